@@ -1,0 +1,28 @@
+"""Verify positivity conditions for causal identification."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from posverify.checker.model import Model as Model
+    from posverify.errors import InputError as InputError
+    from posverify.graphs.graph import Graph as Graph
+
+# Names load on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "Graph": "graphs.graph",
+    "InputError": "errors",
+    "Model": "checker.model",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'posverify' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"posverify.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Models and their certificates in exact arithmetic. No solver and no search."""

@@ -1,0 +1,1 @@
+"""The posverify command, one module for each subcommand."""

@@ -1,0 +1,1 @@
+"""Tables and Bayesian networks, as sources of marginals."""

@@ -1,0 +1,102 @@
+"""A table of counts, held sparsely: its distinct rows and their exact weights."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Distinct rows of positive weight. Nothing here depends on the order of the input's rows."""
+
+    #: Each variable's values, in the order of the columns of `codes`.
+    domains: Mapping[str, tuple[str, ...]]
+    #: One row for each cell seen, holding positions in `domains`, in lexicographic order.
+    codes: Array
+    #: Whole numbers: int64 while their total fits, else Python integers.
+    weights: Array
+    #: The variables whose domains the user stated, by `domains`, bins or rows of weight 0.
+    declared: frozenset[str] = frozenset()
+    #: Whether a weight is a number of people, as opposed to a scaled probability.
+    counted: bool = True
+    _marginals: dict[tuple[str, ...], dict[tuple[str, ...], int]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+
+    @cached_property
+    def total(self) -> int:
+        return int(self.weights.sum())
+
+    @cached_property
+    def _column(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.domains)}
+
+    def columns(self, variables: Sequence[str]) -> Array:
+        return self.codes[:, [self._column[name] for name in variables]]
+
+    def select(self, variables: Sequence[str]) -> Table:
+        """The table of these variables alone."""
+        domains = {name: self.domains[name] for name in variables}
+        sizes = [len(values) for values in domains.values()]
+        codes, weights = tally(self.columns(variables), sizes, self.weights)
+        return Table(domains, codes, weights, self.declared.intersection(variables), self.counted)
+
+    def marginal(self, variables: tuple[str, ...]) -> Mapping[tuple[str, ...], int | Fraction]:
+        """The weight of each setting of these variables that occurs."""
+        if variables not in self._marginals:
+            part = self.select(variables)
+            self._marginals[variables] = dict(zip(part.rows(), part.weights.tolist(), strict=True))
+        return self._marginals[variables]
+
+    def rows(self) -> list[tuple[str, ...]]:
+        """The distinct rows, as values."""
+        columns = [
+            np.array(values, dtype=object)[self.codes[:, index]].tolist()
+            for index, values in enumerate(self.domains.values())
+        ]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(self.codes)
+
+
+def group(codes: Array, sizes: Sequence[int]) -> tuple[Array, Array]:
+    """Number the distinct rows in lexicographic order.
+
+    Returns a position at which each distinct row stands, and each row's number.
+    """
+    keys = np.zeros(len(codes), dtype=np.int64)
+    span = 1
+    for index, size in enumerate(sizes):
+        if span * size >= 2**62:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            span = len(distinct)
+        keys *= size
+        keys += codes[:, index]
+        span *= size
+    if span > 4 * len(codes) + 1024:
+        _, places, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        return places, numbers
+    places = np.full(span, -1)
+    places[keys] = np.arange(len(codes))
+    seen = places >= 0
+    return places[seen], (np.cumsum(seen) - 1)[keys]
+
+
+def add_up(numbers: Array, weights: Array, count: int) -> Array:
+    """The exact total weight of each of `count` numbered groups."""
+    totals = np.zeros(count, dtype=weights.dtype)
+    np.add.at(totals, numbers, weights)
+    return totals
+
+
+def tally(codes: Array, sizes: Sequence[int], weights: Array) -> tuple[Array, Array]:
+    """Merge equal rows, adding their weights, and sort them."""
+    places, numbers = group(codes, sizes)
+    return codes[places], add_up(numbers, weights, len(places))

@@ -1,0 +1,30 @@
+"""Time limits for searches."""
+
+import math
+import time
+
+from posverify.errors import InputError
+
+DEFAULT_TIMEOUT = 30.0
+
+
+class OutOfTime(Exception):
+    """A search reached its time limit. Public calls turn this into the verdict `unknown`."""
+
+
+class Deadline:
+    """The moment at which a search must stop. `None` seconds means never."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
+            raise InputError(f"timeout must be a number of seconds, 0 or more, not {seconds!r}")
+        self.seconds = math.inf if seconds is None else seconds
+        self._end = time.monotonic() + self.seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    def check(self) -> None:
+        if time.monotonic() >= self._end:
+            raise OutOfTime(f"the time limit of {self.seconds:g} s was reached")

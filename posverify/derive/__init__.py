@@ -1,0 +1,1 @@
+"""Formulas and their positivity conditions, derived from a graph."""

@@ -1,0 +1,23 @@
+"""The error that bad input raises, and help with wording it."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the place."""
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Join items for a message, cutting a long list short."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of, if any is close."""
+    from difflib import get_close_matches
+
+    folded = {choice.casefold(): choice for choice in sorted(choices)}
+    close = get_close_matches(word.casefold(), folded, n=1)
+    return folded[close[0]] if close else None

@@ -1,0 +1,1 @@
+"""The causal graph, and readers of graph files."""

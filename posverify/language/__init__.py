@@ -1,0 +1,1 @@
+"""Formulas, conditions and queries: terms, parser, printers and evaluation."""

@@ -1,0 +1,1 @@
+"""The encodings, and the only place that imports a solver."""

@@ -1,0 +1,1 @@
+"""Finding and shrinking pairs of models."""
