@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the place."""
 
 
+class InputWarning(UserWarning):
+    """Input was read by a convention that its author may not have meant."""
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Join items for a message, cutting a long list short."""
     words = [str(item) for item in items]

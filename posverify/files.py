@@ -1,5 +1,6 @@
 """Reading and writing the user's files."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,32 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if len(content) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
     return content
+
+
+def encoding_of(content: bytes, path: Path) -> str:
+    """The name of the codec in which these bytes of a file were written."""
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(
+        content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
+    )
+    if found["encoding"] is None:
+        raise InputError(f"{path} is not a text file")
+    return found["encoding"]
+
+
+def decode(content: bytes, path: Path) -> str:
+    """A file's bytes as text, with every line ending in a line feed."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding_of(content, path)).read()
+    except UnicodeError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def read_text(path: Path, limit: int) -> str:
+    """A whole text file of at most `limit` bytes, in any common encoding."""
+    return decode(read_bytes(path, limit), path)
 
 
 @contextmanager

@@ -209,7 +209,7 @@ class Graph:
         parts += [_quote(node, always=len(self.nodes) == 1) for node in alone]
         parts += [f"{_quote(a)} -> {_quote(b)}" for a, b in self.drawn_directed]
         parts += [f"{_quote(a)} <-> {_quote(b)}" for a, b in self.drawn_bidirected]
-        return "; ".join(parts)
+        return "; ".join(parts) or "dag {}"
 
     def __repr__(self) -> str:
         return f"Graph.parse({str(self)!r})"

@@ -1,0 +1,98 @@
+"""Finding `dag { }` and `digraph { }` blocks among prose, code and other graphs."""
+
+import re
+from dataclasses import dataclass
+
+from posverify.errors import InputError
+from posverify.graphs.dagitty import KINDS, TOKEN, line_of, parse_statements, unquote
+from posverify.graphs.drawing import Drawing
+
+_HEADER = re.compile(
+    r"^[ \t]*+(?:\#|//).*+|^[ \t]*+/\*(?s:.*?)(?:\*/|\Z)"  # A graph in a comment is not one.
+    rf'|(?<![\w.])({"|".join(KINDS)})\b(?:[ \t]*+([\w.-]++|"[^"\n]{{0,200}}+"))?\s*+\{{',
+    re.I | re.M,
+)
+_NAME = r'(?:[\w.-]+|"[^"\n]*+"|\{[^{}\n]*+\})'
+_STATEMENT = rf"(?m)^[ \t;]*+{_NAME}[ \t]*+(?:(?:<?->|<-)[ \t]*+{_NAME}[ \t]*+)*+"
+_STATEMENT += r"(?:\[[^\]\n]*+\][ \t]*+)?(?:;.*|\r?$)"
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str
+    title: str
+    header: int
+    start: int
+    end: int
+
+
+def find_blocks(text: str) -> list[Block]:
+    blocks: list[Block] = []
+    position = previous = 0
+    while header := _HEADER.search(text, position):
+        position = header.end()
+        if header[1]:
+            end = _closing_brace(text, position)
+            above = text[previous : header.start()].strip().rpartition("\n")[2].strip()
+            title = unquote(header[2]) if header[2] else above.strip("#/*: \t")[:80]
+            blocks.append(Block(header[1].lower(), title, header.start(), position, end))
+            position = previous = end + 1
+    return blocks
+
+
+def parse_block(text: str, blocks: list[Block], which: int | str | None) -> Drawing:
+    """Read the chosen block, once sure that no part of a graph lies outside the blocks."""
+    starts = [0, *(block.end + 1 for block in blocks)]
+    ends = [*(block.header for block in blocks), len(text)]
+    for start, end in zip(starts, ends, strict=True):
+        if end - start > 1:
+            _check_prose(text, start, end)
+    block = blocks[choose([block.title for block in blocks], which)]
+    if block.kind in ("mag", "pag"):
+        raise InputError(
+            f"line {line_of(text, block.header)}: a {block.kind} stands for many causal diagrams, "
+            "and its -> does not rule out confounding. Give one diagram, as dag { }."
+        )
+    return parse_statements(text, block.start, block.end, dot=block.kind in ("digraph", "graph"))
+
+
+def choose(titles: list[str], which: int | str | None) -> int:
+    """The position of the graph that `which` names, by number from 1 or by title."""
+    if which is None and len(titles) == 1:
+        return 0
+    wanted = str(which).strip().casefold()
+    folded = [title.casefold() for title in titles]
+    for matches in (
+        [index for index in range(len(titles)) if str(index + 1) == wanted],
+        [index for index, title in enumerate(folded) if title == wanted],
+        [index for index, title in enumerate(folded) if wanted in title and not wanted.isdigit()],
+    ):
+        if which is not None and len(matches) == 1:
+            return matches[0]
+    menu = "".join(f"\n  {index}. {title}".rstrip() for index, title in enumerate(titles[:20], 1))
+    count = f"there are {len(titles)} graphs here" if titles[1:] else "there is one graph here"
+    problem = "" if which is None else f", and {which!r} does not pick one"
+    raise InputError(f"{count}{problem}. Say which, by number or title, with --which:{menu}")
+
+
+def _closing_brace(text: str, start: int) -> int:
+    first = text.find("}", start)
+    if first >= 0 and not re.search(r'[{"#/<]', text[start:first].replace("<-", "")):
+        return first
+    depth = 1
+    for token in TOKEN.finditer(text, start):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if not depth:
+            return token.start()
+    parse_statements(text, start, dot=True)  # An open quotation mark or bracket may be the cause.
+    raise InputError(f"line {line_of(text, start)}: this {{ is never closed")
+
+
+def _check_prose(text: str, start: int, end: int) -> None:
+    for line in re.finditer(_STATEMENT, text[start:end]):
+        # `g <- dagitty` in R is no edge, but a line that is only `g <- x` cannot be told from one.
+        if re.search(r"->|<-|\[(latent|exposure|outcome|adjusted|selected)", line[0]):
+            raise InputError(
+                f"line {line_of(text, start + line.start())}: {line[0].strip()[:60]} is outside "
+                "the graph's braces. Move it inside, or delete it."
+            )

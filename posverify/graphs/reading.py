@@ -1,0 +1,129 @@
+"""Reading a graph from text or a file, in whichever format it was saved."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from posverify.errors import InputError, listing, nearest
+from posverify.files import decode, read_bytes
+from posverify.graphs.dagitty import parse_statements
+from posverify.graphs.drawing import Drawing
+
+MAX_BYTES = 64 * 2**20
+
+#: The paper's graphs (Figs. 1, 2 and 4), and the smallest graph with a hedge.
+BUILT_IN = {
+    "backdoor": "Z -> X; Z -> Y; X -> Y",
+    "frontdoor": "X -> Z -> Y; X <-> Y",
+    "napkin": "W -> R -> X -> Y; W <-> X; W <-> Y",
+    "bow": "X -> Y; X <-> Y",
+    "fig2a": "Z1 -> X -> Y; Z1 -> Z2 -> Y",
+    "fig2b": "W -> X -> Z -> Y; W -> Y",
+}
+
+
+def parse_drawing(text: str, which: int | str | None = None) -> Drawing:
+    """Read graph text or a built-in name. `which` picks one of several graphs, counting from 1."""
+    if not isinstance(text, str):
+        raise InputError(f"graph text must be a str, not {type(text).__name__}")
+    if len(text) > MAX_BYTES:
+        raise InputError(f"the graph's text is longer than the limit of {MAX_BYTES // 2**20} MiB")
+    if len(text) < 1000 and not any(sign in text for sign in '>{["'):
+        text = _expand_name(text.strip())
+    return _parse(text.lstrip("\ufeff"), which)
+
+
+def read_drawing(path: Path, which: int | str | None = None) -> Drawing:
+    """Read a graph file. Its content decides the format, whatever its extension."""
+    text = read_graph_text(path)
+    try:
+        return _parse(text, which, saved=True)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_graph_text(path: Path) -> str:
+    """The text of a graph or network file, which may be gzipped."""
+    content = read_bytes(path, MAX_BYTES)
+    if content.startswith(b"\x1f\x8b"):
+        import gzip
+        import io
+        import zlib
+
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{path} is damaged: {error}") from None
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MiB")
+    return unicodedata.normalize("NFC", decode(content, path))
+
+
+def is_bif(text: str) -> bool:
+    return "variable" in text and bool(re.search(r"\{[^{}]*?\btype\s+discrete\s*\[", text))
+
+
+def _expand_name(text: str) -> str:
+    """A built-in graph's text. A mistyped name or a file's name must not pass for a lone node."""
+    name = re.sub(r"[-_. ]", "", text.lower())
+    if name in BUILT_IN:
+        return f"X [exposure]; Y [outcome]; {BUILT_IN[name]}"
+    if re.search(r"[;\n<→←↔⟶⟵⟷]|--", text) or len(text) < 3:
+        return text
+    if re.search(r"[/\\]|\.[A-Za-z]\w*$", text):
+        raise InputError(
+            f"{text} looks like a file's name, not a graph. From Python, pass a pathlib.Path."
+        )
+    if " " in text:
+        return text
+    close = nearest(name, BUILT_IN)
+    hint = f"Did you mean {close}?" if close else f"Those are {listing(BUILT_IN)}."
+    raise InputError(f'{text} is not a built-in graph. {hint} For a lone node, write "{text}".')
+
+
+def _parse(text: str, which: int | str | None, saved: bool = False) -> Drawing:
+    if not text.strip():
+        raise InputError("the graph is empty")
+    if text.startswith(("dag {", "dag{", "digraph {")):
+        drawing = None
+    elif "\n" in text and re.match(r'\s*+(?:[^\s"]++ [1EOAUS]++(?: @\S++)?[ \r]*+\n)++\s*\n', text):
+        from posverify.graphs.listings import parse_old_dagitty
+
+        drawing = parse_old_dagitty(text)
+    else:
+        drawing = _parse_unbraced(text, saved)
+    if drawing is None or which is not None:
+        from posverify.graphs.blocks import choose, find_blocks, parse_block
+
+        if drawing is None:
+            return parse_block(text, find_blocks(text), which)
+        choose([""], which)
+    return drawing
+
+
+def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
+    """Read any format but `dag { }` and DOT, for which the result is `None`."""
+    try:
+        drawing = parse_statements(text)
+    except InputError:
+        from posverify.graphs import bif, blocks, listings, objects
+
+        # Emptied, not removed, so that lines keep their numbers.
+        unfenced = re.sub(r"(?m)^[ \t]*+(```|~~~).*", "", text)
+        if re.search(r"(?im)^[ \t]*+Graph Nodes:", text):
+            return listings.parse_tetrad(unfenced)
+        if re.search(r"(?im)^[ \t]*+<NODES>", text):
+            return listings.parse_fusion(unfenced)
+        if is_bif(text):
+            return bif.parse_network(unfenced).drawing()
+        if blocks.find_blocks(text):
+            return None
+        if re.search(r"\bgraph\s*+\[", text):
+            return objects.parse_gml(unfenced)
+        if unfenced == text:
+            raise
+        drawing = parse_statements(unfenced)
+    has_content = any(value for key, value in vars(drawing).items() if key != "nodes")
+    if not drawing.nodes or (saved and not has_content and not re.search('[;"]', text)):
+        raise InputError("no graph was found: there is no edge, and no dag { }")
+    return drawing
