@@ -89,9 +89,7 @@ class Graph:
         for node in reversed(topological_order(children)):
             if node in hidden:
                 self._reach[node] = self._reached(children[node])
-        directed = {
-            (node, end) for node in self.nodes for end in self._reached(children[node])
-        }
+        directed = {(node, end) for node in self.nodes for end in self._reached(children[node])}
         groups = {*self._reach.values(), *map(self._reached, self.drawn_bidirected)}
         _check_size(len(drawn), len(directed) + sum(len(g) * (len(g) - 1) // 2 for g in groups))
         self.directed = tuple(sorted(directed))

@@ -1,0 +1,55 @@
+"""A joint distribution, held as its positive cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+from posverify.checker.fields import field_of, number_of
+from posverify.errors import InputError
+from posverify.language.numbers import ratio_text
+from posverify.language.query import Domains, as_domains, require_value
+
+
+@dataclass(frozen=True)
+class Distribution:
+    domains: Domains
+    #: The probability of each possible cell. A cell lists its values in the order of `domains`.
+    cells: Mapping[tuple[str, ...], Fraction]
+
+    def marginal(self, variables: tuple[str, ...]) -> dict[tuple[str, ...], Fraction]:
+        places = [list(self.domains).index(name) for name in variables]
+        summed: dict[tuple[str, ...], Fraction] = {}
+        for cell, p in self.cells.items():
+            key = tuple([cell[place] for place in places])
+            summed[key] = summed[key] + p if key in summed else p
+        return summed
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "domains": {name: list(values) for name, values in self.domains.items()},
+            "cells": [
+                {"at": dict(zip(self.domains, cell, strict=True)), "p": ratio_text(p)}
+                for cell, p in sorted(self.cells.items())
+            ],
+        }
+
+    @classmethod
+    def from_dict(cls, data: object, place: str = "the distribution") -> Self:
+        domains = as_domains(field_of(data, "domains", dict, place))
+        cells = {}
+        for number, entry in enumerate(field_of(data, "cells", list, place), 1):
+            where = f"{place}, cell {number}"
+            at = field_of(entry, "at", dict, where)
+            if at.keys() != domains.keys():
+                raise InputError(f"{where} must give each variable one value")
+            for name, value in at.items():
+                require_value(name, value, domains)
+            cell = tuple(at[name] for name in domains)
+            p = number_of(field_of(entry, "p", object, where), where)
+            if p <= 0 or cell in cells:
+                raise InputError(f"{where} is {'repeated' if p > 0 else 'not positive'}")
+            cells[cell] = p
+        if sum(cells.values()) != 1:
+            raise InputError(f"the cells of {place} do not sum to 1")
+        return cls(domains, cells)

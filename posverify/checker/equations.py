@@ -1,0 +1,140 @@
+"""Structural equations, turned into mechanisms. Text is interpreted here and never executed."""
+
+import ast
+import inspect
+import operator
+from collections.abc import Callable, Mapping
+from itertools import product
+from math import prod
+from typing import Any
+
+from posverify.checker.mechanism import Mechanism, Row, certain
+from posverify.errors import InputError
+from posverify.graphs.graph import topological_order
+from posverify.language.query import Domains, padded, require_value
+
+MAX_SETTINGS = 1_000_000
+MAX_LENGTH = 10_000
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Mod: operator.mod,
+    ast.FloorDiv: operator.floordiv,
+    ast.USub: operator.neg,
+    ast.BitXor: operator.xor,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+}
+_TESTS: dict[type, Callable[..., Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_Equation = tuple[tuple[str, ...], Callable[..., object]]
+
+
+def tabulate(
+    equations: object, latents: Mapping[str, Row], stated: Domains
+) -> tuple[Domains, dict[str, Mechanism]]:
+    """The domains and mechanisms that these equations define."""
+    if isinstance(equations, str):
+        equations = _split(equations)
+    if not isinstance(equations, Mapping):
+        raise InputError("the equations must be text, or map each variable to its equation")
+    compiled = {name: _compile(name, source) for name, source in equations.items()}
+    readers: dict[str, list[str]] = {name: [] for name in (*latents, *compiled)}
+    for name, (inputs, _) in compiled.items():
+        for other in inputs:
+            if other not in readers:
+                raise InputError(f"the equation of {name} reads {other}, which is not defined")
+            readers[other].append(name)
+    values: dict[str, Any] = {name: range(len(row)) for name, row in latents.items()}
+    mechanisms = {}
+    for name in filter(compiled.__contains__, topological_order(readers)):
+        inputs, function = compiled[name]
+        if prod(len(values[other]) for other in inputs) > MAX_SETTINGS:
+            raise InputError(f"the equation of {name} has over {MAX_SETTINGS:,} settings of inputs")
+        results = {}
+        for setting in product(*(values[other] for other in inputs)):
+            try:
+                result = function(*map(_number_or_text, setting))
+            except (ArithmeticError, TypeError, RecursionError) as error:
+                raise InputError(f"the equation of {name} fails at {setting}: {error}") from None
+            results[setting] = str(int(result) if isinstance(result, bool) else result)
+        values[name] = domain = stated.get(name) or padded(results.values(), 2)
+        for result in results.values():
+            require_value(name, result, values)
+        rows = {value: certain(index, len(domain)) for index, value in enumerate(domain)}
+        mechanisms[name] = Mechanism(inputs, {s: rows[result] for s, result in results.items()})
+    return {name: values[name] for name in compiled}, {name: mechanisms[name] for name in compiled}
+
+
+def _number_or_text(value: str | int) -> str | int:
+    return int(value) if str(value).removeprefix("-").isdecimal() else value
+
+
+def _parse(text: str, place: str) -> list[ast.stmt]:
+    if len(text) > MAX_LENGTH * 100 or max(map(len, text.splitlines()), default=0) > MAX_LENGTH:
+        raise InputError(f"{place}: a line is longer than the limit of {MAX_LENGTH:,} characters")
+    try:
+        return ast.parse("\n".join(line.strip() for line in text.splitlines())).body
+    except SyntaxError as error:
+        raise InputError(f"syntax error in {place} at line {error.lineno}: {error.msg}") from None
+    except (RecursionError, MemoryError, ValueError):
+        raise InputError(f"{place} cannot be read: too deeply nested, or not text") from None
+
+
+def _split(text: str) -> dict[str, ast.expr]:
+    equations = {}
+    for statement in _parse(text, "the equations"):
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if name not in equations:
+                equations[name] = value
+            case _:
+                raise InputError(
+                    f"line {statement.lineno} of the equations must be NAME = ..., with a new name"
+                )
+    return equations
+
+
+def _compile(name: str, source: object) -> _Equation:
+    if callable(source):
+        return tuple(inspect.signature(source).parameters), source
+    if not isinstance(source, ast.expr):
+        match _parse(str(source), f"the equation of {name}"):
+            case [ast.Expr(value)]:
+                source = value
+            case _:
+                raise InputError(f"the equation of {name} must be one expression")
+    tree = source
+    inputs = tuple(sorted({node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}))
+    return inputs, lambda *setting: _compute(tree, dict(zip(inputs, setting, strict=True)))
+
+
+def _compute(node: ast.expr, scope: Mapping[str, Any]) -> Any:
+    def number(part: ast.expr) -> int:
+        return operator.index(_compute(part, scope))
+
+    match node:
+        case ast.Name(name):
+            return scope[name]
+        case ast.Constant(int() | str() as constant):
+            return constant
+        case ast.UnaryOp(ast.Not(), operand):
+            return not number(operand)
+        case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
+            return _OPERATORS[type(sign)](number(operand))
+        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+            return _OPERATORS[type(sign)](number(left), number(right))
+        case ast.BoolOp(word, parts):
+            return (all if isinstance(word, ast.And) else any)(map(number, parts))
+        case ast.Compare(left, [test], [right]) if type(test) in _TESTS:
+            return _TESTS[type(test)](_compute(left, scope), _compute(right, scope))
+        case ast.IfExp(choice, then, otherwise):
+            return _compute(then if number(choice) else otherwise, scope)
+    raise TypeError(f"{ast.unparse(node)} is not allowed in an equation")

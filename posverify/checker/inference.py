@@ -1,0 +1,220 @@
+"""Exact marginals of a model, in whole numbers, without building its joint table."""
+
+import heapq
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+from math import lcm, prod
+from operator import itemgetter
+from typing import Any
+
+from posverify.checker.mechanism import Mechanism, Row, Setting
+from posverify.deadline import Deadline
+from posverify.errors import InputError
+
+MAX_CELLS = 3_000_000
+#: A mechanism with this many more settings than listed rows is never written out in full.
+_SPARSE = 20_000
+
+Values = Mapping[str, Sequence[str | int]]
+Weights = dict[Setting, int]
+_Factor = tuple[tuple[str, ...], Weights]
+
+
+class TooLarge(InputError):
+    """An exact answer would need a table past the limit of size."""
+
+
+def weigh(
+    mechanisms: Mapping[str, Mechanism],
+    values: Values,
+    keep: tuple[str, ...],
+    evidence: Mapping[str, str],
+    deadline: Deadline,
+) -> tuple[Weights, int]:
+    """P(keep, evidence) as positive numerators and their common denominator.
+
+    `mechanisms` holds the variables concerned and all their ancestors, latents too, inputs first.
+    """
+    allowed = {name: (evidence[name],) if name in evidence else values[name] for name in mechanisms}
+    kernels = {
+        name: _Kernel(mechanism, values[name], allowed[name])
+        for name, mechanism in mechanisms.items()
+    }
+    sparse = any(
+        prod(len(allowed[name]) for name in mechanism.inputs) > len(mechanism.rows) + _SPARSE
+        for mechanism in mechanisms.values()
+    )
+    weights = (
+        _sweep(kernels, keep, deadline) if sparse else _eliminate(kernels, allowed, keep, deadline)
+    )
+    return weights, prod(kernel.scale for kernel in kernels.values())
+
+
+class _Kernel:
+    """A mechanism scaled to whole numbers, with only its positive, allowed entries."""
+
+    def __init__(
+        self, mechanism: Mechanism, values: Sequence[str | int], allowed: Sequence[str | int]
+    ) -> None:
+        rows = {id(row): row for row in (*mechanism.rows.values(), mechanism.otherwise or ())}
+        self.scale = lcm(*{p.denominator for row in rows.values() for p in row})
+        kept = set(allowed)
+
+        def entries(row: Row) -> tuple[tuple[str | int, int], ...]:
+            return tuple(
+                (value, p.numerator * (self.scale // p.denominator))
+                for value, p in zip(values, row, strict=False)
+                if p and value in kept
+            )
+
+        scaled = {key: entries(row) for key, row in rows.items()}
+        self.inputs = mechanism.inputs
+        self.rows = {setting: scaled[id(row)] for setting, row in mechanism.rows.items()}
+        self.otherwise = entries(mechanism.otherwise or ())
+
+
+def _eliminate(
+    kernels: Mapping[str, _Kernel], allowed: Values, keep: tuple[str, ...], deadline: Deadline
+) -> Weights:
+    """Variable elimination, cheapest variable first."""
+    factors: dict[int, _Factor] = {}
+    holding: dict[str, set[int]] = {name: set() for name in kernels}
+
+    def put(number: int, factor: _Factor) -> None:
+        factors[number] = factor
+        for name in factor[0]:
+            holding[name].add(number)
+
+    def around(name: str) -> set[str]:
+        return {other for number in holding[name] for other in factors[number][0]} - {name}
+
+    def cost(name: str) -> int:
+        return prod(len(allowed[other]) for other in around(name))
+
+    for number, (name, kernel) in enumerate(kernels.items()):
+        table = {
+            (*setting, value): weight
+            for setting in product(*(allowed[other] for other in kernel.inputs))
+            for value, weight in kernel.rows.get(setting, kernel.otherwise)
+        }
+        put(number, ((*kernel.inputs, name), table))
+    costs = {name: cost(name) for name in kernels if name not in keep}
+    queue = sorted((size, name) for name, size in costs.items())
+    while queue:
+        size, name = heapq.heappop(queue)
+        if costs.get(name) != size:
+            continue
+        del costs[name]
+        scope, numbers = tuple(sorted(around(name))), sorted(holding[name])
+        merged = _multiply([factors.pop(number) for number in numbers], scope, deadline)
+        for other in scope:
+            holding[other].difference_update(numbers)
+        put(numbers[-1], (scope, merged))
+        for other in scope:
+            if other in costs:
+                costs[other] = cost(other)
+                heapq.heappush(queue, (costs[other], other))
+    return _multiply([factors[number] for number in sorted(factors)], keep, deadline)
+
+
+def _multiply(factors: Iterable[_Factor], keep: tuple[str, ...], deadline: Deadline) -> Weights:
+    scope: tuple[str, ...] = ()
+    table: Weights = {(): 1}
+    for names, other in factors:
+        shared = [name for name in names if name in scope]
+        new = tuple(name for name in names if name not in scope)
+        key_of, rest_of, link = _picker(names, shared), _picker(names, new), _picker(scope, shared)
+        index: dict[Setting, list[tuple[Setting, int]]] = {}
+        for cell, weight in other.items():
+            index.setdefault(key_of(cell), []).append((rest_of(cell), weight))
+        if len(table) * len(other) > MAX_CELLS:
+            _check_size(sum(len(index.get(link(cell), ())) for cell in table))
+        deadline.check()
+        table = {
+            cell + rest: weight * more
+            for cell, weight in table.items()
+            for rest, more in index.get(link(cell), ())
+        }
+        scope += new
+    kept = _picker(scope, keep)
+    summed: Weights = {}
+    for cell, weight in table.items():
+        key = kept(cell)
+        summed[key] = summed.get(key, 0) + weight
+    return summed
+
+
+def _picker(scope: Sequence[str], names: Sequence[str]) -> Callable[[Setting], Setting]:
+    places = [scope.index(name) for name in names]
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+
+
+def _sweep(kernels: Mapping[str, _Kernel], keep: tuple[str, ...], deadline: Deadline) -> Weights:
+    """Draw the variables in order, merging histories that no later mechanism can tell apart.
+
+    Each mechanism follows its inputs down a tree of its listed rows, and falls to node 0 once
+    `otherwise` must apply. So a mechanism of 30 inputs costs its rows, not its 2**30 settings.
+    """
+    place = {name: index for index, name in enumerate(kernels)}
+    trees = {name: _Tree(kernel, place) for name, kernel in kernels.items()}
+    readers: dict[str, list[str]] = {name: [] for name in kernels}
+    for name, kernel in kernels.items():
+        for other in kernel.inputs:
+            readers[other].append(name)
+    waiting: list[str] = []
+    states: dict[tuple[Setting, tuple[int, ...]], int] = {((), ()): 1}
+    for name, tree in trees.items():
+        opened = [other for other in (name, *readers[name]) if other not in waiting]
+        start = tuple(trees[other].root for other in opened)
+        waiting += opened
+        own = waiting.index(name)
+        moves = [(waiting.index(other), trees[other].step) for other in readers[name]]
+        following: dict[tuple[Setting, tuple[int, ...]], int] = {}
+        for (kept, nodes), weight in states.items():
+            deadline.check()
+            nodes += start
+            for value, chance in tree.entries[nodes[own]]:
+                moved = list(nodes)
+                for slot, step in moves:
+                    moved[slot] = step[moved[slot]].get(value, 0)
+                del moved[own]
+                key = ((*kept, value) if name in keep else kept, tuple(moved))
+                following[key] = following.get(key, 0) + weight * chance
+            _check_size(len(following) * (1 + len(waiting) // 8))
+        states = following
+        del waiting[own]
+    arrange = _picker([name for name in kernels if name in keep], keep)
+    return {arrange(kept): weight for (kept, _), weight in states.items()}
+
+
+class _Tree:
+    """A mechanism's listed rows, read one input at a time. Equal subtrees are one node."""
+
+    def __init__(self, kernel: _Kernel, place: Mapping[str, int]) -> None:
+        self.step: list[dict[str | int, int]] = [{}]
+        self.entries = {0: kernel.otherwise}
+        numbers: dict[Any, int] = {kernel.otherwise: 0}
+
+        def number(key: Any, branches: dict[str | int, int]) -> int:
+            if key not in numbers:
+                numbers[key] = len(self.step)
+                self.step.append(branches)
+            return numbers[key]
+
+        arrange = _picker(kernel.inputs, sorted(kernel.inputs, key=place.__getitem__))
+        level = {arrange(setting): number(row, {}) for setting, row in kernel.rows.items()}
+        self.entries.update({node: row for row, node in numbers.items()})
+        for _ in kernel.inputs:
+            above: dict[Setting, dict[str | int, int]] = {}
+            for setting, node in level.items():
+                if node:
+                    above.setdefault(setting[:-1], {})[setting[-1]] = node
+            level = {s: number(frozenset(ways.items()), ways) for s, ways in above.items()}
+        self.root = level.get((), 0)
+
+
+def _check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise TooLarge(f"exact inference needs a table past the limit of {MAX_CELLS:,} cells")

@@ -1,0 +1,286 @@
+"""A causal model in exact arithmetic: independent latents and one mechanism for each variable."""
+
+from __future__ import annotations
+
+import copy
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+from math import lcm, prod
+from typing import Any
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.equations import tabulate
+from posverify.checker.fields import field_of, number_of
+from posverify.checker.inference import weigh
+from posverify.checker.mechanism import Mechanism, Row, certain
+from posverify.deadline import Deadline
+from posverify.errors import InputError, listing
+from posverify.graphs.graph import Graph, reachable, topological_order
+from posverify.language.numbers import ratio_text
+from posverify.language.query import Domains, Query, as_domains, require_value, values_of
+
+
+class Model:
+    """A model. `deadline`, if set, bounds the time that its marginals may take."""
+
+    def __init__(
+        self, domains: Domains, latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]
+    ) -> None:
+        self.domains: Domains = dict(domains)
+        self.latents: Mapping[str, Row] = dict(latents)
+        self.mechanisms: Mapping[str, Mechanism] = dict(mechanisms)
+        self.deadline = Deadline()
+        self._values: dict[str, Sequence[str | int]] = {
+            **{name: range(len(row)) for name, row in latents.items()},
+            **domains,
+        }
+        self._validate()
+        children: dict[str, list[str]] = {name: [] for name in domains}
+        for name, mechanism in mechanisms.items():
+            for parent in mechanism.inputs:
+                if parent in children:
+                    children[parent].append(name)
+        #: Latents and variables, each after its inputs, and each latent as late as it can be.
+        self.order = tuple(
+            dict.fromkeys(
+                step
+                for name in topological_order(children)
+                for step in (*mechanisms[name].inputs, name)
+            )
+        )
+        self._marginals: dict[tuple[str, ...], dict[tuple[str, ...], Fraction]] = {}
+
+    def _validate(self) -> None:
+        if clash := sorted(self.latents.keys() & self.domains.keys()):
+            raise InputError(f"{clash[0]} is both a latent and an observed variable")
+        if odd := sorted(self.mechanisms.keys() ^ self.domains.keys()):
+            raise InputError(f"{odd[0]} needs both a domain and a mechanism")
+        for name, row in self.latents.items():
+            _validate_row(row, len(row), f"the latent {name}")
+        allowed = {name: set(values) for name, values in self._values.items()}
+        for name, mechanism in self.mechanisms.items():
+            place, inputs, rows = f"the mechanism of {name}", mechanism.inputs, mechanism.rows
+            if len(set(inputs)) < len(inputs):
+                raise InputError(f"{place} lists an input twice")
+            if unknown := [other for other in inputs if other not in allowed]:
+                raise InputError(f"{place} reads {unknown[0]}, which the model does not have")
+            if any(len(setting) != len(inputs) for setting in rows):
+                raise InputError(f"a row of {place} does not give each input one value")
+            for other, column in zip(inputs, zip(*rows, strict=True), strict=False):
+                if strange := set(column) - allowed[other]:
+                    raise InputError(
+                        f"{place} has {other}={min(map(repr, strange))}, no value of {other}"
+                    )
+            for row in {id(row): row for row in rows.values()}.values():
+                _validate_row(row, len(self.domains[name]), place)
+            if mechanism.otherwise is not None:
+                _validate_row(mechanism.otherwise, len(self.domains[name]), place)
+            elif len(rows) < prod(len(allowed[other]) for other in inputs):
+                raise InputError(f'{place} leaves out some settings and has no "otherwise"')
+
+    @classmethod
+    def from_equations(
+        cls,
+        equations: str | Mapping[str, str | Callable[..., object]],
+        latents: Mapping[str, object] | None = None,
+        domains: Mapping[str, object] | None = None,
+    ) -> Model:
+        """Build a model from text such as `"X = U1; Z = X and U2"`, or from functions.
+
+        A latent is the chance of a 1, or the list of chances of 0, 1 and so on. A function's
+        parameters name its inputs. A variable's domain is 0, 1 and all that its equation can give.
+        """
+        rows = {}
+        for name, chance in (latents or {}).items():
+            stated = chance if isinstance(chance, list | tuple) else [chance]
+            row = tuple(number_of(p, f"the latent {name}") for p in stated)
+            rows[name] = row if stated is chance else (1 - row[0], row[0])
+        found, mechanisms = tabulate(equations, rows, as_domains(domains))
+        return cls(found, rows, mechanisms)
+
+    @classmethod
+    def from_dict(cls, data: object, domains: Domains, place: str = "the model") -> Model:
+        def row_of(source: object, key: str, where: str) -> Row:
+            return tuple(number_of(p, where) for p in field_of(source, key, list, where))
+
+        stated = field_of(data, "latents", dict, place, {})
+        latents = {name: row_of(stated, name, f"the latents of {place}") for name in stated}
+        mechanisms = {}
+        for name, entry in field_of(data, "mechanisms", dict, place).items():
+            where = f"the mechanism of {name} in {place}"
+            inputs = tuple(map(str, field_of(entry, "inputs", list, where, [])))
+            rows = {}
+            for listed in field_of(entry, "rows", list, where, []):
+                setting = tuple(field_of(listed, "when", list, f"a row of {where}"))
+                if not {type(value) for value in setting} <= {str, int} or setting in rows:
+                    raise InputError(f"{where} has a damaged or repeated row {list(setting)}")
+                rows[setting] = row_of(listed, "p", f"a row of {where}")
+            rest = None if entry.get("otherwise") is None else row_of(entry, "otherwise", where)
+            mechanisms[name] = Mechanism(inputs, rows, rest)
+        try:
+            return cls(domains, latents, mechanisms)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The latents and the mechanisms. The domains are stored beside them."""
+        texts: dict[int, list[str]] = {}
+
+        def text(row: Row) -> list[str]:
+            if id(row) not in texts:
+                texts[id(row)] = [ratio_text(p) for p in row]
+            return texts[id(row)].copy()
+
+        return {
+            "latents": {name: text(row) for name, row in self.latents.items()},
+            "mechanisms": {
+                name: {
+                    "inputs": list(mechanism.inputs),
+                    "rows": [{"when": list(s), "p": text(r)} for s, r in mechanism.rows.items()],
+                    "otherwise": text(mechanism.otherwise or next(iter(mechanism.rows.values()))),
+                }
+                for name, mechanism in self.mechanisms.items()
+            },
+        }
+
+    @cached_property
+    def reach(self) -> dict[str, tuple[str, ...]]:
+        """The variables that each latent feeds."""
+        fed: dict[str, list[str]] = {name: [] for name in self.latents}
+        for name, mechanism in self.mechanisms.items():
+            for other in mechanism.inputs:
+                if other in fed:
+                    fed[other].append(name)
+        return {name: tuple(sorted(names)) for name, names in fed.items()}
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph that the mechanisms' inputs draw."""
+        shared = {name for name, fed in self.reach.items() if len(fed) > 1}
+        edges = [
+            (other, name)
+            for name, mechanism in self.mechanisms.items()
+            for other in mechanism.inputs
+            if other in shared or other in self.domains
+        ]
+        return Graph(edges, nodes=self.domains, latent=shared)
+
+    def misfit(self, graph: Graph) -> str | None:
+        """Why this is not a model of the graph, or `None` if it is one."""
+        if odd := sorted(self.domains.keys() ^ set(graph.nodes)):
+            return f"only one of the model and the graph has {listing(odd)}"
+        for name, mechanism in self.mechanisms.items():
+            for other in mechanism.inputs:
+                if other in self.domains and other not in graph.parents[name]:
+                    return f"{name} reads {other}, but the graph has no edge {other} -> {name}"
+        for name, fed in self.reach.items():
+            if not graph.may_confound(fed):
+                return f"{name} feeds {listing(fed)}, which share no hidden cause in the graph"
+        return None
+
+    def intervene(self, values: Mapping[str, object]) -> Model:
+        """The model in which these variables are set to these values."""
+        settings = self._checked(values)
+        constants = {
+            name: Mechanism(otherwise=certain(domain.index(settings[name]), len(domain)))
+            for name, domain in self.domains.items()
+            if name in settings
+        }
+        model = copy.copy(self)
+        model.mechanisms, model._marginals = {**self.mechanisms, **constants}, {}
+        for derived in ("graph", "reach"):
+            vars(model).pop(derived, None)
+        return model
+
+    def marginal(self, variables: tuple[str, ...]) -> dict[tuple[str, ...], Fraction]:
+        """The probability of each possible setting of these variables."""
+        if variables not in self._marginals:
+            self._require(variables)
+            weights, scale = self._weigh(variables, {})
+            self._marginals[variables] = {cell: Fraction(w, scale) for cell, w in weights.items()}
+        return self._marginals[variables]
+
+    def distribution(self, variables: Iterable[str] | None = None) -> Distribution:
+        """The distribution of these variables, or of all."""
+        names = tuple(dict.fromkeys(self.domains if variables is None else variables))
+        cells = self.marginal(names)
+        return Distribution({name: self.domains[name] for name in names}, cells)
+
+    def probability(self, event: Mapping[str, object]) -> Fraction:
+        weights, scale = self._weigh((), self._checked(event))
+        return Fraction(weights.get((), 0), scale)
+
+    def effect(self, cell: Query | str) -> Fraction | None:
+        """A query with every value stated. `None` if its conditioning event is impossible."""
+        query = cell if isinstance(cell, Query) else Query.parse(cell)
+        if unset := [name for name in query.variables if name not in query.values]:
+            raise InputError(f"the query gives no value for {listing(unset)}")
+        world = self.intervene(values_of(query.do))
+        bottom = world.probability(values_of(query.given))
+        return (
+            world.probability(values_of(query.given + query.outcome)) / bottom if bottom else None
+        )
+
+    def sample(self, size: int, seed: int = 0) -> dict[str, list[str]]:
+        """Independent draws, as a dict of columns."""
+        if not isinstance(size, int) or size < 0:
+            raise InputError(f"the size of a sample must be a whole number, not {size!r}")
+        rng = random.Random(seed)
+        columns: dict[str, list[Any]] = {}
+        for name in self.order:
+            mechanism = self._step(name)
+            places: dict[tuple[Any, ...], list[int]] = {}
+            inputs = [columns[other] for other in mechanism.inputs]
+            for place, setting in enumerate(zip(*inputs, strict=True) if inputs else [()] * size):
+                places.setdefault(setting, []).append(place)
+            column = columns[name] = [None] * size
+            for setting, group in places.items():
+                sums = [float(p) for p in accumulate(mechanism.row(setting))]
+                draws: Any = rng.choices(self._values[name], cum_weights=sums, k=len(group))
+                for place, value in zip(group, draws, strict=True):
+                    column[place] = value
+        return {name: columns[name] for name in self.domains}
+
+    def _step(self, name: str) -> Mechanism:
+        return self.mechanisms.get(name) or Mechanism(otherwise=self.latents[name])
+
+    def _weigh(
+        self, keep: tuple[str, ...], evidence: Mapping[str, str]
+    ) -> tuple[dict[Any, int], int]:
+        needed = reachable([*keep, *evidence], lambda name: self._step(name).inputs)
+        steps = {name: self._step(name) for name in self.order if name in needed}
+        return weigh(steps, self._values, keep, evidence, self.deadline)
+
+    def _require(self, names: Iterable[str]) -> None:
+        if unknown := [name for name in names if name not in self.domains]:
+            raise InputError(
+                f"the model has no variable {unknown[0]}; it has {listing(self.domains)}"
+            )
+
+    def _checked(self, values: Mapping[str, object]) -> dict[str, str]:
+        self._require(values)
+        for name, value in values.items():
+            require_value(name, str(value), self.domains)
+        return {name: str(value) for name, value in values.items()}
+
+    def __eq__(self, other: object) -> bool:
+        fields = ("domains", "latents", "mechanisms")
+        return isinstance(other, Model) and all(vars(self)[f] == vars(other)[f] for f in fields)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.domains.items()))
+
+    def __repr__(self) -> str:
+        return f"Model.from_dict({self.to_dict()!r}, domains={self.domains!r})"
+
+
+def _validate_row(row: Row, size: int, place: str) -> None:
+    if len(row) != size:
+        raise InputError(f"{place} has a row of {len(row)} probabilities, for {size} values")
+    scale = lcm(*[p.denominator for p in row])
+    parts = [p.numerator * (scale // p.denominator) for p in row]
+    if sum(parts) != scale or min(parts) < 0:
+        raise InputError(f"{place} has [{listing(map(ratio_text, row))}], which is no distribution")

@@ -1,0 +1,142 @@
+"""Two models that agree on the observations and disagree on an effect, and the check of that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+from posverify.checker.fields import field_of, number_of
+from posverify.checker.mechanism import Mechanism, Setting, certain
+from posverify.checker.model import Model
+from posverify.checker.positivity import meets
+from posverify.errors import InputError
+from posverify.graphs.graph import Graph, reachable
+from posverify.language.numbers import ratio_text
+from posverify.language.parser import parse_condition
+from posverify.language.query import Domains, Query, as_domains, require_value
+from posverify.language.terms import TRUE, Condition
+
+PAIR_FORMAT = "posverify-pair/1"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The certificate that one cell of a query is not identifiable."""
+
+    graph: Graph
+    query: Query
+    models: tuple[Model, Model]
+    #: `None` where the query's conditioning event is impossible.
+    effects: tuple[Fraction | None, Fraction | None]
+    #: What the common distribution is claimed to meet.
+    condition: Condition = TRUE
+
+    @property
+    def domains(self) -> Domains:
+        return self.models[0].domains
+
+    def flaw(self) -> str | None:
+        """Why the pair does not show its claim, or `None` if it does."""
+        for number, (model, stated) in enumerate(zip(self.models, self.effects, strict=True), 1):
+            if misfit := model.misfit(self.graph):
+                return f"model {number} is not a model of the graph: {misfit}"
+            if (effect := model.effect(self.query)) != stated:
+                return f"the effect in model {number} is {_text(effect)}, not {_text(stated)}"
+        if self.effects[0] == self.effects[1]:
+            return "the two models agree on the effect"
+        if where := observed_difference(*self.models):
+            return f"the two models disagree on the observations, at {where}"
+        if not meets(self.models[0], self.condition, self.query.values):
+            return f"the observations do not meet the condition {self.condition}"
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": PAIR_FORMAT,
+            "graph": str(self.graph),
+            "domains": {name: list(values) for name, values in self.domains.items()},
+            "query": self.query.to_dict(),
+            **({} if self.condition is TRUE else {"condition": str(self.condition)}),
+            "models": [model.to_dict() for model in self.models],
+            "effects": [None if p is None else ratio_text(p) for p in self.effects],
+        }
+
+    @classmethod
+    def from_dict(cls, data: object, place: str = "the certificate") -> Self:
+        if (found := field_of(data, "format", str, place)) != PAIR_FORMAT:
+            raise InputError(f"{place} has the format {found!r}, not {PAIR_FORMAT!r}")
+        graph = Graph.parse(field_of(data, "graph", str, place))
+        domains = as_domains(field_of(data, "domains", dict, place))
+        stated = field_of(data, "query", dict, place)
+        parts = (field_of(stated, key, dict, "the query", {}) for key in ("outcome", "do", "given"))
+        query = Query.cell(*({name: str(v) for name, v in part.items()} for part in parts))
+        for name, value in query.values.items():
+            if name not in domains:
+                raise InputError(f"the query of {place} names {name}, which has no domain")
+            require_value(name, value, domains)
+        models, effects = (field_of(data, key, list, place) for key in ("models", "effects"))
+        if len(models) != 2 or len(effects) != 2:
+            raise InputError(f"{place} must hold two models and two effects")
+        first, second = (Model.from_dict(m, domains, f"model {n}") for n, m in enumerate(models, 1))
+        one, other = (None if p is None else number_of(p, "the effects") for p in effects)
+        condition = parse_condition(field_of(data, "condition", str, place, "true"))
+        return cls(graph, query, (first, second), (one, other), condition)
+
+
+def observed_difference(first: Model, second: Model) -> str | None:
+    """A variable at which two models of one graph differ in distribution, or `None`.
+
+    P(V) is a product of conditionals, each within one district and its parents. So it is enough
+    to compare those marginals, and only for the districts whose parameters differ.
+    """
+    if first.domains != second.domains:
+        return "their domains"
+    changed = [
+        name
+        for name, mechanism in first.mechanisms.items()
+        if mechanism != second.mechanisms[name]
+        or any(first.latents.get(other) != second.latents.get(other) for other in mechanism.inputs)
+    ]
+
+    def confounded(name: str) -> Iterator[str]:
+        for model in (first, second):
+            for other in model.mechanisms[name].inputs:
+                yield from model.reach.get(other, ())
+
+    compared: set[str] = set()
+    for name in changed:
+        if name in compared or _differs_only_out_of_reach(first, second, name):
+            continue
+        district = reachable([name], confounded)
+        compared |= district
+        inputs = {i for m in (first, second) for v in district for i in m.mechanisms[v].inputs}
+        scope = tuple(sorted(district | (inputs & first.domains.keys())))
+        if first.marginal(scope) != second.marginal(scope):
+            return name
+    return None
+
+
+def _differs_only_out_of_reach(first: Model, second: Model, name: str) -> bool:
+    """Whether the rows in which a mechanism differs all have probability 0 in the first model."""
+    one, other = first.mechanisms[name], second.mechanisms[name]
+    if one.inputs != other.inputs or any(
+        first.latents.get(i) != second.latents.get(i) for i in one.inputs
+    ):
+        return False
+    listed: Any = one.rows.keys() | other.rows.keys()
+    rest_differs = one.otherwise != other.otherwise
+    if one.otherwise is None or other.otherwise is None:
+        rest_differs = False
+    rows: dict[Setting, Any] = {s: certain(one.row(s) != other.row(s), 2) for s in listed}
+    alarm = "!" + max((*first.domains, *first.latents), key=len)
+    watched = Model(
+        {**first.domains, alarm: ("0", "1")},
+        first.latents,
+        {**first.mechanisms, alarm: Mechanism(one.inputs, rows, certain(rest_differs, 2))},
+    )
+    watched.deadline = first.deadline
+    return watched.probability({alarm: "1"}) == 0
+
+
+def _text(effect: Fraction | None) -> str:
+    return "undefined" if effect is None else ratio_text(effect)

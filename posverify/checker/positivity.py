@@ -1,0 +1,49 @@
+"""Whether a model's observations meet a condition."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.model import Model
+from posverify.errors import InputError
+from posverify.language import terms as t
+from posverify.language.evaluate import Evaluator, settings
+from posverify.language.walk import terms_of
+
+
+def meets(model: Model, condition: t.Condition, values: Mapping[str, str]) -> bool:
+    """Whether the condition holds at these values, and at every value of its other free symbols."""
+    terms = set(terms_of(condition))
+    if unknown := sorted({term.name for term in terms} - model.domains.keys()):
+        raise InputError(f"the condition names {unknown[0]}, which the model does not have")
+    source = _one_cell(model, condition, terms, values) or model
+    scope = {t.Symbol(name): value for name, value in values.items()}
+    evaluator = Evaluator(source, model.deadline)
+    others = settings(condition.free.difference(scope), source.domains)
+    return all(evaluator.holds(condition, scope | more) for more in others)
+
+
+def reads_only_support(condition: t.Node) -> bool:
+    """Whether the condition's truth depends only on which cells are possible."""
+    return not any(
+        isinstance(node, t.Difference)
+        or (isinstance(node, t.Comparison) and node.number != 0)
+        or (isinstance(node, t.Prob) and node.do)
+        for node in t.postorder(condition)
+    )
+
+
+def _one_cell(
+    model: Model, condition: t.Condition, terms: set[t.Term], values: Mapping[str, str]
+) -> Distribution | None:
+    """If every cell is positive and the condition treats all alike, one stands for the rest."""
+    at = {term.name: values.get(term.name, model.domains[term.name][0]) for term in terms}
+    at |= {term.name: term.value for term in terms if isinstance(term, t.Fixed)}
+    if len(at) < len(terms) or not reads_only_support(condition):
+        return None
+    for name, value in at.items():
+        mechanism = model.mechanisms[name]
+        rows = (*mechanism.rows.values(), mechanism.otherwise or ())
+        if value not in model.domains[name] or not all(map(all, rows)):
+            return None
+    return Distribution({name: (v,) for name, v in at.items()}, {(*at.values(),): Fraction(1)})

@@ -1,0 +1,73 @@
+"""Arguments and output that the subcommands share."""
+
+import csv
+import json
+import os
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from posverify.deadline import DEFAULT_TIMEOUT
+from posverify.tasks.result import Result
+
+
+class GraphSource(click.ParamType):  # type: ignore[type-arg]
+    """A file if there is one of that name, else graph text or a built-in name."""
+
+    name = "graph"
+
+    def convert(
+        self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None
+    ) -> str | Path:
+        return Path(value) if os.path.exists(value) and not os.path.isdir(value) else value
+
+
+def named_lists(
+    ctx: click.Context, param: click.Parameter, entries: tuple[str, ...]
+) -> dict[str, list[str]] | None:
+    """Read repeated `NAME=a,b,c` options."""
+    found: dict[str, list[str]] = {}
+    for entry in entries:
+        name, equals, rest = entry.partition("=")
+        if not (equals and name.strip() and rest.strip()) or name.strip() in found:
+            raise click.BadParameter(f"expected NAME=VALUES once for each name, found {entry!r}")
+        values = next(csv.reader([" ".join(rest.splitlines())], skipinitialspace=True))
+        found[name.strip().strip('"')] = [value.strip() for value in values]
+    return found or None
+
+
+def _domains(
+    ctx: click.Context, param: click.Parameter, entries: tuple[str, ...]
+) -> dict[str, object] | None:
+    lists = named_lists(ctx, param, entries) or {}
+    sizes = {n: int(v[0][:12]) for n, v in lists.items() if len(v) == 1 and v[0].isdecimal()}
+    return {**lists, **sizes} or None
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+timeout_option = click.option(
+    "--timeout",
+    type=float,
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="Answer 'unknown' after this long.",
+)
+domains_option = click.option(
+    "--domains",
+    "--domain",
+    multiple=True,
+    callback=_domains,
+    metavar="NAME=SIZE|VALUES",
+    help="A variable's size (Z=3) or values (Z=low,high). Repeat for each variable.",
+)
+which_option = click.option(
+    "--which", metavar="N", help="The graph to use, in a file that holds several."
+)
+
+
+def finish(result: Result, as_json: bool) -> NoReturn:
+    """Print the result and exit with its status."""
+    click.echo(json.dumps(result.to_dict(), indent=2) if as_json else str(result))
+    click.get_current_context().exit(result.status)

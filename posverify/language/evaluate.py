@@ -1,0 +1,282 @@
+"""Exact three-valued evaluation: a formula is undefined (`None`), zero or positive."""
+
+import operator
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import product
+from math import prod
+from typing import Any, Protocol
+
+from posverify.deadline import Deadline
+from posverify.errors import InputError
+from posverify.language import terms as t
+from posverify.language.printing import terms_text
+from posverify.language.query import Domains, require_value
+from posverify.language.walk import Steps, run, terms_of
+
+Value = Fraction | None
+Cell = tuple[str, ...]
+#: Values of free symbols. A plain name stands for the symbol with no primes.
+Values = Mapping[str, str] | Mapping[t.Symbol, str] | Mapping[str | t.Symbol, str]
+_Scope = dict[t.Symbol, str]
+_States = dict[Cell, Value]
+
+COMPARE = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+_ZERO, _ONE = Fraction(0), Fraction(1)
+
+
+class Marginals(Protocol):
+    """A distribution, table, network or model. One with `intervene` can also answer `do`."""
+
+    @property
+    def domains(self) -> Domains: ...
+
+    def marginal(self, variables: tuple[str, ...]) -> Mapping[Cell, int | Fraction]:
+        """A positive weight for each setting that occurs. The weights need not sum to 1."""
+
+
+def evaluate(formula: t.Formula, source: Marginals, values: Values | None = None) -> Value:
+    return Evaluator(source).value(formula, values)
+
+
+def holds(condition: t.Condition, source: Marginals, values: Values | None = None) -> bool:
+    return Evaluator(source).holds(condition, values)
+
+
+def settings(symbols: Iterable[t.Symbol], domains: Domains) -> Iterator[_Scope]:
+    """Every way to give these symbols values, in a fixed order."""
+    ordered = sorted(symbols)
+    for values in product(*(domains[symbol.name] for symbol in ordered)):
+        yield dict(zip(ordered, values, strict=True))
+
+
+class Evaluator:
+    """Evaluates on one source, remembering subterms from call to call.
+
+    With `skip_undefined`, a sum leaves out its undefined terms and notes the empty conditioning
+    events in `gaps`. For a formula made of probabilities this gives a lower bound.
+    """
+
+    def __init__(
+        self, source: Marginals, deadline: Deadline | None = None, skip_undefined: bool = False
+    ) -> None:
+        self.source = source
+        self.deadline = deadline or Deadline()
+        self.gaps: set[tuple[t.Fixed, ...]] = set()
+        self._exact = Evaluator(source, deadline) if skip_undefined else self
+        self._undefined = _ZERO if skip_undefined else None
+        self._known: dict[tuple[t.Node, Cell], Any] = {}
+        self._checked: set[t.Node] = set()
+        self._plans: dict[t.Sum, list[tuple[t.Formula, list[t.Symbol], list[t.Symbol]]]] = {}
+        self._indexes: dict[tuple[Any, ...], dict[Cell, dict[Cell, Any]]] = {}
+
+    def value(self, formula: t.Formula, values: Values | None = None) -> Value:
+        result: Value = run(self._visit(formula, self._scope(formula, values or {})))
+        return result
+
+    def holds(self, condition: t.Condition, values: Values | None = None) -> bool:
+        return bool(run(self._visit(condition, self._scope(condition, values or {}))))
+
+    def _scope(self, root: t.Node, values: Values) -> _Scope:
+        domains = self.source.domains
+        if root not in self._checked:
+            for term in terms_of(root):
+                if term.name not in domains:
+                    raise InputError(f"the distribution has no variable {term.name}")
+                if isinstance(term, t.Fixed):
+                    require_value(term.name, term.value, domains)
+            self._checked.add(root)
+        scope = {t.Symbol(key) if isinstance(key, str) else key: v for key, v in values.items()}
+        if unset := sorted(root.free.difference(scope)):
+            raise InputError(f"no value is given for {terms_text(unset)}")
+        for symbol in root.free:
+            require_value(symbol.name, scope[symbol], domains)
+        return scope
+
+    def _visit(self, node: t.Node, scope: _Scope) -> Steps[Any]:
+        key = (node, tuple([scope[symbol] for symbol in node.free]))
+        if key not in self._known:
+            self.deadline.check()
+            if isinstance(node, t.Prob):
+                self._known[key] = dict(self._cells(node, [], scope)).get((), _ZERO)
+            elif isinstance(node, t.Formula):
+                self._known[key] = yield self._formula(node, scope)
+            else:
+                self._known[key] = yield self._condition(node, scope)
+        return self._known[key]
+
+    def _formula(self, node: t.Formula, scope: _Scope) -> Steps[Value]:
+        if isinstance(node, t.Constant):
+            return Fraction(node.value)
+        if isinstance(node, t.Sum):
+            return (yield from self._sum(node, scope))
+        if isinstance(node, t.Quotient):
+            bottom = yield self._exact._visit(node.denominator, scope)
+            top = yield self._visit(node.numerator, scope)
+            return top / bottom if bottom and top is not None else self._undefined
+        parts = []
+        # What is subtracted must be whole, or the result would be no lower bound.
+        evaluator = self._exact if isinstance(node, t.Difference) else self
+        for child in node.children:
+            parts.append((yield evaluator._visit(child, scope)))
+            if parts[-1] == 0 and isinstance(node, t.Product):
+                return _ZERO
+        if None in parts:
+            return self._undefined
+        if isinstance(node, t.Product):
+            return Fraction(prod(parts))
+        return Fraction(sum(parts) if isinstance(node, t.Add) else parts[0] - parts[1])
+
+    def _sum(self, node: t.Sum, scope: _Scope) -> Steps[Value]:
+        """Take in one factor at a time, dropping zeros and summing out symbols when done."""
+        domains = self.source.domains
+        states: _States = {(): _ONE}
+        live: list[t.Symbol] = []
+        inner = dict(scope)
+        for factor, new, kept in self._plan(node):
+            following: _States = {}
+            for state, weight in states.items():
+                self.deadline.check()
+                inner.update(zip(live, state, strict=True))
+                cells: list[tuple[Cell, Value]] = []
+                if _lists_its_cells(factor, new):
+                    assert isinstance(factor, t.Prob)
+                    cells = self._cells(factor, new, inner)
+                else:
+                    for cell in product(*(domains[symbol.name] for symbol in new)):
+                        inner.update(zip(new, cell, strict=True))
+                        cells.append((cell, (yield self._visit(factor, inner))))
+                for cell, value in cells:
+                    if value == 0 or weight == 0:
+                        continue
+                    inner.update(zip(new, cell, strict=True))
+                    key = tuple([inner[symbol] for symbol in kept])
+                    before = following.get(key, _ZERO)
+                    if before is None or value is None or weight is None:
+                        following[key] = None
+                    else:
+                        following[key] = before + weight * value
+            states, live = following, kept
+        total = states.get((), _ZERO)
+        unused = prod(len(domains[s.name]) for s in node.symbols if s not in node.body.free)
+        return None if total is None else total * unused
+
+    def _plan(self, node: t.Sum) -> list[tuple[t.Formula, list[t.Symbol], list[t.Symbol]]]:
+        """Order a sum's factors. Each comes with the symbols that it opens, and those kept."""
+        if node not in self._plans:
+            left = list(node.body.factors) if isinstance(node.body, t.Product) else [node.body]
+            # Terms of opposite sign could cancel and hide an undefined factor.
+            if any(isinstance(part, t.Difference) for part in t.postorder(node.body)):
+                left = [node.body]
+            unopened, live = set(node.symbols), set[t.Symbol]()
+            self._plans[node] = plan = []
+            while left:
+                self.deadline.check()
+                factor = min(left, key=lambda f: _cost(f, unopened & f.free, live))
+                left.remove(factor)
+                new = sorted(unopened & factor.free)
+                unopened -= factor.free
+                live = {s for s in live.union(new) if any(s in other.free for other in left)}
+                plan.append((factor, new, sorted(live)))
+        return self._plans[node]
+
+    def _cells(self, node: t.Prob, new: list[t.Symbol], scope: _Scope) -> list[tuple[Cell, Value]]:
+        """The settings of `new` at which a probability is not zero, with its values there."""
+        do = _event(node.do, scope) or {}
+        given = _event(node.given, scope)
+        bottom = 0 if given is None else self._weights(given, (), do).get((), 0)
+        if not bottom:
+            if given:
+                self.gaps.add(tuple(t.Fixed(*item) for item in sorted(given.items())))
+            if self._undefined is not None:
+                return []
+            return [(cell, None) for cell in product(*(self.source.domains[s.name] for s in new))]
+        event = _event([term for term in node.event + node.given if term not in new], scope)
+        if event is None:
+            return []
+        tops = self._weights(event, tuple(symbol.name for symbol in new), do)
+        return [(cell, Fraction(top, bottom)) for cell, top in tops.items()]
+
+    def _weights(
+        self, event: Mapping[str, str], ranging: tuple[str, ...], do: Mapping[str, str]
+    ) -> Mapping[Cell, Any]:
+        """The weight of `event` together with each possible setting of `ranging`."""
+        names = tuple(sorted(event))
+        key = (names, ranging, tuple(sorted(do.items())))
+        if key not in self._indexes:
+            source: Any = self.source
+            if do and not hasattr(source, "intervene"):
+                raise InputError("a probability with do(...) needs a model, not a distribution")
+            index: dict[Cell, dict[Cell, Any]] = {}
+            for cell, weight in (
+                (source.intervene(do) if do else source).marginal(names + ranging).items()
+            ):
+                index.setdefault(cell[: len(names)], {})[cell[len(names) :]] = weight
+            self._indexes[key] = index
+        return self._indexes[key].get(tuple([event[name] for name in names]), {})
+
+    def _condition(self, node: t.Node, scope: _Scope) -> Steps[bool]:
+        match node:
+            case t.Truth(truth):
+                return truth
+            case t.Comparison(formula, sign, number):
+                value = yield self._exact._visit(formula, scope)
+                return value is not None and COMPARE[sign](value, number)
+            case t.Not(body):
+                return not (yield self._visit(body, scope))
+            case t.Implies(premise, conclusion):
+                if (yield self._visit(premise, scope)):
+                    return bool((yield self._visit(conclusion, scope)))
+                return True
+            case t.Adj():
+                return (yield from self._adj(node, scope))
+        decisive = isinstance(node, t.Or | t.Exists)
+        cases: Iterable[tuple[t.Node, _Scope]] = ((part, scope) for part in node.children)
+        if isinstance(node, t.Binder):
+            used = node.body.free.intersection(node.symbols)
+            cases = ((node.body, scope | more) for more in settings(used, self.source.domains))
+        for part, inner in cases:
+            self.deadline.check()
+            if (yield self._visit(part, inner)) == decisive:
+                return decisive
+        return not decisive
+
+    def _adj(self, node: t.Adj, scope: _Scope) -> Steps[bool]:
+        """Count strata, where spelling the condition out would visit the impossible ones too."""
+        names = tuple(symbol.name for symbol in node.symbols)
+        if len(set(names)) < len(names) or any(term.name in names for term in node.terms):
+            return bool((yield self._visit(node.spelled_out(), scope)))
+        event = _event(node.terms, scope)
+        treated = {} if event is None else self._weights(event, names, {})
+        return len(treated) == len(self._weights({}, names, {}))
+
+
+def _event(terms: Iterable[t.Term], scope: _Scope) -> dict[str, str] | None:
+    """The values that these terms state, or `None` if they give one variable two."""
+    event: dict[str, str] = {}
+    for term in terms:
+        value = term.value if isinstance(term, t.Fixed) else scope[term]
+        if event.setdefault(term.name, value) != value:
+            return None
+    return event
+
+
+def _lists_its_cells(factor: t.Formula, new: Iterable[t.Symbol]) -> bool:
+    """Whether the source can list the settings of `new` at which this factor is positive."""
+    if not isinstance(factor, t.Prob):
+        return False
+    names = [term.name for term in factor.terms]
+    return all(symbol in factor.event and names.count(symbol.name) == 1 for symbol in new)
+
+
+def _cost(factor: t.Formula, new: set[t.Symbol], live: set[t.Symbol]) -> tuple[int, bool, int]:
+    """Prefer factors that list their own cells, then those that carry on from open symbols."""
+    blind = 0 if _lists_its_cells(factor, new) else len(new)
+    return blind, bool(new) and live.isdisjoint(factor.free), len(new)

@@ -1,0 +1,209 @@
+"""The grammar of formulas and conditions.
+
+One grammar serves both, because an opening parenthesis may begin either. Each operator checks the
+kind of its operands.
+"""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from posverify.errors import InputError
+from posverify.language import terms as t
+from posverify.language.scanner import Scanner
+from posverify.language.walk import Steps, run
+
+N = TypeVar("N", bound=t.Node)
+MAX_NESTING = 20_000
+
+_OPEN, _CLOSE = re.compile(r"\("), re.compile(r"\)")
+_COMMA, _BAR, _COLON = re.compile(","), re.compile(r"\|"), re.compile(":")
+_SEMICOLON, _EQUALS = re.compile(";"), re.compile("=")
+_LET, _IN, _LABEL = re.compile(r"let\b"), re.compile(r"in\b"), re.compile(r"\$\w+")
+_IMPLIES = re.compile(r"implies\b|⇒")
+_OR, _AND, _NOT = re.compile(r"or\b|∨"), re.compile(r"and\b|∧"), re.compile(r"not\b|¬")
+_QUANTIFIER = re.compile(r"(forall\b|∀)|exists\b|∃")
+_OPERATOR = re.compile("!=|>=|<=|==?|[<>≠≥≤]")
+_SPELLINGS: dict[str, t.Operator] = {
+    "=": "=",
+    "==": "=",
+    "!=": "!=",
+    "≠": "!=",
+    ">": ">",
+    ">=": ">=",
+    "≥": ">=",
+    "<": "<",
+    "<=": "<=",
+    "≤": "<=",
+}
+_SIGN, _TIMES = re.compile("[-+]"), re.compile("[*·/]")
+_PROB, _DO = re.compile(r"P\s*\("), re.compile(r"do\s*\(")
+_PROB_UNDER = re.compile(r"P\s*\[")
+_SUM, _SQUARE = re.compile(r"Sum\s*\["), re.compile(r"\]")
+_ADJ = re.compile(r"adj\s*\(")
+_LITERAL = re.compile(r"(?:[01]|true|false)(?![\w.])|One\(\)|Zero\(\)")
+_LITERALS = {
+    "0": t.ZERO,
+    "Zero()": t.ZERO,
+    "1": t.ONE,
+    "One()": t.ONE,
+    "true": t.TRUE,
+    "false": t.FALSE,
+}
+
+
+def parse_formula(source: object, what: str = "formula") -> t.Formula:
+    """A formula from text. A formula is returned as it is. `what` names it in errors."""
+    return _parse(source, t.Formula, what)
+
+
+def parse_condition(source: object, what: str = "condition") -> t.Condition:
+    """A condition from text. A condition is returned as it is. `what` names it in errors."""
+    return _parse(source, t.Condition, what)
+
+
+def _parse(source: object, kind: type[N], what: str) -> N:
+    if isinstance(source, kind):
+        return source
+    if not isinstance(source, str):
+        raise InputError(
+            f"the {what} must be text or a {kind.__name__}, not {type(source).__name__}"
+        )
+    parser = _Parser(source, what)
+    node = run(parser.whole())
+    parser.end()
+    return parser.need(node, kind)
+
+
+class _Parser(Scanner):
+    def __init__(self, text: str, what: str) -> None:
+        super().__init__(text, what)
+        self.named: dict[str, t.Node] = {}
+        self.depth = 0
+
+    def need(self, node: t.Node, kind: type[N]) -> N:
+        if isinstance(node, kind):
+            return node
+        if kind is t.Condition:
+            self.expected("a comparison such as '> 0' after the formula")
+        self.fail("a condition stands where a formula is needed")
+
+    def whole(self) -> Steps[t.Node]:
+        if self.take(_LET):
+            while True:
+                label = self.expect(_LABEL, "a label such as $1")[0]
+                self.expect(_EQUALS, "'='")
+                self.named[label] = yield self.implication()
+                if not self.take(_SEMICOLON):
+                    break
+            self.expect(_IN, "'in'")
+        node: t.Node = yield self.implication()
+        return node
+
+    def nested(self, steps: Steps[t.Node]) -> Steps[t.Node]:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            self.fail(f"the nesting is deeper than the limit of {MAX_NESTING:,}")
+        node: t.Node = yield steps
+        self.depth -= 1
+        return node
+
+    def implication(self) -> Steps[t.Node]:
+        node: t.Node = yield self.junction(t.Or, _OR, lambda: self.junction(t.And, _AND, self.unit))
+        if not _IMPLIES.match(self.text, self.place):
+            return node
+        premise = self.need(node, t.Condition)
+        self.take(_IMPLIES)
+        return t.Implies(premise, self.need((yield self.nested(self.implication())), t.Condition))
+
+    def junction(
+        self, kind: type[t.Junction], word: re.Pattern[str], operand: Callable[[], Steps[t.Node]]
+    ) -> Steps[t.Node]:
+        node: t.Node = yield operand()
+        if not word.match(self.text, self.place):
+            return node
+        parts = [self.need(node, t.Condition)]
+        while self.take(word):
+            parts.append(self.need((yield operand()), t.Condition))
+        return kind(parts)
+
+    def unit(self) -> Steps[t.Node]:
+        if self.take(_NOT):
+            return t.Not(self.need((yield self.nested(self.unit())), t.Condition))
+        if quantifier := self.take(_QUANTIFIER):
+            symbols = self.symbols()
+            self.expect(_COLON, "':'")
+            body = self.need((yield self.nested(self.implication())), t.Condition)
+            return t.Forall(symbols, body) if quantifier[1] else t.Exists(symbols, body)
+        node: t.Node = yield self.chain(_SIGN, "-", t.add, t.Difference, self.product)
+        if operator := self.take(_OPERATOR):
+            return t.Comparison(self.need(node, t.Formula), _SPELLINGS[operator[0]], self.number())
+        return node
+
+    def product(self) -> Steps[t.Node]:
+        return self.chain(_TIMES, "/", t.product, t.Quotient, self.factor)
+
+    def chain(
+        self,
+        signs: re.Pattern[str],
+        inverse: str,
+        join: Callable[[list[t.Formula]], t.Formula],
+        undo: Callable[[t.Formula, t.Formula], t.Formula],
+        operand: Callable[[], Steps[t.Node]],
+    ) -> Steps[t.Node]:
+        """`a * b / c * d` or `a + b - c + d`, from left to right."""
+        node: t.Node = yield operand()
+        if not signs.match(self.text, self.place):
+            return node
+        parts = [self.need(node, t.Formula)]
+        while sign := self.take(signs):
+            right = self.need((yield operand()), t.Formula)
+            if sign[0] == inverse:
+                parts = [undo(join(parts), right)]
+            else:
+                parts.append(right)
+        return join(parts)
+
+    def factor(self) -> Steps[t.Node]:
+        if self.take(_PROB):
+            return self.probability([])
+        if self.take(_PROB_UNDER):
+            do = self.terms()
+            self.expect(_SQUARE, "']'")
+            self.expect(_OPEN, "'('")
+            return self.probability(do)
+        if self.take(_ADJ):
+            terms = self.terms()
+            self.expect(_SEMICOLON, "';'")
+            symbols = self.symbols()
+            self.expect(_CLOSE, "')'")
+            return t.Adj(terms, symbols)
+        if literal := self.take(_LITERAL):
+            return _LITERALS[literal[0]]
+        if label := self.take(_LABEL):
+            if label[0] not in self.named:
+                self.fail(f"{label[0]} is not defined", label.start())
+            return self.named[label[0]]
+        summed = []
+        if self.take(_SUM):
+            summed = self.symbols()
+            self.expect(_SQUARE, "']'")
+        self.expect(_OPEN, "'('" if summed else "P(...), Sum[...](...), adj(...) or '('")
+        body: t.Node = yield self.nested(self.implication())
+        self.expect(_CLOSE, "')'")
+        return t.Sum(summed, self.need(body, t.Formula)) if summed else body
+
+    def probability(self, do: list[t.Term]) -> t.Prob:
+        event, given = self.terms(), []
+        more = self.take(_BAR)
+        while more:
+            if self.take(_DO):
+                do += self.terms()
+                self.expect(_CLOSE, "')'")
+            else:
+                given.append(self.term())
+            more = self.take(_COMMA)
+        self.expect(_CLOSE, "',' or ')' (a name or value with other signs goes in double quotes)")
+        if len({term.name for term in do}) < len(do):
+            self.fail("do(...) sets a variable twice")
+        return t.Prob(event, given, do)

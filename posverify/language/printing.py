@@ -1,0 +1,226 @@
+"""Formulas and conditions as text that parses back, as mathematics, and as LaTeX."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from posverify.language import terms as t
+from posverify.language.numbers import number_text
+
+Piece = str | t.Node
+
+_KEYWORD = re.compile("adj|and|do|exists|false|forall|implies|in|let|not|or|true")
+
+
+@lru_cache(maxsize=2**16)
+def quote_name(name: str) -> str:
+    plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.A) and not _KEYWORD.fullmatch(name)
+    return name if plain else _quoted(name)
+
+
+def quote_value(value: str) -> str:
+    return value if re.fullmatch(r"-?\d+(\.\d+)?", value, re.A) else quote_name(value)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+_LATEX_ESCAPES = str.maketrans(
+    {sign: "\\" + sign for sign in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+)
+
+
+def _latex_word(word: str) -> str:
+    if re.fullmatch(r"[A-Za-z]|-?\d+(\.\d+)?", word, re.A):
+        return word
+    if indexed := re.fullmatch(r"([A-Za-z])(\d+)", word, re.A):
+        return f"{indexed[1]}_{{{indexed[2]}}}"
+    return rf"\text{{{word.translate(_LATEX_ESCAPES)}}}"
+
+
+@dataclass(frozen=True)
+class _Style:
+    name: Callable[[str], str]
+    value: Callable[[str], str]
+    #: How each sign of the text syntax is spelled, where it differs.
+    signs: Mapping[str, str]
+    #: Past this many characters, repeated subterms get names.
+    longest: int
+
+    def __getitem__(self, sign: str) -> str:
+        return self.signs.get(sign, sign)
+
+    def terms(self, terms: Iterable[t.Term]) -> str:
+        return ", ".join(
+            [
+                self.name(name) + "'" * rest
+                if isinstance(rest, int)
+                else f"{self.name(name)}={self.value(rest)}"
+                for name, rest in terms
+            ]
+        )
+
+
+_TEXT = _Style(quote_name, quote_value, {}, 100_000)
+_MATH = _Style(
+    quote_name,
+    quote_value,
+    {
+        "Sum[": "Σ_{",
+        "](": "} [",
+        "end sum": "]",
+        " * ": " · ",
+        " - ": " − ",
+        "forall ": "∀",
+        "exists ": "∃",
+        " and ": " ∧ ",
+        " or ": " ∨ ",
+        "not ": "¬",
+        " implies ": " ⇒ ",
+        "!=": "≠",
+        ">=": "≥",
+        "<=": "≤",
+        "; ": ";\n",
+        " in ": "\nin ",
+    },
+    2_000,
+)
+_LATEX = _Style(
+    _latex_word,
+    _latex_word,
+    {
+        "Sum[": r"\sum_{",
+        "](": "} ",
+        "end sum": "",
+        " * ": r"\, ",
+        " | ": r" \mid ",
+        "(": r"\left(",
+        ")": r"\right)",
+        "do(": r"\mathrm{do}(",
+        "adj(": r"\mathrm{adj}(",
+        "forall ": r"\forall ",
+        "exists ": r"\exists ",
+        ": ": r"\colon ",
+        "not ": r"\lnot ",
+        " and ": r" \land ",
+        " or ": r" \lor ",
+        " implies ": r" \Rightarrow ",
+        "!=": r"\neq",
+        ">=": r"\geq",
+        "<=": r"\leq",
+        "true": r"\top",
+        "false": r"\bot",
+        "let ": r"\text{let } ",
+        "; ": r";\; ",
+        " in ": r" \text{ in } ",
+        "$": r"\$",
+    },
+    2_000,
+)
+
+
+def to_text(node: t.Node) -> str:
+    return _print(node, _TEXT)
+
+
+def to_math(node: t.Node) -> str:
+    return _print(node, _MATH)
+
+
+def to_latex(node: t.Node) -> str:
+    return _print(node, _LATEX)
+
+
+def terms_text(terms: Iterable[t.Term]) -> str:
+    """`X=1, Z`, as it stands inside `P(...)`."""
+    return _TEXT.terms(terms)
+
+
+def _print(root: t.Node, style: _Style) -> str:
+    layouts: dict[t.Node, list[Piece]] = {}
+    lengths: dict[t.Node, int] = {}
+    for node in t.postorder(root):
+        layouts[node] = layout = _layout(node, style)
+        lengths[node] = sum([len(p) if isinstance(p, str) else lengths[p] for p in layout])
+    stack: list[Piece] = [root]
+    if lengths[root] > style.longest:
+        stack = _name_repeats(root, layouts, lengths, style)[::-1]
+    out = []
+    while stack:
+        piece = stack.pop()
+        if isinstance(piece, str):
+            out.append(piece)
+        else:
+            stack += layouts[piece][::-1]
+    return "".join(out)
+
+
+def _name_repeats(
+    root: t.Node, layouts: dict[t.Node, list[Piece]], lengths: dict[t.Node, int], style: _Style
+) -> list[Piece]:
+    """Give each long repeated subterm a label, and return the whole `let ... in ...`."""
+    uses = Counter(child for node in layouts for child in node.children)
+    repeated = [node for node in layouts if uses[node] > 1 and lengths[node] > 60]
+    pieces: list[Piece] = []
+    for number, node in enumerate(repeated, 1):
+        label = f"{style['$']}{number}"
+        pieces += [style["; " if pieces else "let "], label, " = ", *layouts[node]]
+        layouts[node] = [label]
+    return [*pieces, style[" in "], root] if pieces else [root]
+
+
+_SUMS = (t.Add, t.Difference)
+_ARITHMETIC = (*_SUMS, t.Product, t.Quotient)
+_OPEN_ENDED = (t.Forall, t.Exists, t.Implies)
+
+
+def _layout(node: t.Node, style: _Style) -> list[Piece]:
+    def wrap(child: t.Node, *kinds: type) -> list[Piece]:
+        return [style["("], child, style[")"]] if isinstance(child, kinds) else [child]
+
+    def joined(children: Sequence[t.Node], sign: str, *kinds: type) -> list[Piece]:
+        return [piece for child in children for piece in (style[sign], *wrap(child, *kinds))][1:]
+
+    latex = style is _LATEX
+    match node:
+        case t.Prob(event, given, do):
+            behind = [f"{style['do(']}{style.terms(do)})"] if do else []
+            behind += [style.terms(given)] if given else []
+            return [f"P({style.terms(event)}{style[' | '] if behind else ''}{', '.join(behind)})"]
+        case t.Sum(symbols, body):
+            opening = style["Sum["] + style.terms(symbols) + style["]("]
+            inside = wrap(body, *_SUMS) if latex else [body]
+            return [opening, *inside, style.signs.get("end sum", ")")]
+        case t.Product(factors) if latex:
+            first = joined(factors[:-1], " * ", *_SUMS, t.Product, t.Sum)
+            return [*first, style[" * "], *wrap(factors[-1], *_SUMS, t.Product)]
+        case t.Product(factors):
+            return joined(factors, " * ", *_ARITHMETIC)
+        case t.Quotient(top, bottom) if latex:
+            return [r"\frac{", top, "}{", bottom, "}"]
+        case t.Quotient():
+            return joined(node.children, " / ", *_ARITHMETIC)
+        case t.Add() | t.Difference():
+            return joined(node.children, " + " if isinstance(node, t.Add) else " - ", *_SUMS)
+        case t.Constant(value) | t.Truth(value):
+            return [style[str(value).lower()]]
+        case t.Comparison(formula, operator, number):
+            return [formula, f" {style[operator]} {number_text(number)}"]
+        case t.Adj(terms, symbols):
+            return [f"{style['adj(']}{style.terms(terms)}; {style.terms(symbols)})"]
+        case t.Not(inner):
+            return [style["not "], *wrap(inner, *_OPEN_ENDED, t.Junction, t.Comparison)]
+        case t.Junction(parts):
+            sign = " and " if isinstance(node, t.And) else " or "
+            return joined(parts, sign, *_OPEN_ENDED, t.Junction)
+        case t.Implies():
+            return joined(node.children, " implies ", *_OPEN_ENDED)
+        case t.Binder(symbols, scope):
+            word = style["forall " if isinstance(node, t.Forall) else "exists "]
+            return [word + style.terms(symbols) + style[": "], scope]
+    raise TypeError(f"cannot print a {type(node).__name__}")

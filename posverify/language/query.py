@@ -1,0 +1,177 @@
+"""Queries such as `P(Y=1 | do(X), W)`, and the domains that their variables range over."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+
+from posverify.errors import InputError, listing
+from posverify.graphs.graph import Graph
+from posverify.language.parser import parse_formula
+from posverify.language.terms import Fixed, Node, Prob, Symbol, Term
+from posverify.language.walk import named_values
+
+Domains = Mapping[str, tuple[str, ...]]
+MAX_DOMAIN = 100_000
+
+
+@dataclass(frozen=True)
+class Query:
+    """An effect. A variable with no value ranges over its domain; with all fixed, it is a cell."""
+
+    outcome: tuple[Term, ...]
+    do: tuple[Term, ...] = ()
+    given: tuple[Term, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, count in Counter(term.name for term in self.terms).items():
+            if count > 1:
+                raise InputError(f"the query names {name} twice")
+        for term in self.terms:
+            if isinstance(term, Symbol) and term.primes:
+                raise InputError(f"the query has a prime on {term.name}; primes belong in formulas")
+        if not self.outcome:
+            raise InputError("the query has no outcome")
+
+    @classmethod
+    def parse(cls, text: str) -> Query:
+        match parse_formula(text, "query"):
+            case Prob(event, given, do):
+                return cls(event, do, given)
+        raise InputError("the query must be one probability, such as P(Y | do(X))")
+
+    @classmethod
+    def cell(
+        cls,
+        outcome: Mapping[str, str],
+        do: Mapping[str, str] | None = None,
+        given: Mapping[str, str] | None = None,
+    ) -> Query:
+        parts = (outcome, do or {}, given or {})
+        return cls(*(tuple(Fixed(*item) for item in part.items()) for part in parts))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.do + self.given + self.outcome
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.outcome)
+
+    @property
+    def treatments(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.do)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.given)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.terms)
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The values that the query states."""
+        return values_of(self.terms)
+
+    @property
+    def formula(self) -> Prob:
+        return Prob(self.outcome, self.given, self.do)
+
+    def at(self, values: Mapping[str, str]) -> Query:
+        """This query with its variables set to these values."""
+
+        def fix(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+            return tuple(Fixed(t.name, values[t.name]) if t.name in values else t for t in terms)
+
+        return Query(fix(self.outcome), fix(self.do), fix(self.given))
+
+    def cells(self, domains: Domains) -> Iterator[Query]:
+        """Every cell, with the treatments varying slowest and the outcomes fastest."""
+        ranging = [term.name for term in self.terms if isinstance(term, Symbol)]
+        for values in product(*(domains[name] for name in ranging)):
+            yield self.at(dict(zip(ranging, values, strict=True)))
+
+    def to_dict(self) -> dict[str, dict[str, str]]:
+        return {part: values_of(getattr(self, part)) for part in ("do", "outcome", "given")}
+
+    def __str__(self) -> str:
+        return str(self.formula)
+
+
+def values_of(terms: Iterable[Term]) -> dict[str, str]:
+    return {term.name: term.value for term in terms if isinstance(term, Fixed)}
+
+
+def as_query(source: object, graph: Graph) -> Query:
+    """A query on this graph, from text, or for `None` from its marked exposure and outcome."""
+    if source is None:
+        if not (graph.exposure and graph.outcome):
+            raise InputError(
+                'the graph marks no exposure and outcome, so give a query such as "P(Y | do(X))"'
+            )
+        source = Query(tuple(map(Symbol, graph.outcome)), tuple(map(Symbol, graph.exposure)))
+    elif isinstance(source, str):
+        source = Query.parse(source)
+    if not isinstance(source, Query):
+        raise InputError(f"the query must be text or a Query, not {type(source).__name__}")
+    graph.require(source.variables, "the query")
+    return source
+
+
+def as_domains(source: object) -> dict[str, tuple[str, ...]]:
+    """The user's `domains`: each variable's values, or a size k for "0" to "k-1"."""
+    if source is None:
+        return {}
+    if not isinstance(source, Mapping):
+        raise InputError("domains must map each variable to its values or to a size")
+    domains = {}
+    for name, stated in source.items():
+        if hasattr(stated, "__index__") and not isinstance(stated, bool | Iterable):
+            stated = range(min(int(stated), MAX_DOMAIN + 1))
+        if isinstance(stated, str | bytes) or not isinstance(stated, Iterable):
+            raise InputError(f"the domain of {name} must be a size or a list, not {stated!r}")
+        values = tuple(map(str, stated))
+        if not 1 <= len(values) <= MAX_DOMAIN:
+            raise InputError(f"the domain of {name} must have from 1 to {MAX_DOMAIN:,} values")
+        if len(set(values)) < len(values):
+            raise InputError(
+                f"the domain of {name} lists {Counter(values).most_common(1)[0][0]} twice"
+            )
+        domains[str(name)] = (
+            tuple(sorted(values)) if isinstance(stated, set | frozenset) else values
+        )
+    return domains
+
+
+def require_value(name: str, value: str, domains: Domains) -> None:
+    if value not in domains[name]:
+        raise InputError(f"{name} has no value {value}; its values are {listing(domains[name])}")
+
+
+def complete_domains(
+    variables: Iterable[str], stated: Domains, nodes: Iterable[Node], size: int = 2
+) -> dict[str, tuple[str, ...]]:
+    """A domain for each variable: the stated one, else the values that `nodes` name, padded."""
+    named = named_values(*nodes)
+    domains = {}
+    for name in variables:
+        values = named.get(name, ())
+        domains[name] = stated.get(name) or padded(values, size)
+        for value in values:
+            require_value(name, value, domains)
+    return domains
+
+
+def padded(values: Iterable[str], size: int) -> tuple[str, ...]:
+    """These values and enough of "0", "1" and so on to make `size`, with numbers first."""
+    found = set(values)
+    spare = [str(number) for number in range(size) if str(number) not in found]
+    found.update(spare[: max(0, size - len(found))])
+    return tuple(
+        sorted(found, key=lambda v: (0, len(v), v) if re.fullmatch(r"\d+", v) else (1, 0, v))
+    )

@@ -1,0 +1,369 @@
+"""The syntax of formulas and conditions.
+
+Nodes are immutable and interned: equal nodes are one object, so subterms are shared and equality
+is identity. Constructors never rearrange, since `(a * b) / c` and `a * (b / c)` are defined in
+different places.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+from weakref import WeakValueDictionary
+
+
+class Symbol(NamedTuple):
+    """A variable's current value. `X'` is `Symbol("X", 1)`, a second value of X."""
+
+    name: str
+    primes: int = 0
+
+
+class Fixed(NamedTuple):
+    """A variable at a stated value: `X=1`."""
+
+    name: str
+    value: str
+
+
+Term = Symbol | Fixed
+Operator = Literal["=", "!=", ">", ">=", "<", "<="]
+
+_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+
+
+class Node:
+    """A formula or a condition."""
+
+    __slots__ = ("__weakref__", "_free")
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+    _free: frozenset[Symbol]
+
+    @classmethod
+    def _make(cls, *fields: object) -> Self:
+        key = (cls, fields)
+        node: Self | None = _interned.get(key)
+        if node is None:
+            _interned[key] = node = object.__new__(cls)
+            for name, value in zip(cls.__match_args__, fields, strict=True):
+                object.__setattr__(node, name, value)
+        return node
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return ()
+
+    def with_children(self, children: Iterable[Any]) -> Self:
+        """The same kind of node over other children."""
+        return self
+
+    @property
+    def free(self) -> frozenset[Symbol]:
+        """The symbols that no `Sum`, `forall` or `exists` inside this node binds."""
+        try:
+            return self._free
+        except AttributeError:
+            for node in postorder(self, skip=lambda node: hasattr(node, "_free")):
+                object.__setattr__(node, "_free", node._find_free())
+            return self._free
+
+    def _find_free(self) -> frozenset[Symbol]:
+        return frozenset().union(*[child._free for child in self.children])
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("formulas and conditions are immutable")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, name) for name in self.__match_args__)
+
+    def __str__(self) -> str:
+        from posverify.language.printing import to_text
+
+        return to_text(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self}>"
+
+
+class Formula(Node):
+    """A number computed from a distribution, or undefined."""
+
+    __slots__ = ()
+
+
+class Condition(Node):
+    """A statement about a distribution."""
+
+    __slots__ = ()
+
+
+class _Many(Node):
+    """A node whose only field is a tuple of children."""
+
+    __slots__ = ()
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        children: tuple[Node, ...] = getattr(self, self.__match_args__[0])
+        return children
+
+    def with_children(self, children: Iterable[Any]) -> Self:
+        return self._make(tuple(children))
+
+
+class _Few(Node):
+    """A node whose fields are all children."""
+
+    __slots__ = ()
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return tuple([getattr(self, name) for name in self.__match_args__])
+
+    def with_children(self, children: Iterable[Any]) -> Self:
+        return self._make(*children)
+
+
+class Binder(Node):
+    """`Sum`, `Forall` or `Exists`. An inner binder hides an outer one of the same symbol."""
+
+    __slots__ = __match_args__ = ("symbols", "body")
+    symbols: tuple[Symbol, ...]
+    body: Node
+
+    def __new__(cls, symbols: Iterable[Symbol], body: Node) -> Self:
+        return cls._make(tuple(symbols), body)
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return (self.body,)
+
+    def with_children(self, children: Iterable[Any]) -> Self:
+        return self._make(self.symbols, *children)
+
+    def _find_free(self) -> frozenset[Symbol]:
+        return self.body._free.difference(self.symbols)
+
+
+class Prob(Formula):
+    """`P(event | given)`, or with `do` a probability under intervention."""
+
+    __slots__ = __match_args__ = ("event", "given", "do")
+    event: tuple[Term, ...]
+    given: tuple[Term, ...]
+    do: tuple[Term, ...]
+
+    def __new__(
+        cls, event: Iterable[Term], given: Iterable[Term] = (), do: Iterable[Term] = ()
+    ) -> Self:
+        return cls._make(tuple(event), tuple(given), tuple(do))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.event + self.given + self.do
+
+    def _find_free(self) -> frozenset[Symbol]:
+        return frozenset([term for term in self.terms if type(term) is Symbol])
+
+
+class Constant(Formula):
+    """`ZERO` or `ONE`."""
+
+    __slots__ = __match_args__ = ("value",)
+    value: int
+
+    def __new__(cls, value: Literal[0, 1]) -> Self:
+        return cls._make(value)
+
+
+class Sum(Binder, Formula):
+    __slots__ = ()
+    body: Formula
+
+
+class Product(_Many, Formula):
+    """Two or more factors. A zero factor absorbs an undefined one."""
+
+    __slots__ = __match_args__ = ("factors",)
+    factors: tuple[Formula, ...]
+
+    def __new__(cls, factors: Iterable[Formula]) -> Self:
+        return cls._make(tuple(factors))
+
+
+class Quotient(_Few, Formula):
+    __slots__ = __match_args__ = ("numerator", "denominator")
+    numerator: Formula
+    denominator: Formula
+
+    def __new__(cls, numerator: Formula, denominator: Formula) -> Self:
+        return cls._make(numerator, denominator)
+
+
+class Add(_Many, Formula):
+    """`a + b + ...`, with two or more terms."""
+
+    __slots__ = __match_args__ = ("terms",)
+    terms: tuple[Formula, ...]
+
+    def __new__(cls, terms: Iterable[Formula]) -> Self:
+        return cls._make(tuple(terms))
+
+
+class Difference(_Few, Formula):
+    """`a - b`: the one formula whose sign does not follow from the support."""
+
+    __slots__ = __match_args__ = ("left", "right")
+    left: Formula
+    right: Formula
+
+    def __new__(cls, left: Formula, right: Formula) -> Self:
+        return cls._make(left, right)
+
+
+class Truth(Condition):
+    """`TRUE` or `FALSE`."""
+
+    __slots__ = __match_args__ = ("value",)
+    value: bool
+
+    def __new__(cls, value: bool) -> Self:
+        return cls._make(value)
+
+
+class Comparison(Condition):
+    """A formula against a number. False where the formula is undefined."""
+
+    __slots__ = __match_args__ = ("formula", "operator", "number")
+    formula: Formula
+    operator: Operator
+    #: Whole numbers are held as `int`, which hashes faster.
+    number: Fraction | int
+
+    def __new__(cls, formula: Formula, operator: Operator, number: Fraction | int = 0) -> Self:
+        return cls._make(formula, operator, number.numerator if number.denominator == 1 else number)
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return (self.formula,)
+
+    def with_children(self, children: Iterable[Any]) -> Self:
+        return self._make(*children, self.operator, self.number)
+
+
+class Adj(Condition):
+    """`adj(X; Z)`, short for `forall Z: P(Z) = 0 or P(X, Z) > 0`. It binds its `symbols`."""
+
+    __slots__ = __match_args__ = ("terms", "symbols")
+    terms: tuple[Term, ...]
+    symbols: tuple[Symbol, ...]
+
+    def __new__(cls, terms: Iterable[Term], symbols: Iterable[Symbol]) -> Self:
+        return cls._make(tuple(terms), tuple(symbols))
+
+    def spelled_out(self) -> Forall:
+        empty = Comparison(Prob(self.symbols), "=")
+        treated = Comparison(Prob(self.terms + self.symbols), ">")
+        return Forall(self.symbols, Or((empty, treated)))
+
+    def _find_free(self) -> frozenset[Symbol]:
+        return frozenset([t for t in self.terms if type(t) is Symbol]).difference(self.symbols)
+
+
+class Not(_Few, Condition):
+    __slots__ = __match_args__ = ("body",)
+    body: Condition
+
+    def __new__(cls, body: Condition) -> Self:
+        return cls._make(body)
+
+
+class Junction(_Many, Condition):
+    """`And` or `Or`, with two or more parts."""
+
+    __slots__ = __match_args__ = ("parts",)
+    parts: tuple[Condition, ...]
+
+    def __new__(cls, parts: Iterable[Condition]) -> Self:
+        return cls._make(tuple(parts))
+
+
+class And(Junction):
+    __slots__ = ()
+
+
+class Or(Junction):
+    __slots__ = ()
+
+
+class Implies(_Few, Condition):
+    __slots__ = __match_args__ = ("premise", "conclusion")
+    premise: Condition
+    conclusion: Condition
+
+    def __new__(cls, premise: Condition, conclusion: Condition) -> Self:
+        return cls._make(premise, conclusion)
+
+
+class Forall(Binder, Condition):
+    __slots__ = ()
+    body: Condition
+
+
+class Exists(Binder, Condition):
+    __slots__ = ()
+    body: Condition
+
+
+ZERO, ONE = Constant(0), Constant(1)
+FALSE, TRUE = Truth(False), Truth(True)
+
+
+# These builders differ from the constructors only in taking fewer than two parts, or no symbols.
+
+
+def product(factors: Iterable[Formula]) -> Formula:
+    parts = tuple(factors)
+    return Product(parts) if len(parts) > 1 else parts[0] if parts else ONE
+
+
+def add(terms: Iterable[Formula]) -> Formula:
+    parts = tuple(terms)
+    return Add(parts) if len(parts) > 1 else parts[0] if parts else ZERO
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    parts = tuple(conditions)
+    return And(parts) if len(parts) > 1 else parts[0] if parts else TRUE
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    parts = tuple(conditions)
+    return Or(parts) if len(parts) > 1 else parts[0] if parts else FALSE
+
+
+def sum_over(symbols: Iterable[Symbol], body: Formula) -> Formula:
+    return Sum(bound, body) if (bound := tuple(symbols)) else body
+
+
+def for_all(symbols: Iterable[Symbol], body: Condition) -> Condition:
+    return Forall(bound, body) if (bound := tuple(symbols)) else body
+
+
+def exists(symbols: Iterable[Symbol], body: Condition) -> Condition:
+    return Exists(bound, body) if (bound := tuple(symbols)) else body
+
+
+def postorder(*roots: Node, skip: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+    """Each distinct node once, children first, without entering those that `skip` accepts."""
+    seen: set[Node] = set()
+    stack = [(root, False) for root in reversed(roots)]
+    while stack:
+        node, entered = stack.pop()
+        if entered:
+            yield node
+        elif node not in seen and not (skip and skip(node)):
+            seen.add(node)
+            stack.append((node, True))
+            stack += [(child, False) for child in reversed(node.children)]

@@ -1,0 +1,29 @@
+import pytest
+
+from posverify import Graph, InputError
+
+
+def test_latent_projection():
+    graph = Graph([("X", "U"), ("U", "V"), ("V", "A"), ("U", "B")], [("V", "C")], latent=["U", "V"])
+    assert graph.nodes == ("A", "B", "C", "X")
+    assert graph.directed == (("X", "A"), ("X", "B"))
+    assert graph.bidirected == graph.confounders == (("A", "B"), ("A", "C"))
+
+
+def test_a_clique_of_bidirected_edges_may_share_one_cause():
+    graph = Graph(bidirected=[("A", "B"), ("B", "C"), ("C", "A"), ("C", "D")])
+    assert graph.confounders == (("A", "B", "C"), ("C", "D"))
+    assert not graph.may_confound(["B", "C", "D"])
+
+
+def test_hiding_a_node_projects_it():
+    assert Graph.parse("backdoor").hide(["Z"]).bidirected == (("X", "Y"),)
+
+
+def test_the_order_of_edges_does_not_matter():
+    assert Graph.parse("B -> C; A -> C; A <-> B") == Graph.parse("B <-> A; A -> C; B -> C")
+
+
+def test_a_cycle_is_spelled_out():
+    with pytest.raises(InputError, match="cycle: A -> B -> C -> A"):
+        Graph([("A", "B"), ("B", "C"), ("C", "A"), ("C", "D")])
