@@ -1,0 +1,102 @@
+"""m-separation in linear time, in a graph that may have some edges cut."""
+
+from collections import deque
+from collections.abc import Collection, Container, Iterable, Iterator
+from typing import NamedTuple
+
+from posverify.graphs.drawing import Edge
+from posverify.graphs.graph import Graph, reachable
+
+#: A node on a path, and whether the path came in by an arrowhead.
+_Visit = tuple[str, bool]
+
+
+class Cut(NamedTuple):
+    """Edges to leave out: arrowheads `into` nodes, arrows `out_of` nodes, and single `edges`."""
+
+    into: Container[str] = ()
+    out_of: Container[str] = ()
+    edges: Container[Edge] = ()
+
+    def parents(self, graph: Graph, node: str) -> list[str]:
+        return [other for other in graph.parents[node] if self._keeps(other, node)]
+
+    def children(self, graph: Graph, node: str) -> list[str]:
+        return [other for other in graph.children[node] if self._keeps(node, other)]
+
+    def siblings(self, graph: Graph, node: str) -> list[str]:
+        return [] if node in self.into else [s for s in graph.siblings[node] if s not in self.into]
+
+    def ancestors(self, graph: Graph, nodes: Iterable[str]) -> set[str]:
+        return reachable(nodes, lambda node: self.parents(graph, node))
+
+    def _keeps(self, tail: str, head: str) -> bool:
+        return not (head in self.into or tail in self.out_of or (tail, head) in self.edges)
+
+
+UNCUT = Cut()
+
+
+def separated(
+    graph: Graph,
+    first: Iterable[str],
+    second: Iterable[str],
+    given: Iterable[str] = (),
+    cut: Cut = UNCUT,
+) -> bool:
+    """Whether `given` blocks every path between two sets of nodes. The three are disjoint."""
+    targets = set(second)
+    return not any(node in targets for (node, _), _, _ in _visits(graph, first, set(given), cut))
+
+
+def connected(
+    graph: Graph, sources: Iterable[str], given: Iterable[str] = (), cut: Cut = UNCUT
+) -> set[str]:
+    """The sources, and each node that a path from them reaches with `given` blocking no step."""
+    return {node for (node, _), _, _ in _visits(graph, sources, set(given), cut)}
+
+
+def open_path(
+    graph: Graph,
+    first: Iterable[str],
+    second: Iterable[str],
+    given: Iterable[str] = (),
+    cut: Cut = UNCUT,
+) -> str | None:
+    """A shortest path that `given` leaves open, such as `X <- Z -> Y`, or `None`."""
+    targets = set(second)
+    trail: dict[_Visit, tuple[_Visit | None, str]] = {}
+    for visit, before, arrow in _visits(graph, first, set(given), cut):
+        trail[visit] = before, arrow
+        if visit[0] in targets:
+            words = [visit[0]]
+            while before:
+                words += [arrow, before[0]]
+                before, arrow = trail[before]
+            return " ".join(reversed(words))
+    return None
+
+
+def _visits(
+    graph: Graph, sources: Iterable[str], given: Collection[str], cut: Cut
+) -> Iterator[tuple[_Visit, _Visit | None, str]]:
+    """Breadth first along open paths. Each visit comes with the one before and the arrow taken."""
+    opened = cut.ancestors(graph, given)
+    queue = deque((node, False) for node in sorted(sources))
+    seen = set(queue)
+    for visit in queue:
+        yield visit, None, ""
+    while queue:
+        node, by_head = visit = queue.popleft()
+        moves = []
+        if node not in given:
+            moves.append(("->", True, cut.children(graph, node)))
+        if node in opened if by_head else node not in given:
+            moves.append(("<-", False, cut.parents(graph, node)))
+            moves.append(("<->", True, cut.siblings(graph, node)))
+        for arrow, head, others in moves:
+            for other in others:
+                if (step := (other, head)) not in seen:
+                    seen.add(step)
+                    queue.append(step)
+                    yield step, visit, arrow
