@@ -1,0 +1,81 @@
+"""Finding a table's header, and the column of each node in it."""
+
+import re
+from collections.abc import Sequence
+
+from posverify.data.cells import folded, written
+from posverify.data.columns import Row
+from posverify.errors import InputError, listing, nearest
+
+#: The header is looked for in this many rows at the top.
+MAX_TITLE_ROWS = 200
+
+
+def find_header(rows: Sequence[Row], names: Sequence[str]) -> tuple[tuple[int, int], int]:
+    """How well the likeliest header fits the wanted names, and its position among the rows.
+
+    The fit is the number of names that it holds, and then its number of filled cells.
+    """
+    wanted = {_loose(name) for name in names}
+    best, place = (0, 0), 0
+    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        texts = [text for text in map(written, row) if text]
+        fit = len(wanted.intersection(map(_loose, texts))), len(texts)
+        if fit[0] > best[0] or (not best[0] and fit[1] > best[1]):
+            best, place = fit, index
+            if fit[0] == len(wanted) > 0:
+                break
+    return best, place
+
+
+def locate(header: Sequence[str], nodes: Sequence[str], weights: str | None) -> dict[str, int]:
+    """The position of each node's column, and of the weights'. Case matters only if it must."""
+    exact: dict[str, list[int]] = {}
+    for position, name in enumerate(header):
+        exact.setdefault(name, []).append(position)
+    found: dict[str, int] = {}
+    taken = {written(node) for node in nodes}
+    lacking = []
+    for name in [*nodes, *([] if weights is None else [weights])]:
+        matches = exact.get(written(name)) or [
+            position
+            for position, other in enumerate(header)
+            if other not in taken and folded(other) == folded(written(name))
+        ]
+        if len(matches) > 1:
+            twins = listing(f"{header[place]} (column {place + 1})" for place in matches)
+            raise InputError(f"{name} could be any of {twins}. Rename all but one.")
+        if not matches:
+            lacking.append(name)
+        elif matches[0] in found.values():
+            other = next(node for node in found if found[node] == matches[0])
+            if name == weights:
+                raise InputError(f"{other} cannot be both a node of the graph and the weights")
+            raise InputError(f"the nodes {other} and {name} match one column. Rename one of them.")
+        else:
+            found[name] = matches[0]
+    if lacking:
+        free = [name for place, name in enumerate(header) if name and place not in found.values()]
+        raise InputError(_explain(lacking, free, header, weights))
+    return found
+
+
+def _explain(
+    lacking: list[str], free: list[str], header: Sequence[str], weights: str | None
+) -> str:
+    parts = []
+    for name in lacking[:8]:
+        alike = [other for other in free if _loose(other) == _loose(name)]
+        longer = [other for other in free if _loose(name) in map(_loose, re.split(r"[\W_]", other))]
+        close = alike[0] if alike else nearest(name, free) or (longer[0] if longer else None)
+        parts.append(f"{name} (did you mean {close}?)" if close else name)
+    message = f"the data have no column for {listing(parts + lacking[8:], 8)}. "
+    message += f"The columns are {listing((name[:40] for name in header if name), 20) or 'none'}."
+    if lacking[0] == weights:
+        return message
+    node = lacking[0] if lacking[0].isidentifier() else f'"{lacking[0]}"'
+    return f"{message} If a node was not measured, mark it latent in the graph: {node} [latent]"
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\W_]", "", folded(name)) or name

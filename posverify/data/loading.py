@@ -1,0 +1,105 @@
+"""Opening an analyst's table, from a file or from memory."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+from posverify.data import guards
+from posverify.data.bins import Bins
+from posverify.data.cells import find_value, match_value, standard, written
+from posverify.data.columns import Reader
+from posverify.data.frames import open_frame
+from posverify.data.header import locate
+from posverify.data.levels import Rules
+from posverify.data.source import Missing, Source
+from posverify.errors import InputError, listing
+
+__all__ = ["Missing", "Source", "match_value", "open_table"]
+
+
+def open_table(
+    data: object,
+    nodes: Sequence[str],
+    *,
+    weights: str | None = None,
+    domains: Mapping[str, Sequence[object]] | None = None,
+    bins: Mapping[str, Sequence[object]] | None = None,
+    missing: Missing = "stop",
+    sheet: int | str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    one_per_row: bool = False,
+    keep_stray: bool = False,
+) -> Source:
+    """Read the columns of these nodes from a path, a data frame or a dict of columns.
+
+    `weights` names a column of counts or probabilities. `domains` declares a variable's values,
+    and `bins` its cut points. `missing` says what a count does with rows that lack a value.
+    `sheet`, `encoding` and `decimal` (the mark, "." or ",") settle what a file leaves open.
+    `one_per_row` vouches for a table that looks like counts, and `keep_stray` for rows that look
+    like totals or units.
+    """
+    if missing not in get_args(Missing):
+        raise InputError(f"missing must be one of {listing(get_args(Missing))}, not {missing!r}")
+    if not isinstance(weights, str | None):
+        raise InputError(f"weights must be the name of a column, not {type(weights).__name__}")
+    if decimal not in (None, ".", ","):
+        raise InputError(f'decimal must be "." or ",", not {decimal!r}')
+    values = {name: _domain(name, given) for name, given in _by_node(domains, nodes, "domains")}
+    cuts = {name: Bins.at(name, given) for name, given in _by_node(bins, nodes, "bins")}
+    if both := sorted(values.keys() & cuts.keys()):
+        raise InputError(f"{both[0]} has both bins and declared values; its bins are its values")
+
+    def read(reader: Reader) -> Source:
+        positions = locate(reader.header, nodes, weights)
+        doubt = reader.distrust_points
+        rules = {
+            name: Rules(values.get(name), cuts.get(name), decimal, doubt) for name in positions
+        }
+        used = list(positions.values())
+        if not keep_stray:
+            guards.check_ends(reader, used, weighted=weights is not None)
+        notes = [] if weights is not None or one_per_row else guards.check_not_counts(reader, used)
+        return Source(reader, positions, rules, weights, missing, notes, keep_stray)
+
+    if not isinstance(data, str | os.PathLike):
+        return read(open_frame(data))
+    from posverify.data.formats import open_file
+
+    path = Path(data)
+    if "\n" in str(path) or "\0" in str(path):
+        raise InputError("data must be the path of a file, not the file's text")
+    try:
+        reader = open_file(path, [*nodes, *([] if weights is None else [weights])], sheet, encoding)
+        reader.path = path
+        return read(reader)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except InputError as error:
+        named = str(error).startswith(f"{path} ")
+        raise InputError(str(error) if named else f"{path}: {error}") from None
+
+
+def _by_node(given: object, nodes: Sequence[str], option: str) -> list[tuple[str, object]]:
+    if given is None:
+        return []
+    if not isinstance(given, Mapping):
+        raise InputError(f"{option} must be a dict keyed by variable, not {type(given).__name__}")
+    pairs = []
+    for name, value in given.items():
+        if (node := find_value(str(name), nodes)) is None:
+            raise InputError(
+                f"{option} names {name}, which is not an observed node. Those are {listing(nodes)}."
+            )
+        pairs.append((node, value))
+    return pairs
+
+
+def _domain(name: str, given: object) -> tuple[str, ...]:
+    if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
+        raise InputError(f"the values of {name} must be a list, not {type(given).__name__}")
+    values = tuple(standard(written(value)) for value in given)
+    if not values or "" in values or len(set(values)) < len(values):
+        raise InputError(f"the values of {name} must be different and not empty: {listing(values)}")
+    return values
