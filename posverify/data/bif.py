@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from posverify.checker.mechanism import Mechanism, Row
+from posverify.checker.mechanism import Mechanism, Row, Setting
 from posverify.checker.model import Model
 from posverify.data.cells import fraction
 from posverify.errors import InputError
@@ -32,7 +32,7 @@ def parse_bif(text: str) -> Model:
     for name in network.domains:
         block = network.conditionals[name]
         try:
-            rows = {
+            rows: dict[Setting, Row] = {
                 setting: normalised(row)
                 for setting, row in _rows(name, block, network.domains).items()
             }
@@ -70,7 +70,7 @@ def _rows(
 
 
 def _sum_to_one(rows: Sequence[tuple[str, ...]]) -> bool:
-    return all(abs(sum(map(_probability, row)) - 1) <= Fraction(1, 50) for row in rows)
+    return all(0.98 <= sum(map(_probability, row)) <= 1.02 for row in rows)
 
 
 def _normalised(row: tuple[str, ...]) -> Row:

@@ -36,9 +36,10 @@ class Bins:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
+        """`<30`, `30-<40`, `40+`: as epidemiologists write them, and no query need quote them."""
         cuts = [spell_number(cut) for cut in self.cuts]
-        inner = (f"[{low},{high})" for low, high in pairwise(cuts))
-        return (f"<{cuts[0]}", *inner, f">={cuts[-1]}")
+        inner = (f"{low}-<{high}" for low, high in pairwise(cuts))
+        return (f"<{cuts[0]}", *inner, f"{cuts[-1]}+")
 
     @cached_property
     def members(self) -> tuple[str, ...]:

@@ -73,7 +73,7 @@ def is_number(value: str) -> bool:
     return bool(_PLAIN.fullmatch(value))
 
 
-def decimal_mark(texts: Iterable[str], distrust_points: bool) -> tuple[str, str | None]:
+def decimal_mark(texts: Sequence[str], distrust_points: bool) -> tuple[str, str | None]:
     """A column's decimal mark, and a cell that the other mark would read differently.
 
     There is such a cell only if both marks fit the whole column, as with `1,234`.
@@ -124,7 +124,6 @@ def find_value(text: str, domain: Sequence[str]) -> str | None:
     for same in (
         lambda value: standard(written(value)) == wanted,
         lambda value: folded(value) == folded(text),
-        lambda value: value.startswith(("[", "<", ">")) and value == text.replace(" ", ""),
         lambda value: "," in text and value == standard(text, ","),
     ):
         if matches := list(filter(same, domain)):
@@ -134,7 +133,7 @@ def find_value(text: str, domain: Sequence[str]) -> str | None:
 
 def match_value(variable: str, text: str, domain: Sequence[str]) -> str:
     """The domain's spelling of a value that the user typed, matched as cells are."""
-    found = find_value(written(text) if not isinstance(text, str) else text, domain)
+    found = find_value(text, domain)
     if found is None:
         raise InputError(f"{variable} has no value {text}. Its values are {listing(domain, 30)}.")
     return found

@@ -31,6 +31,12 @@ class Column:
     def cells(self) -> list[object]:
         return [self.values[code] for code in self.codes.tolist()]
 
+    def followed_by(self, other: "Column") -> "Column":
+        values = [*self.values, *other.values]
+        kind = np.min_scalar_type(len(values))
+        later = other.codes.astype(kind) + len(self.values)
+        return Column(values, np.concatenate([self.codes.astype(kind), later]))
+
 
 @dataclass(frozen=True)
 class Scan:
@@ -56,7 +62,7 @@ class Reader(ABC):
     #: What was done to find the rows, for the user to know.
     notes: Sequence[str] = ()
     path: Path | None = None
-    #: Whether the file comes from where a point often separates thousands.
+    #: Whether a point in a cell of text may separate thousands, as it does in much of Europe.
     distrust_points = False
     #: Whether there may be more rows than `sample` shows.
     large = True
@@ -76,6 +82,11 @@ class Reader(ABC):
     @abstractmethod
     def rows(self) -> Iterator[Row]:
         """All rows, in order."""
+
+
+def sample_rows(width: int) -> int:
+    """How many rows to look at in a file with this many columns."""
+    return min(SAMPLE_ROWS, 100 + 1_000_000 // max(width, 1))
 
 
 def encode_list(cells: Sequence[Any]) -> Column:
@@ -116,11 +127,14 @@ def encode_array(cells: Array, bins: Bins | None = None) -> Column:
 
 def _encode_small(cells: Array) -> Column | None:
     """Whole numbers from a short range are their own codes."""
-    if cells.dtype.kind != "f":
-        bound = int(np.bitwise_or.reduce(cells))  # One pass, where min and max would take two.
-        if 0 <= bound < 256:
+    if cells.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
             codes = cells.astype(np.uint8)
+        if np.array_equal(codes, cells):
             return Column(range(int(codes.max()) + 1), codes)
+    elif 0 <= np.bitwise_or.reduce(cells) < 256:  # One pass, where min and max would take two.
+        codes = cells.astype(np.uint8)
+        return Column(range(int(codes.max()) + 1), codes)
     low, high = cells.min().item(), cells.max().item()
     if not (-(2**15) < low <= high < 2**15 and high - low < 4096):
         return None
@@ -151,9 +165,14 @@ def merge_rows(columns: Mapping[int, Column], length: int) -> Scan:
         keys *= size
         np.add(keys, column.codes, out=keys, casting="unsafe")
     counts = np.bincount(keys)
-    seen = rest = np.flatnonzero(counts)
-    merged = {}
-    for position, column in reversed(list(columns.items())):
-        rest, codes = np.divmod(rest, len(column.values))
-        merged[position] = Column(column.values, codes)
-    return Scan(merged, counts[seen])
+    seen = np.flatnonzero(counts)
+    return Scan(unpack(seen, {p: column.values for p, column in columns.items()}), counts[seen])
+
+
+def unpack(keys: Array, values: Mapping[int, Sequence[object]]) -> dict[int, Column]:
+    """The columns whose codes are the digits of `keys`, the last column's being the lowest."""
+    columns = {}
+    for position, levels in reversed(list(values.items())):
+        keys, codes = np.divmod(keys, len(levels))
+        columns[position] = Column(levels, codes.astype(np.min_scalar_type(len(levels))))
+    return columns

@@ -14,7 +14,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from posverify.data.bins import Bins
-from posverify.data.columns import LAST_ROWS, SAMPLE_ROWS, Column, Reader, Row, Scan, encode_list
+from posverify.data.columns import (
+    LAST_ROWS,
+    SAMPLE_ROWS,
+    Column,
+    Reader,
+    Row,
+    Scan,
+    encode_list,
+    sample_rows,
+    unpack,
+)
+from posverify.data.table import Array
 from posverify.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +33,8 @@ if TYPE_CHECKING:
 
 #: Past this, DuckDB keeps its groups on disk.
 MEMORY_LIMIT = "1GB"
+_FEW = 16
+_GLUE = "chr(31)"
 
 
 class Unreadable(InputError):
@@ -60,34 +73,91 @@ def csv_relation(path: Path, width: int, separator: str, skipped: int, packed: b
 def count_rows(
     relation: Relation, positions: Sequence[int], bins: Mapping[int, Bins], scratch: Scratch
 ) -> Scan:
-    """The distinct rows of these columns, and how often each occurs."""
-    names = [f"c{position}" for position in positions]
-    chosen = [f"{_binned(p, bins[p])} AS c{p}" if p in bins else f"c{p}" for p in positions]
-    floats = "".join(f", TRY_CAST(c{p}::VARCHAR AS DOUBLE) AS x{p}" for p in positions if p in bins)
-    rows = f"(SELECT *{floats} FROM {relation.sql})"
-    query = f"SELECT {', '.join([*chosen, 'count(*) AS times'])} FROM {rows}"
-    groups = f"GROUP BY {', '.join(str(n + 1) for n in range(len(names)))}" if names else ""
+    """The distinct rows of these columns, and how often each occurs.
+
+    Grouping by many texts is slow, so the columns whose first rows show few levels are packed into
+    one number. A row with any other value in them carries their texts instead.
+    """
     with _connect(scratch) as database:
-        database.execute(f"CREATE TEMP TABLE counts AS {query} {groups}")
-        if relation.is_text and _fetch_one(database, f"FROM counts WHERE {_blank(names)}"):
-            # Only now is it worth reading the other columns, to tell empty rows from missing cells.
-            everything = _blank([f"c{position}" for position in range(relation.width)])
-            database.execute(f"DELETE FROM counts WHERE {_blank(names)}")
-            blank = f"WHERE {_blank(names)} AND NOT ({everything})"
-            database.execute(f"INSERT INTO counts {query} {blank} {groups}")
-        values = []
-        for name in names:
-            database.execute(
-                f"CREATE TYPE {name}_values AS ENUM "
-                f"(SELECT DISTINCT coalesce({name}::VARCHAR, '') FROM counts)"
-            )
-            values.append(_fetch_one(database, f"SELECT enum_range(NULL::{name}_values)")[0])
-        codes = [f"enum_code(coalesce({n}::VARCHAR, '')::{n}_values) AS {n}" for n in names]
-        arrays = database.execute(f"SELECT {', '.join([*codes, 'times'])} FROM counts").fetchnumpy()
-    columns = [
-        Column(cells, np.asarray(arrays[name])) for name, cells in zip(names, values, strict=True)
-    ]
-    return Scan(dict(zip(positions, columns, strict=True)), np.asarray(arrays["times"]))
+        known = _few_levels(database, relation, [p for p in positions if p not in bins])
+        plain = [position for position in positions if position not in known]
+        floats = [f"TRY_CAST(c{p}::VARCHAR AS DOUBLE) AS x{p}" for p in plain if p in bins]
+        texts = "".join(f"replace(c{position}, {_GLUE}, ' '), {_GLUE}, " for position in known)
+        chosen = [f"{_binned(p, bins[p])} AS b{p}" if p in bins else f"c{p} AS b{p}" for p in plain]
+        chosen += ["packed", f"CASE WHEN packed IS NULL THEN concat({texts}'') END AS texts"]
+        database.execute(
+            f"CREATE TEMP TABLE counts AS SELECT {', '.join(chosen)}, count(*) AS times FROM "
+            f"(SELECT {', '.join(['*', *floats])}, {_packed(known)} AS packed FROM {relation.sql}) "
+            "GROUP BY ALL"
+        )
+        cells = {position: f"b{position}" for position in plain}
+        usual, arrays = _encode(database, cells, "packed IS NOT NULL")
+        usual |= unpack(arrays["packed"], known)
+        cells |= {p: f"split_part(texts, {_GLUE}, {n})" for n, p in enumerate(known, 1)}
+        others, more = _encode(database, cells, "packed IS NULL")
+        columns = {position: usual[position].followed_by(others[position]) for position in cells}
+        scan = Scan(columns, np.concatenate([arrays["times"], more["times"]]))
+        return _without_empty_rows(database, relation, scan) if relation.is_text else scan
+
+
+def _few_levels(
+    database: "DuckDBPyConnection", relation: Relation, positions: Sequence[int]
+) -> dict[int, list[str]]:
+    if not relation.is_text or not positions:
+        return {}
+    lists = ", ".join(f"list_sort(list(DISTINCT coalesce(c{p}, '')))" for p in positions)
+    found = _fetch_one(database, f"SELECT {lists} FROM (FROM {relation.sql} LIMIT {SAMPLE_ROWS})")
+    known, span = {}, 1
+    for position, levels in zip(positions, found, strict=True):
+        if levels and len(levels) <= _FEW and span * len(levels) < 2**62:
+            known[position] = levels
+            span *= len(levels)
+    return known
+
+
+def _packed(known: Mapping[int, Sequence[str]]) -> str:
+    """SQL for the number that `unpack` reads; null if a cell is none of its column's levels."""
+    terms, step = [], 1
+    for position, levels in reversed(list(known.items())):
+        cell = f"coalesce(c{position}, '')" if "" in levels else f"c{position}"
+        cases = (f"WHEN {_text(level)} THEN {n * step}::BIGINT" for n, level in enumerate(levels))
+        terms.append(f"CASE {cell} {' '.join(cases)} END")
+        step *= len(levels)
+    return " + ".join(terms) or "0"
+
+
+def _encode(
+    database: "DuckDBPyConnection", cells: Mapping[int, str], where: str
+) -> tuple[dict[int, Column], dict[str, Array]]:
+    """Some of the counted rows, with each of these SQL expressions as a column."""
+    values, chosen = {}, ["packed", "times"]
+    if _fetch_one(database, f"SELECT 1 FROM counts WHERE {where} LIMIT 1"):
+        for position, cell in cells.items():
+            text, kind = f"coalesce({cell}::VARCHAR, '')", f"values_{position}"
+            distinct = f"SELECT DISTINCT {text} FROM counts WHERE {where} ORDER BY 1"
+            database.execute(f"CREATE OR REPLACE TYPE {kind} AS ENUM ({distinct})")
+            values[position] = _fetch_one(database, f"SELECT enum_range(NULL::{kind})")[0]
+            chosen.append(f"enum_code({text}::{kind}) AS code_{position}")
+    found = database.execute(f"SELECT {', '.join(chosen)} FROM counts WHERE {where}").fetchnumpy()
+    arrays = {name: np.asarray(array) for name, array in found.items()}
+    none = np.zeros(0, np.uint8)
+    return {p: Column(values.get(p, ()), arrays.get(f"code_{p}", none)) for p in cells}, arrays
+
+
+def _without_empty_rows(database: "DuckDBPyConnection", relation: Relation, scan: Scan) -> Scan:
+    """Tell rows of bare separators from rows that only lack the counted columns."""
+    blank = np.ones(len(scan.times), bool)
+    for column in scan.columns.values():
+        blank &= np.array([not str(cell).strip() for cell in column.values], bool)[column.codes]
+    if not scan.columns or not blank.any():
+        return scan
+    everything = ", ".join(f"c{position}" for position in range(relation.width))
+    query = f"SELECT count(*) FROM {relation.sql} WHERE trim(concat({everything}), ' \t') = ''"
+    lacking = scan.times[blank].sum() - _fetch_one(database, query)[0]
+    times = np.where(blank, 0, scan.times)
+    times[blank.argmax()] = lacking
+    kept = times > 0
+    return Scan({p: Column(c.values, c.codes[kept]) for p, c in scan.columns.items()}, times[kept])
 
 
 def fetch(relation: Relation, limit: int | None = None, offset: int = 0) -> Iterator[Row]:
@@ -107,8 +177,8 @@ class Parquet(Reader):
             self.header = [name.strip() for name in database.sql(f"FROM {sql}").columns]
         names = ", ".join(f"c{position}" for position in range(len(self.header)))
         self._relation = Relation(f"{sql} AS saved({names})", len(self.header), is_text=False)
-        self._first = list(fetch(self._relation, SAMPLE_ROWS))
-        self.large = self._length > SAMPLE_ROWS
+        self._first = list(fetch(self._relation, sample_rows(len(self.header))))
+        self.large = self._length > len(self._first)
 
     def sample(self, position: int) -> Column:
         return encode_list([row[position] for row in self._first])
@@ -158,10 +228,6 @@ def _binned(position: int, bins: Bins) -> str:
         cases.append(f"WHEN {value} < '{float(cut)!r}'::DOUBLE THEN '{member}'")
         cases.append(f"WHEN {value} = '{float(cut)!r}'::DOUBLE THEN {cell}")
     return f"CASE {' '.join(cases)} ELSE '{bins.members[-1]}' END"
-
-
-def _blank(names: Sequence[str]) -> str:
-    return " AND ".join(f"coalesce(trim({name}), '') = ''" for name in names) or "false"
 
 
 def _path(path: Path) -> str:

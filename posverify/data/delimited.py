@@ -15,14 +15,12 @@ from typing import IO, cast
 from posverify.data import counting
 from posverify.data.bins import Bins
 from posverify.data.cells import written
-from posverify.data.columns import LAST_ROWS, SAMPLE_ROWS, Column, Reader, Row, Scan
+from posverify.data.columns import LAST_ROWS, Column, Reader, Row, Scan, sample_rows
 from posverify.data.grids import Grid
 from posverify.data.header import MAX_TITLE_ROWS, find_header
 from posverify.errors import InputError
 from posverify.files import encoding_of
 
-#: A file up to this size is read whole, in less time than DuckDB takes to load.
-SMALL_BYTES = 2**20
 MAX_LINE = 2 * 2**20
 _SEPARATORS = (",", "\t", ";", "|", " ")
 _BLOCK = 2**16
@@ -30,18 +28,15 @@ _BLOCK = 2**16
 
 def open_delimited(path: Path, names: Sequence[str], encoding: str | None) -> Reader:
     text = Delimited(path, names, encoding)
-    if text.packed or path.stat().st_size > SMALL_BYTES:
-        return text
-    frame = text.grid.frame(text.rows())
-    frame.distrust_points = text.distrust_points
-    return frame
+    # A short file has been read whole by now, in less time than DuckDB takes to load.
+    return text if text.large else text.first
 
 
 class Delimited(Reader):
     def __init__(self, path: Path, names: Sequence[str], encoding: str | None) -> None:
         self._file = path
         with path.open("rb") as file:
-            self.packed = file.read(2) == b"\x1f\x8b"
+            self._packed = file.read(2) == b"\x1f\x8b"
         with self._open() as file:
             telling = _telling_bytes(file)
         self._encoding = encoding or encoding_of(telling, path)
@@ -49,7 +44,11 @@ class Delimited(Reader):
             telling.isascii() and b"\0" not in telling
         )
         self._find_layout(list(islice(self._lines(), MAX_TITLE_ROWS + 50)), names)
-        self._first = self.grid.frame(islice(self.rows(), SAMPLE_ROWS))
+        rows = self.rows()
+        first = list(islice(rows, sample_rows(len(self.header))))
+        self.large = next(rows, None) is not None
+        self.first = self.grid.frame(first)
+        self.first.distrust_points = self.distrust_points
         self._last: list[Row] | None = None
         self._relation: counting.Relation | None = None
         self._is_tidy = self._is_utf8
@@ -58,7 +57,7 @@ class Delimited(Reader):
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         try:
-            with gzip.open(self._file) if self.packed else self._file.open("rb") as file:
+            with gzip.open(self._file) if self._packed else self._file.open("rb") as file:
                 yield cast(IO[bytes], file)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"the file is damaged: {error}") from None
@@ -102,7 +101,7 @@ class Delimited(Reader):
             header = ["", *header]
         self.grid = Grid(header, rows[bool(stated) : place])
         self.header, self.notes = self.grid.header, self.grid.notes
-        self.distrust_points = self._separator == ";"
+        self.distrust_points = self._separator != ","
 
     def _split(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
@@ -120,12 +119,12 @@ class Delimited(Reader):
         return self.grid.data(self._split(islice(self._lines(), self._skipped, None)))
 
     def sample(self, position: int) -> Column:
-        return self._first.sample(position)
+        return self.first.sample(position)
 
     def ends(self) -> list[Row]:
         if self._last is None:
             self._last = self._tail()
-        return [*self._first.ends()[:1], *self._last]
+        return [*self.first.ends()[:1], *self._last]
 
     def _tail(self) -> list[Row]:
         """The last rows, from the last bytes if those can be read on their own."""
@@ -146,7 +145,7 @@ class Delimited(Reader):
         self.ends()
         if self._is_tidy:
             relation = counting.csv_relation(
-                self._file, len(self.header), self._separator, self._skipped, self.packed
+                self._file, len(self.header), self._separator, self._skipped, self._packed
             )
             with suppress(counting.Unreadable):
                 scan = counting.count_rows(relation, positions, bins, self._scratch)
@@ -157,7 +156,7 @@ class Delimited(Reader):
 
     def _agrees(self, relation: counting.Relation, scan: Scan) -> bool:
         """Whether DuckDB saw the file as Python does: the same start, and no quotes left over."""
-        ours = [list(map(written, row)) for row in islice(self._first.rows(), 20)]
+        ours = [list(map(written, row)) for row in islice(self.first.rows(), 20)]
         theirs = [list(map(written, row)) for row in counting.fetch(relation, len(ours))]
         cells = chain.from_iterable(column.values for column in scan.columns.values())
         return ours == theirs and not any(str(cell).lstrip().startswith('"') for cell in cells)
@@ -167,10 +166,17 @@ class Delimited(Reader):
         if self._relation is None:
             copy = self._scratch.folder / "rows.csv"
             with copy.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(self.rows())
+                # With no line break inside a cell, DuckDB can split the file anywhere.
+                writer = csv.writer(file, lineterminator="\n")
+                writer.writerows(map(_on_one_line, self.rows()))
             self._relation = counting.csv_relation(copy, len(self.header), ",", 0, packed=False)
             self.notes = self.grid.notes
         return self._relation
+
+
+def _on_one_line(row: Row) -> Row:
+    whole = "".join(cast(Sequence[str], row))
+    return row if whole.isprintable() else [written(cell) for cell in row]
 
 
 def _telling_bytes(file: IO[bytes]) -> bytes:

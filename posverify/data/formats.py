@@ -76,6 +76,7 @@ def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) ->
     rows, place = sheets[title], headers[title][1]
     grid = Grid(rows[place], rows[:place])
     frame = grid.frame(grid.data(enumerate(rows[place + 1 :], place + 2)))
+    frame.distrust_points = True
     if len(headers) > 1:
         frame.notes = [f"Read the sheet {title}.", *frame.notes]
     return frame

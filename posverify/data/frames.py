@@ -160,8 +160,13 @@ def _encode_polars(column: Any, bins: Bins | None) -> Column:
         return encode_array(column.to_numpy(), bins)
     if not whole and column.dtype not in (polars.String, polars.Categorical, polars.Enum):
         return encode_list(column.to_list())
-    values = column.unique().drop_nulls().cast(polars.String)
-    coded = (column.cast(polars.String) if whole else column).cast(polars.Enum(values))
+    column = column.cast(polars.String) if whole else column
+    # The first rows usually show every level, which saves a pass.
+    for part in (column[:SAMPLE_ROWS], column):
+        values = part.unique(maintain_order=True).drop_nulls().cast(polars.String)
+        coded = column.cast(polars.Enum(values), strict=False)
+        if coded.null_count() == column.null_count():
+            break
     codes = coded.to_physical().cast(polars.Int32).fill_null(len(values))
     return Column([*values, None], codes.to_numpy())
 

@@ -5,29 +5,31 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import pairwise
 from math import prod
 
 import numpy as np
 
-from posverify.data.cells import folded, is_number, number, rows_text, standard, written
+from posverify.data.cells import folded, number, rows_text, standard, written
 from posverify.data.columns import Reader, Row, Scan
 from posverify.data.levels import Levels, is_missing
 from posverify.data.table import Array
 from posverify.errors import InputError
 
-_TOTAL = re.compile(
-    r"(?:.{0,40} )?(?:sub-?)?totals?|total(?: .{0,20})?|\(?all\)?|sum|overall|mean|average|median"
-    r"|sd|std|gesamt|summe|insgesamt|totale|totaal|summa|suma|somme|итого|всего|合計|合计|总计|합계"
+_SUM = re.compile(
+    r"(?:.{0,40} )?(?:sub-?)?totals?|total .{0,20}|\(?all\)?|sum|overall|gesamt|summe|insgesamt"
+    r"|totale|totaal|summa|suma|somme|итого|всего|合計|合计|总计|합계"
 )
+_SUMMARY = re.compile(f"{_SUM.pattern}|mean|average|median|sd|std")
 _COUNTS = re.compile(
     r"(?i)_?(?:n+|num|freqs?|frequency|counts?|tally|fw(?:eight|t)?|anzahl|effectifs?|prob"
-    r"|probability|count_star\(\)|count\(.*\)|.+[ _.](?:count|freq)s?"
+    r"|probability|count_star\(\)|count\(.*\)"
     r"|(?:n|no\.?|num|number|count)[ _.]?(?:of[ _.])?"
     r"(?:people|persons|obs|rows|patients|subjects|cases|participants|individuals))_?"
 )
 _PERHAPS_COUNTS = re.compile(
     r"(?i)w|wt|weights?|p|pr|prop|proportion|percent|pct|%|share|total|cases|number|size|len"
-    r"|people|persons|patients|pop|population|n[ _.].+"
+    r"|people|persons|patients|pop|population|n[ _.].+|.*(?:count|freq|weight).*"
 )
 _ESCAPE = "Remove it, or if it is real data, say so with --keep-stray."
 
@@ -35,21 +37,22 @@ _ESCAPE = "Remove it, or if it is real data, say so with --keep-stray."
 def check_ends(reader: Reader, used: Collection[int], weighted: bool) -> None:
     """Refuse a row of units at the top, or of totals at either end."""
 
+    ends = reader.ends()
+
     @cache
     def seen(position: int) -> Counter[str]:
-        return Counter(_texts(reader, position))
+        last = [_text(row[position]) for row in ends[1:] if reader.large]
+        return Counter(_texts(reader, position) + last)
 
-    for index, row in enumerate(reader.ends()):
+    for index, row in enumerate(ends):
         texts = [_text(cell) for cell in row]
-        # A row at the end of a large table is not among the first rows, which are all we hold.
-        own = 0 if index and reader.large else 1
         kind = None
-        if any(_TOTAL.fullmatch(folded(text).rstrip(":")) for text in texts if text[1:]):
-            kind = "totals" if _is_total(texts, [seen(p) for p in range(len(row))], used) else None
-        elif not index and not any(is_number(standard(text)) for text in texts):
+        if any(_says(_SUMMARY, text) for text in texts if text[1:]):
+            kind = "totals" if _is_total(texts, [*map(seen, range(len(row)))], used) else None
+        elif not index and all(_is_word(text) for text in texts):
             kind = "units or labels" if _is_units(texts, [*map(seen, range(len(row)))]) else None
-        if not kind and not weighted and len(used) > 1:
-            kind = "notes" if all(_is_alien(texts[p], seen(p), own) for p in used) else None
+        if not (kind or weighted) and len(used) > 1:
+            kind = "a remark" if all(_is_alien(texts[p], seen(p)) for p in used) else None
         if kind:
             place = "a row at the end" if index else "the first row"
             raise InputError(f"{place} looks like {kind}, not data: {_show(row)}. {_ESCAPE}")
@@ -58,7 +61,7 @@ def check_ends(reader: Reader, used: Collection[int], weighted: bool) -> None:
 def _is_total(texts: list[str], columns: list[Counter[str]], used: Collection[int]) -> bool:
     """A row that begins with a word such as Total, and has no ordinary level beside it."""
     words = [p for p, text in enumerate(texts) if not is_missing(text, True) and _is_word(text)]
-    labels = [p for p in words if _TOTAL.fullmatch(folded(texts[p]).rstrip(":"))]
+    labels = [p for p in words if _says(_SUMMARY, texts[p])]
     if not any(columns[p][texts[p]] <= 1 for p in labels) or labels != words:
         return False
     # A rare level may be called Total. Then the other variables have their usual values.
@@ -79,9 +82,9 @@ def _is_units(texts: list[str], columns: list[Counter[str]]) -> bool:
     return False
 
 
-def _is_alien(text: str, column: Counter[str], own: int) -> bool:
+def _is_alien(text: str, column: Counter[str]) -> bool:
     """A value far from the few levels that fill the rest of a long column."""
-    if column[text] > own or is_missing(text) or column.total() < max(20, 5 * len(column)):
+    if column[text] > 1 or is_missing(text) or column.total() < max(20, 5 * len(column)):
         return False
     value = number(text)
     levels = [number(other) for other in column if other != text]
@@ -106,7 +109,7 @@ def check_totals(
         if levels.stated or levels.unbounded:
             continue
         for word in sorted(levels.rows.keys() - levels.numbers.keys()):
-            if _TOTAL.fullmatch(folded(word).rstrip(":")):
+            if _says(_SUM, word):
                 _check_margin(scan, columns, position, word, weights)
     _check_sums(scan, columns, weights)
 
@@ -169,11 +172,12 @@ def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
     keys = [position for position in keys if position not in suspects]
     sizes = [len(set(cells[position])) for position in keys]
     if len(set(zip(*(cells[position] for position in keys), strict=True))) == length:
-        for name in (reader.header[position] for position in suspects):
+        for position in suspects:
+            name = reader.header[position]
             if (
-                _COUNTS.fullmatch(name)
-                or (_PERHAPS_COUNTS.fullmatch(name) and prod(sizes) <= 50 * length)
-                or (prod(sizes) == length >= 4 and not re.search(r"(?i)id\b|^row|^$", name))
+                position in named
+                or (_PERHAPS_COUNTS.fullmatch(name) and prod(sizes) <= 4 * length)
+                or (prod(sizes) == length >= 8 and _are_tallies(name, cells[position]))
             ):
                 raise InputError(
                     f"this looks like a table of counts: no two rows are alike, and {name} is not "
@@ -187,8 +191,16 @@ def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
     ]
 
 
+def _are_tallies(name: str, texts: list[str]) -> bool:
+    """Whole numbers that are no identifiers: neither called so, nor evenly spaced."""
+    numbers = [standard(text) for text in texts]
+    if re.search(r"(?i)id\b|^row|^$", name) or not all(map(str.isdecimal, numbers)):
+        return False
+    return len({b - a for a, b in pairwise(sorted(map(Decimal, numbers)))}) > 1
+
+
 def _could_count(texts: list[str]) -> bool:
-    """Mostly numbers, none negative, that are neither all 1 nor the rows' own numbers."""
+    """Mostly numbers, none negative, and not all 1."""
     numbers = [standard(text) for text in texts if not is_missing(text, True)]
     if not numbers or any(text.startswith("-") for text in numbers) or set(numbers) == {"1"}:
         return False
@@ -198,6 +210,10 @@ def _could_count(texts: list[str]) -> bool:
 def _where(scan: Scan, position: int, levels: Levels, label: str | None) -> Array:
     chosen: Array = np.array([other == label for other in levels.labels])
     return chosen.take(scan.columns[position].codes)
+
+
+def _says(words: re.Pattern[str], text: str) -> bool:
+    return bool(words.fullmatch(folded(text).rstrip(":")))
 
 
 def _is_word(text: str) -> bool:

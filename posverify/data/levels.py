@@ -34,9 +34,11 @@ class Rules:
     decimal: str | None = None
     distrust_points: bool = False
 
-    def mark(self, texts: Sequence[str]) -> tuple[str, str | None]:
+    def mark(self, values: Sequence[object]) -> tuple[str, str | None]:
+        """The decimal mark of the cells that are text, and one that leaves it in doubt."""
         if self.decimal:
             return self.decimal, None
+        texts = [cells.written(value).rstrip("% ") for value in values if isinstance(value, str)]
         return cells.decimal_mark(texts, self.distrust_points)
 
 
@@ -59,10 +61,10 @@ class Levels:
     ) -> None:
         self.name, self.rules, self.weighted = name, rules, weighted
         texts = [cells.written(v) if count else "" for v, count in zip(values, rows, strict=True)]
-        self.decimal, self._doubt = rules.mark(texts)
+        self.decimal, self._doubt = rules.mark(values)
         if self._doubt and rules.bins:
             raise InputError(ambiguous(name, self._doubt))
-        spelled = [self._spell(text) for text in texts]
+        spelled = [self._spell(v, text) for v, text in zip(values, texts, strict=True)]
         words = [value for value in spelled if not cells.is_number(value)]
         self._among_numbers = len(words) < len(spelled) and all(is_missing(w, True) for w in words)
         self._declared = frozenset(rules.domain or ())
@@ -86,9 +88,11 @@ class Levels:
         self.flaw = None if self.stated else self._find_flaw()
 
     def label(self, cell: object) -> str | None:
-        return self._level(self._spell(cells.written(cell)))
+        return self._level(self._spell(cell, cells.written(cell)))
 
-    def _spell(self, text: str) -> str:
+    def _spell(self, cell: object, text: str) -> str:
+        if not isinstance(cell, str):
+            return cells.standard(text)
         return text if self._doubt and "," in text else cells.standard(text, self.decimal)
 
     def _level(self, value: str) -> str | None:

@@ -144,6 +144,7 @@ class Source:
             values, rows = scan.columns[position].values, scan.rows_holding(position)
             rules = self._rules[name]
             if position in bins:
+                # The stand-ins have decimal points, so a late `1,5` is refused, not misread.
                 rules = Rules(bins=rules.bins, decimal=".")
             levels[name] = Levels(name, values, rows, rules, weighted)
         if self._weights is None:
@@ -155,9 +156,12 @@ class Source:
 
     def _has_plain_numbers(self, name: str) -> bool:
         """Whether a reader may bin this column itself, reading its numbers in the usual way."""
-        values = self._reader.sample(self._positions[name]).values
-        texts = [value for value in values if isinstance(value, str)]
-        return self._reader.large and self._rules[name].mark(texts) == (".", None)
+        if not self._reader.large:
+            return False
+        return self._rules[name].mark(self._reader.sample(self._positions[name]).values) == (
+            ".",
+            None,
+        )
 
     def _counted(self, names: Sequence[str], numeric: Collection[str]) -> _Counted:
         """A pass that holds these variables, once sure that they can be used."""

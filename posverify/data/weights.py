@@ -47,14 +47,14 @@ def _ratios(
             for value in values
         ]
     texts = [written(value) if count else "0" for value, count in zip(values, rows, strict=True)]
-    decimal, doubt = rules.mark([text.rstrip("% ") for text in texts])
+    decimal, doubt = rules.mark(values)
     if doubt:
         raise InputError(ambiguous(name, doubt))
     if absent := sum(n for text, n in zip(texts, rows, strict=True) if is_missing(text, True)):
         raise InputError(f"the weight {name} is missing in {rows_text(absent)}. Fill it in.")
     ratios = []
-    for text in texts:
-        weight = fraction(text, decimal)
+    for value, text in zip(values, texts, strict=True):
+        weight = fraction(text, decimal if isinstance(value, str) else ".")
         if weight is None or weight < 0:
             fault = "is not a number" if weight is None else "is negative"
             raise InputError(f"the weight {text[:40]!r} in {name} {fault}")

@@ -10,6 +10,7 @@ from posverify.graphs.dagitty import parse_statements
 from posverify.graphs.drawing import Drawing
 
 MAX_BYTES = 64 * 2**20
+_LOOK_ALIKES = {0xA0: " ", 0x202F: " ", 0x200B: "", 0xFEFF: ""}
 
 #: The paper's graphs (Figs. 1, 2 and 4), and the smallest graph with a hedge.
 BUILT_IN = {
@@ -56,7 +57,8 @@ def read_graph_text(path: Path) -> str:
             raise InputError(f"{path} is damaged: {error}") from None
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MiB")
-    return unicodedata.normalize("NFC", decode(content, path))
+    # Names that look alike are one name, however an editor or a web page stored them.
+    return unicodedata.normalize("NFC", decode(content, path).translate(_LOOK_ALIKES))
 
 
 def is_bif(text: str) -> bool:
