@@ -1,0 +1,103 @@
+"""What a search can answer: impossible, a witness, or unknown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.fields import field_of
+from posverify.checker.model import Model
+from posverify.deadline import Deadline
+from posverify.errors import listing
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.evaluate import Evaluator
+from posverify.language.query import Domains
+
+ALL_DOMAINS: Literal["all domains"] = "all domains"
+#: "all domains", or sizes. A variable that the sizes leave out may have any size.
+Scope = Literal["all domains"] | dict[str, int]
+Encoding = Literal["first-order", "support", "probability"]
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Which script was unsatisfiable."""
+
+    encoding: Encoding | Literal["parameters"]
+    #: The domains that the script fixes.
+    domains: Domains
+    #: Variables of the graph that it encodes although the condition does not need them.
+    also: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Impossible:
+    scope: Scope
+    #: Whether this covers every domain that the caller left open. If not, the search only
+    #: tried the sizes in `scope`, and other sizes may have a witness.
+    complete: bool
+    proof: Proof
+
+
+@dataclass(frozen=True)
+class Unknown:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A distribution, and values of the free symbols, at which a condition holds."""
+
+    distribution: Distribution
+    values: Mapping[t.Symbol, str]
+    #: With a graph, a model of it that produces the distribution.
+    model: Model | None = None
+
+    def flaw(self, condition: t.Condition, graph: Graph | None, deadline: Deadline) -> str | None:
+        """Why this is no witness, or `None`. The check uses exact arithmetic and no encoding."""
+        if graph is not None:
+            if self.model is None:
+                return "it has no model of the graph"
+            if misfit := self.model.misfit(graph):
+                return f"its model is not a model of the graph: {misfit}"
+            self.model.deadline = deadline
+            produced = self.model.distribution(self.distribution.domains)
+            self.model.deadline = Deadline()
+            if produced != self.distribution:
+                return "its model does not produce its cells"
+        if not Evaluator(self.distribution, deadline).holds(condition, self.values):
+            return "its distribution does not meet the condition"
+        return None
+
+    @property
+    def named_values(self) -> dict[str, str]:
+        """`values`, with each symbol spelled as in `X'`."""
+        return {name + "'" * primes: value for (name, primes), value in sorted(self.values.items())}
+
+    def to_dict(self) -> dict[str, Any]:
+        table = self.distribution.to_dict()
+        model = {"model": self.model.to_dict()} if self.model else {}
+        shown = {"domains": table["domains"], "values": self.named_values, "cells": table["cells"]}
+        return shown | model
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], place: str = "the witness") -> Self:
+        distribution = Distribution.from_dict(data, place)
+        values = {}
+        for key, value in field_of(data, "values", dict, place, {}).items():
+            name = key if key in distribution.domains else key.rstrip("'")
+            values[t.Symbol(name, len(key) - len(name))] = str(value)
+        if data.get("model") is None:
+            return cls(distribution, values)
+        model = Model.from_dict(data["model"], distribution.domains, f"the model of {place}")
+        return cls(distribution, values, model)
+
+
+Answer = Impossible | Witness | Unknown
+
+
+def scope_text(scope: Scope | str) -> str:
+    if isinstance(scope, str):
+        return scope
+    return "sizes " + listing(f"{name}: {size}" for name, size in scope.items())

@@ -1,0 +1,129 @@
+"""From a solver's answer to a readable model of the encoded variables, and on to wider domains."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import product
+from math import prod
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.inference import weigh
+from posverify.checker.mechanism import Mechanism, Row, Setting, uniform
+from posverify.checker.model import Model
+from posverify.deadline import Deadline
+from posverify.language.query import Domains
+from posverify.smt.relations import Relations
+
+#: A witness over the encoded variables alone.
+Draft = Distribution | Model
+#: The rows of each variable and latent, by the setting of its inputs.
+Tables = dict[str, dict[Setting, Row]]
+MOST_CELLS = 100_000
+
+
+def even_tables(relations: Relations, true: set[int]) -> Tables:
+    """Equal weights on the entries that a solver made possible."""
+    latents = relations.values.keys() - relations.entries.keys()
+    tables: Tables = {name: {(): uniform(len(relations.values[name]))} for name in sorted(latents)}
+    rows: dict[tuple[bool, ...], Row] = {}
+    for name, table in relations.entries.items():
+        tables[name] = {}
+        for setting, entries in table.items():
+            chosen = tuple([entry in true for entry in entries.values()])
+            if chosen not in rows:
+                rows[chosen] = tuple(Fraction(flag, sum(chosen)) for flag in chosen)
+            tables[name][setting] = rows[chosen]
+    return tables
+
+
+def tidy_model(relations: Relations, tables: Tables, deadline: Deadline) -> Model:
+    """The model of these tables, less the rows never reached and the inputs that never matter."""
+    projection, values = relations.projection, relations.values
+    full = {name: Mechanism(projection.inputs.get(name, ()), rows) for name, rows in tables.items()}
+    mechanisms = {}
+    for name in projection.nodes:
+        inputs, rows = full[name].inputs, full[name].rows
+        if len(set(rows.values())) > 1:
+            earlier = projection.ancestors([name])
+            steps = {step: full[step] for step in projection.latents_of(earlier) + earlier[:-1]}
+            reached, _ = weigh(steps, values, inputs, {}, deadline)
+            rows = {setting: row for setting, row in rows.items() if setting in reached}
+        mechanisms[name] = _without_idle_inputs(inputs, rows)
+    latents = {}
+    for latent in projection.latents_of(projection.nodes):
+        readers = [name for name, mechanism in mechanisms.items() if latent in mechanism.inputs]
+        if len(readers) > 1:
+            latents[latent] = tables[latent][()]
+        elif readers:
+            mechanisms[readers[0]] = _averaged(mechanisms[readers[0]], latent, tables[latent][()])
+    domains = {name: tuple(map(str, values[name])) for name in projection.nodes}
+    return Model(domains, latents, {n: abridged(m.inputs, m.rows) for n, m in mechanisms.items()})
+
+
+def _without_idle_inputs(inputs: tuple[str, ...], rows: Mapping[Setting, Row]) -> Mechanism:
+    for place in reversed(range(len(inputs))):
+        merged: dict[Setting, Row] = {}
+        if all(merged.setdefault(s[:place] + s[place + 1 :], r) == r for s, r in rows.items()):
+            inputs, rows = inputs[:place] + inputs[place + 1 :], merged
+    return Mechanism(inputs, rows)
+
+
+def _averaged(mechanism: Mechanism, latent: str, chances: Row) -> Mechanism:
+    """A latent that feeds one variable is only that variable's own noise."""
+    place = mechanism.inputs.index(latent)
+    rows: dict[Setting, Row] = {}
+    for setting, row in mechanism.rows.items():
+        rest, chance = setting[:place] + setting[place + 1 :], chances[int(setting[place])]
+        before = rows.get(rest, (Fraction(0),) * len(row))
+        rows[rest] = tuple(old + chance * p for old, p in zip(before, row, strict=True))
+    return _without_idle_inputs(tuple(i for i in mechanism.inputs if i != latent), rows)
+
+
+def abridged(inputs: tuple[str, ...], rows: Mapping[Setting, Row]) -> Mechanism:
+    """The commonest row stands for all the settings that are not listed."""
+    common = Counter(rows.values()).most_common(1)[0][0]
+    return Mechanism(inputs, {s: row for s, row in rows.items() if row != common}, common)
+
+
+def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:
+    """The draft on larger domains, or `None` if it would grow too large.
+
+    The new values never occur, or with `share` they split the mass of the rarest old value. A
+    condition on the support cannot tell such twins apart, unless it compares two values.
+    """
+    heirs = {name: {value: [value] for value in old} for name, old in draft.domains.items()}
+    if share:
+        names = tuple(draft.domains)
+        cells = draft.marginal(names)
+        for place, name in enumerate(names):
+            uses = Counter(cell[place] for cell in cells)
+            rarest = min(reversed(draft.domains[name]), key=uses.__getitem__)
+            if uses[rarest]:
+                heirs[name][rarest] += [v for v in domains[name] if v not in draft.domains[name]]
+        sizes = (prod(len(heirs[n][v]) for n, v in zip(names, c, strict=True)) for c in cells)
+        if sum(sizes) > MOST_CELLS:
+            return None
+
+    def copies(names: Sequence[str], setting: Setting) -> list[Setting]:
+        pairs = zip(names, setting, strict=True)
+        return list(product(*[heirs[n][str(v)] if n in heirs else [v] for n, v in pairs]))
+
+    if isinstance(draft, Distribution):
+        spread: dict[tuple[str, ...], Fraction] = {}
+        for cell, p in draft.cells.items():
+            twins = copies(tuple(draft.domains), cell)
+            spread |= dict.fromkeys([tuple(map(str, twin)) for twin in twins], p / len(twins))
+        return Distribution(domains, spread)
+
+    def wide(name: str, row: Row) -> Row:
+        shares = zip(heirs[name].values(), row, strict=True)
+        chances = {value: p / len(twins) for twins, p in shares for value in twins}
+        return tuple(chances.get(value, Fraction(0)) for value in domains[name])
+
+    mechanisms = {}
+    for name, old in draft.mechanisms.items():
+        rows: dict[Setting, Row] = {}
+        for setting, row in old.rows.items():
+            rows |= dict.fromkeys(copies(old.inputs, setting), wide(name, row))
+        mechanisms[name] = Mechanism(old.inputs, rows, old.otherwise and wide(name, old.otherwise))
+    return Model(domains, draft.latents, mechanisms)

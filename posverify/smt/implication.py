@@ -1,0 +1,74 @@
+"""How two conditions relate: each direction is one search."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from posverify.deadline import Deadline
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.query import Domains
+from posverify.smt.answers import ALL_DOMAINS, Answer, Encoding, Impossible, Scope, Unknown, Witness
+from posverify.smt.search import Search
+
+RelationName = Literal["equivalent", "stronger", "weaker", "incomparable", "unknown"]
+#: By whether the first condition implies the second, and the second the first.
+RELATIONS: dict[tuple[bool, bool], RelationName] = {
+    (True, True): "equivalent",
+    (True, False): "stronger",
+    (False, True): "weaker",
+    (False, False): "incomparable",
+}
+
+
+@dataclass(frozen=True)
+class Relation:
+    name: RelationName
+    #: `None` if the relation is unknown.
+    scope: Scope | None
+    #: Can the first condition hold without the second, and the second without the first?
+    first_only: Answer
+    second_only: Answer
+
+    @property
+    def complete(self) -> bool:
+        """Whether the relation holds at every size that the caller left open."""
+        answers = (self.first_only, self.second_only)
+        bounded = any(isinstance(answer, Impossible) and not answer.complete for answer in answers)
+        return self.name != "unknown" and not bounded
+
+    @property
+    def reason(self) -> str | None:
+        answers = (self.first_only, self.second_only)
+        return next((answer.reason for answer in answers if isinstance(answer, Unknown)), None)
+
+
+def without(premise: t.Condition, conclusion: t.Condition) -> t.Condition:
+    """What is impossible exactly when the premise implies the conclusion."""
+    return t.And((premise, t.Not(conclusion)))
+
+
+def relate(
+    first: t.Condition,
+    second: t.Condition,
+    graph: Graph | None = None,
+    domains: Domains | None = None,
+    deadline: Deadline | None = None,
+    encoding: Encoding | None = None,
+) -> Relation:
+    forward, backward = (
+        Search(without(*pair), graph, domains, deadline, encoding)
+        for pair in ((first, second), (second, first))
+    )
+    one, other = forward.answer(), backward.answer()
+    bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]
+    if len(bounded) == 2:
+        common = [(a, b) for a in forward.bounded for b in backward.bounded if a.scope == b.scope]
+        one, other = common[-1] if common else (one, Unknown("no sizes decided both directions"))
+    if isinstance(one, Unknown) or isinstance(other, Unknown):
+        return Relation("unknown", None, one, other)
+    scope: Scope = {n: len(values) for n, values in sorted((domains or {}).items())} or ALL_DOMAINS
+    for answer in (one, other):
+        if isinstance(answer, Impossible) and not answer.complete:
+            scope = answer.scope
+    implications = (not isinstance(one, Witness), not isinstance(other, Witness))
+    return Relation(RELATIONS[implications], scope, one, other)

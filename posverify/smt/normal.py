@@ -1,0 +1,89 @@
+"""Conditions reduced to the few forms that the encodings read.
+
+What remains is `and`, `or`, `not`, quantifiers, `P(...) > 0` with no conditioning event, and
+thresholds: the comparisons that the support alone does not settle.
+"""
+
+from posverify.errors import InputError
+from posverify.language import terms as t
+from posverify.language.signs import Sign, Signs, both, either
+from posverify.language.walk import Steps, run
+
+#: Solvers recurse on the stack of the machine, where too deep a term would crash the process.
+MAX_DEPTH = 2_000
+_AGAINST_ZERO: dict[str, Sign] = {">=": ">=", "=": "=", "<=": "=", ">": ">", "!=": ">"}
+
+
+def normal_form(condition: t.Condition) -> t.Condition:
+    if any(isinstance(node, t.Prob) and node.do for node in t.postorder(condition)):
+        raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
+    normal = run(_Normaliser().visit(condition))
+    depths: dict[t.Node, int] = {}
+    for node in t.postorder(normal):
+        depths[node] = 1 + max([depths[child] for child in node.children], default=0)
+    if depths[normal] > MAX_DEPTH:
+        raise InputError(f"the condition nests deeper than the solver's limit of {MAX_DEPTH:,}")
+    return normal
+
+
+def marginal_of(node: t.Node) -> t.Prob | None:
+    """The probability, if this node is `P(...) > 0` with no conditioning event."""
+    match node:
+        case t.Comparison(t.Prob(given=()) as marginal, ">", 0):
+            return marginal
+    return None
+
+
+def has_difference(formula: t.Formula) -> bool:
+    return any(isinstance(node, t.Difference) for node in t.postorder(formula))
+
+
+def negation(condition: t.Condition) -> t.Condition:
+    if isinstance(condition, t.Truth):
+        return t.Truth(not condition.value)
+    return condition.body if isinstance(condition, t.Not) else t.Not(condition)
+
+
+class _Normaliser:
+    def __init__(self) -> None:
+        self.signs = Signs()
+        self.known: dict[t.Node, t.Condition] = {}
+
+    def visit(self, node: t.Node) -> Steps[t.Condition]:
+        if node not in self.known:
+            self.known[node] = yield from self._reduce(node)
+        return self.known[node]
+
+    def _reduce(self, node: t.Node) -> Steps[t.Condition]:
+        if isinstance(node, t.Truth):
+            return node
+        if isinstance(node, t.Adj):
+            return (yield from self.visit(node.spelled_out()))
+        if isinstance(node, t.Comparison):
+            return (yield from self._comparison(node))
+        parts: list[t.Condition] = []
+        for child in node.children:
+            parts.append((yield self.visit(child)))
+        if isinstance(node, t.Not):
+            return negation(parts[0])
+        if isinstance(node, t.Implies):
+            return either([negation(parts[0]), parts[1]])
+        if isinstance(node, t.Forall | t.Exists):
+            used = sorted(parts[0].free.intersection(node.symbols))
+            return type(node)(used, parts[0]) if used else parts[0]
+        return both(parts) if isinstance(node, t.And) else either(parts)
+
+    def _comparison(self, node: t.Comparison) -> Steps[t.Condition]:
+        formula, operator = node.formula, node.operator
+        if node.number > 0 or has_difference(formula):
+            return node
+        if node.number == 0 and isinstance(formula, t.Prob) and not formula.given:
+            positive = t.Comparison(t.Prob(sorted(set(formula.event), key=repr)), ">")
+            if operator in (">", "="):
+                return positive if operator == ">" else t.Not(positive)
+        signs = self.signs.of(formula)
+        if node.number < 0:
+            meaning = signs[">="] if operator in (">", ">=", "!=") else t.FALSE
+        else:
+            meaning = t.FALSE if operator == "<" else signs[_AGAINST_ZERO[operator]]
+        return (yield from self.visit(meaning))

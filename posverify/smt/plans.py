@@ -1,0 +1,62 @@
+"""The domain sizes that a search tries."""
+
+from math import prod
+
+from posverify.language import terms as t
+from posverify.smt.problem import Problem, Sizes
+
+#: Up to this many cells, every variable gets two values from the start.
+_FEW_CELLS = 256
+_MOST_CELLS_FOR_THRESHOLDS = 500
+
+
+def small_sizes(problem: Problem) -> list[Sizes]:
+    """Two values for each variable. Of a larger stated domain, three stand for all."""
+    sizes = {
+        name: min(size, max(3, len(problem.named.get(name, ())) + 1))
+        for name, size in problem.sizes(2).items()
+    }
+    return [sizes] if prod(sizes.values()) <= _FEW_CELLS else [_thinned(problem, sizes), sizes]
+
+
+def _thinned(problem: Problem, sizes: Sizes) -> Sizes:
+    """Of variables that always stand together, such as a set of covariates, only one varies."""
+    places: dict[str, list[object]] = {name: [] for name in sizes}
+    for node in t.postorder(problem.goal):
+        for name, which in node.terms if isinstance(node, t.Prob) else ():
+            places[name].append((node, which))
+    leaders: dict[tuple[object, ...], str] = {}
+    return {
+        name: size
+        if leaders.setdefault(tuple(places[name]), name) == name or name in problem.named
+        else 1
+        for name, size in sizes.items()
+    }
+
+
+def hinted_sizes(problem: Problem, hint: Sizes | None) -> list[Sizes]:
+    """The sizes of a first-order model, at first with no domain of a single value."""
+    if hint is None:
+        return []
+    exact = {
+        name: min(
+            max(size, len(problem.named.get(name, ()))), len(problem.stated.get(name, ())) or 10**9
+        )
+        for name, size in hint.items()
+    }
+    return [{n: size if n in problem.stated else max(2, size) for n, size in exact.items()}, exact]
+
+
+def larger_sizes(problem: Problem) -> list[Sizes]:
+    found: list[Sizes] = [problem.sizes(size) for size in (2, 3, 4)]
+    # Every value can have a probability below 1/k only in a domain of more than k values.
+    for node in problem.thresholds:
+        if 0 < node.number < 1:
+            for name in sorted(
+                {symbol.name for symbol in node.formula.free} - problem.stated.keys()
+            ):
+                sizes = problem.sizes(2)
+                sizes[name] = max(sizes[name], int(1 / node.number) + 1)
+                if sizes[name] > 4 and prod(sizes.values()) <= _MOST_CELLS_FOR_THRESHOLDS:
+                    found.insert(1, sizes)
+    return found

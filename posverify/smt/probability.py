@@ -1,0 +1,155 @@
+"""The probability encoding: one real for each cell, so that thresholds can be decided."""
+
+from collections.abc import Iterable
+from itertools import count, product
+
+from posverify.deadline import Deadline
+from posverify.language import terms as t
+from posverify.language.query import Domains
+from posverify.language.walk import Steps
+from posverify.smt.circuit import TRUE
+from posverify.smt.normal import has_difference
+from posverify.smt.problem import Problem
+from posverify.smt.smtlib import compared, joined, real
+from posverify.smt.support import Cell, Scope, Support
+
+#: The literal "this formula is defined", and the term for its value where it is.
+Number = tuple[int, str]
+
+
+class Probability(Support):
+    """A graph constrains only the support here, so with a threshold `sat` shows nothing yet."""
+
+    def __init__(
+        self, problem: Problem, domains: Domains, latent_size: int | None, deadline: Deadline
+    ) -> None:
+        #: The name of each cell's probability.
+        self.reals = {cell: f"p{n}" for n, cell in enumerate(product(*domains.values()))}
+        self.linear = True
+        self._terms: dict[str, str] = {}
+        self._numbers: dict[tuple[t.Node, Cell], Number] = {}
+        super().__init__(problem, domains, latent_size, deadline)
+        self._unknowns = [f"(declare-const {p} Real)" for p in self.reals.values()]
+        self._facts = [f"(>= {p} 0.0)" for p in self.reals.values()]
+        self._facts.append(f"(= {joined('+', self.reals.values())} 1.0)")
+        for cell, possible in self.cells.items():
+            positive = self._positive([cell])
+            self.circuit.require(possible, -positive)
+            self.circuit.require(-possible, positive)
+
+    @property
+    def script(self) -> str:
+        lines = [
+            f"(set-logic {'QF_LRA' if self.linear else 'QF_NRA'})",
+            *self._unknowns,
+            *[f"(assert {fact})" for fact in self._facts],
+            *[f"(define-fun {name} () Real {text})" for text, name in self._terms.items()],
+            *self.circuit.lines(),
+        ]
+        return "\n".join([*lines, "(check-sat)", ""])
+
+    def _named(self, text: str) -> str:
+        return self._terms.setdefault(text, f"r{len(self._terms)}") if "(" in text else text
+
+    def _mass(self, cells: Iterable[Cell]) -> str:
+        return self._named(joined("+", [self.reals[cell] for cell in cells]))
+
+    def _test(self, operator: str, left: str, right: str = "0.0") -> int:
+        return self.circuit.atom(compared(operator, left, right))
+
+    def _positive(self, cells: list[Cell]) -> int:
+        return self._test(">", self._mass(cells))
+
+    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+        formula, bound = node.formula, real(node.number)
+        ratio = _as_quotient(formula)
+        if isinstance(ratio, t.Quotient) and not has_difference(ratio.denominator):
+            # Multiplying out keeps a conditional probability against a number linear.
+            top_defined, top = yield self._number(ratio.numerator, scope)
+            bottom_defined, bottom = yield self._number(ratio.denominator, scope)
+            test = self._test(node.operator, top, f"(* {bound} {bottom})")
+            return self.circuit.every([top_defined, bottom_defined, self._test(">", bottom), test])
+        defined, value = yield self._number(formula, scope)
+        return self.circuit.every([defined, self._test(node.operator, value, bound)])
+
+    def _number(self, node: t.Node, scope: Scope) -> Steps[Number]:
+        """Plain arithmetic, with no use of the table of Prop. 6.1."""
+        key = (node, tuple([scope[symbol] for symbol in node.free]))
+        if key not in self._numbers:
+            self._numbers[key] = yield from self._compute(_as_quotient(node), scope)
+        return self._numbers[key]
+
+    def _compute(self, node: t.Node, scope: Scope) -> Steps[Number]:
+        if isinstance(node, t.Constant):
+            return TRUE, real(node.value)
+        if isinstance(node, t.Prob):
+            return TRUE, self._mass(self._cells_of(node.event, scope))
+        parts: list[Number] = []
+        for inner in self._settings(node.symbols if isinstance(node, t.Sum) else (), scope):
+            for child in node.children:
+                parts.append((yield self._number(child, inner)))
+        circuit, values = self.circuit, [value for _, value in parts]
+        defined = circuit.every([literal for literal, _ in parts])
+        if isinstance(node, t.Product):
+            zeros = [circuit.every([literal, self._test("=", value)]) for literal, value in parts]
+            defined = circuit.some([defined, *zeros])
+        elif isinstance(node, t.Quotient):
+            defined = circuit.every([defined, -self._test("=", values[1])])
+        operator = _OPERATORS[type(node)]
+        self.linear &= operator in "+-"
+        return defined, self._named(joined(operator, values))
+
+
+_OPERATORS: dict[type, str] = {
+    t.Sum: "+",
+    t.Add: "+",
+    t.Difference: "-",
+    t.Product: "*",
+    t.Quotient: "/",
+}
+
+
+def _as_quotient(node: t.Node) -> t.Node:
+    if isinstance(node, t.Prob) and node.given:
+        return t.Quotient(t.Prob(node.event + node.given), t.Prob(node.given))
+    return node
+
+
+class Parametric(Probability):
+    """The graph's models themselves: each cell is a polynomial in the mechanisms' entries."""
+
+    def __init__(
+        self, problem: Problem, domains: Domains, latent_size: int, deadline: Deadline
+    ) -> None:
+        super().__init__(problem, domains, latent_size, deadline)
+        assert self.relations
+        self.linear = False
+        projection, values = self.relations.projection, self.relations.values
+        latents = projection.latents_of(projection.nodes)
+        numbers = count()
+        #: For each latent and variable, the names of the probabilities in each of its rows.
+        self.rows = {
+            name: {
+                setting: [f"w{next(numbers)}" for _ in values[name]]
+                for setting in product(*[values[i] for i in projection.inputs.get(name, ())])
+            }
+            for name in latents + projection.nodes
+        }
+        rows = [row for table in self.rows.values() for row in table.values()]
+        self._unknowns, self._facts = [], [f"(>= {w} 0.0)" for row in rows for w in row]
+        for *others, last in rows:
+            self._unknowns += [f"(declare-const {w} Real)" for w in others]
+            self._unknowns.append(f"(define-fun {last} () Real (- 1.0 {joined('+', others)}))")
+        for cell, p in self.reals.items():
+            deadline.check()
+            ways = []
+            for setting in product(*[values[name] for name in latents]):
+                at = dict(zip((*domains, *latents), cell + setting, strict=True))
+                factors = [
+                    table[tuple(at[i] for i in projection.inputs.get(name, ()))][
+                        values[name].index(at[name])
+                    ]
+                    for name, table in self.rows.items()
+                ]
+                ways.append(joined("*", factors))
+            self._unknowns.append(f"(define-fun {p} () Real {joined('+', ways)})")

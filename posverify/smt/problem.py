@@ -1,0 +1,77 @@
+"""The question put to the encodings: can a distribution meet this condition?"""
+
+import copy
+from collections.abc import Collection, Mapping
+from typing import Self
+
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.query import Domains, padded, require_value
+from posverify.language.walk import named_values, variables_of
+from posverify.smt.normal import marginal_of, normal_form
+from posverify.smt.projection import Projection
+
+Sizes = Mapping[str, int]
+
+
+class Problem:
+    """The condition's free symbols may take any values. `stated` may cover only some variables.
+
+    `also` names variables of the graph to encode although the condition does not need them.
+    """
+
+    def __init__(
+        self,
+        condition: t.Condition,
+        graph: Graph | None = None,
+        stated: Domains | None = None,
+        also: Collection[str] = (),
+    ) -> None:
+        self.condition, self.graph, self.stated = condition, graph, dict(stated or {})
+        self.also = tuple(also)
+        mentioned = variables_of(condition)
+        if graph is not None:
+            graph.require(mentioned, "the condition")
+            graph.require(self.stated, "a domain")
+        self.named = named_values(condition)
+        for name in sorted(self.named.keys() & self.stated.keys()):
+            for value in self.named[name]:
+                require_value(name, value, self.stated)
+        self.goal = normal_form(condition)
+        needed = {*variables_of(self.goal), *also}
+        self.projection = None if graph is None else Projection(graph, needed)
+        #: The variables that are encoded.
+        self.variables = tuple(sorted(needed)) if graph is None else graph.sort(needed)
+        #: The variables of a witness.
+        self.shown = tuple(sorted({*mentioned, *self.stated})) if graph is None else graph.order
+        self.thresholds = [
+            node
+            for node in t.postorder(self.goal)
+            if isinstance(node, t.Comparison) and not marginal_of(node)
+        ]
+
+    def unstated(self) -> Self:
+        """The same question with every domain left open."""
+        problem = copy.copy(self)
+        problem.stated = {}
+        return problem
+
+    def sizes(self, size: int) -> dict[str, int]:
+        """The stated sizes, and for the other variables `size`, or more to hold named values."""
+        return {
+            name: len(self.stated.get(name, ()))
+            or max(size, len(self.named.get(name, ())) + max(0, size - 2))
+            for name in self.variables
+        }
+
+    def domain(self, name: str, size: int) -> tuple[str, ...]:
+        """At least the named values. Of a stated domain, a part, unless `size` covers it."""
+        named = self.named.get(name, ())
+        if name not in self.stated:
+            return padded(named, size)
+        spare = [value for value in self.stated[name] if value not in named]
+        chosen = {*named, *spare[: max(0, size - len(named))]}
+        return tuple(value for value in self.stated[name] if value in chosen)
+
+    def domains(self, sizes: Sizes) -> dict[str, tuple[str, ...]]:
+        return {name: self.domain(name, sizes[name]) for name in self.variables}

@@ -1,0 +1,295 @@
+"""Can some distribution meet a condition? The free symbols may take any values.
+
+With a graph, only its models count. `domains` may cover some variables or none.
+"""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.inference import TooLarge
+from posverify.checker.model import Model
+from posverify.deadline import Deadline, OutOfTime
+from posverify.errors import InputError
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.evaluate import Evaluator
+from posverify.language.query import Domains
+from posverify.smt import plans
+from posverify.smt.answers import ALL_DOMAINS as ALL_DOMAINS
+from posverify.smt.answers import Answer, Encoding, Proof
+from posverify.smt.answers import Impossible as Impossible
+from posverify.smt.answers import Unknown as Unknown
+from posverify.smt.answers import Witness as Witness
+from posverify.smt.candidates import from_probability, from_support
+from posverify.smt.drafts import Draft, widened
+from posverify.smt.extension import Cramped, extended
+from posverify.smt.fewest import TooHard
+from posverify.smt.first_order import FirstOrder
+from posverify.smt.probability import Parametric, Probability
+from posverify.smt.problem import Problem, Sizes
+from posverify.smt.solvers import run_z3
+from posverify.smt.support import Support, cost
+
+#: Z3's effort on each try of the first-order encoding. Each try has its own seed.
+_QUICK, _THOROUGH = (100_000,), (300_000, 1_000_000, 3_000_000)
+#: Limits on `cost`: before the first-order try, for sizes of our choice, and for stated sizes.
+_CHEAP, _OPTIONAL, _LARGEST = 20_000, 200_000, 3_000_000
+_LARGEST_NONLINEAR = 2_000
+#: How many supports to try where a solution need not give a witness.
+_MOST_FAILURES = 4
+
+
+def find(
+    condition: t.Condition,
+    graph: Graph | None = None,
+    domains: Domains | None = None,
+    deadline: Deadline | None = None,
+    encoding: Encoding | None = None,
+) -> Answer:
+    """A small checked `Witness`, `Impossible` or `Unknown`. It never raises `OutOfTime`.
+
+    Only an `Impossible` that is `complete` rules out every size that `domains` leaves open.
+    """
+    return Search(condition, graph, domains, deadline, encoding).answer()
+
+
+def witnesses(
+    condition: t.Condition,
+    graph: Graph | None = None,
+    domains: Domains | None = None,
+    deadline: Deadline | None = None,
+) -> Iterator[Witness]:
+    """Checked witnesses with different supports, small ones first. It may raise `OutOfTime`.
+
+    That it ends proves nothing.
+    """
+    return Search(condition, graph, domains, deadline).witnesses()
+
+
+def prove_impossible(
+    condition: t.Condition,
+    graph: Graph | None = None,
+    domains: Domains | None = None,
+    deadline: Deadline | None = None,
+) -> Impossible | None:
+    """One short try at a complete proof. `None` says nothing. It may raise `OutOfTime`."""
+    search = Search(condition, graph, domains, deadline)
+    search.try_first_order(_QUICK)
+    return search.settled
+
+
+class Search:
+    """Small sizes first, where most witnesses are; then a proof; then larger sizes."""
+
+    def __init__(
+        self,
+        condition: t.Condition,
+        graph: Graph | None = None,
+        domains: Domains | None = None,
+        deadline: Deadline | None = None,
+        encoding: Encoding | None = None,
+    ) -> None:
+        self.problem = Problem(condition, graph, domains)
+        self.deadline, self.encoding = deadline or Deadline(), encoding
+        if encoding == "support" and self.problem.thresholds:
+            raise InputError(
+                f"the support encoding cannot express {self.problem.thresholds[0]}; "
+                "use the probability encoding"
+            )
+        self.settled: Impossible | None = None
+        #: The sizes shown to have no witness, in the order tried.
+        self.bounded: list[Impossible] = []
+        self._hint: Sizes | None = None
+        #: Whether the encodings allow distributions that the graph does not.
+        self._relaxed = bool(graph and self.problem.thresholds)
+        #: Whether a witness is known to exist, so that no bounded answer would be honest.
+        self._suspected = False
+        self._seen: set[frozenset[tuple[str, ...]]] = set()
+        self._tried: dict[tuple[tuple[int, ...], int | None], bool] = {}
+
+    def answer(self) -> Answer:
+        reason = None
+        try:
+            if witness := next(self.witnesses(), None):
+                return witness
+        except (OutOfTime, TooLarge) as error:
+            reason = str(error)
+        if self.settled:
+            return self.settled
+        if self._suspected:
+            return Unknown(reason or "the solver found a solution, but no exact witness came of it")
+        if self.bounded:
+            return self.bounded[-1]
+        if self._relaxed and not reason:
+            reason = "no proof was found, nor an exact model of the graph that meets the thresholds"
+        return Unknown(reason or "no proof was found, and the search at given sizes is too large")
+
+    def witnesses(self) -> Iterator[Witness]:
+        while True:
+            try:
+                yield from self._explore()
+                return
+            except Cramped as cramped:
+                old = self.problem
+                self.problem = Problem(
+                    old.condition, old.graph, old.stated, old.also + cramped.names
+                )
+                self._hint, self._tried, self._suspected, self.bounded = None, {}, False, []
+
+    def _explore(self) -> Iterator[Witness]:
+        small = plans.small_sizes(self.problem)
+        if self.encoding == "first-order":
+            self.try_first_order(_QUICK + _THOROUGH)
+            if self._hint is None:
+                return
+        elif self.encoding is None:
+            for sizes in small:
+                yield from self._at(sizes, (1, 2), _CHEAP)
+            self.try_first_order(_QUICK)
+        hinted = plans.hinted_sizes(self.problem, self._hint)
+        for sizes in (*small, *hinted, *plans.larger_sizes(self.problem)):
+            yield from self._thoroughly_at(sizes)
+        if self.encoding is None and self._hint is None:
+            self.try_first_order(_THOROUGH)
+            for sizes in plans.hinted_sizes(self.problem, self._hint):
+                yield from self._thoroughly_at(sizes)
+
+    def try_first_order(self, efforts: Iterable[int]) -> None:
+        if self.settled or self._seen:
+            return
+        problem = self.problem
+        # Stated domains seldom matter to a proof, and often slow it down.
+        versions = [problem.unstated(), problem] if problem.stated else [problem]
+        for seed, effort in enumerate(efforts):
+            for version in list(versions):
+                encoding = FirstOrder(version)
+                reply = run_z3(encoding.script, self.deadline, effort, seed)
+                if reply.status == "unsat":
+                    self._settle(Proof("first-order", version.stated, problem.also))
+                    return
+                if reply.status == "sat":
+                    versions.remove(version)
+                if reply.status == "sat" and version is problem:
+                    self._hint = {
+                        n: reply.sizes.get(encoding.sorts[n], 1) for n in problem.variables
+                    }
+                    self._suspected |= encoding.exact
+                    return
+
+    def _settle(self, proof: Proof) -> None:
+        sizes = {name: len(values) for name, values in sorted(self.problem.stated.items())}
+        self.settled = Impossible(sizes or ALL_DOMAINS, True, proof)
+
+    def _thoroughly_at(self, sizes: Sizes) -> Iterator[Witness]:
+        stated = self.problem.stated
+        needed = all(sizes[name] == len(stated.get(name, "..")) for name in sizes)
+        yield from self._at(sizes, (1, 2, 3, None, 4, 6), _LARGEST if needed else _OPTIONAL)
+
+    def _at(self, sizes: Sizes, latents: Iterable[int | None], limit: int) -> Iterator[Witness]:
+        """Grow the latents. Only with `None`, as many values as can matter, is `unsat` a proof."""
+        problem = self.problem
+        confounded = bool(problem.projection and problem.projection.causes)
+        for latent_size in latents if confounded else [None]:
+            key = (tuple(sizes.values()), latent_size)
+            if self.settled or self._tried.get((key[0], None)):
+                return
+            if key in self._tried or cost(problem, sizes, latent_size) > limit:
+                continue
+            self._tried[key] = False
+            with suppress(TooHard):
+                if proof := (yield from self._solve(problem.domains(sizes), latent_size)):
+                    self._tried[key] = True
+                    if latent_size is None:
+                        self._refuted(proof)
+
+    def _solve(
+        self, domains: Domains, latent_size: int | None
+    ) -> Generator[Witness, None, Proof | None]:
+        """Yield witnesses. Return a proof if the encoding has no solution."""
+        problem, deadline = self.problem, self.deadline
+        if not problem.thresholds and self.encoding != "probability":
+            support = Support(problem, domains, latent_size, deadline)
+            solvable = yield from self._checked(support, from_support(support))
+            return None if solvable else Proof("support", domains, problem.also)
+        reals = Probability(problem, domains, latent_size, deadline)
+        sizes = {name: len(values) for name, values in domains.items()}
+        small = cost(problem, sizes, latent_size) <= _LARGEST_NONLINEAR
+        if not (reals.linear or small):
+            raise TooHard
+        if not (yield from self._checked(reals, from_probability(reals))):
+            return Proof("probability", domains, problem.also)
+        if problem.projection and problem.thresholds and small and not self._seen:
+            exact = Parametric(problem, domains, latent_size or 2, deadline)
+            solvable = yield from self._checked(exact, from_probability(exact))
+            if not (solvable or problem.projection.causes):
+                return Proof("parameters", domains, problem.also)
+        return None
+
+    def _refuted(self, proof: Proof) -> None:
+        stated = self.problem.stated
+        if any(len(proof.domains[n]) < len(stated[n]) for n in stated if n in proof.domains):
+            return
+        if proof.domains.keys() <= stated.keys():
+            self._settle(proof)
+        elif self.encoding != "first-order":
+            sizes = {name: len(v) for name, v in sorted({**proof.domains, **stated}.items())}
+            self.bounded.append(Impossible(sizes, False, proof))
+
+    def _checked(
+        self, encoding: Support, groups: Iterable[Iterable[Draft]]
+    ) -> Generator[Witness, None, bool]:
+        """Yield the witnesses among the drafts. Return whether there were any drafts."""
+        solvable, failures = False, 0
+        stated = self.problem.stated
+        domains = {name: stated.get(name, values) for name, values in encoding.domains.items()}
+        for group in groups:
+            solvable = True
+            self._suspected |= domains == encoding.domains and not self._relaxed
+            drafts = (wide for draft in group for wide in _widenings(draft, domains))
+            witness = next(filter(None, (self._witness(d, encoding) for d in drafts)), None)
+            if witness is None:
+                failures += 1
+                if failures == _MOST_FAILURES:
+                    break
+            elif (support := frozenset(witness.distribution.cells)) not in self._seen:
+                self._seen.add(support)
+                yield witness
+        return solvable
+
+    def _witness(self, draft: Draft, encoding: Support) -> Witness | None:
+        problem = self.problem
+        if isinstance(draft, Model):
+            model = extended(draft, problem)
+            model.deadline = self.deadline
+            distribution = model.distribution()
+        else:
+            model, distribution = None, _with_constants(draft, problem)
+        idle = {s: distribution.domains[s.name][0] for s in sorted(problem.condition.free)}
+        evaluator = Evaluator(distribution, self.deadline)
+        for scope, _ in encoding.choices:
+            if evaluator.holds(problem.condition, idle | scope):
+                witness = Witness(distribution, idle | scope, model)
+                if not model or not witness.flaw(t.TRUE, problem.graph, self.deadline):
+                    return witness
+        return None
+
+
+def _widenings(draft: Draft, domains: Domains) -> Iterator[Draft]:
+    if draft.domains == domains:
+        yield draft
+    else:
+        yield from filter(None, (widened(draft, domains, share) for share in (False, True)))
+
+
+def _with_constants(draft: Distribution, problem: Problem) -> Distribution:
+    """Add the variables that the goal turned out not to need."""
+    domains = {
+        name: draft.domains.get(name) or problem.stated.get(name) or problem.domain(name, 2)
+        for name in problem.shown
+    }
+    cells = {}
+    for cell, p in draft.cells.items():
+        at = dict(zip(draft.domains, cell, strict=True))
+        cells[tuple([at.get(name, values[0]) for name, values in domains.items()])] = p
+    return Distribution(domains, cells)

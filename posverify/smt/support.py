@@ -1,0 +1,123 @@
+"""The support encoding: one Boolean for each cell, with every quantifier written out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from math import prod
+
+from posverify.deadline import Deadline
+from posverify.language import terms as t
+from posverify.language.query import Domains
+from posverify.language.walk import Steps, run
+from posverify.smt.circuit import FALSE, Circuit
+from posverify.smt.normal import marginal_of
+from posverify.smt.problem import Problem, Sizes
+from posverify.smt.relations import Relations, relations_cost
+
+Cell = tuple[str, ...]
+Scope = dict[t.Symbol, str]
+
+
+def cost(problem: Problem, sizes: Sizes, latent_size: int | None) -> int:
+    """About how many steps it takes to write the encoding out."""
+    steps, marginals = 0, {frozenset[str]()}
+    for node in t.postorder(problem.goal):
+        inner = node.free.union(node.symbols) if isinstance(node, t.Binder) else node.free
+        steps += prod([sizes[symbol.name] for symbol in inner])
+        if isinstance(node, t.Prob):
+            marginals.add(frozenset([term.name for term in node.terms]))
+    steps += prod(sizes.values()) * len(marginals)
+    if problem.projection:
+        steps += relations_cost(problem.projection, sizes, latent_size)
+    return steps
+
+
+class Support:
+    """With a graph, each latent has `latent_size` values, or for `None` as many as can matter."""
+
+    def __init__(
+        self, problem: Problem, domains: Domains, latent_size: int | None, deadline: Deadline
+    ) -> None:
+        self.problem, self.domains, self.deadline = problem, domains, deadline
+        self.circuit = circuit = Circuit()
+        self.relations = None
+        cells = product(*domains.values())
+        if problem.projection:
+            self.relations = Relations(problem.projection, domains, latent_size, circuit, deadline)
+            self.cells = {cell: self.relations.possible(cell) for cell in cells}
+        else:
+            self.cells = {cell: circuit.input() for cell in cells}
+            circuit.require(*self.cells.values())
+        self._groups: dict[tuple[str, ...], dict[Cell, list[Cell]]] = {}
+        self._known: dict[tuple[t.Node, Cell], int] = {}
+        #: Each way to give the free symbols values, and the literal "the goal holds there".
+        self.choices = [(s, run(self._visit(problem.goal, s))) for s in self._free_values()]
+        circuit.require(*[literal for _, literal in self.choices])
+
+    @property
+    def script(self) -> str:
+        return "\n".join(["(set-logic QF_UF)", *self.circuit.lines(), "(check-sat)", ""])
+
+    def _free_values(self) -> list[Scope]:
+        """Values that the goal does not name are alike, so each symbol tries only one new one."""
+        scopes: list[Scope] = [{}]
+        for symbol in sorted(self.problem.goal.free):
+            domain, named = self.domains[symbol.name], self.problem.named.get(symbol.name, ())
+            following = []
+            for scope in scopes:
+                self.deadline.check()
+                old = {*named, *(v for other, v in scope.items() if other.name == symbol.name)}
+                new = next((value for value in domain if value not in old), None)
+                following += [scope | {symbol: v} for v in domain if v in old or v == new]
+            scopes = following
+        return scopes
+
+    def _settings(self, symbols: tuple[t.Symbol, ...], scope: Scope) -> Iterator[Scope]:
+        for values in product(*[self.domains[symbol.name] for symbol in symbols]):
+            self.deadline.check()
+            yield scope | dict(zip(symbols, values, strict=True))
+
+    def _visit(self, node: t.Node, scope: Scope) -> Steps[int]:
+        key = (node, tuple([scope[symbol] for symbol in node.free]))
+        if key in self._known:
+            return self._known[key]
+        if isinstance(node, t.Truth):
+            literal = -FALSE if node.value else FALSE
+        elif marginal := marginal_of(node):
+            literal = self._positive(self._cells_of(marginal.event, scope))
+        elif isinstance(node, t.Comparison):
+            literal = yield from self._threshold(node, scope)
+        elif isinstance(node, t.Not):
+            literal = -(yield self._visit(node.body, scope))
+        else:
+            parts = []
+            if isinstance(node, t.Binder):
+                for inner in self._settings(node.symbols, scope):
+                    parts.append((yield self._visit(node.body, inner)))
+            else:
+                for child in node.children:
+                    parts.append((yield self._visit(child, scope)))
+            join = self.circuit.every if isinstance(node, t.And | t.Forall) else self.circuit.some
+            literal = join(parts)
+        self._known[key] = literal
+        return literal
+
+    def _cells_of(self, event: Iterable[t.Term], scope: Mapping[t.Symbol, str]) -> list[Cell]:
+        at: dict[str, str] = {}
+        for term in event:
+            value = term.value if isinstance(term, t.Fixed) else scope[term]
+            if at.setdefault(term.name, value) != value:
+                return []
+        names = tuple(at)
+        if names not in self._groups:
+            self.deadline.check()
+            places = [list(self.domains).index(name) for name in names]
+            groups = self._groups.setdefault(names, {})
+            for cell in self.cells:
+                groups.setdefault(tuple([cell[place] for place in places]), []).append(cell)
+        return self._groups[names][tuple(at.values())]
+
+    def _positive(self, cells: list[Cell]) -> int:
+        return self.circuit.some([self.cells[cell] for cell in cells])
+
+    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+        raise AssertionError(f"{node} is not a statement about the support")
