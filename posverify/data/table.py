@@ -43,6 +43,10 @@ class Table:
     def columns(self, variables: Sequence[str]) -> Array:
         return self.codes[:, [self._column[name] for name in variables]]
 
+    def group(self, variables: Sequence[str]) -> tuple[Array, Array]:
+        """Number the settings of these variables: a row that has each, and each row's number."""
+        return group(self.columns(variables), [len(self.domains[name]) for name in variables])
+
     def select(self, variables: Sequence[str]) -> Table:
         """The table of these variables alone."""
         domains = {name: self.domains[name] for name in variables}

@@ -1,0 +1,138 @@
+"""A model held as dense arrays of whole numbers: a Bayesian network, or a search's candidate."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from math import lcm, prod
+from typing import Any
+
+import numpy as np
+
+from posverify.checker.inference import TooLarge
+from posverify.checker.mechanism import Mechanism, Row
+from posverify.checker.model import Model
+from posverify.data.table import Array
+from posverify.data.tensors import MAX_CELLS, Factor, contract, fix
+from posverify.deadline import Deadline
+from posverify.graphs.graph import reachable
+from posverify.language.query import Domains, Query, values_of
+from posverify.language.terms import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Each table has an axis for each input and a last one for its own variable.
+
+    All rows of one table have the same sum. A name that has a table and no domain is a latent.
+    """
+
+    domains: Domains
+    inputs: Mapping[str, tuple[str, ...]]
+    tables: Mapping[str, Array]
+    deadline: Deadline
+
+    @classmethod
+    def of(cls, model: Model, names: Iterable[str], deadline: Deadline) -> Network:
+        """These variables of a model that has no latents. They must include their ancestors."""
+        inputs = {name: model.mechanisms[name].inputs for name in names}
+        tables = {}
+        for name, parents in inputs.items():
+            shape = [len(model.domains[other]) for other in (*parents, name)]
+            if prod(shape) > MAX_CELLS:
+                raise TooLarge(f"the table of {name} is past the limit of {MAX_CELLS:,} cells")
+            settings = product(*(model.domains[other] for other in parents))
+            entries = [p for setting in settings for p in model.mechanisms[name].row(setting)]
+            scale = lcm(*{p.denominator for p in entries})
+            whole = [p.numerator * (scale // p.denominator) for p in entries]
+            tables[name] = np.array(whole, dtype=np.int64 if scale < 2**40 else object).reshape(shape)
+        return cls({name: model.domains[name] for name in inputs}, inputs, tables, deadline)
+
+    def changed(self, tables: Mapping[str, Array]) -> Network:
+        return replace(self, tables={**self.tables, **tables})
+
+    def scale(self, name: str) -> int:
+        table = self.tables[name]
+        return int(table[(0,) * (table.ndim - 1)].sum())
+
+    def factor(self, name: str) -> Factor:
+        return (*self.inputs[name], name), self.tables[name]
+
+    def codes(self, terms: Iterable[Term]) -> dict[str, int]:
+        return {name: self.domains[name].index(value) for name, value in values_of(terms).items()}
+
+    def ancestors(self, names: Iterable[str], cut: Collection[str] = ()) -> list[str]:
+        """These names and their ancestors, stopping short of those that are `cut`."""
+        found = reachable(names, lambda name: () if name in cut else self.inputs[name])
+        return [name for name in self.inputs if name in found and name not in cut]
+
+    @cached_property
+    def readers(self) -> dict[str, list[str]]:
+        readers: dict[str, list[str]] = {name: [] for name in self.inputs}
+        for name, inputs in self.inputs.items():
+            for other in inputs:
+                readers[other].append(name)
+        return readers
+
+    def acting(self, query: Query) -> list[str]:
+        """The mechanisms and latents on which the query's effect depends."""
+        return self.ancestors(query.outcomes + query.conditions, query.treatments)
+
+    def weigh(self, names: Iterable[str], keep: Sequence[str], fixed: dict[str, int]) -> Array:
+        """The product of these tables at `fixed` values, summed over all but `keep`."""
+        factors = [fix(self.factor(name), fixed) for name in names]
+        return self._contract(factors, keep, np.int64)
+
+    def possible(self, names: Iterable[str], keep: Sequence[str], fixed: dict[str, int]) -> Array:
+        """Where `weigh` is positive. Tables with no zero drop out, so this costs far less."""
+        masks = [(axes, table != 0) for axes, table in (fix(self.factor(n), fixed) for n in names)]
+        return self._contract([mask for mask in masks if not mask[1].all()], keep, np.bool_)
+
+    def _contract(self, factors: list[Factor], keep: Sequence[str], dtype: Any) -> Array:
+        covered = {name for names, _ in factors for name in names}
+        ones = [((n,), np.ones(self.tables[n].shape[-1], dtype)) for n in keep if n not in covered]
+        return contract([*factors, *ones] or [((), np.ones((), dtype))], keep, self.deadline)
+
+    def outcome_weights(self, query: Query) -> Array:
+        """P(outcomes, given | do), up to the tables' scales, with an axis for each outcome."""
+        return self.weigh(self.acting(query), query.outcomes, self.codes(query.do + query.given))
+
+    def effect(self, cell: Query) -> Fraction | None:
+        weights = self.outcome_weights(cell)
+        total = int(weights.sum())
+        part = int(weights[tuple(self.codes(cell.outcome).values())])
+        return Fraction(part, total) if total else None
+
+    def unreached(self, query: Query) -> dict[str, Array]:
+        """The rows that no observation reaches, in the mechanisms that the treatments can sway."""
+        swayed = reachable(query.treatments, self.readers.__getitem__)
+        masks = {}
+        for name in self.acting(query):
+            if name in swayed:
+                inputs = self.inputs[name]
+                mask = ~self.possible(self.ancestors(inputs), inputs, {})
+                if mask.any():
+                    masks[name] = mask
+        return masks
+
+    def parts(self) -> tuple[dict[str, Row], dict[str, Mechanism]]:
+        """The latents and mechanisms, each listing only the rows that are not its commonest."""
+        latents, mechanisms = {}, {}
+        for name, table in self.tables.items():
+            scale = self.scale(name)
+            flat = list(map(tuple, table.reshape(-1, table.shape[-1]).tolist()))
+            counts = Counter(flat)
+            rows = {row: tuple(Fraction(weight, scale) for weight in row) for row in counts}
+            usual = counts.most_common(1)[0][0]
+            if name not in self.domains:
+                latents[name] = rows[usual]
+                continue
+            values = [self.domains.get(n) or range(len(self.tables[n])) for n in self.inputs[name]]
+            settings = zip(product(*values), flat, strict=True)
+            listed: Any = {setting: rows[row] for setting, row in settings if row != usual}
+            mechanisms[name] = Mechanism(self.inputs[name], listed, rows[usual])
+        return latents, mechanisms

@@ -1,0 +1,1 @@
+"""Deciding whether an effect is identified on a given support, and how."""

@@ -1,0 +1,255 @@
+"""What a support reveals about each cell of each c-factor, in every order at once.
+
+Q[S] at a cell is the chance that each member of S takes its value when its parents are set to
+theirs. A cell can be known to be zero, known to be positive, known by a formula, or none of these.
+Facts spread by the rules in `District` until nothing new follows. Every rule reads only the
+support, so what is derived holds in every model that has it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial, reduce
+from math import prod
+
+import numpy as np
+
+from posverify.checker.inference import TooLarge
+from posverify.data.table import Array, Table
+from posverify.data.tensors import spread
+from posverify.deadline import Deadline
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+
+MAX_SUBSETS = 600
+MAX_CELLS = 400_000
+MAX_AXES = 30
+
+Members = frozenset[str]
+Index = tuple[int, ...]
+Recipe = Callable[[Index], t.Formula]
+
+
+@dataclass
+class Facts:
+    """Boolean arrays over a district's axes, with length 1 where the factor does not vary."""
+
+    zero: Array
+    positive: Array
+    #: Zero, or given by a formula.
+    known: Array
+
+
+def times(*factors: t.Formula) -> t.Formula:
+    """A flat product with no factor of 1. For formulas that are surely defined."""
+    flat = [part for f in factors for part in (f.factors if isinstance(f, t.Product) else (f,))]
+    return t.ZERO if t.ZERO in flat else t.product(part for part in flat if part is not t.ONE)
+
+
+def plus(*terms: t.Formula) -> t.Formula:
+    return t.add(term for term in terms if term is not t.ZERO)
+
+
+def minus(whole: t.Formula, part: t.Formula) -> t.Formula:
+    return whole if part is t.ZERO else t.ZERO if part is whole else t.Difference(whole, part)
+
+
+def over(top: t.Formula, bottom: t.Formula) -> t.Formula:
+    """A quotient with common factors cancelled. For a denominator that is surely positive."""
+    above, below = (list(f.factors) if isinstance(f, t.Product) else [f] for f in (top, bottom))
+    for factor in [*below]:
+        if factor in above:
+            above.remove(factor)
+            below.remove(factor)
+    top, bottom = times(*above), times(*below)
+    return top if bottom is t.ONE or top is t.ZERO else t.Quotient(top, bottom)
+
+
+class District:
+    """The c-factors of all the subsets of one district."""
+
+    def __init__(
+        self, graph: Graph, members: tuple[str, ...], table: Table, deadline: Deadline
+    ) -> None:
+        self.graph, self.table, self.deadline = graph, table, deadline
+        self.axes = graph.with_parents(members)
+        self._parts: dict[Members, list[Members]] = {}
+        self._facts: dict[Members, Facts] = {}
+        self._formulas: dict[tuple[Members, Index], t.Formula] = {}
+        self._news = 0
+        #: Whether the rules met a cell that is both zero and positive: no model has this support.
+        self.contradicted = False
+        cells = 0
+        for subset in _connected_subsets(graph, members):
+            scope = graph.with_parents(subset)
+            shape = [len(table.domains[name]) if name in scope else 1 for name in self.axes]
+            cells += prod(shape)
+            if len(self._facts) >= MAX_SUBSETS or cells > MAX_CELLS or len(shape) > MAX_AXES:
+                raise TooLarge(f"the district of {members[0]} is too large to go cell by cell")
+            self._facts[subset] = Facts(*(np.zeros(shape, dtype=bool) for _ in range(3)))
+        for subset in self._facts:
+            self._observe(subset)
+        before = -1
+        while before != self._news:
+            before = self._news
+            for rule in (self._sum_out, self._consistency):
+                for subset in reversed(self._facts):
+                    for name in graph.sort(subset):
+                        deadline.check()
+                        rule(subset, name)
+
+    def parts(self, subset: Members) -> list[Members]:
+        """The districts of a subset. Q is their product (Lemma 5.1)."""
+        if subset not in self._parts:
+            self._parts[subset] = [frozenset(part) for part in self.graph.districts(subset)]
+        return self._parts[subset]
+
+    def facts(self, subset: Members) -> Facts:
+        parts = [self._facts[part] for part in self.parts(subset)]
+        if not parts:
+            yes = np.ones((1,) * len(self.axes), dtype=bool)
+            return Facts(~yes, yes, yes)
+        return reduce(_product_facts, parts)
+
+    def index(self, subset: Members, values: Mapping[str, int]) -> Index:
+        """The cell of a connected subset's factor at these values."""
+        shape = self._facts[subset].zero.shape
+        return tuple([values[a] if n > 1 else 0 for a, n in zip(self.axes, shape, strict=True)])
+
+    def formula(self, subset: Members, at: Index) -> t.Formula:
+        """The formula of a known cell."""
+        cells = [(part, _within(at, self._facts[part].zero)) for part in self.parts(subset)]
+        if any(self._facts[part].zero[index] for part, index in cells):
+            return t.ZERO
+        return times(*(self._formulas[cell] for cell in cells))
+
+    def _observe(self, subset: Members) -> None:
+        """Theorem 5.1, one variable at a time: Q[S] = Q[S - v] * P(v | the rest of S, parents)."""
+        ancestors = self.graph.ancestors(subset)
+        if self.graph.district(subset, ancestors) != subset:
+            return
+        scope = self.graph.with_parents(subset)
+        seen = np.zeros([len(self.table.domains[name]) for name in scope], dtype=bool)
+        seen[tuple(self.table.columns(scope).T)] = True
+        seen = spread(seen, scope, self.axes)
+        self._learn_positive(subset, seen)
+        for name in reversed(self.graph.sort(subset)):
+            if ancestors.isdisjoint(self.graph.children[name]):
+                axis = self.axes.index(name)
+                choices = seen.sum(axis=axis, keepdims=True)
+                self._learn_zero(subset, (choices > 0) & ~seen)
+
+                def recipe(at: Index, name: str = name, choices: Array = choices) -> t.Formula:
+                    before = self.formula(subset - {name}, at)
+                    if choices[_within(at, choices)] == 1:
+                        return before
+                    given = [self._term(other, at) for other in scope if other != name]
+                    return times(before, t.Prob([self._term(name, at)], given))
+
+                self._learn_formula(subset, seen & self.facts(subset - {name}).known, recipe)
+
+    def _term(self, name: str, at: Index) -> t.Fixed:
+        return t.Fixed(name, self.table.domains[name][at[self.axes.index(name)]])
+
+    def _sum_out(self, subset: Members, name: str) -> None:
+        """Q[S - v] is the sum of Q[S] over v, if v has no child in S. It works in both directions."""
+        if not subset.isdisjoint(self.graph.children[name]):
+            return
+        axis, rest, terms = self.axes.index(name), subset - {name}, self._facts[subset]
+
+        def total(at: Index, but: int = -1) -> t.Formula:
+            values = (v for v in range(terms.zero.shape[axis]) if v != but)
+            return plus(*(self.formula(subset, (*at[:axis], v, *at[axis + 1 :])) for v in values))
+
+        self._learn_positive(rest, terms.positive)
+        self._learn_zero(rest, terms.zero.all(axis=axis, keepdims=True))
+        self._learn_formula(rest, terms.known.all(axis=axis, keepdims=True), total)
+        whole = self.facts(rest)
+        self._learn_zero(subset, whole.zero)
+        self._learn_positive(subset, whole.positive & _all_others(terms.zero, axis))
+        self._learn_formula(
+            subset,
+            whole.known & _all_others(terms.known, axis),
+            lambda at: minus(self.formula(rest, at), total(at, but=at[axis])),
+        )
+
+    def _consistency(self, subset: Members, name: str) -> None:
+        """Q[S] <= Q[S - v], and they are equal where v could take no other value."""
+        children = subset.intersection(self.graph.children[name])
+        if not children:
+            return
+        rest = subset - {name}
+        self._learn_positive(rest, self._facts[subset].positive)
+        self._learn_zero(subset, self.facts(rest).zero)
+        forced = _all_others(self.facts(subset - children).zero, self.axes.index(name))
+        if forced.any():
+            for source, target in ((subset, rest), (rest, subset)):
+                facts = self.facts(source)
+                self._learn_positive(target, forced & facts.positive)
+                self._learn_zero(target, forced & facts.zero)
+                self._learn_formula(target, forced & facts.known, partial(self.formula, source))
+
+    def _learn_positive(self, subset: Members, where: Array) -> None:
+        for part in self.parts(subset):
+            facts = self._facts[part]
+            new = _anywhere(where, facts.zero) & ~facts.positive
+            self.contradicted |= bool((new & facts.zero).any())
+            self._record(new & ~facts.zero, facts.positive)
+
+    def _learn_zero(self, subset: Members, where: Array) -> None:
+        for part in self.parts(subset):
+            facts = self._facts[part]
+            new = _anywhere(where & self.facts(subset - part).positive, facts.zero) & ~facts.zero
+            self.contradicted |= bool((new & facts.positive).any())
+            self._record(new & ~facts.positive, facts.zero, facts.known)
+
+    def _learn_formula(self, subset: Members, where: Array, recipe: Recipe) -> None:
+        """Each cell takes the first setting of the other variables that lets it divide."""
+        for part in self.parts(subset):
+            facts, others = self._facts[part], self.facts(subset - part)
+            for found in np.argwhere(where & others.positive & others.known & ~facts.known).tolist():
+                at = tuple(found)
+                index = _within(at, facts.known)
+                if not facts.known[index]:
+                    self._formulas[part, index] = over(recipe(at), self.formula(subset - part, at))
+                    facts.known[index] = True
+                    self._news += 1
+
+    def _record(self, new: Array, *arrays: Array) -> None:
+        if new.any():
+            self._news += 1
+            for array in arrays:
+                array |= new
+
+
+def _product_facts(a: Facts, b: Facts) -> Facts:
+    zero = a.zero | b.zero
+    return Facts(zero, a.positive & b.positive, zero | (a.known & b.known))
+
+
+def _within(at: Index, array: Array) -> Index:
+    return tuple([i if n > 1 else 0 for i, n in zip(at, array.shape, strict=True)])
+
+
+def _anywhere(mask: Array, like: Array) -> Array:
+    """Where the mask holds for some value of the axes on which `like` does not vary."""
+    axes = tuple([i for i, n in enumerate(like.shape) if n < mask.shape[i]])
+    return np.asarray(mask.any(axis=axes, keepdims=True)) if axes else mask
+
+
+def _all_others(mask: Array, axis: int) -> Array:
+    """Where the mask holds at every other place along the axis."""
+    return np.asarray((~mask).sum(axis=axis, keepdims=True) == ~mask)
+
+
+def _connected_subsets(graph: Graph, members: tuple[str, ...]) -> Iterator[Members]:
+    """Smallest first, in a fixed order."""
+    level = dict.fromkeys(frozenset([name]) for name in members)
+    while level:
+        yield from level
+        level = dict.fromkeys(
+            subset | {other}
+            for subset in level
+            for name in graph.sort(subset)
+            for other in graph.siblings[name]
+            if other not in subset
+        )

@@ -1,0 +1,139 @@
+"""An effect assembled from single cells of c-factors, some of which may stay unknown."""
+
+from collections.abc import Iterable, Mapping
+from itertools import product
+from math import prod
+
+from posverify.checker.inference import TooLarge
+from posverify.data.table import Table
+from posverify.data.tensors import contract, fix
+from posverify.deadline import Deadline
+from posverify.decide.c_factors import District, Index, Members, minus, over, plus, times
+from posverify.graphs.graph import Graph, reachable
+from posverify.language import terms as t
+from posverify.language.query import Query
+
+MAX_TERMS = 200_000
+
+Unknown = tuple[tuple[str, ...], Index]
+#: A polynomial in the unknown cells, with formulas for coefficients.
+Polynomial = dict[frozenset[Unknown], t.Formula]
+_CONSTANT: frozenset[Unknown] = frozenset()
+
+
+class Impossible(Exception):
+    """The conditioning event has probability 0 in every model with the support."""
+
+
+class CellByCell:
+    """Formulas that hold on one support, for the effects among one ancestral set of variables."""
+
+    def __init__(self, graph: Graph, table: Table, deadline: Deadline) -> None:
+        self.graph, self.table, self.deadline = graph, table, deadline
+        self._districts: dict[str, District] = {}
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether the reasoning so far has shown that no model of the graph has this support."""
+        return any(district.contradicted for district in self._districts.values())
+
+    def identify(self, cell: Query) -> t.Formula | None:
+        """A formula for this cell that holds in every model with the support, if one is found."""
+        do, given, outcome = map(self._codes, (cell.do, cell.given, cell.outcome))
+        if given:
+            chance = self._expand(self._factors(given, do), do | given, ())[()]
+            if not chance:
+                raise Impossible
+            if not self._surely_positive(given, do):
+                return None
+        factors = self._tied_to(outcome, self._factors(outcome | given, do), do | given)
+        terms = self._expand(factors, do | given, tuple(outcome))
+        wanted = terms.pop(tuple(outcome.values()), {})
+        others = _total(terms.values())
+        if not wanted or not others:
+            return t.ONE if wanted else t.ZERO
+        if not given:
+            if wanted.keys() == {_CONSTANT}:
+                return wanted[_CONSTANT]
+            return minus(t.ONE, others[_CONSTANT]) if others.keys() == {_CONSTANT} else None
+        if len(wanted) == 1 and wanted.keys() == others.keys():
+            ((part,), (rest,)) = wanted.values(), others.values()
+            return over(part, plus(part, rest))
+        return None
+
+    def _codes(self, terms: tuple[t.Term, ...]) -> dict[str, int]:
+        return {name: self.table.domains[name].index(str(value)) for name, value in terms}
+
+    def _district(self, name: str) -> District:
+        if name not in self._districts:
+            members = self.graph.sort(self.graph.district([name]))
+            found = District(self.graph, members, self.table, self.deadline)
+            self._districts.update(dict.fromkeys(members, found))
+        return self._districts[name]
+
+    def _factors(self, event: Mapping[str, int], do: Mapping[str, int]) -> list[tuple[str, ...]]:
+        """Eq. 9: the districts among the event's ancestors, once the treatments are cut."""
+        return self.graph.districts(self.graph.ancestors(event, self.graph.position.keys() - do))
+
+    def _tied_to(
+        self, outcome: Mapping[str, int], factors: list[tuple[str, ...]], fixed: Mapping[str, int]
+    ) -> list[tuple[str, ...]]:
+        """The factors that share summed variables with the outcomes. The rest cancel."""
+        scopes = [set(self.graph.with_parents(members)).difference(fixed) for members in factors]
+        tied = reachable(outcome, lambda name: (n for s in scopes if name in s for n in s))
+        return [members for members, scope in zip(factors, scopes, strict=True) if scope & tied]
+
+    def _expand(
+        self, factors: list[tuple[str, ...]], fixed: Mapping[str, int], keep: tuple[str, ...]
+    ) -> dict[Index, Polynomial]:
+        """The product of the factors, summed over all but the fixed and the kept variables."""
+        states: dict[Index, Polynomial] = {(): {_CONSTANT: t.ONE}}
+        live: tuple[str, ...] = ()
+        factors = sorted(factors, key=lambda members: self.graph.position[members[-1]])
+        scopes = [self.graph.with_parents(members) for members in factors]
+        for place, members in enumerate(factors):
+            new = tuple(name for name in scopes[place] if name not in live and name not in fixed)
+            later = {name for scope in scopes[place + 1 :] for name in scope}.union(keep)
+            kept = tuple(name for name in live + new if name in later)
+            kept = keep if place == len(factors) - 1 else kept
+            sizes = [len(self.table.domains[name]) for name in new]
+            if sum(map(len, states.values())) * prod(sizes) > MAX_TERMS:
+                raise TooLarge("the effect has too many terms to go cell by cell")
+            following: dict[Index, list[Polynomial]] = {}
+            for (state, polynomial), more in product(states.items(), product(*map(range, sizes))):
+                self.deadline.check()
+                values = {**fixed, **dict(zip(live + new, state + more, strict=True))}
+                if term := self._multiply(polynomial, members, values):
+                    following.setdefault(tuple([values[name] for name in kept]), []).append(term)
+            states, live = {key: _total(terms) for key, terms in following.items()}, kept
+        return states if keep else {(): states.get((), {})}
+
+    def _multiply(
+        self, polynomial: Polynomial, members: tuple[str, ...], values: Mapping[str, int]
+    ) -> Polynomial:
+        district, subset = self._district(members[0]), frozenset(members)
+        facts, index = district.facts(subset), district.index(subset, values)
+        if facts.zero[index]:
+            return {}
+        if facts.known[index]:
+            factor = district.formula(subset, index)
+            return {unknowns: times(known, factor) for unknowns, known in polynomial.items()}
+        return {unknowns | {(members, index)}: known for unknowns, known in polynomial.items()}
+
+    def _surely_positive(self, event: Mapping[str, int], do: Mapping[str, int]) -> bool:
+        masks = []
+        for members in self._factors(event, do):
+            district = self._district(members[0])
+            scope = self.graph.with_parents(members)
+            mask = district.facts(frozenset(members)).positive
+            shape = [len(self.table.domains[name]) for name in scope]
+            masks.append(fix((scope, mask.reshape(shape)), {**do, **event}))
+        return bool(contract(masks, (), self.deadline))
+
+
+def _total(polynomials: Iterable[Polynomial]) -> Polynomial:
+    terms: dict[frozenset[Unknown], list[t.Formula]] = {}
+    for polynomial in polynomials:
+        for unknowns, known in polynomial.items():
+            terms.setdefault(unknowns, []).append(known)
+    return {unknowns: plus(*known) for unknowns, known in terms.items()}

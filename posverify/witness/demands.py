@@ -1,0 +1,86 @@
+"""What a table's support asks of a graph's districts."""
+
+from collections.abc import Collection, Iterator
+from itertools import count
+from math import prod
+
+import numpy as np
+
+from posverify.checker.inference import TooLarge
+from posverify.data.table import Array, Table, add_up, group
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains
+from posverify.witness.patterns import MAX_LITERALS, Cells, Demand
+
+
+def blankets(graph: Graph) -> Iterator[tuple[str, tuple[str, ...], tuple[str, ...]]]:
+    """Each node, its district among its predecessors, and all else that it then depends on."""
+    earlier: set[str] = set()
+    for name in graph.order:
+        members = graph.sort(graph.district([name], earlier))
+        yield name, members, graph.with_parents(members)[:-1]
+        earlier.add(name)
+
+
+def is_closed(graph: Graph, table: Table) -> bool:
+    """Whether the table holds every cell that the graph's independences force, given the rest."""
+    prefixes = np.zeros(len(table.codes), dtype=np.int64)
+    places = np.zeros(1, dtype=np.int64)
+    for name, _, blanket in blankets(graph):
+        column, size = table.columns([name])[:, 0], len(table.domains[name])
+        contexts, context = table.group(blanket)
+        seen, _ = group(np.stack([context, column], axis=1), [len(contexts), size])
+        choices = add_up(context[seen], np.ones(len(seen), dtype=np.int64), len(contexts))
+        forced = choices[context[places]].sum()
+        places, prefixes = group(np.stack([prefixes, column], axis=1), [len(places), size])
+        if forced != len(places):
+            return False
+    return True
+
+
+def latent_names(graph: Graph) -> Iterator[str]:
+    """U, U2, U3 and so on, less any that name a node."""
+    return (n for n in (f"U{i}" if i > 1 else "U" for i in count(1)) if n not in graph.position)
+
+
+def demands_of(
+    graph: Graph, domains: Domains, table: Table | None, tight: Collection[str] | None = None
+) -> list[Demand]:
+    """One demand for each district. With no table, every cell must be possible.
+
+    A value that a node never takes beside its blanket must stay impossible (Theorem 5.1), for
+    every node or only for the `tight` ones.
+    """
+    sizes = {name: len(values) for name, values in domains.items()}
+    zeros: dict[str, Cells] = {}
+    for name, members, blanket in blankets(graph) if table else ():
+        if table and (tight is None or name in tight):
+            missing = _missing(table, blanket, name)
+            if len(missing):
+                zeros[name] = Cells(members, (*blanket, name), missing)
+    confounders = dict(zip(graph.confounders, latent_names(graph), strict=False))
+    demands = []
+    for members in graph.districts():
+        scope = graph.with_parents(members)
+        codes = table.select(scope).codes if table else np.zeros((0, len(scope)), dtype=np.int64)
+        demands.append(
+            Demand(
+                {name: graph.parents[name] for name in members},
+                {u: fed for fed, u in confounders.items() if fed[0] in members},
+                sizes,
+                Cells(members, scope, codes),
+                [zeros[name] for name in members if name in zeros],
+            )
+        )
+    return demands
+
+
+def _missing(table: Table, blanket: tuple[str, ...], name: str) -> Array:
+    places, context = table.group(blanket)
+    shape = (len(places), len(table.domains[name]))
+    if prod(shape) > MAX_LITERALS:
+        raise TooLarge(f"{name} has too many values and contexts for a search")
+    seen = np.zeros(shape, dtype=bool)
+    seen[context, table.columns([name])[:, 0]] = True
+    contexts, values = np.nonzero(~seen)
+    return np.column_stack([table.columns(blanket)[places[contexts]], values])

@@ -1,0 +1,133 @@
+"""The search for two models with a wanted support: patterns, then weights, then a difference."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from math import lcm
+
+import numpy as np
+
+from posverify.checker.inference import TooLarge
+from posverify.data.network import Network
+from posverify.data.table import Array
+from posverify.deadline import Deadline
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains, Query
+from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
+from posverify.witness.linear_step import step_unseen
+from posverify.witness.patterns import MAX_LITERALS, Demand, find_pattern
+
+ROUNDS = 36
+_CONFLICTS = 3000
+#: After a first model is found, larger ones are tried only while they stay this cheap.
+_EXPLORING_LITERALS = 150_000
+
+Pattern = Mapping[str, Array]
+
+
+class NoModel(Exception):
+    """No model with the wanted support was found. `proved` if there is none."""
+
+    def __init__(self, proved: bool) -> None:
+        self.proved = proved
+
+
+class Search:
+    """Models of a graph that meet one demand for each district."""
+
+    def __init__(
+        self, graph: Graph, domains: Domains, demands: Sequence[Demand], deadline: Deadline
+    ) -> None:
+        self.graph, self.domains, self.demands, self.deadline = graph, domains, demands, deadline
+        self._smallest = [self._first_pattern(demand) for demand in demands]
+
+    def pairs(self, cell: Query, rounds: int = ROUNDS) -> Iterator[tuple[Network, Network]]:
+        """Pairs that disagree on this cell, those with small latents first."""
+        rng = np.random.default_rng(0)
+        uncut = set(self.graph.nodes).difference(cell.treatments)
+        acting = self.graph.ancestors(cell.outcomes + cell.conditions, uncut)
+        for turn in range(rounds):
+            patterns = [
+                self._varied(demand, smallest, turn, rng)
+                if turn and demand.latents and not acting.isdisjoint(demand.parents)
+                else smallest
+                for demand, smallest in zip(self.demands, self._smallest, strict=True)
+            ]
+            if turn > 2 and not any(d.latents and acting & d.parents.keys() for d in self.demands):
+                return
+            for plain in (True, False) if turn < 2 else (False,):
+                network = self._weighted(patterns, plain, rng)
+                free = network.unreached(cell)
+                pair = differ_in_a_free_row(network, free, cell, rng)
+                if pair := pair or step_unseen(generic(network, free, rng), cell):
+                    yield pair
+
+    def _first_pattern(self, demand: Demand) -> Pattern:
+        rng = np.random.default_rng(0)
+        most = max(1, len(demand.possible.codes))
+        for level in count(1):
+            sizes = {u: min(most, size) for u, size in _latent_sizes(demand, level).items()}
+            if demand.literals(sizes) > MAX_LITERALS:
+                if level == 1:
+                    raise TooLarge("the mechanisms are too large to write out")
+                break
+            found = find_pattern(demand, sizes, 1, rng, _CONFLICTS * level, self.deadline)
+            if isinstance(found, dict):
+                return found
+            # With a value for each possible cell, the latents can do all that larger ones could.
+            if all(size == most for size in sizes.values()):
+                raise NoModel(proved=not found)
+        raise NoModel(proved=False)
+
+    def _varied(
+        self, demand: Demand, smallest: Pattern, turn: int, rng: np.random.Generator
+    ) -> Pattern:
+        """Another pattern, with larger latents as the turns go on."""
+        least = _sizes_in(demand, smallest)
+        sizes = dict(least)
+        for u in rng.permutation(list(least) * (1 + turn // 3)).tolist():
+            grown = sizes | {u: sizes[u] + 1 + sizes[u] // 4}
+            if demand.literals(grown) <= _EXPLORING_LITERALS and (turn < 3 or rng.random() < 0.7):
+                sizes = grown
+        density = (0.5, 1, 0)[turn % 3]
+        if not len(demand.possible.codes):
+            density = 1
+        found = find_pattern(demand, sizes, density, rng, _CONFLICTS, self.deadline)
+        return found if isinstance(found, dict) else smallest
+
+    def _weighted(
+        self, patterns: Sequence[Pattern], plain: bool, rng: np.random.Generator
+    ) -> Network:
+        """Put weights on the possible entries: equal ones if `plain`, else random ones."""
+        inputs: dict[str, tuple[str, ...]] = {}
+        masks: dict[str, Array] = {}
+        for demand, pattern in zip(self.demands, patterns, strict=True):
+            shared = {u: size for u, size in _sizes_in(demand, pattern).items() if size > 1}
+            for u, size in shared.items():
+                inputs[u], masks[u] = (), np.ones(size, dtype=bool)
+            for name, mask in pattern.items():
+                axes = dict(zip(demand.inputs(name), mask.shape, strict=False))
+                inputs[name] = tuple(a for a in axes if a in shared or a not in demand.latents)
+                masks[name] = mask.reshape([*(axes[a] for a in inputs[name]), mask.shape[-1]])
+        tables = {}
+        for name, mask in masks.items():
+            counts = mask.sum(axis=-1, keepdims=True)
+            scale = lcm(*np.unique(counts).tolist())
+            if plain and scale < 2**30:
+                tables[name] = mask * (scale // counts)
+            else:
+                tables[name] = random_rows(mask, 5 * mask.shape[-1], rng)
+        order = [*(name for name in inputs if name not in self.domains), *self.graph.order]
+        return Network(self.domains, {name: inputs[name] for name in order}, tables, self.deadline)
+
+
+def _latent_sizes(demand: Demand, level: int) -> dict[str, int]:
+    """1, 2, 3, 4, 6, 9 and so on. A latent that feeds more variables grows faster."""
+    size = level if level < 5 else int(4 * 1.5 ** (level - 4))
+    return {u: 1 + (size - 1) * (len(fed) - 1) for u, fed in demand.latents.items()}
+
+
+def _sizes_in(demand: Demand, pattern: Pattern) -> dict[str, int]:
+    return {
+        u: pattern[fed[0]].shape[demand.inputs(fed[0]).index(u)]
+        for u, fed in demand.latents.items()
+    }
