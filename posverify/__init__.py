@@ -7,12 +7,16 @@ if TYPE_CHECKING:
     from posverify.checker.model import Model as Model
     from posverify.errors import InputError as InputError
     from posverify.graphs.graph import Graph as Graph
+    from posverify.tasks.compare import compare as compare
+    from posverify.tasks.replay import replay as replay
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "Graph": "graphs.graph",
     "InputError": "errors",
     "Model": "checker.model",
+    "compare": "tasks.compare",
+    "replay": "tasks.replay",
 }
 __all__ = sorted(_HOMES)
 

@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the place."""
 
 
+class Unchecked(Exception):
+    """A certificate could be neither confirmed nor refuted."""
+
+
 class InputWarning(UserWarning):
     """Input was read by a convention that its author may not have meant."""
 

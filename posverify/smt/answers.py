@@ -18,13 +18,22 @@ ALL_DOMAINS: Literal["all domains"] = "all domains"
 #: "all domains", or sizes. A variable that the sizes leave out may have any size.
 Scope = Literal["all domains"] | dict[str, int]
 Encoding = Literal["first-order", "support", "probability"]
+ProofEncoding = Literal[Encoding, "parameters", "arithmetic"]
+RelationName = Literal["equivalent", "stronger", "weaker", "incomparable", "unknown"]
+#: By whether the first condition implies the second, and the second the first.
+RELATIONS: dict[tuple[bool, bool], RelationName] = {
+    (True, True): "equivalent",
+    (True, False): "stronger",
+    (False, True): "weaker",
+    (False, False): "incomparable",
+}
 
 
 @dataclass(frozen=True)
 class Proof:
     """Which script was unsatisfiable."""
 
-    encoding: Encoding | Literal["parameters"]
+    encoding: ProofEncoding
     #: The domains that the script fixes.
     domains: Domains
     #: Variables of the graph that it encodes although the condition does not need them.

@@ -1,23 +1,23 @@
 """How two conditions relate: each direction is one search."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
-from posverify.smt.answers import ALL_DOMAINS, Answer, Encoding, Impossible, Scope, Unknown, Witness
+from posverify.smt.answers import (
+    ALL_DOMAINS,
+    RELATIONS,
+    Answer,
+    Encoding,
+    Impossible,
+    RelationName,
+    Scope,
+    Unknown,
+    Witness,
+)
 from posverify.smt.search import Search
-
-RelationName = Literal["equivalent", "stronger", "weaker", "incomparable", "unknown"]
-#: By whether the first condition implies the second, and the second the first.
-RELATIONS: dict[tuple[bool, bool], RelationName] = {
-    (True, True): "equivalent",
-    (True, False): "stronger",
-    (False, True): "weaker",
-    (False, False): "incomparable",
-}
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ MAX_DEPTH = 2_000
 _AGAINST_ZERO: dict[str, Sign] = {">=": ">=", "=": "=", "<=": "=", ">": ">", "!=": ">"}
 
 
-def normal_form(condition: t.Condition) -> t.Condition:
+def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
     if any(isinstance(node, t.Prob) and node.do for node in t.postorder(condition)):
         raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
-    normal = run(_Normaliser().visit(condition))
+    normal = run(_Normaliser(by_table).visit(condition))
     depths: dict[t.Node, int] = {}
     for node in t.postorder(normal):
         depths[node] = 1 + max([depths[child] for child in node.children], default=0)
@@ -45,8 +45,8 @@ def negation(condition: t.Condition) -> t.Condition:
 
 
 class _Normaliser:
-    def __init__(self) -> None:
-        self.signs = Signs()
+    def __init__(self, by_table: bool) -> None:
+        self.by_table, self.signs = by_table, Signs()
         self.known: dict[t.Node, t.Condition] = {}
 
     def visit(self, node: t.Node) -> Steps[t.Condition]:
@@ -81,6 +81,8 @@ class _Normaliser:
             positive = t.Comparison(t.Prob(sorted(set(formula.event), key=repr)), ">")
             if operator in (">", "="):
                 return positive if operator == ">" else t.Not(positive)
+        if not self.by_table:
+            return node
         signs = self.signs.of(formula)
         if node.number < 0:
             meaning = signs[">="] if operator in (">", ">=", "!=") else t.FALSE

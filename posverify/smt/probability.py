@@ -32,6 +32,9 @@ class Probability(Support):
         self._unknowns = [f"(declare-const {p} Real)" for p in self.reals.values()]
         self._facts = [f"(>= {p} 0.0)" for p in self.reals.values()]
         self._facts.append(f"(= {joined('+', self.reals.values())} 1.0)")
+        self._tie_cells()
+
+    def _tie_cells(self) -> None:
         for cell, possible in self.cells.items():
             positive = self._positive([cell])
             self.circuit.require(possible, -positive)
@@ -69,8 +72,11 @@ class Probability(Support):
             bottom_defined, bottom = yield self._number(ratio.denominator, scope)
             test = self._test(node.operator, top, f"(* {bound} {bottom})")
             return self.circuit.every([top_defined, bottom_defined, self._test(">", bottom), test])
-        defined, value = yield self._number(formula, scope)
-        return self.circuit.every([defined, self._test(node.operator, value, bound)])
+        return (yield from self._computed(node, scope))
+
+    def _computed(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+        defined, value = yield self._number(node.formula, scope)
+        return self.circuit.every([defined, self._test(node.operator, value, real(node.number))])
 
     def _number(self, node: t.Node, scope: Scope) -> Steps[Number]:
         """Plain arithmetic, with no use of the table of Prop. 6.1."""
@@ -113,6 +119,27 @@ def _as_quotient(node: t.Node) -> t.Node:
     if isinstance(node, t.Prob) and node.given:
         return t.Quotient(t.Prob(node.event + node.given), t.Prob(node.given))
     return node
+
+
+class Arithmetic(Probability):
+    """Each marginal is its own unknown, 0 or more, so `unsat` rests on arithmetic alone."""
+
+    def __init__(
+        self, problem: Problem, domains: Domains, latent_size: int | None, deadline: Deadline
+    ) -> None:
+        self._masses: dict[tuple[Cell, ...], str] = {}
+        super().__init__(problem, domains, latent_size, deadline)
+        self._unknowns = [f"(declare-const {mass} Real)" for mass in self._masses.values()]
+        self._facts = [f"(>= {mass} 0.0)" for mass in self._masses.values()]
+
+    def _mass(self, cells: Iterable[Cell]) -> str:
+        return self._masses.setdefault(tuple(cells), f"m{len(self._masses)}")
+
+    def _tie_cells(self) -> None:
+        """The cells play no part."""
+
+    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+        return self._computed(node, scope)
 
 
 class Parametric(Probability):

@@ -18,6 +18,7 @@ class Problem:
     """The condition's free symbols may take any values. `stated` may cover only some variables.
 
     `also` names variables of the graph to encode although the condition does not need them.
+    Without `by_table`, comparisons with 0 are left to arithmetic, like thresholds.
     """
 
     def __init__(
@@ -26,18 +27,20 @@ class Problem:
         graph: Graph | None = None,
         stated: Domains | None = None,
         also: Collection[str] = (),
+        by_table: bool = True,
     ) -> None:
         self.condition, self.graph, self.stated = condition, graph, dict(stated or {})
         self.also = tuple(also)
         mentioned = variables_of(condition)
         if graph is not None:
             graph.require(mentioned, "the condition")
+            graph.require(also, "the proof")
             graph.require(self.stated, "a domain")
         self.named = named_values(condition)
         for name in sorted(self.named.keys() & self.stated.keys()):
             for value in self.named[name]:
                 require_value(name, value, self.stated)
-        self.goal = normal_form(condition)
+        self.goal = normal_form(condition, by_table)
         needed = {*variables_of(self.goal), *also}
         self.projection = None if graph is None else Projection(graph, needed)
         #: The variables that are encoded.

@@ -29,12 +29,12 @@ from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.problem import Problem, Sizes
 from posverify.smt.solvers import run_z3
-from posverify.smt.support import Support, cost
+from posverify.smt.support import LARGEST_COST, Support, cost
 
 #: Z3's effort on each try of the first-order encoding. Each try has its own seed.
 _QUICK, _THOROUGH = (100_000,), (300_000, 1_000_000, 3_000_000)
-#: Limits on `cost`: before the first-order try, for sizes of our choice, and for stated sizes.
-_CHEAP, _OPTIONAL, _LARGEST = 20_000, 200_000, 3_000_000
+#: Limits on `cost`: before the first-order try, and for sizes of our own choice.
+_CHEAP, _OPTIONAL = 20_000, 200_000
 _LARGEST_NONLINEAR = 2_000
 #: How many supports to try where a solution need not give a witness.
 _MOST_FAILURES = 4
@@ -184,7 +184,7 @@ class Search:
     def _thoroughly_at(self, sizes: Sizes) -> Iterator[Witness]:
         stated = self.problem.stated
         needed = all(sizes[name] == len(stated.get(name, "..")) for name in sizes)
-        yield from self._at(sizes, (1, 2, 3, None, 4, 6), _LARGEST if needed else _OPTIONAL)
+        yield from self._at(sizes, (1, 2, 3, None, 4, 6), LARGEST_COST if needed else _OPTIONAL)
 
     def _at(self, sizes: Sizes, latents: Iterable[int | None], limit: int) -> Iterator[Witness]:
         """Grow the latents. Only with `None`, as many values as can matter, is `unsat` a proof."""
@@ -219,8 +219,8 @@ class Search:
             raise TooHard
         if not (yield from self._checked(reals, from_probability(reals))):
             return Proof("probability", domains, problem.also)
-        if problem.projection and problem.thresholds and small and not self._seen:
-            exact = Parametric(problem, domains, latent_size or 2, deadline)
+        if problem.projection and self._relaxed and small and not self._seen:
+            exact = Parametric(problem, domains, latent_size or 1, deadline)
             solvable = yield from self._checked(exact, from_probability(exact))
             if not (solvable or problem.projection.causes):
                 return Proof("parameters", domains, problem.also)

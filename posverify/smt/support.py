@@ -15,6 +15,8 @@ from posverify.smt.relations import Relations, relations_cost
 
 Cell = tuple[str, ...]
 Scope = dict[t.Symbol, str]
+#: No encoding of a greater `cost` is written out.
+LARGEST_COST = 3_000_000
 
 
 def cost(problem: Problem, sizes: Sizes, latent_size: int | None) -> int:

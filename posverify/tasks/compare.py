@@ -15,8 +15,8 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, as_domains
 from posverify.language.walk import variables_of
-from posverify.smt.answers import Encoding, Impossible, Scope, Witness, scope_text
-from posverify.smt.implication import Relation, RelationName, relate
+from posverify.smt.answers import Encoding, Impossible, RelationName, Scope, Witness, scope_text
+from posverify.smt.implication import Relation, relate
 from posverify.smt.search import find
 from posverify.tasks.result import Result, Status
 

@@ -1,0 +1,1 @@
+"""Claims: read from files, decided, stored as certificates, and checked again."""
