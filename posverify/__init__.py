@@ -5,16 +5,26 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from posverify.checker.model import Model as Model
+    from posverify.derive.derivation import Derivation as Derivation
     from posverify.errors import InputError as InputError
     from posverify.graphs.graph import Graph as Graph
+    from posverify.tasks.approaches import approaches as approaches
     from posverify.tasks.compare import compare as compare
+    from posverify.tasks.decompose import decompose as decompose
+    from posverify.tasks.derivation import derivation as derivation
+    from posverify.tasks.identify import identify as identify
     from posverify.tasks.replay import replay as replay
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
+    "Derivation": "derive.derivation",
     "Graph": "graphs.graph",
     "InputError": "errors",
     "Model": "checker.model",
+    "approaches": "tasks.approaches",
+    "decompose": "tasks.decompose",
+    "derivation": "tasks.derivation",
+    "identify": "tasks.identify",
     "compare": "tasks.compare",
     "replay": "tasks.replay",
 }

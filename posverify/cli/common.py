@@ -23,6 +23,12 @@ class GraphSource(click.ParamType):  # type: ignore[type-arg]
         return Path(value) if os.path.exists(value) and not os.path.isdir(value) else value
 
 
+def _split(text: str) -> list[str]:
+    """Items between commas. One that holds a comma goes in double quotes."""
+    items = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+    return [item.strip() for item in items]
+
+
 def named_lists(
     ctx: click.Context, param: click.Parameter, entries: tuple[str, ...]
 ) -> dict[str, list[str]] | None:
@@ -32,8 +38,7 @@ def named_lists(
         name, equals, rest = entry.partition("=")
         if not (equals and name.strip() and rest.strip()) or name.strip() in found:
             raise click.BadParameter(f"expected NAME=VALUES once for each name, found {entry!r}")
-        values = next(csv.reader([" ".join(rest.splitlines())], skipinitialspace=True))
-        found[name.strip().strip('"')] = [value.strip() for value in values]
+        found[name.strip().strip('"')] = _split(rest)
     return found or None
 
 
@@ -45,6 +50,16 @@ def _domains(
     return {**lists, **sizes} or None
 
 
+def _names(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else _split(text)
+
+
+order_option = click.option(
+    "--order",
+    callback=_names,
+    metavar="A,B,...",
+    help="A topological order for Theorem 5.1. By default ties are broken by name.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 timeout_option = click.option(
     "--timeout",

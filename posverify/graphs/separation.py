@@ -1,7 +1,7 @@
 """m-separation in linear time, in a graph that may have some edges cut."""
 
 from collections import deque
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from posverify.graphs.drawing import Edge
@@ -45,15 +45,20 @@ def separated(
     cut: Cut = UNCUT,
 ) -> bool:
     """Whether `given` blocks every path between two sets of nodes. The three are disjoint."""
-    targets = set(second)
-    return not any(node in targets for (node, _), _, _ in _visits(graph, first, set(given), cut))
+    sources, targets, known = set(first), set(second), set(given)
+    # An open path keeps to the ancestors of the three sets, so it never gets past their last node.
+    last = max(map(graph.position.__getitem__, sources | targets | known), default=0)
+    visits = _visits(graph, sources, known, known, cut, last)
+    return not any(node in targets for (node, _), _, _ in visits)
 
 
 def connected(
     graph: Graph, sources: Iterable[str], given: Iterable[str] = (), cut: Cut = UNCUT
 ) -> set[str]:
     """The sources, and each node that a path from them reaches with `given` blocking no step."""
-    return {node for (node, _), _, _ in _visits(graph, sources, set(given), cut)}
+    known = set(given)
+    visits = _visits(graph, sources, known, known, cut, len(graph.nodes))
+    return {node for (node, _), _, _ in visits}
 
 
 def open_path(
@@ -64,9 +69,10 @@ def open_path(
     cut: Cut = UNCUT,
 ) -> str | None:
     """A shortest path that `given` leaves open, such as `X <- Z -> Y`, or `None`."""
-    targets = set(second)
+    targets, known = set(second), set(given)
+    visits = _visits(graph, first, known, cut.ancestors(graph, known), cut, len(graph.nodes))
     trail: dict[_Visit, tuple[_Visit | None, str]] = {}
-    for visit, before, arrow in _visits(graph, first, set(given), cut):
+    for visit, before, arrow in visits:
         trail[visit] = before, arrow
         if visit[0] in targets:
             words = [visit[0]]
@@ -78,10 +84,17 @@ def open_path(
 
 
 def _visits(
-    graph: Graph, sources: Iterable[str], given: Collection[str], cut: Cut
+    graph: Graph,
+    sources: Iterable[str],
+    given: Container[str],
+    opened: Container[str],
+    cut: Cut,
+    last: int,
 ) -> Iterator[tuple[_Visit, _Visit | None, str]]:
-    """Breadth first along open paths. Each visit comes with the one before and the arrow taken."""
-    opened = cut.ancestors(graph, given)
+    """Breadth first along open walks. Each visit comes with the one before and the arrow taken.
+
+    A walk passes a collider in `opened`. If that is just `given`, it goes down to there and back.
+    """
     queue = deque((node, False) for node in sorted(sources))
     seen = set(queue)
     for visit in queue:
@@ -96,7 +109,7 @@ def _visits(
             moves.append(("<->", True, cut.siblings(graph, node)))
         for arrow, head, others in moves:
             for other in others:
-                if (step := (other, head)) not in seen:
+                if (step := (other, head)) not in seen and graph.position[other] <= last:
                     seen.add(step)
                     queue.append(step)
                     yield step, visit, arrow

@@ -1,0 +1,73 @@
+"""The shortest route: an adjustment, else the front door, else IDENTIFY with a tidy formula."""
+
+from typing import NamedTuple
+
+from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_set
+from posverify.derive.front_door import front_door_formula, front_door_set
+from posverify.derive.plan import Hedge, Plan, unaffected_first
+from posverify.derive.reduce import exchanges, without_idle_treatments
+from posverify.derive.tidy import tidy_formula
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.query import Query
+from posverify.language.signs import either, expand
+from posverify.language.walk import substitute
+
+
+class Short(NamedTuple):
+    formula: t.Formula
+    route: str
+    #: The adjusted variables, or the front door's mediators.
+    through: tuple[str, ...] = ()
+    #: For an adjustment, the query that it adjusts: the one asked, or one that equals it.
+    adjusted: Query | None = None
+
+
+def short_formula(graph: Graph, query: Query) -> Short | Hedge:
+    """A formula that is right wherever it and the query are both defined."""
+    lean = without_idle_treatments(graph, query)
+    if short := _adjust(graph, lean):
+        return short
+    moved = exchanges(graph, lean)[-1]
+    last = lean if moved is lean else without_idle_treatments(graph, moved)
+    for other in dict.fromkeys((query, last)):
+        if other is not lean and (short := _adjust(graph, other)):
+            return short
+    position = unaffected_first(graph, last.treatments)
+    plan = Plan(graph, last.treatments, last.outcomes + last.conditions, position)
+    if plan.hedge:
+        return plan.hedge
+    if not last.given and (
+        mediators := front_door_set(graph, {*last.treatments}, {*last.outcomes})
+    ):
+        return Short(front_door_formula(last, mediators), "front door", mediators)
+    return Short(tidy_formula(plan, last.outcomes), "c-factors")
+
+
+def _adjust(graph: Graph, query: Query) -> Short | None:
+    found = minimal_adjustment_set(graph, query.treatments, query.outcomes, query.conditions)
+    return None if found is None else adjusted(query, found)
+
+
+def adjusted(query: Query, adjust: tuple[str, ...]) -> Short:
+    return Short(adjustment_formula(query, adjust), "adjustment", adjust, query)
+
+
+def possible(graph: Graph, event: tuple[t.Term, ...], do: tuple[t.Term, ...]) -> t.Condition:
+    """A condition on P(V) that implies P(event | do) > 0 (Cor. E.1).
+
+    Either the event is seen with the treatments at their values, or its probability is identified
+    and positive.
+    """
+    if not event:
+        return t.TRUE
+    stated = {t.Symbol(term.name): term for term in event + do}
+    query = Query(*(tuple(t.Symbol(term.name) for term in part) for part in (event, do)))
+    query = without_idle_treatments(graph, query)
+    ways: list[t.Condition] = [t.Comparison(t.Prob(query.do + query.outcome), ">")]
+    short = short_formula(graph, query) if query.do else None
+    # An adjustment is positive only where the event has been seen with the treatments.
+    if isinstance(short, Short) and not short.adjusted:
+        extra = sorted(short.formula.free.difference(stated))
+        ways.append(t.exists(extra, expand(short.formula, ">")))
+    return substitute(either(ways), {old: new for old, new in stated.items() if old != new})

@@ -1,0 +1,36 @@
+"""The front-door criterion."""
+
+from posverify.derive.adjustment import is_adjustment
+from posverify.graphs.graph import Graph
+from posverify.graphs.separation import Cut, connected, separated
+from posverify.language import terms as t
+from posverify.language.query import Query
+
+#: Each round takes linear time. A search that needs more is left to the general method.
+_ROUNDS = 6
+
+
+def front_door_set(graph: Graph, treatments: set[str], outcomes: set[str]) -> tuple[str, ...]:
+    """Mediators that meet the criterion, or none if none were found."""
+    between = graph.descendants(treatments) & graph.ancestors(outcomes)
+    candidates = between - outcomes - connected(graph, treatments, cut=Cut(out_of=treatments))
+    for _ in range(_ROUNDS):
+        reached = graph.descendants(treatments, between - candidates)
+        if reached & outcomes:
+            return ()
+        mediators = candidates & {child for node in reached for child in graph.children[node]}
+        confounded = mediators & connected(graph, outcomes, treatments, Cut(out_of=mediators))
+        if not confounded:
+            cut = Cut(into=treatments, out_of=mediators)
+            exchangeable = separated(graph, outcomes, mediators, treatments, cut)
+            valid = exchangeable and is_adjustment(graph, mediators, outcomes, treatments)
+            return tuple(sorted(mediators)) if valid else ()
+        candidates -= confounded
+    return ()
+
+
+def front_door_formula(query: Query, mediators: tuple[str, ...]) -> t.Formula:
+    through = tuple(map(t.Symbol, mediators))
+    others = tuple(t.Symbol(name, 1) for name in query.treatments)
+    response = t.Product((t.Prob(query.outcome, others + through), t.Prob(others)))
+    return t.Sum(through, t.Product((t.Prob(through, query.do), t.Sum(others, response))))

@@ -1,0 +1,162 @@
+"""IDENTIFY with a short formula.
+
+Each factor conditions only on its district and that district's parents. Sums lose the factors that
+add up to 1, and quotients lose what cancels. These rewrites hold on positive distributions, and
+leave every factor of a product bounded, so the formula is right wherever it is defined.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from posverify.derive.groups import connected_groups
+from posverify.derive.plan import Plan, Stage
+from posverify.language import terms as t
+
+
+class _Factor(NamedTuple):
+    """A distribution over `heads`. With no `formula`, it is P(heads | the rest of `free`)."""
+
+    heads: tuple[str, ...]
+    free: frozenset[str]
+    formula: t.Formula | None = None
+    #: Whether it also equals P(head | every predecessor).
+    markov: bool = False
+
+
+def tidy_formula(plan: Plan, outcomes: Collection[str]) -> t.Formula:
+    """The plan's joint effect, given those of its outcomes that are not listed."""
+    writer = _Writer(plan)
+    factors = [factor for stage in plan.targets for factor in writer.c_factor(stage)]
+    factors.sort(key=writer.place)
+    given = set(plan.outcomes).difference(outcomes)
+    return writer.write(writer.conditional(factors, plan.sort(outcomes), given))
+
+
+class _Writer:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._kernels: dict[Stage, list[_Factor]] = {}
+        sources = {stage.source for stage in plan.stages()}
+        for stage in plan.stages():
+            if stage in sources:
+                self._kernels[stage] = self._find_kernels(stage)
+
+    def place(self, factor: _Factor) -> int:
+        return self.plan.position[factor.heads[-1]]
+
+    def c_factor(self, stage: Stage) -> list[_Factor]:
+        if stage.source and stage.nodes == stage.within:
+            return self.marginal(self._kernels[stage.source], set(stage.nodes))
+        return self._find_kernels(stage)
+
+    def _find_kernels(self, stage: Stage) -> list[_Factor]:
+        """Q[stage] as one conditional for each node."""
+        blankets = self.plan.blankets(stage)
+        if not stage.source:
+            return [_Factor((v,), frozenset((v, *d, *p)), markov=True) for v, d, p in blankets]
+        source, inside = self._kernels[stage.source], set(stage.source.nodes)
+        return [self.conditional(source, (v,), (d | p) & inside) for v, d, p in blankets]
+
+    def conditional(
+        self, factors: list[_Factor], heads: tuple[str, ...], given: set[str]
+    ) -> _Factor:
+        top = self.marginal(factors, given.union(heads))
+        bottom = self.marginal(factors, given) if given else []
+        shared = set(top).intersection(bottom)
+        top, bottom = (self._chain([f for f in side if f not in shared]) for side in (top, bottom))
+        if len(top) == 1 and not bottom and top[0].heads == heads:
+            return top[0]._replace(markov=False)
+        formula = self._product(top)
+        free = frozenset().union(*[factor.free for factor in top + bottom])
+        return _Factor(
+            heads, free, t.Quotient(formula, self._product(bottom)) if bottom else formula
+        )
+
+    def marginal(self, factors: list[_Factor], kept: set[str]) -> list[_Factor]:
+        """Sum out the heads that are not kept. Each sum reaches only the factors that it must."""
+        self.plan.spend(sum([len(factor.free) for factor in factors]))
+        summed = {head for factor in factors for head in factor.heads} - kept
+        factors = _without_barren(factors, summed)
+        found = []
+        for group in _groups(factors, summed):
+            if len(group) == 1 and summed.isdisjoint(group[0].free):
+                found.append(group[0])
+            else:
+                found.append(self._sum(group, summed))
+        return found
+
+    def _sum(self, factors: list[_Factor], summed: set[str]) -> _Factor:
+        factors = _without_barren(self._chain(self._gather(factors)), summed)
+        free = frozenset().union(*[factor.free for factor in factors])
+        if len(factors) == 1 and summed.isdisjoint(free):
+            return factors[0]
+        heads = self.plan.sort(h for factor in factors for h in factor.heads if h not in summed)
+        formula = t.sum_over(self._symbols(free & summed), self._product(factors))
+        return _Factor(heads, free - summed, formula)
+
+    def _gather(self, factors: list[_Factor]) -> list[_Factor]:
+        """Join the observational factors that depend only on each other into one marginal."""
+        closed: set[str] = set()
+        rest = []
+        for factor in factors:
+            if factor.markov and len(factor.free - closed) == 1:
+                closed.update(factor.heads)
+            else:
+                rest.append(factor)
+        return [_Factor(self.plan.sort(closed), frozenset(closed)), *rest] if closed else rest
+
+    def _chain(self, factors: list[_Factor]) -> list[_Factor]:
+        """Write P(b | a, c) * P(a | c) as P(a, b | c)."""
+        merged: list[_Factor] = []
+        joints: dict[frozenset[str], int] = {}
+        for factor in factors:
+            if factor.formula is not None:
+                merged.append(factor)
+                continue
+            index = joints.pop(factor.free.difference(factor.heads), len(merged))
+            if index < len(merged):
+                merged[index] = _Factor(merged[index].heads + factor.heads, factor.free)
+            else:
+                merged.append(factor)
+            joints[factor.free] = index
+        return merged
+
+    def _product(self, factors: Sequence[_Factor]) -> t.Formula:
+        written = [self.write(factor) for factor in reversed(factors)]
+        return t.product(
+            part for f in written for part in (f.factors if isinstance(f, t.Product) else [f])
+        )
+
+    def write(self, factor: _Factor) -> t.Formula:
+        return factor.formula or t.Prob(
+            self._symbols(factor.heads)[::-1],
+            self._symbols(factor.free.difference(factor.heads))[::-1],
+        )
+
+    def _symbols(self, nodes: Iterable[str]) -> list[t.Symbol]:
+        return list(map(t.Symbol, self.plan.sort(nodes)))
+
+
+def _without_barren(factors: list[_Factor], summed: set[str]) -> list[_Factor]:
+    """Sum out, where that takes no `Sum`, the heads that no other factor reads."""
+    uses = Counter([node for factor in factors for node in factor.free])
+    kept = []
+    for factor in reversed(factors):
+        barren = {head for head in factor.heads if head in summed and uses[head] == 1}
+        if len(barren) == len(factor.heads):
+            uses.subtract(factor.free)
+        elif barren and factor.formula is None:
+            heads = tuple(head for head in factor.heads if head not in barren)
+            kept.append(_Factor(heads, factor.free - barren))
+        else:
+            kept.append(factor)
+    return kept[::-1]
+
+
+def _groups(factors: list[_Factor], summed: set[str]) -> list[list[_Factor]]:
+    """The factors, split into groups that share no summed variable."""
+    groups = connected_groups([factor.free & summed for factor in factors])
+    return [[factors[index] for index in group] for group in groups]

@@ -1,0 +1,77 @@
+"""`derivation`: check a do-calculus derivation, and find the condition that it needs."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from posverify.derive.derivation import CheckedStep, Derivation, check_steps
+from posverify.derive.methods import derived
+from posverify.errors import InputError
+from posverify.files import read_text
+from posverify.graphs.convert import as_graph
+from posverify.language.query import Query
+from posverify.language.terms import Condition, Formula
+from posverify.tasks.result import Result, Status
+
+MAX_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class DerivationResult(Result):
+    view = "derivation"
+
+    query: Query
+    #: The steps that follow, up to the first that does not.
+    steps: tuple[CheckedStep, ...]
+    #: Why the derivation is invalid, or `None`.
+    reason: str | None
+    formula: Formula | None = None
+    condition: Condition | None = None
+
+    @property
+    def valid(self) -> bool:
+        return self.reason is None
+
+    @property
+    def status(self) -> Status:
+        return Status.HOLDS if self.valid else Status.FAILS
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "query": str(self.query),
+            "valid": self.valid,
+            "reason": self.reason,
+            "formula": self.formula and str(self.formula),
+            "condition": self.condition and str(self.condition),
+            "steps": [step.to_dict() for step in self.steps],
+        }
+
+
+def derivation(source: object, graph: object = None) -> DerivationResult:
+    """Check each step, and carry the steps' support conditions down to P(V).
+
+    `source` is a `Derivation`, its dict, TOML text or the `Path` of a TOML file. `graph` is needed
+    unless the source names one, and takes that one's place.
+    """
+    place = "the derivation"
+    if isinstance(source, os.PathLike):
+        place, source = str(source), read_text(Path(source), MAX_BYTES)
+    if isinstance(source, str):
+        try:
+            source = tomllib.loads(source)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{place} is not valid TOML: {error}") from None
+    steps = source if isinstance(source, Derivation) else Derivation.from_dict(source, place)
+    if graph is None and isinstance(source, Mapping):
+        graph = source.get("graph")
+    if graph is None:
+        raise InputError(f"{place} names no graph, so give one")
+    diagram = as_graph(graph)
+    checked, fault = check_steps(diagram, steps)
+    if fault:
+        return DerivationResult(steps.query, checked, fault)
+    found = derived(diagram, steps, checked)
+    return DerivationResult(steps.query, checked, None, found.formula, found.condition)
