@@ -114,8 +114,8 @@ def encode_array(cells: Array, bins: Bins | None = None) -> Column:
     if kind in "iuf" and len(cells):
         if (small := _encode_small(cells)) is not None:
             return small
-        if bins and cells.dtype == np.float64:
-            return _encode_binned(cells, bins)
+        if bins and (cells.dtype == np.float64 or (kind != "f" and np.abs(cells).max() < 2**53)):
+            return _encode_binned(cells.astype(np.float64, copy=False), bins)
         values, codes = np.unique(cells, return_inverse=True)
         # A narrow float means its own shortest decimal, which widening it would lose.
         narrow = kind == "f" and cells.dtype != np.float64

@@ -61,7 +61,7 @@ def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) ->
         with path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         titles = book.sheet_names if sheet is None else [_sheet_named(sheet, book.sheet_names)]
-        sheets = {title: book.get_sheet_by_name(title).to_python() for title in titles}
+        sheets = {title: _sheet_rows(calamine, book, title) for title in titles}
     except calamine.CalamineError as error:
         raise InputError(
             f"this is a damaged workbook, or another kind of archive: {error}"
@@ -80,6 +80,20 @@ def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) ->
     if len(headers) > 1:
         frame.notes = [f"Read the sheet {title}.", *frame.notes]
     return frame
+
+
+def _sheet_rows(calamine: Any, book: Any, title: str) -> list[list[object]]:
+    """A sheet's rows. A cell that is merged downwards holds its value in each of them."""
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
 
 
 def _sheet_named(sheet: int | str, titles: list[str]) -> str:

@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 
 from posverify.data.cells import folded, number, rows_text, standard, written
-from posverify.data.columns import Reader, Row, Scan
+from posverify.data.columns import Column, Reader, Row, Scan
 from posverify.data.levels import Levels, is_missing
 from posverify.data.table import Array
 from posverify.errors import InputError
@@ -67,6 +67,8 @@ def _is_total(texts: list[str], columns: list[Counter[str]], used: Collection[in
     # A rare level may be called Total. Then the other variables have their usual values.
     others = [p for p in used if p not in labels]
     among_words = all(sum(map(_is_word, columns[p])) > 1 for p in labels)
+    if among_words and all(texts) and not any(_says(_SUM, texts[p]) for p in labels):
+        return any(position not in used for position in labels)  # Low, Average, High
     return not (others and among_words and all(columns[p][texts[p]] > 1 for p in others))
 
 
@@ -160,30 +162,27 @@ def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
     unused = [position for position in range(len(reader.header)) if position not in used]
     named = [p for p in unused if _COUNTS.fullmatch(reader.header[p])]
     perhaps = [p for p in unused if _PERHAPS_COUNTS.fullmatch(reader.header[p])]
-    if len(unused) <= 2 and not reader.large:
+    if len(unused) <= 6 and not reader.large:
         perhaps = unused
-    suspects = [p for p in dict.fromkeys(named + perhaps) if _could_count(_texts(reader, p))]
+    suspects = [p for p in dict.fromkeys(named + perhaps) if _could_count(reader.sample(p))]
     if not suspects:
         return []
-    cells = [_texts(reader, position) for position in range(len(reader.header))]
-    length = len(cells[0])
-    # A column of row numbers makes any rows distinct, and so shows nothing.
-    keys = [p for p in range(len(cells)) if p in used or len(set(cells[p])) < length]
-    keys = [position for position in keys if position not in suspects]
-    sizes = [len(set(cells[position])) for position in keys]
-    if len(set(zip(*(cells[position] for position in keys), strict=True))) == length:
-        for position in suspects:
-            name = reader.header[position]
-            if (
-                position in named
-                or (_PERHAPS_COUNTS.fullmatch(name) and prod(sizes) <= 4 * length)
-                or (prod(sizes) == length >= 8 and _are_tallies(name, cells[position]))
-            ):
-                raise InputError(
-                    f"this looks like a table of counts: no two rows are alike, and {name} is not "
-                    f"in the graph. Use it with --weights {name} (in Python, weights={name!r}), "
-                    "or say --one-per-row if each row is one person."
-                )
+    cells = [reader.sample(position).codes.tolist() for position in range(len(reader.header))]
+    sizes, length = [len(set(column)) for column in cells], len(cells[0])
+    for suspect in suspects:
+        # A column of row numbers makes any rows distinct, and so shows nothing.
+        keys = [*used, *(p for p in unused if p != suspect and sizes[p] < length)]
+        name, span = reader.header[suspect], prod(sizes[position] for position in keys)
+        if (
+            suspect in named
+            or (_PERHAPS_COUNTS.fullmatch(name) and span <= 4 * length)
+            or (span == length >= 8 and _are_tallies(name, _texts(reader, suspect)))
+        ) and len(set(zip(*(cells[position] for position in keys), strict=True))) == length:
+            raise InputError(
+                f"this looks like a table of counts: no two rows are alike, and {name} is not "
+                f"in the graph. Use it with --weights {name} (in Python, weights={name!r}), "
+                "or say --one-per-row if each row is one person."
+            )
     return [
         f"Each row was counted once; the column {reader.header[position]} was not used as weights."
         for position in suspects
@@ -199,12 +198,13 @@ def _are_tallies(name: str, texts: list[str]) -> bool:
     return len({b - a for a, b in pairwise(sorted(map(Decimal, numbers)))}) > 1
 
 
-def _could_count(texts: list[str]) -> bool:
+def _could_count(column: Column) -> bool:
     """Mostly numbers, none negative, and not all 1."""
-    numbers = [standard(text) for text in texts if not is_missing(text, True)]
-    if not numbers or any(text.startswith("-") for text in numbers) or set(numbers) == {"1"}:
+    texts = [_text(column.values[code]) for code in np.unique(column.codes)[:200].tolist()]
+    numbers = {standard(text) for text in texts if not is_missing(text, True)}
+    if not numbers or any(text.startswith("-") for text in numbers) or numbers == {"1"}:
         return False
-    return sum(map(_is_word, numbers)) * 10 <= len(numbers)
+    return sum(map(_is_word, numbers)) * 2 < len(numbers)
 
 
 def _where(scan: Scan, position: int, levels: Levels, label: str | None) -> Array:

@@ -1,24 +1,19 @@
 """Finding `dag { }` and `digraph { }` blocks among prose, code and other graphs."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from posverify.errors import InputError
 from posverify.graphs.dagitty import KINDS, TOKEN, line_of, parse_statements, unquote
 from posverify.graphs.drawing import Drawing
 
-_HEADER = re.compile(
-    r"^[ \t]*+(?:\#|//).*+|^[ \t]*+/\*(?s:.*?)(?:\*/|\Z)"  # A graph in a comment is not one.
-    rf'|(?<![\w.])({"|".join(KINDS)})\b(?:[ \t]*+([\w.-]++|"[^"\n]{{0,200}}+"))?\s*+\{{',
-    re.I | re.M,
+_HEADER = (
+    r"(?im)^[ \t]*+(?:\#|//).*+|^[ \t]*+/\*(?s:.*?)(?:\*/|\Z)"  # A graph in a comment is not one.
+    rf'|(?<![\w.])({"|".join(KINDS)})\b(?:[ \t]*+([\w.-]++|"[^"\n]{{0,200}}+"))?\s*+\{{'
 )
-_NAME = r'(?:[\w.-]+|"[^"\n]*+"|\{[^{}\n]*+\})'
-_STATEMENT = rf"(?m)^[ \t;]*+{_NAME}[ \t]*+(?:(?:<?->|<-)[ \t]*+{_NAME}[ \t]*+)*+"
-_STATEMENT += r"(?:\[[^\]\n]*+\][ \t]*+)?(?:;.*|\r?$)"
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     kind: str
     title: str
     header: int
@@ -29,7 +24,7 @@ class Block:
 def find_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
     position = previous = 0
-    while header := _HEADER.search(text, position):
+    while header := re.compile(_HEADER).search(text, position):
         position = header.end()
         if header[1]:
             end = _closing_brace(text, position)
@@ -75,6 +70,11 @@ def choose(titles: list[str], which: int | str | None) -> int:
     raise InputError(f"{count}{problem}. Say which, by number or title, with --which:{menu}")
 
 
+def has_content(drawing: Drawing) -> bool:
+    """Whether there is an edge or a mark. Plain words also read as a list of lone nodes."""
+    return any(value for key, value in vars(drawing).items() if key != "nodes")
+
+
 def _closing_brace(text: str, start: int) -> int:
     first = text.find("}", start)
     if first >= 0 and not re.search(r'[{"#/<]', text[start:first].replace("<-", "")):
@@ -89,10 +89,16 @@ def _closing_brace(text: str, start: int) -> int:
 
 
 def _check_prose(text: str, start: int, end: int) -> None:
-    for line in re.finditer(_STATEMENT, text[start:end]):
-        # `g <- dagitty` in R is no edge, but a line that is only `g <- x` cannot be told from one.
-        if re.search(r"->|<-|\[(latent|exposure|outcome|adjusted|selected)", line[0]):
+    """Refuse a line that would be part of the graph if it stood inside the braces."""
+    for offset, line in enumerate(text[start:end].split("\n")):
+        if not re.search(r"->|<-|[→←↔\[]", line):
+            continue
+        try:
+            stray = parse_statements(line.rstrip("} \t\r"))
+        except InputError:
+            continue
+        if has_content(stray):
             raise InputError(
-                f"line {line_of(text, start + line.start())}: {line[0].strip()[:60]} is outside "
+                f"line {line_of(text, start) + offset}: {line.strip()[:60]} is outside "
                 "the graph's braces. Move it inside, or delete it."
             )

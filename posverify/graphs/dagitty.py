@@ -239,6 +239,7 @@ class _Parser:
     def check_run_ons(self) -> None:
         """Refuse `X -> Heart Disease`, which would draw an edge to Heart and a lone Disease."""
         tokens, checked = [*self.tokens, ";"], 0
+        linked = {end for left, _, right, _ in self.links for end in (left, right)}
         for index in self.run_ons:
             if index < checked:
                 continue
@@ -259,6 +260,13 @@ class _Parser:
                     index,
                     f"{lone[0]} stands beside an edge but is no part of it. Put a name with spaces "
                     "in double quotes, a group of nodes in { }, and ; between statements",
+                )
+            at_top = self.start == 0 and "{" not in (tokens[first - 1], tokens[last])
+            if at_top and len(lone) == last - first and self.links and linked.isdisjoint(lone):
+                self.fail(
+                    first,
+                    f"{' '.join(lone)[:40]!r} reads as several lone nodes. Put # before a title, "
+                    "or dag { } around the graph, or ; between nodes",
                 )
 
     def relabelled(self) -> Drawing:

@@ -48,6 +48,12 @@ def parse_gml(text: str) -> Drawing:
         raise InputError(f"this GML is malformed: {str(error)[:200]}") from None
     except (RecursionError, TypeError, AttributeError, ValueError, IndexError):
         raise InputError("this GML is malformed: expected graph [ node [ ] edge [ ] ]") from None
+    for *_, data in graph.edges(data=True):
+        drawn = data.get("graphics")  # Where yEd keeps an edge's arrowheads.
+        if isinstance(drawn, dict):
+            tail = drawn.get("sourceArrow", "none") != "none"
+            both = drawn.get("arrow") == "both" or (tail and "targetArrow" in drawn)
+            data.setdefault("dir", "both" if both else "back" if tail else "forward")
     labels = graph.nodes(data=True)
     return from_networkx(
         graph, {node: str(data.get("label", data.get("name", node))) for node, data in labels}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from posverify.errors import InputError, listing, nearest
 from posverify.files import decode, read_bytes
+from posverify.graphs.blocks import choose, find_blocks, has_content, parse_block
 from posverify.graphs.dagitty import parse_statements
 from posverify.graphs.drawing import Drawing
 
@@ -94,12 +95,9 @@ def _parse(text: str, which: int | str | None, saved: bool = False) -> Drawing:
         drawing = parse_old_dagitty(text)
     else:
         drawing = _parse_unbraced(text, saved)
-    if drawing is None or which is not None:
-        from posverify.graphs.blocks import choose, find_blocks, parse_block
-
-        if drawing is None:
-            return parse_block(text, find_blocks(text), which)
-        choose([""], which)
+    if drawing is None:
+        return parse_block(text, find_blocks(text), which)
+    choose([""], which)
     return drawing
 
 
@@ -108,7 +106,7 @@ def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
     try:
         drawing = parse_statements(text)
     except InputError:
-        from posverify.graphs import bif, blocks, listings, objects
+        from posverify.graphs import bif, listings, objects
 
         # Emptied, not removed, so that lines keep their numbers.
         unfenced = re.sub(r"(?m)^[ \t]*+(```|~~~).*", "", text)
@@ -118,14 +116,13 @@ def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
             return listings.parse_fusion(unfenced)
         if is_bif(text):
             return bif.parse_network(unfenced).drawing()
-        if blocks.find_blocks(text):
+        if find_blocks(text):
             return None
         if re.search(r"\bgraph\s*+\[", text):
             return objects.parse_gml(unfenced)
         if unfenced == text:
             raise
         drawing = parse_statements(unfenced)
-    has_content = any(value for key, value in vars(drawing).items() if key != "nodes")
-    if not drawing.nodes or (saved and not has_content and not re.search('[;"]', text)):
+    if not drawing.nodes or (saved and not has_content(drawing) and not re.search('[;"]', text)):
         raise InputError("no graph was found: there is no edge, and no dag { }")
     return drawing
