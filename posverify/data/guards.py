@@ -31,6 +31,7 @@ _PERHAPS_COUNTS = re.compile(
     r"(?i)w|wt|weights?|p|pr|prop|proportion|percent|pct|%|share|total|cases|number|size|len"
     r"|people|persons|patients|pop|population|n[ _.].+|.*(?:count|freq|weight).*"
 )
+_FEW_LEVELS = 20
 _ESCAPE = "Remove it, or if it is real data, say so with --keep-stray."
 
 
@@ -65,7 +66,7 @@ def _is_total(texts: list[str], columns: list[Counter[str]], used: Collection[in
     if not any(columns[p][texts[p]] <= 1 for p in labels) or labels != words:
         return False
     # A rare level may be called Total. Then the other variables have their usual values.
-    others = [p for p in used if p not in labels]
+    others = [p for p in used if p not in labels and len(columns[p]) <= _FEW_LEVELS]
     among_words = all(sum(map(_is_word, columns[p])) > 1 for p in labels)
     if among_words and all(texts) and not any(_says(_SUM, texts[p]) for p in labels):
         return any(position not in used for position in labels)  # Low, Average, High
@@ -91,6 +92,47 @@ def _is_alien(text: str, column: Counter[str]) -> bool:
     value = number(text)
     levels = [number(other) for other in column if other != text]
     return value is None or all(x is None or value - x not in (-1, 0, 1) for x in levels)
+
+
+def check_unused_labels(reader: Reader, used: Collection[int], weights: int | None) -> None:
+    """Refuse subtotals among the first rows whose label is in a column outside the graph."""
+    for position, name in enumerate(reader.header):
+        if position in used:
+            continue
+        column = reader.sample(position)
+        for code, word in enumerate(column.values):
+            if not (isinstance(word, str) and word.strip()[-1:] > "9" and _says(_SUM, word)):
+                continue
+            inside = column.codes == code
+            is_total = _stand_apart(reader, inside, [p for p in used if p != weights])
+            if weights is not None and len(column.values) > 2 and not reader.large:
+                sizes = np.array([float(number(text) or 0) for text in _texts(reader, weights)])
+                is_total |= _are_level(sizes[inside].sum(), sizes[~inside].sum())
+            if is_total and inside.any():
+                raise _total_error(word, name, int(inside.sum()))
+            break  # One word a column, so that free text costs little.
+
+
+def _stand_apart(reader: Reader, inside: Array, positions: Sequence[int]) -> bool:
+    """Whether each of these rows has a value that no other row has, in a column of few levels."""
+    apart = np.zeros_like(inside)
+    for position in positions:
+        codes = reader.sample(position).codes
+        usual = np.unique(codes[~inside])
+        if len(usual) <= min(_FEW_LEVELS, len(codes) // 3):
+            apart |= ~np.isin(codes, usual)
+    return bool(apart[inside].all())
+
+
+def _are_level(part: float, rest: float) -> bool:
+    """Equal but for the rounding of printed percentages."""
+    return bool(abs(part - rest) * 1000 <= part)
+
+
+def _total_error(word: str, column: str, rows: int) -> InputError:
+    return InputError(
+        f"{word!r} in {column} ({rows_text(rows)}) looks like a total of other rows. {_ESCAPE}"
+    )
 
 
 def check_totals(
@@ -124,13 +166,9 @@ def _check_margin(
     others = [(p, other) for p, other in columns.items() if p != position and other.absent]
     is_margin = any(_where(scan, p, other, None)[rows].all() for p, other in others)
     if weights is not None and len(levels.rows) > 2:
-        inside, outside = int(weights[rows].sum()), int(weights[~rows].sum())
-        is_margin |= abs(inside - outside) * 1000 <= inside
+        is_margin |= _are_level(int(weights[rows].sum()), int(weights[~rows].sum()))
     if is_margin:
-        raise InputError(
-            f"{word!r} in {levels.name} ({rows_text(levels.rows[word])}) looks like a total of "
-            f"other rows, not a level. {_ESCAPE}"
-        )
+        raise _total_error(word, levels.name, levels.rows[word])
 
 
 def _check_sums(scan: Scan, columns: Mapping[int, Levels], weights: Array | None) -> None:

@@ -60,6 +60,9 @@ def open_table(
         used = list(positions.values())
         if not keep_stray:
             guards.check_ends(reader, used, weighted=weights is not None)
+            guards.check_unused_labels(
+                reader, used, None if weights is None else positions[weights]
+            )
         notes = [] if weights is not None or one_per_row else guards.check_not_counts(reader, used)
         return Source(reader, positions, rules, weights, missing, notes, keep_stray)
 

@@ -1,5 +1,6 @@
 """Reading a graph from text or a file, in whichever format it was saved."""
 
+import os
 import re
 import unicodedata
 from pathlib import Path
@@ -74,8 +75,9 @@ def _expand_name(text: str) -> str:
     if re.search(r"[;\n<→←↔⟶⟵⟷]|--", text) or len(text) < 3:
         return text
     if re.search(r"[/\\]|\.[A-Za-z]\w*$", text):
+        problem = "" if os.path.isfile(text) else ", and there is no such file"
         raise InputError(
-            f"{text} looks like a file's name, not a graph. From Python, pass a pathlib.Path."
+            f"{text} looks like a file's name{problem}. From Python, a file is a pathlib.Path."
         )
     if " " in text:
         return text

@@ -210,6 +210,12 @@ TALLIES = [5, 9, 2, 7, 30, 1, 12, 4]
         ({"X": ["a", "Sum", "b"], "n": [1, 3, 2]}, {"weights": "n"}, "total"),
         ({"X": ["a", "b", "c", None], "n": [1, 3, 2, 6]}, {"weights": "n"}, "totals"),
         ({"X": [1, 0, 1, 1, 1, 4]}, {}, "totals"),
+        ({"X": [1, 1, 2, *[0, 1] * 5], "id": [1, 2, "Subtotal", *range(3, 13)]}, {}, "a total"),
+        (
+            {"X": [0] * 9, "S": ["m", "All", *"abcdefg"], "n": [1, 8, *[1] * 7]},
+            {"weights": "n"},
+            "a total",
+        ),
         ({"X": [1, 0, 1, 2], "id": [1, 2, 3, "Total"]}, {}, "totals"),
         ({**GRID, "Freq": TALLIES, "id": range(8)}, {}, "--weights Freq"),
         ({**GRID, "p": [0.125] * 8}, {}, "--weights p"),
