@@ -69,7 +69,9 @@ class ComparisonClaim(Claim):
         return Finding(relation.name, relation.scope, evidence, proofs)
 
     def flaw(self, finding: Finding, deadline: Deadline) -> str | None:
-        implications = {name: both for both, name in RELATIONS.items()}.get(finding.result)
+        implications = next(
+            (key for key, name in RELATIONS.items() if name == finding.result), None
+        )
         if implications is None:
             return f"{finding.result} is no relation"
         sizes = {} if finding.scope == ALL_DOMAINS else finding.scope

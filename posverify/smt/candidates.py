@@ -15,7 +15,7 @@ from posverify.smt.drafts import Draft, Tables, abridged, even_tables, tidy_mode
 from posverify.smt.fewest import TooHard, solutions
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.smtlib import joined
-from posverify.smt.solvers import Reply, run_z3
+from posverify.smt.solvers import Z3, Reply
 from posverify.smt.support import Support
 
 _DENOMINATORS = (
@@ -54,11 +54,11 @@ def from_support(encoding: Support) -> Iterator[Iterable[Draft]]:
             yield [Distribution(encoding.domains, dict.fromkeys(cells, Fraction(1, len(cells))))]
 
 
-def from_probability(encoding: Probability) -> Iterator[Iterable[Draft]]:
+def from_probability(encoding: Probability, z3: Z3) -> Iterator[Iterable[Draft]]:
     script, reals = encoding.script, encoding.reals
     effort = 0 if encoding.linear else _NONLINEAR_EFFORT
-    while (reply := run_z3(script, encoding.deadline, effort)).status == "sat":
-        reply = _with_few_cells(encoding, script, reply)
+    while (reply := z3.run(script, effort)).status == "sat":
+        reply = _with_few_cells(encoding, script, reply, z3)
         cells = {cell: p for cell, name in reals.items() if (p := _number(reply, name)) > 0}
         if isinstance(encoding, Parametric):
             yield _solved_models(encoding, reply)
@@ -76,13 +76,13 @@ def _number(reply: Reply, name: str) -> Fraction:
     return Fraction(reply.values.get(name, 0))
 
 
-def _with_few_cells(encoding: Probability, script: str, reply: Reply) -> Reply:
+def _with_few_cells(encoding: Probability, script: str, reply: Reply, z3: Z3) -> Reply:
     names = encoding.reals.values()
     if encoding.linear and len(names) <= _MOST_CELLS_TO_SHRINK:
         count = joined("+", [f"(ite (> {name} 0.0) 1.0 0.0)" for name in names])
         for most in range(1, min(7, sum(_number(reply, name) > 0 for name in names))):
             limited = f"{script}(assert (<= {count} {most}.0))\n"
-            if (smaller := run_z3(limited, encoding.deadline, _EFFORT_TO_SHRINK)).status == "sat":
+            if (smaller := z3.run(limited, _EFFORT_TO_SHRINK)).status == "sat":
                 return smaller
     return reply
 

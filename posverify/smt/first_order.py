@@ -18,7 +18,7 @@ from posverify.smt.smtlib import call, compared, joined, quantified, real, sorte
 #: A stated domain larger than this is treated as one of any size.
 MOST_LISTED_VALUES = 12
 _LONGEST_INLINE = 400
-_MOST_RELATED = 12
+_MOST_RELATED = 24
 
 
 class FirstOrder:
@@ -41,6 +41,7 @@ class FirstOrder:
             self._lines.append(f"(declare-const {self._term(symbol)} {self.sorts[symbol.name]})")
         goal = self._condition(problem.goal)
         self._order_probabilities()
+        self._order_marginals()
         logic = "UFLRA" if problem.thresholds else "UF"
         self.script = "\n".join(
             [f"(set-logic {logic})", *self._lines, f"(assert {goal})", "(check-sat)", ""]
@@ -115,8 +116,22 @@ class FirstOrder:
                 involved += projection.latents_of(involved)
             body = quantified("exists", self._over(n for n in involved if n not in names), body)
             self._marginals[names] = head = "P_" + "_".join(self.words[name] for name in names)
-            self._define(head, self._over(names), body)
+            self._declare(head, names, "Bool")
+            possible, bound = self._apply(head, names), self._over(names)
+            self._assert(quantified("forall", bound, f"(=> {body} {possible})"))
+            self._assert(
+                quantified("forall", bound, f"(! (=> {possible} {body}) :pattern ({possible}))")
+            )
         return self._marginals[names]
+
+    def _order_marginals(self) -> None:
+        """Part of a possible event is possible. This follows already, but it speeds up proofs."""
+        for wide, narrow in permutations(list(self._marginals)[:_MOST_RELATED], 2):
+            if set(wide) > set(narrow):
+                one, other = (
+                    self._apply(self._marginals[names], names) for names in (wide, narrow)
+                )
+                self._assert(quantified("forall", self._over(wide), f"(=> {one} {other})"))
 
     def _define(self, head: str, bound: list[tuple[str, str]], body: str) -> str:
         self._lines.append(f"(define-fun {head} ({sorted_variables(bound)}) Bool {body})")

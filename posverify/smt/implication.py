@@ -59,6 +59,7 @@ def relate(
         Search(without(*pair), graph, domains, deadline, encoding)
         for pair in ((first, second), (second, first))
     )
+    backward.z3 = forward.z3
     one, other = forward.answer(), backward.answer()
     bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]
     if len(bounded) == 2:

@@ -36,7 +36,7 @@ class Probability(Support):
 
     def _tie_cells(self) -> None:
         for cell, possible in self.cells.items():
-            positive = self._positive([cell])
+            positive = self._test(">", self.reals[cell])
             self.circuit.require(possible, -positive)
             self.circuit.require(-possible, positive)
 
@@ -59,9 +59,6 @@ class Probability(Support):
 
     def _test(self, operator: str, left: str, right: str = "0.0") -> int:
         return self.circuit.atom(compared(operator, left, right))
-
-    def _positive(self, cells: list[Cell]) -> int:
-        return self._test(">", self._mass(cells))
 
     def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
         formula, bound = node.formula, real(node.number)
@@ -137,6 +134,9 @@ class Arithmetic(Probability):
 
     def _tie_cells(self) -> None:
         """The cells play no part."""
+
+    def _positive(self, cells: list[Cell]) -> int:
+        return self._test(">", self._mass(cells))
 
     def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
         return self._computed(node, scope)

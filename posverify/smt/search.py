@@ -28,11 +28,11 @@ from posverify.smt.fewest import TooHard
 from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.problem import Problem, Sizes
-from posverify.smt.solvers import run_z3
+from posverify.smt.solvers import Z3
 from posverify.smt.support import LARGEST_COST, Support, cost
 
 #: Z3's effort on each try of the first-order encoding. Each try has its own seed.
-_QUICK, _THOROUGH = (100_000,), (300_000, 1_000_000, 3_000_000)
+_QUICK, _THOROUGH = (15_000, 100_000), (200_000, 200_000, 1_000_000, 1_000_000)
 #: Limits on `cost`: before the first-order try, and for sizes of our own choice.
 _CHEAP, _OPTIONAL = 20_000, 200_000
 _LARGEST_NONLINEAR = 2_000
@@ -97,6 +97,7 @@ class Search:
                 f"the support encoding cannot express {self.problem.thresholds[0]}; "
                 "use the probability encoding"
             )
+        self.z3 = Z3(self.deadline)
         self.settled: Impossible | None = None
         #: The sizes shown to have no witness, in the order tried.
         self.bounded: list[Impossible] = []
@@ -164,7 +165,7 @@ class Search:
         for seed, effort in enumerate(efforts):
             for version in list(versions):
                 encoding = FirstOrder(version)
-                reply = run_z3(encoding.script, self.deadline, effort, seed)
+                reply = self.z3.run(encoding.script, effort, seed)
                 if reply.status == "unsat":
                     self._settle(Proof("first-order", version.stated, problem.also))
                     return
@@ -217,11 +218,11 @@ class Search:
         small = cost(problem, sizes, latent_size) <= _LARGEST_NONLINEAR
         if not (reals.linear or small):
             raise TooHard
-        if not (yield from self._checked(reals, from_probability(reals))):
+        if not (yield from self._checked(reals, from_probability(reals, self.z3))):
             return Proof("probability", domains, problem.also)
         if problem.projection and self._relaxed and small and not self._seen:
             exact = Parametric(problem, domains, latent_size or 1, deadline)
-            solvable = yield from self._checked(exact, from_probability(exact))
+            solvable = yield from self._checked(exact, from_probability(exact, self.z3))
             if not (solvable or problem.projection.causes):
                 return Proof("parameters", domains, problem.also)
         return None

@@ -6,6 +6,7 @@ which run in a thread. The others, and cvc5, run in a process that can be killed
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -29,36 +30,47 @@ class Reply:
     sizes: dict[str, int] = field(default_factory=dict)
 
 
-def run_z3(script: str, deadline: Deadline, effort: int = 0, seed: int = 0) -> Reply:
-    """`effort` caps the work in Z3's own units, which unlike seconds are the same on every run."""
-    deadline.check()
-    if len(script) > _LONGEST_IN_THREAD or _is_nonlinear(script):
-        return _in_process("z3", [script, effort, seed], deadline)
-    import z3
+class Z3:
+    """Z3 for one question. Its scripts share a context, which costs more than most of them do.
 
-    context, finished = z3.Context(), threading.Event()
-    outcome: list[Reply | Exception] = []
+    No context outlives its question, so no answer depends on earlier calls or on other threads.
+    """
 
-    def work() -> None:
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline = deadline
+        self._context: Any = None
+
+    def run(self, script: str, effort: int = 0, seed: int = 0) -> Reply:
+        """`effort` caps the work in Z3's own units, which unlike seconds never vary."""
+        self.deadline.check()
+        if len(script) > _LONGEST_IN_THREAD or _logic(script) == "QF_NRA":
+            return _in_process("z3", [script, effort, seed], self.deadline)
+        import z3
+
+        context = self._context = self._context or z3.Context()
+        finished = threading.Event()
+        outcome: list[Reply | Exception] = []
+
+        def work() -> None:
+            try:
+                outcome.append(_z3(script, effort, seed, context))
+            except Exception as error:
+                outcome.append(error)
+            finished.set()
+
         try:
-            outcome.append(_z3(script, effort, seed, context))
-        except Exception as error:
-            outcome.append(error)
-        finished.set()
-
-    threading.Thread(target=work, daemon=True).start()
-    try:
-        while not finished.wait(min(_POLL_SECONDS, deadline.remaining)):
-            deadline.check()
-    finally:
-        # An interrupt is lost if it comes before the search starts, so it is repeated.
-        for _ in range(20):
-            if not finished.is_set():
-                context.interrupt()
-                finished.wait(_POLL_SECONDS / 2)
-    if isinstance(outcome[0], Exception):
-        raise outcome[0]
-    return outcome[0]
+            threading.Thread(target=work, daemon=True).start()
+            while not finished.wait(min(_POLL_SECONDS, self.deadline.remaining)):
+                self.deadline.check()
+        finally:
+            # An interrupt is lost if it comes before the search starts, so it is repeated.
+            for _ in range(20):
+                if not finished.is_set():
+                    context.interrupt()
+                    finished.wait(_POLL_SECONDS / 2)
+        if isinstance(outcome[0], Exception):
+            raise outcome[0]
+        return outcome[0]
 
 
 def has_cvc5() -> bool:
@@ -71,27 +83,30 @@ def run_cvc5(script: str, deadline: Deadline) -> Reply:
     return _in_process("cvc5", [script], deadline)
 
 
-def _is_nonlinear(script: str) -> bool:
-    return script.startswith("(set-logic QF_NRA)")
+def _logic(script: str) -> str:
+    return script[len("(set-logic ") : script.index(")")]
 
 
 def _z3(script: str, effort: int, seed: int, context: Any) -> Reply:
     import z3
 
-    solver = z3.SimpleSolver(ctx=context)
-    if _is_nonlinear(script):
-        solver = z3.SolverFor("QF_NRA", ctx=context)
+    ground = _logic(script).startswith("QF_")
+    solver = z3.SolverFor(_logic(script), ctx=context) if ground else z3.SimpleSolver(ctx=context)
     solver.set(rlimit=effort, random_seed=seed, ctrl_c=False)
+    if seed % 2:
+        # Proofs that are hard with Z3's filter on instances tend to be easy without it.
+        solver.set(auto_config=False, relevancy=0)
     solver.from_string(script)
     status = solver.check()
     if status != z3.sat:
         return Reply("unsat" if status == z3.unsat else "unknown")
     model = solver.model()
-    if not script.startswith("(set-logic QF_"):
+    if not ground:
         return Reply("sat", sizes={s.name(): len(model.get_universe(s)) for s in model.sorts()})
     values = {}
+    declared = set(re.findall(r"\(declare-const (\w+)", script))
     for constant in model.decls():
-        if not constant.arity():
+        if constant.name() in declared:
             value = model[constant]
             value = value.approx(30) if z3.is_algebraic_value(value) else value
             values[constant.name()] = value.as_string() if z3.is_real(value) else value.sexpr()
@@ -103,7 +118,7 @@ _CVC5_WAYS = (("full-saturate-quant",), ("finite-model-find",), ("mbqi",))
 
 
 def _cvc5(script: str) -> Reply:
-    if script.startswith("(set-logic QF_"):
+    if _logic(script).startswith("QF_"):
         return _cvc5_once(script, (), 0)
     for effort in (10**4, 10**5, 10**6, 10**7):
         for options in _CVC5_WAYS:
