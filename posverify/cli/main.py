@@ -1,6 +1,7 @@
 """The entry point: it finds the subcommand, and turns errors into short messages."""
 
 import sys
+import warnings
 from importlib import import_module
 
 import click
@@ -60,4 +61,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
     posverify()
