@@ -89,7 +89,9 @@ class Source:
         cells = np.array(columns).T if columns else np.zeros((len(weights), 0), np.int8)
         cells, weights = tally(cells, [len(values) for values in domains.values()], weights)
         declared = frozenset(name for name in names if has_zeros or counted.levels[name].stated)
-        return Table(domains, cells.astype(np.int64), weights, declared, counted.whole)
+        # Callers compute with the codes, so they are wide unless that would cost gigabytes.
+        cells = cells.astype(np.int64 if cells.size < 10**7 else np.int32)
+        return Table(domains, cells, weights, declared, counted.whole)
 
     def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
         """What the user should know was done to the data for this count."""
