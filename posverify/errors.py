@@ -29,3 +29,12 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
     folded = {choice.casefold(): choice for choice in sorted(choices)}
     close = get_close_matches(word.casefold(), folded, n=1)
     return folded[close[0]] if close else None
+
+
+def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:
+    """The value, if it is a whole number in this range."""
+    number = value.__index__() if hasattr(value, "__index__") else None
+    if number is None or isinstance(value, bool) or number < least or number > (most or number):
+        span = f"from {least:,} to {most:,}" if most else f"of {least:,} or more"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+    return int(number)
