@@ -1,0 +1,162 @@
+"""Models built from choices. Every probability is a number of twelfths, so counts stay small."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, pairwise, product
+from math import lcm, prod
+
+from posverify.checker.mechanism import Mechanism, Row, Setting
+from posverify.checker.model import Model
+from posverify.errors import InputError, whole_number
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains, padded
+from posverify.strategies.choices import Choices
+from posverify.strategies.writing import ReadableModel
+
+PARTS = 12
+MAX_VALUES = 8
+#: A mechanism reads only as many of its inputs as keep it within this many rows.
+MAX_ROWS = 144
+#: Hypothesis gives up on an example that makes a few thousand choices.
+_ROWS_IN_ALL = 1500
+
+
+def require_small(stated: Domains, max_values: int) -> None:
+    whole_number(max_values, "max_values", 2, MAX_VALUES)
+    for name, values in stated.items():
+        if len(values) > MAX_VALUES:
+            raise InputError(f"{name} has {len(values):,} values; the limit here is {MAX_VALUES}")
+
+
+def choose_domains(
+    choose: Choices, graph: Graph, stated: Domains, named: Domains, max_values: int
+) -> Domains:
+    """The stated domains, and for the other variables small ones that hold the named values."""
+    sizes = [2, 2, *range(2, max_values + 1)]
+    domains = {
+        name: stated.get(name) or padded(named.get(name, ()), choose.one_of(sizes))
+        for name in graph.nodes
+    }
+    require_small(domains, max_values)
+    return domains
+
+
+def choose_model(choose: Choices, graph: Graph, domains: Domains, positive: bool) -> Model:
+    prefix = "U"
+    while any(node.startswith(prefix) for node in graph.nodes):
+        prefix += "U"
+    reach = {f"{prefix}{number}": fed for number, fed in enumerate(graph.confounders, 1)}
+    latents = {name: choose.one_of(rows_on((True,) * (2 + choose.chance(1, 5)))) for name in reach}
+    values = values_of(domains, latents)
+    most = min(MAX_ROWS, max(MAX_VALUES, _ROWS_IN_ALL // max(1, len(graph.nodes))))
+    mechanisms = {}
+    for name in graph.order:
+        offered = [*graph.parents[name], *(u for u, fed in reach.items() if name in fed)]
+        inputs = [other for other in offered if choose.chance(11, 12)]
+        while prod(len(values[other]) for other in inputs) > most:
+            inputs.pop(choose.below(len(inputs)))
+        menu = choose.one_of(_menus(len(domains[name]))[-1 if positive else 0 :])
+        settings = product(*(values[other] for other in inputs))
+        rows = {setting: choose.one_of(menu) for setting in settings}
+        mechanisms[name] = Mechanism(tuple(inputs), rows)
+        while not positive and choose.chance(1, 3):
+            mechanisms[name] = with_zero(choose, mechanisms[name], domains)
+    return tidied(domains, latents, mechanisms)
+
+
+def with_zero(choose: Choices, mechanism: Mechanism, domains: Domains) -> Mechanism:
+    """Rule one value out at some values of the parents, whatever the latents are."""
+    where = {
+        place: choose.one_of(domains[name])
+        for place, name in enumerate(mechanism.inputs)
+        if name in domains and choose.chance(3, 4)
+    }
+    rows = dict(mechanism.rows)
+    size = len(next(iter(rows.values())))
+    banned = size - 1 - choose.below(size)
+    for setting, row in rows.items():
+        if size > 1 and all(setting[place] == value for place, value in where.items()):
+            heir = max((i for i in range(size) if i != banned), key=row.__getitem__)
+            moved = list(row)
+            moved[heir], moved[banned] = row[heir] + row[banned], Fraction(0)
+            rows[setting] = tuple(moved)
+    return Mechanism(mechanism.inputs, rows)
+
+
+def reweighted(choose: Choices, model: Model) -> Model:
+    """A model with the same possible entries, and so the same support."""
+
+    def again(row: Row) -> Row:
+        return choose.one_of(rows_on(tuple(map(bool, row))) or [row])
+
+    mechanisms = {
+        name: Mechanism(mechanism.inputs, {s: again(row) for s, row in mechanism.rows.items()})
+        for name, mechanism in spelled_out(model).items()
+    }
+    return tidied(model.domains, {u: again(row) for u, row in model.latents.items()}, mechanisms)
+
+
+def values_of(domains: Domains, latents: Mapping[str, Row]) -> dict[str, Sequence[str | int]]:
+    return {**domains, **{name: range(len(row)) for name, row in latents.items()}}
+
+
+def spelled_out(model: Model) -> dict[str, Mechanism]:
+    """The mechanisms, with a row for every setting."""
+    values = values_of(model.domains, model.latents)
+    return {
+        name: Mechanism(
+            m.inputs, {s: m.row(s) for s in product(*map(values.__getitem__, m.inputs))}
+        )
+        for name, m in model.mechanisms.items()
+    }
+
+
+def tidied(
+    domains: Domains, latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]
+) -> Model:
+    """The model of these spelled-out mechanisms, less the inputs and latents that do nothing."""
+    short = {name: _shortened(mechanism) for name, mechanism in mechanisms.items()}
+    read = {other for mechanism in short.values() for other in mechanism.inputs}
+    return ReadableModel(domains, {u: row for u, row in latents.items() if u in read}, short)
+
+
+def _shortened(mechanism: Mechanism) -> Mechanism:
+    inputs, rows = list(mechanism.inputs), mechanism.rows
+    for place in reversed(range(len(inputs))):
+        merged: dict[Setting, Row] = {}
+        if all(merged.setdefault(s[:place] + s[place + 1 :], r) == r for s, r in rows.items()):
+            rows = merged
+            del inputs[place]
+    usual = Counter(rows.values()).most_common(1)[0][0]
+    return Mechanism(tuple(inputs), {s: row for s, row in rows.items() if row != usual}, usual)
+
+
+def intricacy(row: Row) -> tuple[int, Row]:
+    """Small denominators are simpler, and then weight on the first values."""
+    return lcm(*(p.denominator for p in row)), tuple(-p for p in row)
+
+
+@cache
+def rows_on(possible: tuple[bool, ...]) -> list[Row]:
+    """Every row that is positive at just these places, the simplest first."""
+    rows = []
+    for cuts in combinations(range(1, PARTS), sum(possible) - 1):
+        shares = iter([Fraction(b - a, PARTS) for a, b in pairwise((0, *cuts, PARTS))])
+        rows.append(tuple(next(shares) if yes else Fraction(0) for yes in possible))
+    return sorted(rows, key=intricacy)
+
+
+@cache
+def _menus(size: int) -> list[list[Row]]:
+    """Lists to take a mechanism's rows from: certain ones, a mixture, and last positive ones."""
+
+    def on(places: Iterable[int]) -> list[Row]:
+        return rows_on(tuple(place in places for place in range(size)))
+
+    certain = [row for place in range(size) for row in on([place])]
+    pairs = [row for places in combinations(range(size), 2) for row in on(places)[:3]]
+    positive = on(range(size))
+    mixed = certain * 2 + pairs + positive[: 3 * size]
+    return [certain, mixed, mixed, positive, positive, positive]

@@ -1,0 +1,264 @@
+"""Whether a user's function is right on one model."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from typing import Any, ClassVar, Literal, get_args
+
+from posverify.checker.model import Model
+from posverify.checker.pair import Pair
+from posverify.derive.methods import solve
+from posverify.derive.plan import Hedge
+from posverify.errors import InputError, listing
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.evaluate import Evaluator, settings
+from posverify.language.numbers import ratio_text
+from posverify.language.parser import parse_condition, parse_formula
+from posverify.language.printing import terms_text
+from posverify.language.query import Query
+from posverify.language.walk import variables_of
+
+#: Where a refusal is a fault: on identifiable effects when every cell is positive, on every effect
+#: that the table's support identifies, or nowhere.
+MustAnswer = Literal["positive", "identified", "never"]
+Refusals = type[Exception] | tuple[type[Exception], ...]
+COUNT = "count"
+MAX_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Fault:
+    graph: Graph
+    query: Query
+    model: Model
+    message: str
+    #: A second model with the same observations and another effect.
+    twin: Model | None = None
+    cause: Exception | None = None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    how: str
+
+
+def counts(model: Model) -> dict[str, list[Any]]:
+    """A model's exact distribution, as a dict of columns with one row for every cell.
+
+    The column `count` holds the smallest whole numbers in the right proportions, zeros included.
+    """
+    if not isinstance(model, Model):
+        raise InputError(f"counts takes a Model, not {type(model).__name__}")
+    if COUNT in model.domains:
+        raise InputError(f"a variable named {COUNT} would clash with the column of counts")
+    if math.prod(map(len, model.domains.values())) > MAX_CELLS:
+        raise InputError(f"the model has more than {MAX_CELLS:,} cells")
+    names = tuple(sorted(model.domains))
+    chances = model.marginal(names)
+    scale = math.lcm(*(p.denominator for p in chances.values()))
+    cells = list(product(*(model.domains[name] for name in names)))
+    columns = {name: [cell[place] for cell in cells] for place, name in enumerate(names)}
+    return {**columns, COUNT: [int(chances.get(cell, 0) * scale) for cell in cells]}
+
+
+def is_positive(model: Model) -> bool:
+    cells = model.marginal(tuple(sorted(model.domains)))
+    return len(cells) == math.prod(map(len, model.domains.values()))
+
+
+class Judge(ABC):
+    #: The public function that repeats one of this judge's cases.
+    assertion: ClassVar[str]
+
+    def __init__(
+        self, function: Callable[..., object], refusals: Refusals, must_answer: str
+    ) -> None:
+        if not callable(function):
+            raise InputError(
+                f"the thing to check must be a function, not {type(function).__name__}"
+            )
+        kinds = tuple(refusals) if isinstance(refusals, tuple | list) else (refusals,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+            raise InputError(f"refusals must be an exception type or a tuple of them: {refusals!r}")
+        if must_answer not in get_args(MustAnswer):
+            choices = listing(get_args(MustAnswer))
+            raise InputError(f"must_answer must be one of {choices}, not {must_answer!r}")
+        self.function, self.refusals, self.must_answer = function, kinds, must_answer
+
+    @abstractmethod
+    def fault(self, graph: Graph, query: Query, model: Model) -> Fault | None: ...
+
+    @property
+    def options(self) -> dict[str, object]:
+        """The arguments that differ from their defaults."""
+        return {} if self.must_answer == "positive" else {"must_answer": self.must_answer}
+
+    def _call(self, *arguments: object) -> object:
+        """What the function returns, a `Refusal`, or the unexpected exception."""
+        try:
+            answer = self.function(*arguments)
+        except self.refusals as error:
+            return Refusal(f"raises {type(error).__name__}")
+        except Exception as error:
+            return error
+        return Refusal("returns None") if answer is None else answer
+
+
+class FormulaJudge(Judge):
+    """Judges `function(graph, query)`, which returns a formula, or one with its condition."""
+
+    assertion = "assert_formula"
+    _last: tuple[Graph, Query, object] | None = None
+
+    def fault(self, graph: Graph, query: Query, model: Model) -> Fault | None:
+        if not self._last or self._last[:2] != (graph, query):
+            self._last = graph, query, self._call(graph, query)
+        answer = self._last[2]
+        if isinstance(answer, Exception):
+            return Fault(graph, query, model, _raised(answer), cause=answer)
+        if isinstance(answer, Refusal):
+            if self.must_answer == "never" or isinstance(found := solve(graph, query), Hedge):
+                return None
+            return Fault(graph, query, model, f"{answer.how}, but the effect is {found.formula}")
+        try:
+            message = self._mistake(*_read(answer, graph), query, model)
+        except InputError as error:
+            return Fault(graph, query, model, f"returns {answer}, which cannot be read: {error}")
+        if message and isinstance(solve(graph, query), Hedge):
+            message += ". No formula is right on every positive model: the effect has a hedge"
+        return Fault(graph, query, model, message) if message else None
+
+    def _mistake(
+        self, formula: t.Formula, condition: t.Condition | None, query: Query, model: Model
+    ) -> str | None:
+        evaluator = Evaluator(model.distribution())
+        for cell in query.cells(model.domains):
+            scope = {t.Symbol(name): value for name, value in cell.values.items()}
+            if condition and not evaluator.holds(_closed(condition, scope), scope):
+                continue
+            truth, defined = model.effect(cell), False
+            for extra in settings(formula.free.difference(scope), model.domains):
+                value = evaluator.value(formula, scope | extra)
+                defined |= value is not None
+                if value not in (None, truth) and (truth is not None or condition):
+                    at = terms_text(t.Fixed(s.name + "'" * s.primes, v) for s, v in extra.items())
+                    gives = f"{_text(value)} at {at}" if at else _text(value)
+                    return f"returns {formula}, which gives {gives} where {cell} is {_text(truth)}"
+            if not defined and (condition or is_positive(model)):
+                met = f"{condition} holds" if condition else "every cell is positive"
+                return f"returns {formula}, which is undefined for {cell} although {met}"
+        return None
+
+
+def _closed(condition: t.Condition, scope: dict[t.Symbol, str]) -> t.Condition:
+    return t.for_all(sorted(condition.free.difference(scope)), condition)
+
+
+def _read(answer: object, graph: Graph) -> tuple[t.Formula, t.Condition | None]:
+    first, second = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
+    formula = parse_formula(first if isinstance(first, t.Node) else str(first))
+    condition = None if second is None else parse_condition(second)
+    nodes = [formula, condition] if condition else [formula]
+    graph.require(variables_of(*nodes), "it")
+    if any(isinstance(node, t.Prob) and node.do for node in t.postorder(*nodes)):
+        raise InputError("it still holds an intervention")
+    return formula, condition
+
+
+class EstimateJudge(Judge):
+    """Judges `function(graph, cell, table)`, which returns a number."""
+
+    assertion = "assert_estimate"
+    DEFAULT_TOLERANCE = 1e-6
+
+    def __init__(
+        self,
+        function: Callable[..., object],
+        refusals: Refusals,
+        must_answer: str,
+        tolerance: float,
+    ) -> None:
+        super().__init__(function, refusals, must_answer)
+        if not (isinstance(tolerance, int | float | Fraction) and tolerance >= 0):
+            raise InputError(f"tolerance must be a number, 0 or more, not {tolerance!r}")
+        self.tolerance = tolerance
+
+    @property
+    def options(self) -> dict[str, object]:
+        usual = self.tolerance == self.DEFAULT_TOLERANCE
+        return super().options | ({} if usual else {"tolerance": float(self.tolerance)})
+
+    def fault(self, graph: Graph, query: Query, model: Model) -> Fault | None:
+        answer, truth = self._estimate(graph, query, model), model.effect(query)
+        if isinstance(answer, Fault):
+            return answer
+        if isinstance(answer, Refusal):
+            if self._owes_an_answer(graph, query, model):
+                message = f"{answer.how}, but the table identifies the effect as {_text(truth)}"
+                return Fault(graph, query, model, message)
+            return None
+        # A pair has this table's support, but perhaps other numbers. So it is asked about afresh.
+        if (pair := _pair(graph, query, model)) and (fault := self.fault_on(pair)):
+            return fault
+        if truth is None or abs(answer - truth) > self.tolerance:
+            return Fault(
+                graph, query, model, f"gives {answer:.9g}, but the effect is {_text(truth)}"
+            )
+        return None
+
+    def fault_on(self, pair: Pair) -> Fault | None:
+        answer = self._estimate(pair.graph, pair.query, pair.models[0])
+        if not isinstance(answer, float):
+            return answer if isinstance(answer, Fault) else None
+        message = (
+            f"gives {answer:.9g}, but the effect is not identifiable: two models produce this "
+            f"table, and it is {_text(pair.effects[0])} in one and {_text(pair.effects[1])} in the other"
+        )
+        return Fault(pair.graph, pair.query, pair.models[0], message, pair.models[1])
+
+    def _estimate(self, graph: Graph, cell: Query, model: Model) -> float | Refusal | Fault:
+        answer: Any = self._call(graph, cell, counts(model))
+        if isinstance(answer, Refusal):
+            return answer
+        if isinstance(answer, Exception):
+            return Fault(graph, cell, model, _raised(answer), cause=answer)
+        try:
+            number = float(None if isinstance(answer, str | bytes) else answer)  # type: ignore[arg-type]
+        except (TypeError, ValueError, OverflowError):
+            return Fault(graph, cell, model, f"returns {answer!r}, which is not a number")
+        return Refusal("returns NaN") if math.isnan(number) else number
+
+    def _owes_an_answer(self, graph: Graph, cell: Query, model: Model) -> bool:
+        if self.must_answer == "identified":
+            return bool(_verdict(graph, cell, model)["verdict"] == "identified")
+        owed = self.must_answer == "positive" and is_positive(model)
+        return owed and not isinstance(solve(graph, cell), Hedge)
+
+
+def _verdict(graph: Graph, cell: Query, model: Model) -> dict[str, Any]:
+    from posverify.tasks.check import check
+
+    result = check(graph, cell, counts(model), weights=COUNT, domains=model.domains, timeout=10)
+    effect: dict[str, Any] = result.to_dict()["effects"][0]
+    return effect
+
+
+def _pair(graph: Graph, cell: Query, model: Model) -> Pair | None:
+    """A pair with the model's support, if one is found."""
+    found = solve(graph, cell)
+    if not isinstance(found, Hedge) and Evaluator(model.distribution()).holds(found.condition):
+        return None
+    certificate = _verdict(graph, cell, model).get("certificate")
+    return Pair.from_dict(certificate) if certificate else None
+
+
+def _raised(error: Exception) -> str:
+    return f"raises {type(error).__name__}: {error} (if that is a refusal, list it in `refusals`)"
+
+
+def _text(number: Fraction | None) -> str:
+    return "undefined" if number is None else ratio_text(number)

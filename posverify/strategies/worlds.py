@@ -1,0 +1,121 @@
+"""The strategy for models, and its ways of making one meet or break a condition."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from posverify.checker.inference import TooLarge
+from posverify.checker.mechanism import Mechanism
+from posverify.checker.model import Model
+from posverify.checker.positivity import meets
+from posverify.deadline import Deadline, OutOfTime
+from posverify.graphs.convert import as_graph
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.parser import parse_condition
+from posverify.language.query import Domains, as_domains, complete_domains
+from posverify.language.walk import named_values, variables_of
+from posverify.strategies import building
+from posverify.strategies.choices import Choices, strategy_of
+
+_WITNESSES = 6
+_SOLVER_SECONDS = 10
+
+
+def models(
+    graph: object,
+    *,
+    positive: bool = False,
+    meeting: str | t.Condition | None = None,
+    breaking: str | t.Condition | None = None,
+    domains: Mapping[str, object] | None = None,
+    max_values: int = 3,
+) -> st.SearchStrategy[Model]:
+    """Exact models of the graph. Most have structural zeros, unless `positive` is set.
+
+    `meeting` is a condition that must hold at every value of its free variables, and `breaking`
+    one that must fail at some. Variables that `domains` leaves out have from 2 to `max_values`
+    values. Models shrink to binary variables, few inputs, constants and small denominators.
+    """
+    diagram, stated = as_graph(graph), as_domains(domains)
+    diagram.require(stated, "domains")
+    building.require_small(stated, max_values)
+    wishes: list[t.Condition] = []
+    for source, option in ((meeting, "meeting"), (breaking, "breaking")):
+        if source is not None:
+            condition = parse_condition(source, f"condition for {option}")
+            diagram.require(variables_of(condition), f"the condition for {option}")
+            everywhere = t.for_all(sorted(condition.free), condition)
+            wishes.append(everywhere if option == "meeting" else t.Not(everywhere))
+    complete_domains(diagram.nodes, stated, wishes)
+    named = named_values(*wishes)
+
+    def build(choose: Choices) -> Model:
+        chosen = building.choose_domains(choose, diagram, stated, named, max_values)
+        model = building.choose_model(choose, diagram, chosen, positive or choose.chance(1, 5))
+        if not wishes:
+            return model
+        wish = t.all_of(wishes)
+        for candidate in _candidates(choose, diagram, model, wish, stated, max_values, positive):
+            if meets(candidate, wish, {}):
+                return candidate
+        return reject()
+
+    return strategy_of(build)
+
+
+def _candidates(
+    choose: Choices,
+    graph: Graph,
+    model: Model,
+    wish: t.Condition,
+    stated: Domains,
+    max_values: int,
+    positive: bool,
+) -> Iterator[Model]:
+    """The drawn model, then changes to it, and last the solver's witnesses with new weights."""
+    yield model
+    if not positive:
+        mentioned = graph.sort(graph.ancestors(variables_of(wish)))
+        names = choose.take(mentioned, len(mentioned))
+        for changes in (_with_fewer_zeros, building.with_zero):
+            mechanisms = building.spelled_out(model)
+            for name in names:
+                mechanisms[name] = changes(choose, mechanisms[name], model.domains)
+                yield building.tidied(model.domains, model.latents, mechanisms)
+    if positive:
+        every = [t.Symbol(name) for name in graph.nodes]
+        wish = t.And((wish, t.Forall(every, t.Comparison(t.Prob(every), ">"))))
+    for size in range(2, max_values + 1):
+        domains = complete_domains(graph.nodes, stated, [wish], size)
+        if found := _witnesses(wish, graph, tuple(domains.items())):
+            witness = choose.one_of(found)
+            yield building.reweighted(choose, witness)
+            # New weights keep the support, but may cross a threshold.
+            yield building.tidied(witness.domains, witness.latents, building.spelled_out(witness))
+
+
+def _with_fewer_zeros(choose: Choices, mechanism: Mechanism, domains: Domains) -> Mechanism:
+    rows = {
+        setting: row if all(row) else choose.one_of(building.rows_on((True,) * len(row)))
+        for setting, row in mechanism.rows.items()
+    }
+    return Mechanism(mechanism.inputs, rows)
+
+
+@lru_cache(maxsize=256)
+def _witnesses(
+    wish: t.Condition, graph: Graph, domains: tuple[tuple[str, tuple[str, ...]], ...]
+) -> list[Model]:
+    from posverify.smt.search import witnesses
+
+    found = []
+    with suppress(OutOfTime, TooLarge):
+        search = witnesses(wish, graph, dict(domains), Deadline(_SOLVER_SECONDS))
+        for witness in islice(search, _WITNESSES):
+            found += [witness.model] if witness.model else []
+    return found
