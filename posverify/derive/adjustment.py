@@ -5,10 +5,10 @@ separation form of van der Zander, Liśkiewicz and Textor (2014). With W it is s
 the formula of a valid set is defined, it is the effect. Sets are tuples sorted by name.
 """
 
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from posverify.errors import listing
-from posverify.graphs.graph import Graph, reachable
+from posverify.graphs.graph import Graph
 from posverify.graphs.separation import Cut, connected, open_path
 from posverify.language import terms as t
 from posverify.language.query import Query
@@ -70,34 +70,37 @@ class _MoralGraph:
     def __init__(self, criterion: _Criterion, allowed: Iterable[str] | None) -> None:
         graph, cut, given = criterion.graph, criterion.cut, criterion.given
         self.treatments = criterion.treatments
-        kept = cut.ancestors(graph, criterion.treatments | criterion.outcomes | given)
+        # The cut edges leave treatments, whose ancestors are kept anyway.
+        kept = graph.ancestors(criterion.treatments | criterion.outcomes | given)
         self.usable = (
             kept if allowed is None else kept.intersection(allowed)
         ) - criterion.forbidden
         self.cliques: list[set[str]] = []
         self.holding: dict[str, list[int]] = {node: [] for node in kept}
         for number, district in enumerate(graph.districts(kept)):
-            clique = {p for node in district for p in cut.parents(graph, node)}
-            self.cliques.append(clique.union(district) - given)
-            for node in self.cliques[-1]:
+            clique = set(district)
+            for node in district:
+                clique.update(cut.parents(graph, node))
+            clique -= given
+            self.cliques.append(clique)
+            for node in clique:
                 self.holding[node].append(number)
 
-    def spread(self, start: Iterable[str], walls: Container[str]) -> tuple[set[str], set[str]]:
+    def spread(self, start: Iterable[str], walls: set[str]) -> tuple[set[str], set[str]]:
         """All that can be reached without crossing a wall, and the walls that were met."""
         entered: set[int] = set()
         inside, met = set(start), set[str]()
-
-        def step(node: str) -> Iterator[str]:
-            for number in self.holding[node]:
+        stack = list(inside)
+        while stack:
+            for number in self.holding[stack.pop()]:
                 if number not in entered:
                     entered.add(number)
-                    for other in self.cliques[number]:
-                        if other in walls and other not in inside:
-                            met.add(other)
-                        else:
-                            yield other
-
-        return reachable(inside, step), met
+                    new = self.cliques[number] - inside
+                    met |= new & walls
+                    new -= walls
+                    inside |= new
+                    stack += new
+        return inside, met
 
     def nearest(self, side: Iterable[str]) -> set[str] | None:
         """The minimal separator closest to `side`, which holds the outcomes."""

@@ -13,6 +13,9 @@ from posverify.language.query import Query
 from posverify.language.signs import either, expand
 from posverify.language.walk import substitute
 
+#: Tidying makes shared subterms differ, which costs more than it saves in a deep nest of them.
+_DEEPEST_TIDIED = 8
+
 
 class Short(NamedTuple):
     formula: t.Formula
@@ -41,6 +44,10 @@ def short_formula(graph: Graph, query: Query) -> Short | Hedge:
         mediators := front_door_set(graph, {*last.treatments}, {*last.outcomes})
     ):
         return Short(front_door_formula(last, mediators), "front door", mediators)
+    if max(stage.depth for stage in plan.targets) > _DEEPEST_TIDIED:
+        from posverify.derive.q_decomposition import Decomposer
+
+        return Short(Decomposer(plan).effect(last.outcomes).formula, "c-factors")
     return Short(tidy_formula(plan, last.outcomes), "c-factors")
 
 

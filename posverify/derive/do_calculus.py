@@ -40,17 +40,17 @@ class _Writer:
         self.plan, self.graph = plan, plan.graph
         self.line = Line(query)
         self.steps: list[Step] = []
-        #: For each stage, how many of its nodes have a factor in the line.
-        self._opened: dict[Stage, int] = {}
+        self._symbols = {node: t.Symbol(node) for node in self.graph.nodes}
+        #: For each stage, the lengths of the prefixes whose marginals are in the line.
+        self._opened: dict[Stage, set[int]] = {}
         self._fixed: dict[Stage, set[str]] = {}
 
     def symbols(self, nodes: Iterable[str]) -> tuple[t.Symbol, ...]:
-        return tuple(map(t.Symbol, self.plan.sort(nodes)))
+        return tuple(map(self._symbols.__getitem__, self.plan.sort(nodes)))
 
     def prob(self, event: Iterable[str], given: Iterable[str], do: Iterable[str]) -> t.Prob:
         prob = t.Prob(self.symbols(event)[::-1], self.symbols(given), self.symbols(do))
-        # A term is written once, but is then checked and carried down.
-        self.plan.spend(2 * len(prob.terms))
+        self.plan.spend(len(prob.terms))
         return prob
 
     def add(self, replace: t.Prob, by: t.Formula, rule: str) -> None:
@@ -80,12 +80,19 @@ class _Writer:
             self.add(self.prob(frontier, (), treated), self.prob(frontier, (), ()), "3")
 
     def climb(self) -> None:
-        """Rewrite the factors of each c-factor that was brought in, the smallest first."""
+        """Factor each c-factor that was brought in, the smallest first."""
         for stage in sorted(self.plan.stages(), key=lambda stage: len(stage.nodes)):
-            blankets = self.plan.blankets(stage)
-            for index in range(self._opened.get(stage, 0)):
-                seen = set(stage.nodes[:index])
-                self._factor(stage, *next(blankets), seen, self._parents(stage))
+            if stage not in self._opened:
+                continue
+            nodes, fixed = stage.nodes, self._parents(stage)
+            counts = sorted(self._opened[stage], reverse=True)
+            for count, fewer in pairwise([*counts, 0]):
+                factors = [self.prob([nodes[i]], nodes[:i], fixed) for i in range(fewer, count)]
+                start = [self.prob(nodes[:fewer], (), fixed)] if fewer else []
+                chain = t.product(reversed(start + factors))
+                self.add(self.prob(nodes[:count], (), fixed), chain, "probability")
+            for index, blanket in enumerate(self.plan.blankets(stage)[: counts[0]]):
+                self._factor(stage, *blanket, set(nodes[:index]), fixed)
 
     def _parents(self, stage: Stage) -> set[str]:
         if stage not in self._fixed:
@@ -106,21 +113,22 @@ class _Writer:
         fixed = self._parents(source) if source else set()
         given = (district | parents) - fixed
         route = [
-            (self.prob([node], seen, done), ""),
-            (self.prob([node], (district | parents) - done, done), "1"),
-            (self.prob([node], district, done | parents), "2"),
-            (self.prob([node], district, parents | (done & fixed)), "3"),
-            (self.prob([node], district, parents | fixed), "3"),
-            (self.prob([node], given, fixed), "2"),
+            ((district | parents) - done, done, "1"),
+            (district, done | parents, "2"),
+            (district, parents | (done & fixed), "3"),
+            (district, parents | fixed, "3"),
+            (given, fixed, "2"),
         ]
-        goal = route[-1][0]
-        for (before, _), (after, rule) in pairwise(route):
-            if key_of(before) == key_of(goal):
+        current, goal = self.prob([node], seen, done), self.prob([node], given, fixed)
+        for next_seen, next_done, rule in route:
+            if current is goal or (next_seen, next_done) == (seen, done):
+                continue
+            if shortcut := self._single_rule(current, goal):
+                self.add(current, goal, shortcut)
                 break
-            if shortcut := self._single_rule(before, goal):
-                self.add(before, goal, shortcut)
-                break
-            self.add(before, after, rule)
+            seen, done = next_seen, next_done
+            before, current = current, self.prob([node], seen, done)
+            self.add(before, current, rule)
         if source:
             marginals = [given | {node}, given] if given else [{node}]
             if given:
@@ -139,10 +147,9 @@ class _Writer:
         return use.rule if use else None
 
     def _open(self, stage: Stage, nodes: set[str]) -> None:
-        """Write a marginal of Q[stage] as a sum over the chain rule's factors."""
+        """Write a marginal of Q[stage] as a sum over its first few variables."""
         count = 1 + stage.nodes.index(self.plan.sort(nodes)[-1])
         prefix, fixed = stage.nodes[:count], self._parents(stage)
-        factors = [self.prob([v], prefix[:index], fixed) for index, v in enumerate(prefix)]
-        total = t.sum_over(self.symbols(set(prefix) - nodes), t.product(reversed(factors)))
+        total = t.sum_over(self.symbols(set(prefix) - nodes), self.prob(prefix, (), fixed))
         self.add(self.prob(nodes, (), fixed), total, "probability")
-        self._opened[stage] = max(count, self._opened.get(stage, 0))
+        self._opened.setdefault(stage, set()).add(count)

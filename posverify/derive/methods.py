@@ -88,7 +88,7 @@ def _primed(formula: t.Formula, query: Query) -> t.Formula:
 
 
 def _auto(graph: Graph, query: Query) -> Solution | Hedge:
-    short, notes = _marked_set(graph, query)
+    short, notes = marked_set(graph, query)
     found = short or short_formula(graph, query)
     if isinstance(found, Hedge):
         return found
@@ -102,7 +102,7 @@ def _auto(graph: Graph, query: Query) -> Solution | Hedge:
     return Solution(_primed(formula, query), finished(defined, query), route, through, notes)
 
 
-def _marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...]]:
+def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...]]:
     """The adjustment for the nodes marked `[adjusted]`, or else a note on why it is invalid."""
     marks = ((graph.exposure, query.treatments), (graph.outcome, query.outcomes))
     if not (graph.adjusted and query.do) or any(m and set(m) != set(own) for m, own in marks):

@@ -5,7 +5,7 @@ Every method follows the same plan, and differs in the formula and condition tha
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from posverify.errors import InputError
@@ -33,7 +33,7 @@ class Hedge:
         return {key: list(nodes) for key, nodes in vars(self).items()}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Stage:
     """Q[nodes] comes from Q[within], of which it is a district.
 
@@ -43,6 +43,7 @@ class Stage:
     nodes: tuple[str, ...]
     within: tuple[str, ...]
     source: Stage | None
+    depth: int = 0
 
 
 class Plan:
@@ -93,7 +94,8 @@ class Plan:
                 roots = tuple(v for v in inner if target.isdisjoint(self.graph.children[v]))
                 return Hedge(stage.nodes, inner, roots, self.treatments, self.outcomes)
             nodes, kept = self.sort(self.graph.district(target, within)), self.sort(within)
-            stage = self._stages.setdefault((stage, nodes, kept), Stage(nodes, kept, stage))
+            below = Stage(nodes, kept, stage, stage.depth + 1)
+            stage = self._stages.setdefault((stage, nodes, kept), below)
         return stage
 
     def sort(self, nodes: Iterable[str]) -> tuple[str, ...]:
@@ -111,19 +113,30 @@ class Plan:
             found.update(dict.fromkeys(reversed(chain)))
         return list(found)
 
-    def blankets(self, stage: Stage) -> Iterator[tuple[str, set[str], set[str]]]:
+    def blankets(self, stage: Stage) -> list[tuple[str, set[str], set[str]]]:
         """Each node, the rest of its district among its predecessors, and that district's parents.
 
         Given those two sets, the node is independent of its other predecessors.
         """
-        seen: set[str] = set()
+        found = []
+        # A district so far is filed under its last node, to which `later` leads from the others.
+        later: dict[str, str] = {}
+        closed: dict[str, tuple[set[str], set[str]]] = {}
         for node in stage.nodes:
-            district = self.graph.district([node], seen) if seen else {node}
-            seen.add(node)
-            parents = {p for member in district for p in self.graph.parents[member]} - district
+            district, parents = set[str](), set(self.graph.parents[node])
+            for other in self.graph.siblings[node]:
+                while other in later:
+                    later[other], other = node, later[other]
+                if other in closed:
+                    members, above = closed.pop(other)
+                    later[other] = node
+                    district.update(members, (other,))
+                    parents |= above
+            parents -= district
+            closed[node] = district, parents
             self.spend(len(district) + len(parents))
-            district.remove(node)
-            yield node, district, parents
+            found.append((node, district, parents))
+        return found
 
     def spend(self, mentions: int) -> None:
         """Count work that grows faster than the graph, and refuse once there is too much."""

@@ -76,7 +76,7 @@ class _Simplifier:
         if clause in self._written:
             return self._written[clause]
         node: t.Condition
-        symbols = cast(list[t.Symbol], clause.ordered())
+        symbols = cast(list[t.Symbol], clause.ordered() if clause.terms else [])
         if clause.kind <= c.ZERO:
             node = t.Comparison(t.Prob(symbols), ">" if clause.kind == c.POSITIVE else "=")
         elif clause.kind == c.OPAQUE:
@@ -91,7 +91,7 @@ class _Simplifier:
         else:
             parts = []
             for part in clause.parts:
-                parts.append((yield self.write(part)))
+                parts.append(self._written.get(part) or (yield self.write(part)))
             node = t.all_of(parts) if clause.kind == c.AND else t.any_of(parts)
         self._written[clause] = node
         return node
@@ -127,15 +127,19 @@ def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:
 
 def _prime(node: t.Node, names: dict[t.Term, Any], taken: frozenset[t.Term]) -> t.Node:
     if isinstance(node, t.Prob):
+        if names.keys().isdisjoint(node.terms):
+            return node
         parts = (node.event, node.given, node.do)
         return t.Prob(*([names.get(term, term) for term in part] for part in parts))
     if not isinstance(node, t.Binder | t.Adj):
-        return node.with_children([_prime(child, names, taken) for child in node.children])
+        children = tuple([_prime(child, names, taken) for child in node.children])
+        return node if children == node.children else node.with_children(children)
     inner, used = dict(names), set(taken)
     for symbol in node.symbols:
-        inner[symbol] = fresh(symbol.name, used) if symbol in used else symbol
-        used.add(inner[symbol])
-    symbols = [inner[symbol] for symbol in node.symbols]
+        if symbol in used:
+            inner[symbol] = fresh(symbol.name, used)
+        used.add(inner.get(symbol, symbol))
+    symbols = [inner.get(symbol, symbol) for symbol in node.symbols]
     if isinstance(node, t.Adj):
         return t.Adj([inner.get(term, term) for term in node.terms], symbols)
     return type(node)(symbols, _prime(node.body, inner, frozenset(used)))

@@ -1,7 +1,8 @@
 """m-separation in linear time, in a graph that may have some edges cut."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from posverify.graphs.drawing import Edge
@@ -18,20 +19,25 @@ class Cut(NamedTuple):
     out_of: Container[str] = ()
     edges: Container[Edge] = ()
 
-    def parents(self, graph: Graph, node: str) -> list[str]:
-        return [other for other in graph.parents[node] if self._keeps(other, node)]
+    def parents(self, graph: Graph, node: str) -> Sequence[str]:
+        into, out_of, edges = self
+        if node in into:
+            return ()
+        if not (out_of or edges):
+            return graph.parents[node]
+        return [p for p in graph.parents[node] if p not in out_of and (p, node) not in edges]
 
     def children(self, graph: Graph, node: str) -> list[str]:
-        return [other for other in graph.children[node] if self._keeps(node, other)]
+        into, out_of, edges = self
+        if node in out_of:
+            return []
+        return [c for c in graph.children[node] if c not in into and (node, c) not in edges]
 
     def siblings(self, graph: Graph, node: str) -> list[str]:
         return [] if node in self.into else [s for s in graph.siblings[node] if s not in self.into]
 
     def ancestors(self, graph: Graph, nodes: Iterable[str]) -> set[str]:
-        return reachable(nodes, lambda node: self.parents(graph, node))
-
-    def _keeps(self, tail: str, head: str) -> bool:
-        return not (head in self.into or tail in self.out_of or (tail, head) in self.edges)
+        return reachable(nodes, partial(self.parents, graph))
 
 
 UNCUT = Cut()

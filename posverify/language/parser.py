@@ -70,6 +70,12 @@ def _parse(source: object, kind: type[N], what: str) -> N:
             f"the {what} must be text or a {kind.__name__}, not {type(source).__name__}"
         )
     parser = _Parser(source, what)
+    # A lone probability, as every query is, need not go down the whole grammar.
+    if kind is t.Formula and parser.take(_PROB):
+        lone = parser.probability([])
+        if parser.place == len(parser.text):
+            return parser.need(lone, kind)
+        parser = _Parser(source, what)
     node = run(parser.whole())
     parser.end()
     return parser.need(node, kind)

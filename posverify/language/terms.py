@@ -31,6 +31,9 @@ Term = Symbol | Fixed
 Operator = Literal["=", "!=", ">", ">=", "<", "<="]
 
 _interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+_set = object.__setattr__
+#: Stands for a node's free symbols until they are first asked for.
+_UNKNOWN = frozenset([Symbol("", -1)])
 
 
 class Node:
@@ -45,9 +48,11 @@ class Node:
         key = (cls, fields)
         node: Self | None = _interned.get(key)
         if node is None:
-            _interned[key] = node = object.__new__(cls)
-            for name, value in zip(cls.__match_args__, fields, strict=True):
-                object.__setattr__(node, name, value)
+            node = object.__new__(cls)
+            _set(node, "_free", _UNKNOWN)
+            for index, name in enumerate(cls.__match_args__):
+                _set(node, name, fields[index])
+            _interned[key] = node
         return node
 
     @property
@@ -61,12 +66,18 @@ class Node:
     @property
     def free(self) -> frozenset[Symbol]:
         """The symbols that no `Sum`, `forall` or `exists` inside this node binds."""
-        try:
+        if self._free is not _UNKNOWN:
             return self._free
-        except AttributeError:
-            for node in postorder(self, skip=lambda node: hasattr(node, "_free")):
-                object.__setattr__(node, "_free", node._find_free())
-            return self._free
+        stack: list[Node] = [self]
+        while stack:
+            node = stack[-1]
+            if node._free is not _UNKNOWN:
+                stack.pop()
+            elif waiting := [child for child in node.children if child._free is _UNKNOWN]:
+                stack += waiting
+            else:
+                _set(stack.pop(), "_free", node._find_free())
+        return self._free
 
     def _find_free(self) -> frozenset[Symbol]:
         return frozenset().union(*[child._free for child in self.children])
