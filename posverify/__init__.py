@@ -9,7 +9,10 @@ if TYPE_CHECKING:
     from posverify.errors import InputError as InputError
     from posverify.graphs.graph import Graph as Graph
     from posverify.tasks.approaches import approaches as approaches
+    from posverify.tasks.audit import audit as audit
+    from posverify.tasks.check import check as check
     from posverify.tasks.compare import compare as compare
+    from posverify.tasks.counterexample import counterexample as counterexample
     from posverify.tasks.decompose import decompose as decompose
     from posverify.tasks.derivation import derivation as derivation
     from posverify.tasks.identify import identify as identify
@@ -22,9 +25,12 @@ _HOMES = {
     "InputError": "errors",
     "Model": "checker.model",
     "approaches": "tasks.approaches",
+    "audit": "tasks.audit",
     "decompose": "tasks.decompose",
     "derivation": "tasks.derivation",
     "identify": "tasks.identify",
+    "check": "tasks.check",
+    "counterexample": "tasks.counterexample",
     "compare": "tasks.compare",
     "replay": "tasks.replay",
 }

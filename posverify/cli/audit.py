@@ -1,0 +1,54 @@
+"""`posverify audit`."""
+
+from pathlib import Path
+
+import click
+
+from posverify.cli.common import (
+    GraphSource,
+    domains_option,
+    finish,
+    json_option,
+    timeout_option,
+    which_option,
+)
+from posverify.graphs.convert import as_graph
+
+
+@click.command("audit", short_help="Prove or refute a formula from anywhere.")
+@click.argument("graph", type=GraphSource())
+@click.argument("query")
+@click.argument("formula")
+@click.argument("stated", metavar="[CONDITION]", required=False)
+@click.option("--condition", help="The same as the argument CONDITION.")
+@which_option
+@domains_option
+@timeout_option
+@json_option
+def command(
+    graph: str | Path,
+    query: str,
+    formula: str,
+    stated: str | None,
+    condition: str | None,
+    which: str | None,
+    domains: dict[str, object] | None,
+    timeout: float,
+    as_json: bool,
+) -> None:
+    """Prove or refute that FORMULA gives QUERY in GRAPH wherever it is defined.
+
+    With a CONDITION, only models that meet it count, and on those the formula must be defined. A
+    formula that is right on positive models also gets a condition that makes it safe.
+
+    \b
+    Example:
+      posverify audit napkin "P(Y | do(X))" "P(Y | X)"
+    """
+    from posverify.tasks.audit import audit
+
+    if stated is not None and condition is not None:
+        raise click.UsageError("give the condition once")
+    assumed = condition if stated is None else stated
+    result = audit(as_graph(graph, which), query, formula, assumed, domains, timeout=timeout)
+    finish(result, as_json)

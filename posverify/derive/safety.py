@@ -1,0 +1,84 @@
+"""Where a formula that is right on all positive models is also right on a model with zeros.
+
+Every model is a limit of positive ones, and an effect is continuous wherever it is defined. So the
+formula is right wherever its value is the limit of its values. Defined sums, products and quotients
+keep that true. The one danger is a zero that hides an undefined factor: that factor may grow as
+fast as the zero shrinks. It is harmless if it is bounded.
+"""
+
+from posverify.derive.normal_form import Normaliser, times
+from posverify.language import terms as t
+from posverify.language.signs import Operand, Signs, both, either, row
+
+
+class Safety:
+    def __init__(self, formula: t.Formula, normaliser: Normaliser) -> None:
+        self.formula, self._normaliser = formula, normaliser
+        self._nodes = [node for node in t.postorder(formula) if isinstance(node, t.Formula)]
+        self._bounded: dict[t.Node, bool] = {}
+        for node in self._nodes:
+            self._bounded[node] = self._is_bounded(node)
+        #: The factors that a zero must not hide.
+        self.unbounded = tuple(
+            dict.fromkeys(
+                factor
+                for node in self._nodes
+                if isinstance(node, t.Product)
+                for factor in node.factors
+                if not self._bounded[factor]
+            )
+        )
+        self._signed = not any(isinstance(node, t.Difference) for node in self._nodes)
+        self._plain = Signs()
+
+    def _is_bounded(self, node: t.Formula) -> bool:
+        if not isinstance(node, t.Quotient) and all(self._bounded[c] for c in node.children):
+            return True
+        form = self._normaliser.form(node)
+        return form is not None and self._normaliser.is_bounded(form)
+
+    def defined(self) -> t.Condition:
+        """Where the formula has a value."""
+        if self._signed:
+            return self._plain.of(self.formula)[">="]
+        # Where it is continuous, a formula that is right on positive models cannot be negative.
+        return t.Comparison(self.formula, ">=")
+
+    def continuous(self) -> t.Condition | None:
+        """Where it has a value that is surely its limit, or `None` if the support cannot tell."""
+        if not self.unbounded:
+            return self.defined()
+        if not self._signed:
+            return None
+        signs: dict[t.Node, Operand] = {}
+        for node in self._nodes:
+            signs[node] = row(node, [signs[child] for child in node.children])
+            if isinstance(node, t.Product):
+                signs[node] = self._guarded(node, signs)
+        return signs[self.formula][">="]
+
+    def _guarded(self, node: t.Product, signs: dict[t.Node, Operand]) -> Operand:
+        """The row of a product, in which a zero absorbs only what is bounded."""
+        risky = [signs[factor][">="] for factor in node.factors if not self._bounded[factor]]
+        if not risky:
+            return signs[node]
+        small = [(signs.get(part) or row(part, ()))["="] for part in self._dominating(node)]
+        zero = either(
+            [both([signs[node]["="], *risky]), both([self._plain.of(node)["="], either(small)])]
+        )
+        defined = both([signs[factor][">="] for factor in node.factors])
+        return {">=": either([zero, defined]), "=": zero, ">": signs[node][">"]}
+
+    def _dominating(self, node: t.Product) -> list[t.Formula]:
+        """Parts of a product, or marginals in them, that the product never much exceeds."""
+        whole = self._normaliser.form(node)
+        parts: dict[t.Formula, None] = {}
+        for part in t.postorder(node, skip=lambda inner: isinstance(inner, t.Sum)):
+            if isinstance(part, t.Prob):
+                parts.update(dict.fromkeys([part, t.Prob(part.given)] if part.given else [part]))
+        return [
+            part
+            for part in parts
+            if whole is not None
+            and self._normaliser.is_bounded(times([whole], self._normaliser.form(part)))
+        ]
