@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from posverify.tasks.decompose import decompose as decompose
     from posverify.tasks.derivation import derivation as derivation
     from posverify.tasks.identify import identify as identify
+    from posverify.tasks.prove import prove as prove
     from posverify.tasks.replay import replay as replay
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
@@ -32,6 +33,7 @@ _HOMES = {
     "check": "tasks.check",
     "counterexample": "tasks.counterexample",
     "compare": "tasks.compare",
+    "prove": "tasks.prove",
     "replay": "tasks.replay",
 }
 __all__ = sorted(_HOMES)

@@ -2,14 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from posverify.checker.fields import field_of
 from posverify.claims.proof import Obligation
 from posverify.deadline import Deadline
+from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
+from posverify.language.parser import parse_condition
 from posverify.language.query import Domains
+from posverify.language.terms import Condition
 
 UNKNOWN = "unknown"
 
@@ -23,7 +26,7 @@ class Finding:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     #: The implications that a solver proved, each under a label.
     proofs: Mapping[str, Obligation] = field(default_factory=dict)
-    #: Why the result is unknown, if it is.
+    #: Why the result is unknown, or why a model or a derivation does not serve.
     reason: str | None = None
 
 
@@ -31,8 +34,18 @@ class Claim(ABC):
     """A statement that stands alone: it refers to nothing by name."""
 
     kind: ClassVar[str]
-    #: The results that it can have, besides "unknown". Empty if they are open-ended.
-    results: ClassVar[tuple[str, ...]] = ()
+    #: The keys that `from_dict` reads from a claim file.
+    keys: ClassVar[tuple[str, ...]]
+    #: The results that it can have, besides "unknown".
+    results: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def expectation(cls, stated: object) -> str:
+        """A claim file's `expect`, spelled as the result would be."""
+        text = str(stated).lower()
+        if text not in cls.results:
+            raise InputError(f"expect must be one of {listing(cls.results)}, not {stated!r}")
+        return text
 
     @classmethod
     @abstractmethod
@@ -53,7 +66,7 @@ class Claim(ABC):
         again = self.decide(deadline)
         if again.result != finding.result:
             return f"the result is {again.result}, not {finding.result}"
-        if again != finding:
+        if replace(again, reason=None) != finding:
             return "the scope or the evidence is not what the claim gives"
         return None
 
@@ -62,5 +75,17 @@ def graph_of(data: dict[str, Any], place: str) -> Graph:
     return Graph.parse(field_of(data, "graph", str, place))
 
 
+def condition_of(
+    data: dict[str, Any], key: str, place: str, default: str | None = None
+) -> Condition:
+    return parse_condition(field_of(data, key, str, place, default), f'condition "{key}"')
+
+
 def domains_dict(domains: Domains) -> dict[str, list[str]]:
     return {name: list(values) for name, values in domains.items()}
+
+
+def require_keys(table: Mapping[str, Any], known: tuple[str, ...], place: str) -> None:
+    """A misspelt key must not be skipped, or another claim would be decided."""
+    if unknown := [key for key in table if key not in known]:
+        raise InputError(f"{place} has the unknown key {unknown[0]}; its keys are {listing(known)}")

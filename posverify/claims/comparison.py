@@ -1,20 +1,26 @@
 """The claim that two conditions stand in some relation."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, ClassVar, Self
 
-from posverify.checker.fields import field_of
-from posverify.claims.claim import UNKNOWN, Claim, Finding, domains_dict, graph_of
+from posverify.claims.claim import UNKNOWN, Claim, Finding, condition_of, domains_dict, graph_of
 from posverify.claims.proof import Obligation
 from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, as_domains
-from posverify.smt.answers import ALL_DOMAINS, RELATIONS, Impossible, Witness
-
-if TYPE_CHECKING:
-    from posverify.smt.implication import Relation
+from posverify.smt.answers import (
+    ALL_DOMAINS,
+    RELATIONS,
+    Answer,
+    Impossible,
+    Scope,
+    Unknown,
+    Witness,
+    scope_of,
+    scope_text,
+)
 
 #: For each direction, the label of its proof and the key of its witness.
 DIRECTIONS = (("forward", "first_only"), ("backward", "second_only"))
@@ -23,7 +29,10 @@ DIRECTIONS = (("forward", "first_only"), ("backward", "second_only"))
 @dataclass(frozen=True)
 class ComparisonClaim(Claim):
     kind = "compare"
-    results = tuple(RELATIONS.values())
+    keys: ClassVar[tuple[str, ...]] = ("first", "second", "graph", "domains")
+    #: The result, by whether each direction's implication holds.
+    outcomes: ClassVar[Mapping[Any, str]] = RELATIONS
+    results = tuple(outcomes.values())
 
     first: t.Condition
     second: t.Condition
@@ -32,54 +41,59 @@ class ComparisonClaim(Claim):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], place: str) -> Self:
-        first, second = (
-            parse_condition(field_of(data, key, object, place), f"{key} condition")
-            for key in ("first", "second")
-        )
+        first, second = (condition_of(data, key, place) for key in cls.keys[:2])
         graph = None if data.get("graph") is None else graph_of(data, place)
         return cls(first, second, graph, as_domains(data.get("domains")))
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "first": str(self.first),
-            "second": str(self.second),
-            "graph": self.graph and str(self.graph),
-            "domains": domains_dict(self.domains),
-        }
+        graph, domains = self.graph and str(self.graph), domains_dict(self.domains)
+        return dict(
+            zip(self.keys, (str(self.first), str(self.second), graph, domains), strict=True)
+        )
 
     @property
     def sides(self) -> tuple[tuple[t.Condition, t.Condition], ...]:
         return (self.first, self.second), (self.second, self.first)
 
     def decide(self, deadline: Deadline) -> Finding:
-        from posverify.smt.implication import relate
+        answers = [self._answer(t.And((a, t.Not(b))), deadline) for a, b in self.sides]
+        for answer in answers:
+            if isinstance(answer, Unknown):
+                return Finding(UNKNOWN, None, reason=answer.reason)
+            if isinstance(answer, Impossible) and not answer.complete:
+                bound = f"no witness exists at {scope_text(answer.scope)}"
+                reason = f"{bound}, but no proof covers all sizes; state the domains to claim less"
+                return Finding(UNKNOWN, None, reason=reason)
+        return self.finding(answers, scope_of(self.domains))
 
-        return self.finding(relate(self.first, self.second, self.graph, self.domains, deadline))
+    def _answer(self, goal: t.Condition, deadline: Deadline) -> Answer:
+        from posverify.smt.search import find
 
-    def finding(self, relation: "Relation") -> Finding:
-        if relation.name == UNKNOWN:
-            return Finding(UNKNOWN, None, reason=relation.reason)
+        return find(goal, self.graph, self.domains, deadline)
+
+    def finding(self, answers: Sequence[Answer], scope: Scope | None) -> Finding:
+        """From the answer in each direction. None of them is unknown."""
         evidence, proofs = {}, {}
-        answers = relation.first_only, relation.second_only
-        for (label, key), sides, answer in zip(DIRECTIONS, self.sides, answers, strict=True):
+        for (label, key), sides, answer in zip(DIRECTIONS, self.sides, answers, strict=False):
             if isinstance(answer, Impossible):
                 proofs[label] = Obligation(*sides, self.graph, answer.proof)
             elif isinstance(answer, Witness):
                 evidence[key] = answer.to_dict()
-        return Finding(relation.name, relation.scope, evidence, proofs)
+        result = self.outcomes[tuple(isinstance(answer, Impossible) for answer in answers)]
+        return Finding(result, scope, evidence, proofs)
 
     def flaw(self, finding: Finding, deadline: Deadline) -> str | None:
         implications = next(
-            (key for key, name in RELATIONS.items() if name == finding.result), None
+            (key for key, name in self.outcomes.items() if name == finding.result), None
         )
         if implications is None:
-            return f"{finding.result} is no relation"
+            return f"{finding.result} is no result of this kind of claim"
         sizes = {} if finding.scope == ALL_DOMAINS else finding.scope
         if not isinstance(sizes, dict) or any(
             sizes.get(name) != len(values) for name, values in self.domains.items()
         ):
             return "its scope is not that of its domains"
-        for (label, key), sides, implies in zip(DIRECTIONS, self.sides, implications, strict=True):
+        for (label, key), sides, implies in zip(DIRECTIONS, self.sides, implications, strict=False):
             if implies:
                 if flaw := self._proof_flaw(finding.proofs.get(label), sides, sizes):
                     return f"its {label} proof {flaw}"
@@ -109,3 +123,16 @@ class ComparisonClaim(Claim):
             if set(witness.distribution.domains.get(name, values)) != set(values):
                 return f"it has another domain for {name}"
         return witness.flaw(t.And((sides[0], t.Not(sides[1]))), self.graph, deadline)
+
+
+class ImplicationClaim(ComparisonClaim):
+    """One direction of a comparison."""
+
+    kind = "implies"
+    keys = ("premise", "conclusion", "graph", "domains")
+    outcomes: ClassVar[Mapping[Any, str]] = {(True,): "proved", (False,): "refuted"}
+    results = tuple(outcomes.values())
+
+    @property
+    def sides(self) -> tuple[tuple[t.Condition, t.Condition], ...]:
+        return ((self.first, self.second),)

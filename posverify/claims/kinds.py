@@ -7,6 +7,14 @@ from posverify.errors import InputError, listing
 
 _HOMES = {
     "compare": "comparison.ComparisonClaim",
+    "implies": "comparison.ImplicationClaim",
+    "signs": "table_row.SignsClaim",
+    "value": "on_models.ValueClaim",
+    "holds": "on_models.HoldsClaim",
+    "pair": "on_models.PairClaim",
+    "instances": "instances.InstancesClaim",
+    "derivation": "structure.DerivationClaim",
+    "anchors": "structure.AnchorsClaim",
 }
 
 

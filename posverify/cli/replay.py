@@ -7,17 +7,19 @@ import click
 from posverify.cli.common import finish, json_option
 from posverify.tasks.replay import DEFAULT_TIMEOUT, replay
 
-
-@click.command("replay", short_help="Check certificates again, trusting no search.")
-@click.argument("certificates", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option(
+batch_timeout_option = click.option(
     "--timeout",
     type=float,
     default=DEFAULT_TIMEOUT,
     show_default=True,
     metavar="SECONDS",
-    help="Leave unchecked what remains after this long.",
+    help="Answer 'unknown' for what remains after this long.",
 )
+
+
+@click.command("replay", short_help="Check certificates again, trusting no search.")
+@click.argument("certificates", nargs=-1, required=True, type=click.Path(path_type=Path))
+@batch_timeout_option
 @json_option
 def command(certificates: tuple[Path, ...], timeout: float, as_json: bool) -> None:
     """Check CERTIFICATES: pairs of models, claims, SMT-LIB proofs, or folders of them.

@@ -5,7 +5,7 @@ kind of its operands.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from posverify.errors import InputError
@@ -15,6 +15,8 @@ from posverify.language.walk import Steps, run
 
 N = TypeVar("N", bound=t.Node)
 MAX_NESTING = 20_000
+#: What labels such as `$eq13` stand for, with the `$` in each key.
+Labels = Mapping[str, t.Node]
 
 _OPEN, _CLOSE = re.compile(r"\("), re.compile(r"\)")
 _COMMA, _BAR, _COLON = re.compile(","), re.compile(r"\|"), re.compile(":")
@@ -52,17 +54,19 @@ _LITERALS = {
 }
 
 
-def parse_formula(source: object, what: str = "formula") -> t.Formula:
+def parse_formula(source: object, what: str = "formula", labels: Labels | None = None) -> t.Formula:
     """A formula from text. A formula is returned as it is. `what` names it in errors."""
-    return _parse(source, t.Formula, what)
+    return _parse(source, t.Formula, what, labels)
 
 
-def parse_condition(source: object, what: str = "condition") -> t.Condition:
+def parse_condition(
+    source: object, what: str = "condition", labels: Labels | None = None
+) -> t.Condition:
     """A condition from text. A condition is returned as it is. `what` names it in errors."""
-    return _parse(source, t.Condition, what)
+    return _parse(source, t.Condition, what, labels)
 
 
-def _parse(source: object, kind: type[N], what: str) -> N:
+def _parse(source: object, kind: type[N], what: str, labels: Labels | None) -> N:
     if isinstance(source, kind):
         return source
     if not isinstance(source, str):
@@ -70,6 +74,7 @@ def _parse(source: object, kind: type[N], what: str) -> N:
             f"the {what} must be text or a {kind.__name__}, not {type(source).__name__}"
         )
     parser = _Parser(source, what)
+    parser.named.update(labels or {})
     # A lone probability, as every query is, need not go down the whole grammar.
     if kind is t.Formula and parser.take(_PROB):
         lone = parser.probability([])

@@ -79,24 +79,20 @@ class Witness:
             return "its distribution does not meet the condition"
         return None
 
-    @property
-    def named_values(self) -> dict[str, str]:
-        """`values`, with each symbol spelled as in `X'`."""
-        return {name + "'" * primes: value for (name, primes), value in sorted(self.values.items())}
-
     def to_dict(self) -> dict[str, Any]:
         table = self.distribution.to_dict()
         model = {"model": self.model.to_dict()} if self.model else {}
-        shown = {"domains": table["domains"], "values": self.named_values, "cells": table["cells"]}
+        shown = {
+            "domains": table["domains"],
+            "values": spelled_values(self.values),
+            "cells": table["cells"],
+        }
         return shown | model
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], place: str = "the witness") -> Self:
         distribution = Distribution.from_dict(data, place)
-        values = {}
-        for key, value in field_of(data, "values", dict, place, {}).items():
-            name = key if key in distribution.domains else key.rstrip("'")
-            values[t.Symbol(name, len(key) - len(name))] = str(value)
+        values = symbol_values(field_of(data, "values", dict, place, {}), distribution.domains)
         if data.get("model") is None:
             return cls(distribution, values)
         model = Model.from_dict(data["model"], distribution.domains, f"the model of {place}")
@@ -104,6 +100,20 @@ class Witness:
 
 
 Answer = Impossible | Witness | Unknown
+
+
+def spelled_values(values: Mapping[t.Symbol, str]) -> dict[str, str]:
+    """For JSON, with each symbol spelled as in `X'`."""
+    return {name + "'" * primes: value for (name, primes), value in sorted(values.items())}
+
+
+def symbol_values(spelled: Mapping[str, object], domains: Domains) -> dict[t.Symbol, str]:
+    names = {key: key if key in domains else key.rstrip("'") for key in spelled}
+    return {t.Symbol(name, len(key) - len(name)): str(spelled[key]) for key, name in names.items()}
+
+
+def scope_of(stated: Domains) -> Scope:
+    return {name: len(values) for name, values in sorted(stated.items())} or ALL_DOMAINS
 
 
 def scope_text(scope: Scope | str) -> str:

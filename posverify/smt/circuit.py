@@ -57,11 +57,12 @@ class Circuit:
             return " ".join([f"b{n}" if n > 0 else f"(not b{-n})" for n in literals])
 
         meanings = {TRUE: "true"} | {number: text for text, number in self.atoms.items()}
-        meanings |= {gate: f"(and {texts(parts)})" for parts, gate in self.gates.items()}
         lines = [
             f"(define-fun b{n} () Bool {meanings[n]})"
             if n in meanings
             else f"(declare-const b{n} Bool)"
             for n in range(1, self.size + 1)
         ]
+        # Declared gates survive a solver's rewriting, and it can learn clauses about them.
+        lines += [f"(assert (= b{n} (and {texts(parts)})))" for parts, n in self.gates.items()]
         return lines + [f"(assert (or false {texts(clause)}))" for clause in self.required]

@@ -7,7 +7,6 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
 from posverify.smt.answers import (
-    ALL_DOMAINS,
     RELATIONS,
     Answer,
     Encoding,
@@ -16,6 +15,7 @@ from posverify.smt.answers import (
     Scope,
     Unknown,
     Witness,
+    scope_of,
 )
 from posverify.smt.search import Search
 
@@ -67,7 +67,7 @@ def relate(
         one, other = common[-1] if common else (one, Unknown("no sizes decided both directions"))
     if isinstance(one, Unknown) or isinstance(other, Unknown):
         return Relation("unknown", None, one, other)
-    scope: Scope = {n: len(values) for n, values in sorted((domains or {}).items())} or ALL_DOMAINS
+    scope = scope_of(domains or {})
     for answer in (one, other):
         if isinstance(answer, Impossible) and not answer.complete:
             scope = answer.scope

@@ -11,7 +11,7 @@ from posverify.smt.circuit import TRUE
 from posverify.smt.normal import has_difference
 from posverify.smt.problem import Problem
 from posverify.smt.smtlib import compared, joined, real
-from posverify.smt.support import Cell, Scope, Support
+from posverify.smt.support import Cell, Names, Scope, Support
 
 #: The literal "this formula is defined", and the term for its value where it is.
 Number = tuple[int, str]
@@ -27,6 +27,7 @@ class Probability(Support):
         self.reals = {cell: f"p{n}" for n, cell in enumerate(product(*domains.values()))}
         self.linear = True
         self._terms: dict[str, str] = {}
+        self._groups: dict[Names, dict[Cell, list[str]]] = {}
         self._numbers: dict[tuple[t.Node, Cell], Number] = {}
         super().__init__(problem, domains, latent_size, deadline)
         self._unknowns = [f"(declare-const {p} Real)" for p in self.reals.values()]
@@ -54,8 +55,13 @@ class Probability(Support):
     def _named(self, text: str) -> str:
         return self._terms.setdefault(text, f"r{len(self._terms)}") if "(" in text else text
 
-    def _mass(self, cells: Iterable[Cell]) -> str:
-        return self._named(joined("+", [self.reals[cell] for cell in cells]))
+    def _mass(self, event: Iterable[t.Term], scope: Scope) -> str:
+        if not (setting := self._setting(event, scope)):
+            return "0.0"
+        names, cell = setting
+        if names not in self._groups:
+            self._groups[names] = self._grouped(self.reals, tuple(self.domains), names)
+        return self._named(joined("+", self._groups[names][cell]))
 
     def _test(self, operator: str, left: str, right: str = "0.0") -> int:
         return self.circuit.atom(compared(operator, left, right))
@@ -86,7 +92,7 @@ class Probability(Support):
         if isinstance(node, t.Constant):
             return TRUE, real(node.value)
         if isinstance(node, t.Prob):
-            return TRUE, self._mass(self._cells_of(node.event, scope))
+            return TRUE, self._mass(node.event, scope)
         parts: list[Number] = []
         for inner in self._settings(node.symbols if isinstance(node, t.Sum) else (), scope):
             for child in node.children:
@@ -124,19 +130,22 @@ class Arithmetic(Probability):
     def __init__(
         self, problem: Problem, domains: Domains, latent_size: int | None, deadline: Deadline
     ) -> None:
-        self._masses: dict[tuple[Cell, ...], str] = {}
+        self._masses: dict[tuple[Names, Cell] | None, str] = {}
         super().__init__(problem, domains, latent_size, deadline)
         self._unknowns = [f"(declare-const {mass} Real)" for mass in self._masses.values()]
         self._facts = [f"(>= {mass} 0.0)" for mass in self._masses.values()]
 
-    def _mass(self, cells: Iterable[Cell]) -> str:
-        return self._masses.setdefault(tuple(cells), f"m{len(self._masses)}")
+    def _mass(self, event: Iterable[t.Term], scope: Scope) -> str:
+        return self._masses.setdefault(self._setting(event, scope), f"m{len(self._masses)}")
 
     def _tie_cells(self) -> None:
         """The cells play no part."""
 
-    def _positive(self, cells: list[Cell]) -> int:
-        return self._test(">", self._mass(cells))
+    def _marginals(self) -> dict[Names, dict[Cell, int]]:
+        return {}
+
+    def _positive(self, event: Iterable[t.Term], scope: Scope) -> int:
+        return self._test(">", self._mass(event, scope))
 
     def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
         return self._computed(node, scope)

@@ -17,7 +17,7 @@ from posverify.language.evaluate import Evaluator
 from posverify.language.query import Domains
 from posverify.smt import plans
 from posverify.smt.answers import ALL_DOMAINS as ALL_DOMAINS
-from posverify.smt.answers import Answer, Encoding, Proof
+from posverify.smt.answers import Answer, Encoding, Proof, scope_of
 from posverify.smt.answers import Impossible as Impossible
 from posverify.smt.answers import Unknown as Unknown
 from posverify.smt.answers import Witness as Witness
@@ -179,8 +179,7 @@ class Search:
                     return
 
     def _settle(self, proof: Proof) -> None:
-        sizes = {name: len(values) for name, values in sorted(self.problem.stated.items())}
-        self.settled = Impossible(sizes or ALL_DOMAINS, True, proof)
+        self.settled = Impossible(scope_of(self.problem.stated), True, proof)
 
     def _thoroughly_at(self, sizes: Sizes) -> Iterator[Witness]:
         stated = self.problem.stated
@@ -234,8 +233,7 @@ class Search:
         if proof.domains.keys() <= stated.keys():
             self._settle(proof)
         elif self.encoding != "first-order":
-            sizes = {name: len(v) for name, v in sorted({**proof.domains, **stated}.items())}
-            self.bounded.append(Impossible(sizes, False, proof))
+            self.bounded.append(Impossible(scope_of({**proof.domains, **stated}), False, proof))
 
     def _checked(
         self, encoding: Support, groups: Iterable[Iterable[Draft]]

@@ -90,18 +90,21 @@ def _logic(script: str) -> str:
 def _z3(script: str, effort: int, seed: int, context: Any) -> Reply:
     import z3
 
-    ground = _logic(script).startswith("QF_")
-    solver = z3.SolverFor(_logic(script), ctx=context) if ground else z3.SimpleSolver(ctx=context)
+    logic = _logic(script)
+    solver = z3.SolverFor(logic, ctx=context) if logic == "QF_NRA" else z3.SimpleSolver(ctx=context)
     solver.set(rlimit=effort, random_seed=seed, ctrl_c=False)
     if seed % 2:
         # Proofs that are hard with Z3's filter on instances tend to be easy without it.
         solver.set(auto_config=False, relevancy=0)
+    if logic == "QF_LRA":
+        # The cells share one long sum, along which bounds would be propagated at every step.
+        solver.set("auto_config", False, "relevancy", 0, "arith.propagation_mode", 0)
     solver.from_string(script)
     status = solver.check()
     if status != z3.sat:
         return Reply("unsat" if status == z3.unsat else "unknown")
     model = solver.model()
-    if not ground:
+    if not logic.startswith("QF_"):
         return Reply("sat", sizes={s.name(): len(model.get_universe(s)) for s in model.sorts()})
     values = {}
     declared = set(re.findall(r"\(declare-const (\w+)", script))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import prod
+from typing import TypeVar
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
@@ -13,7 +14,9 @@ from posverify.smt.normal import marginal_of
 from posverify.smt.problem import Problem, Sizes
 from posverify.smt.relations import Relations, relations_cost
 
+T = TypeVar("T")
 Cell = tuple[str, ...]
+Names = tuple[str, ...]
 Scope = dict[t.Symbol, str]
 #: No encoding of a greater `cost` is written out.
 LARGEST_COST = 3_000_000
@@ -49,7 +52,7 @@ class Support:
         else:
             self.cells = {cell: circuit.input() for cell in cells}
             circuit.require(*self.cells.values())
-        self._groups: dict[tuple[str, ...], dict[Cell, list[Cell]]] = {}
+        self._possible = self._marginals()
         self._known: dict[tuple[t.Node, Cell], int] = {}
         #: Each way to give the free symbols values, and the literal "the goal holds there".
         self.choices = [(s, run(self._visit(problem.goal, s))) for s in self._free_values()]
@@ -85,7 +88,7 @@ class Support:
         if isinstance(node, t.Truth):
             literal = -FALSE if node.value else FALSE
         elif marginal := marginal_of(node):
-            literal = self._positive(self._cells_of(marginal.event, scope))
+            literal = self._positive(marginal.event, scope)
         elif isinstance(node, t.Comparison):
             literal = yield from self._threshold(node, scope)
         elif isinstance(node, t.Not):
@@ -103,23 +106,40 @@ class Support:
         self._known[key] = literal
         return literal
 
-    def _cells_of(self, event: Iterable[t.Term], scope: Mapping[t.Symbol, str]) -> list[Cell]:
+    def _setting(self, event: Iterable[t.Term], scope: Scope) -> tuple[Names, Cell] | None:
+        """An event's variables and their values, or `None` if it gives one variable two."""
         at: dict[str, str] = {}
         for term in event:
             value = term.value if isinstance(term, t.Fixed) else scope[term]
             if at.setdefault(term.name, value) != value:
-                return []
-        names = tuple(at)
-        if names not in self._groups:
-            self.deadline.check()
-            places = [list(self.domains).index(name) for name in names]
-            groups = self._groups.setdefault(names, {})
-            for cell in self.cells:
-                groups.setdefault(tuple([cell[place] for place in places]), []).append(cell)
-        return self._groups[names][tuple(at.values())]
+                return None
+        names = tuple([name for name in self.domains if name in at])
+        return names, tuple([at[name] for name in names])
 
-    def _positive(self, cells: list[Cell]) -> int:
-        return self.circuit.some([self.cells[cell] for cell in cells])
+    def _grouped(self, items: Mapping[Cell, T], wide: Names, names: Names) -> dict[Cell, list[T]]:
+        """Entries for the settings of `wide`, gathered by the setting of `names` in each."""
+        self.deadline.check()
+        places = [wide.index(name) for name in names]
+        groups: dict[Cell, list[T]] = {}
+        for cell, item in items.items():
+            groups.setdefault(tuple([cell[place] for place in places]), []).append(item)
+        return groups
+
+    def _marginals(self) -> dict[Names, dict[Cell, int]]:
+        """Each is built on the narrowest that contains it, which shortens the solver's proofs."""
+        events = map(marginal_of, t.postorder(self.problem.goal))
+        wanted = {frozenset([term.name for term in event.terms]) for event in events if event}
+        ordered = [tuple([name for name in self.domains if name in names]) for names in wanted]
+        found = {tuple(self.domains): self.cells}
+        for names in sorted(ordered, key=lambda names: (-len(names), names)):
+            wide = next(other for other in reversed(found) if set(names).issubset(other))
+            groups = self._grouped(found[wide], wide, names)
+            found[names] = {cell: self.circuit.some(parts) for cell, parts in groups.items()}
+        return found
+
+    def _positive(self, event: Iterable[t.Term], scope: Scope) -> int:
+        setting = self._setting(event, scope)
+        return self._possible[setting[0]][setting[1]] if setting else FALSE
 
     def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
         raise AssertionError(f"{node} is not a statement about the support")

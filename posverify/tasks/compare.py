@@ -85,7 +85,8 @@ class CompareResult(Result):
         if self.relation == "unknown":
             raise InputError(f"the relation is unknown, so it has no certificate: {self.reason}")
         claim = ComparisonClaim(self.first, self.second, self.graph, self.domains)
-        return Certificate(name, about, claim, claim.finding(self.found))
+        answers = self.found.first_only, self.found.second_only
+        return Certificate(name, about, claim, claim.finding(answers, self.scope))
 
 
 def compare(

@@ -1,0 +1,33 @@
+; format: "posverify-proof/1"
+; claim: "Section 3 numerator is defined"
+; premise: "adj(R; W)"
+; conclusion: "Sum[W](P(Y, X | R, W) * P(W)) >= 0"
+; graph: null
+; domains: {}
+; encoding: "first-order"
+; If this is unsat, the premise implies the conclusion.
+(set-logic UF)
+(declare-sort DR_0 0)
+(declare-sort DW_1 0)
+(declare-sort DX_2 0)
+(declare-sort DY_3 0)
+; Which cells are possible. At least one is.
+(declare-fun support (DR_0 DW_1 DX_2 DY_3) Bool)
+(assert (exists ((xR_0 DR_0) (xW_1 DW_1) (xX_2 DX_2) (xY_3 DY_3)) (support xR_0 xW_1 xX_2 xY_3)))
+(declare-const xR_0 DR_0)
+(declare-const xX_2 DX_2)
+(declare-const xY_3 DY_3)
+(declare-fun P_W_1 (DW_1) Bool)
+(assert (forall ((xW_1 DW_1)) (=> (exists ((xR_0 DR_0) (xX_2 DX_2) (xY_3 DY_3)) (support xR_0 xW_1 xX_2 xY_3)) (P_W_1 xW_1))))
+(assert (forall ((xW_1 DW_1)) (! (=> (P_W_1 xW_1) (exists ((xR_0 DR_0) (xX_2 DX_2) (xY_3 DY_3)) (support xR_0 xW_1 xX_2 xY_3))) :pattern ((P_W_1 xW_1)))))
+(declare-fun P_R_0_W_1 (DR_0 DW_1) Bool)
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1)) (=> (exists ((xX_2 DX_2) (xY_3 DY_3)) (support xR_0 xW_1 xX_2 xY_3)) (P_R_0_W_1 xR_0 xW_1))))
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1)) (! (=> (P_R_0_W_1 xR_0 xW_1) (exists ((xX_2 DX_2) (xY_3 DY_3)) (support xR_0 xW_1 xX_2 xY_3))) :pattern ((P_R_0_W_1 xR_0 xW_1)))))
+(declare-fun P_R_0_W_1_X_2_Y_3 (DR_0 DW_1 DX_2 DY_3) Bool)
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (support xR_0 xW_1 xX_2 xY_3) (P_R_0_W_1_X_2_Y_3 xR_0 xW_1 xX_2 xY_3))))
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1) (xX_2 DX_2) (xY_3 DY_3)) (! (=> (P_R_0_W_1_X_2_Y_3 xR_0 xW_1 xX_2 xY_3) (support xR_0 xW_1 xX_2 xY_3)) :pattern ((P_R_0_W_1_X_2_Y_3 xR_0 xW_1 xX_2 xY_3)))))
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1)) (=> (P_R_0_W_1 xR_0 xW_1) (P_W_1 xW_1))))
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (P_R_0_W_1_X_2_Y_3 xR_0 xW_1 xX_2 xY_3) (P_W_1 xW_1))))
+(assert (forall ((xR_0 DR_0) (xW_1 DW_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (P_R_0_W_1_X_2_Y_3 xR_0 xW_1 xX_2 xY_3) (P_R_0_W_1 xR_0 xW_1))))
+(assert (and (forall ((xW_1 DW_1)) (or (not (P_W_1 xW_1)) (P_R_0_W_1 xR_0 xW_1))) (not (forall ((xW_1 DW_1)) (or (or (and (not (P_R_0_W_1_X_2_Y_3 xR_0 xW_1 xX_2 xY_3)) (P_R_0_W_1 xR_0 xW_1)) (not (P_W_1 xW_1))) (P_R_0_W_1 xR_0 xW_1))))))
+(check-sat)

@@ -1,0 +1,50 @@
+; format: "posverify-proof/1"
+; claim: "D.1 Z1 asks for more than Z2"
+; premise: "Sum[Z1](P(Y | X, Z1) * P(Z1)) >= 0"
+; conclusion: "Sum[Z2](P(Y | X, Z2) * P(Z2)) >= 0"
+; graph: "X -> Y; Z1 -> X; Z1 -> Z2; Z2 -> Y"
+; domains: {}
+; encoding: "first-order"
+; If this is unsat, the premise implies the conclusion.
+(set-logic UF)
+(declare-sort DZ1_0 0)
+(declare-sort DX_1 0)
+(declare-sort DZ2_2 0)
+(declare-sort DY_3 0)
+; Which values each mechanism can give. Each input allows at least one.
+(declare-fun canZ1_0 (DZ1_0) Bool)
+(assert (exists ((xZ1_0 DZ1_0)) (canZ1_0 xZ1_0)))
+(declare-fun canX_1 (DX_1 DZ1_0) Bool)
+(assert (forall ((xZ1_0 DZ1_0)) (exists ((xX_1 DX_1)) (canX_1 xX_1 xZ1_0))))
+(declare-fun canZ2_2 (DZ2_2 DZ1_0) Bool)
+(assert (forall ((xZ1_0 DZ1_0)) (exists ((xZ2_2 DZ2_2)) (canZ2_2 xZ2_2 xZ1_0))))
+(declare-fun canY_3 (DY_3 DX_1 DZ2_2) Bool)
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2)) (exists ((xY_3 DY_3)) (canY_3 xY_3 xX_1 xZ2_2))))
+(declare-const xX_1 DX_1)
+(declare-const xY_3 DY_3)
+(declare-fun P_Z1_0_X_1_Y_3 (DZ1_0 DX_1 DY_3) Bool)
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1) (xY_3 DY_3)) (=> (exists ((xZ2_2 DZ2_2)) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0) (canZ2_2 xZ2_2 xZ1_0) (canY_3 xY_3 xX_1 xZ2_2))) (P_Z1_0_X_1_Y_3 xZ1_0 xX_1 xY_3))))
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1) (xY_3 DY_3)) (! (=> (P_Z1_0_X_1_Y_3 xZ1_0 xX_1 xY_3) (exists ((xZ2_2 DZ2_2)) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0) (canZ2_2 xZ2_2 xZ1_0) (canY_3 xY_3 xX_1 xZ2_2)))) :pattern ((P_Z1_0_X_1_Y_3 xZ1_0 xX_1 xY_3)))))
+(declare-fun P_Z1_0_X_1 (DZ1_0 DX_1) Bool)
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1)) (=> (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0)) (P_Z1_0_X_1 xZ1_0 xX_1))))
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1)) (! (=> (P_Z1_0_X_1 xZ1_0 xX_1) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0))) :pattern ((P_Z1_0_X_1 xZ1_0 xX_1)))))
+(declare-fun P_Z1_0 (DZ1_0) Bool)
+(assert (forall ((xZ1_0 DZ1_0)) (=> (canZ1_0 xZ1_0) (P_Z1_0 xZ1_0))))
+(assert (forall ((xZ1_0 DZ1_0)) (! (=> (P_Z1_0 xZ1_0) (canZ1_0 xZ1_0)) :pattern ((P_Z1_0 xZ1_0)))))
+(declare-fun P_X_1_Z2_2_Y_3 (DX_1 DZ2_2 DY_3) Bool)
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2) (xY_3 DY_3)) (=> (exists ((xZ1_0 DZ1_0)) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0) (canZ2_2 xZ2_2 xZ1_0) (canY_3 xY_3 xX_1 xZ2_2))) (P_X_1_Z2_2_Y_3 xX_1 xZ2_2 xY_3))))
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2) (xY_3 DY_3)) (! (=> (P_X_1_Z2_2_Y_3 xX_1 xZ2_2 xY_3) (exists ((xZ1_0 DZ1_0)) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0) (canZ2_2 xZ2_2 xZ1_0) (canY_3 xY_3 xX_1 xZ2_2)))) :pattern ((P_X_1_Z2_2_Y_3 xX_1 xZ2_2 xY_3)))))
+(declare-fun P_X_1_Z2_2 (DX_1 DZ2_2) Bool)
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2)) (=> (exists ((xZ1_0 DZ1_0)) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0) (canZ2_2 xZ2_2 xZ1_0))) (P_X_1_Z2_2 xX_1 xZ2_2))))
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2)) (! (=> (P_X_1_Z2_2 xX_1 xZ2_2) (exists ((xZ1_0 DZ1_0)) (and (canZ1_0 xZ1_0) (canX_1 xX_1 xZ1_0) (canZ2_2 xZ2_2 xZ1_0)))) :pattern ((P_X_1_Z2_2 xX_1 xZ2_2)))))
+(declare-fun P_Z2_2 (DZ2_2) Bool)
+(assert (forall ((xZ2_2 DZ2_2)) (=> (exists ((xZ1_0 DZ1_0)) (and (canZ1_0 xZ1_0) (canZ2_2 xZ2_2 xZ1_0))) (P_Z2_2 xZ2_2))))
+(assert (forall ((xZ2_2 DZ2_2)) (! (=> (P_Z2_2 xZ2_2) (exists ((xZ1_0 DZ1_0)) (and (canZ1_0 xZ1_0) (canZ2_2 xZ2_2 xZ1_0)))) :pattern ((P_Z2_2 xZ2_2)))))
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1) (xY_3 DY_3)) (=> (P_Z1_0_X_1_Y_3 xZ1_0 xX_1 xY_3) (P_Z1_0_X_1 xZ1_0 xX_1))))
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1) (xY_3 DY_3)) (=> (P_Z1_0_X_1_Y_3 xZ1_0 xX_1 xY_3) (P_Z1_0 xZ1_0))))
+(assert (forall ((xZ1_0 DZ1_0) (xX_1 DX_1)) (=> (P_Z1_0_X_1 xZ1_0 xX_1) (P_Z1_0 xZ1_0))))
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2) (xY_3 DY_3)) (=> (P_X_1_Z2_2_Y_3 xX_1 xZ2_2 xY_3) (P_X_1_Z2_2 xX_1 xZ2_2))))
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2) (xY_3 DY_3)) (=> (P_X_1_Z2_2_Y_3 xX_1 xZ2_2 xY_3) (P_Z2_2 xZ2_2))))
+(assert (forall ((xX_1 DX_1) (xZ2_2 DZ2_2)) (=> (P_X_1_Z2_2 xX_1 xZ2_2) (P_Z2_2 xZ2_2))))
+(assert (and (forall ((xZ1_0 DZ1_0)) (or (or (and (not (P_Z1_0_X_1_Y_3 xZ1_0 xX_1 xY_3)) (P_Z1_0_X_1 xZ1_0 xX_1)) (not (P_Z1_0 xZ1_0))) (P_Z1_0_X_1 xZ1_0 xX_1))) (not (forall ((xZ2_2 DZ2_2)) (or (or (and (not (P_X_1_Z2_2_Y_3 xX_1 xZ2_2 xY_3)) (P_X_1_Z2_2 xX_1 xZ2_2)) (not (P_Z2_2 xZ2_2))) (P_X_1_Z2_2 xX_1 xZ2_2))))))
+(check-sat)

@@ -1,0 +1,52 @@
+; format: "posverify-proof/1"
+; claim: "D.2 Eq. 18 asks for more than Eq. 19"
+; premise: "Sum[Z](P(Z | X) * Sum[X'](P(Y | X', Z) * P(X'))) >= 0"
+; conclusion: "Sum[W](P(W) * Sum[Z](P(Z | X) * P(Y | Z, W))) >= 0"
+; graph: "W -> X; W -> Y; X -> Z; Z -> Y"
+; domains: {}
+; encoding: "first-order"
+; If this is unsat, the premise implies the conclusion.
+(set-logic UF)
+(declare-sort DW_0 0)
+(declare-sort DX_1 0)
+(declare-sort DZ_2 0)
+(declare-sort DY_3 0)
+; Which values each mechanism can give. Each input allows at least one.
+(declare-fun canW_0 (DW_0) Bool)
+(assert (exists ((xW_0 DW_0)) (canW_0 xW_0)))
+(declare-fun canX_1 (DX_1 DW_0) Bool)
+(assert (forall ((xW_0 DW_0)) (exists ((xX_1 DX_1)) (canX_1 xX_1 xW_0))))
+(declare-fun canZ_2 (DZ_2 DX_1) Bool)
+(assert (forall ((xX_1 DX_1)) (exists ((xZ_2 DZ_2)) (canZ_2 xZ_2 xX_1))))
+(declare-fun canY_3 (DY_3 DW_0 DZ_2) Bool)
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2)) (exists ((xY_3 DY_3)) (canY_3 xY_3 xW_0 xZ_2))))
+(declare-const xX_1 DX_1)
+(declare-const xY_3 DY_3)
+(declare-fun P_X_1_Z_2 (DX_1 DZ_2) Bool)
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2)) (=> (exists ((xW_0 DW_0)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1))) (P_X_1_Z_2 xX_1 xZ_2))))
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2)) (! (=> (P_X_1_Z_2 xX_1 xZ_2) (exists ((xW_0 DW_0)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1)))) :pattern ((P_X_1_Z_2 xX_1 xZ_2)))))
+(declare-fun P_X_1 (DX_1) Bool)
+(assert (forall ((xX_1 DX_1)) (=> (exists ((xW_0 DW_0)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0))) (P_X_1 xX_1))))
+(assert (forall ((xX_1 DX_1)) (! (=> (P_X_1 xX_1) (exists ((xW_0 DW_0)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0)))) :pattern ((P_X_1 xX_1)))))
+(declare-fun P_X_1_Z_2_Y_3 (DX_1 DZ_2 DY_3) Bool)
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2) (xY_3 DY_3)) (=> (exists ((xW_0 DW_0)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1) (canY_3 xY_3 xW_0 xZ_2))) (P_X_1_Z_2_Y_3 xX_1 xZ_2 xY_3))))
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2) (xY_3 DY_3)) (! (=> (P_X_1_Z_2_Y_3 xX_1 xZ_2 xY_3) (exists ((xW_0 DW_0)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1) (canY_3 xY_3 xW_0 xZ_2)))) :pattern ((P_X_1_Z_2_Y_3 xX_1 xZ_2 xY_3)))))
+(declare-fun P_W_0 (DW_0) Bool)
+(assert (forall ((xW_0 DW_0)) (=> (canW_0 xW_0) (P_W_0 xW_0))))
+(assert (forall ((xW_0 DW_0)) (! (=> (P_W_0 xW_0) (canW_0 xW_0)) :pattern ((P_W_0 xW_0)))))
+(declare-fun P_W_0_Z_2_Y_3 (DW_0 DZ_2 DY_3) Bool)
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2) (xY_3 DY_3)) (=> (exists ((xX_1 DX_1)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1) (canY_3 xY_3 xW_0 xZ_2))) (P_W_0_Z_2_Y_3 xW_0 xZ_2 xY_3))))
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2) (xY_3 DY_3)) (! (=> (P_W_0_Z_2_Y_3 xW_0 xZ_2 xY_3) (exists ((xX_1 DX_1)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1) (canY_3 xY_3 xW_0 xZ_2)))) :pattern ((P_W_0_Z_2_Y_3 xW_0 xZ_2 xY_3)))))
+(declare-fun P_W_0_Z_2 (DW_0 DZ_2) Bool)
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2)) (=> (exists ((xX_1 DX_1)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1))) (P_W_0_Z_2 xW_0 xZ_2))))
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2)) (! (=> (P_W_0_Z_2 xW_0 xZ_2) (exists ((xX_1 DX_1)) (and (canW_0 xW_0) (canX_1 xX_1 xW_0) (canZ_2 xZ_2 xX_1)))) :pattern ((P_W_0_Z_2 xW_0 xZ_2)))))
+(define-fun part33 ((xW_0 DW_0) (xX_1 DX_1) (xY_3 DY_3) (xZ_2 DZ_2)) Bool (or (and (not (P_X_1_Z_2 xX_1 xZ_2)) (P_X_1 xX_1)) (and (not (P_W_0_Z_2_Y_3 xW_0 xZ_2 xY_3)) (P_W_0_Z_2 xW_0 xZ_2))))
+(define-fun part34 ((xX_1 DX_1) (xY_3 DY_3)) Bool (and (forall ((xZ_2 DZ_2)) (or (or (and (not (P_X_1_Z_2 xX_1 xZ_2)) (P_X_1 xX_1)) (forall ((xX_1_1 DX_1)) (or (and (not (P_X_1_Z_2_Y_3 xX_1_1 xZ_2 xY_3)) (P_X_1_Z_2 xX_1_1 xZ_2)) (not (P_X_1 xX_1_1))))) (and (P_X_1 xX_1) (forall ((xX_1_1 DX_1)) (or (or (and (not (P_X_1_Z_2_Y_3 xX_1_1 xZ_2 xY_3)) (P_X_1_Z_2 xX_1_1 xZ_2)) (not (P_X_1 xX_1_1))) (P_X_1_Z_2 xX_1_1 xZ_2)))))) (not (forall ((xW_0 DW_0)) (or (or (not (P_W_0 xW_0)) (forall ((xZ_2 DZ_2)) (part33 xW_0 xX_1 xY_3 xZ_2))) (forall ((xZ_2 DZ_2)) (or (part33 xW_0 xX_1 xY_3 xZ_2) (and (P_X_1 xX_1) (P_W_0_Z_2 xW_0 xZ_2)))))))))
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2)) (=> (P_X_1_Z_2 xX_1 xZ_2) (P_X_1 xX_1))))
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2) (xY_3 DY_3)) (=> (P_X_1_Z_2_Y_3 xX_1 xZ_2 xY_3) (P_X_1_Z_2 xX_1 xZ_2))))
+(assert (forall ((xX_1 DX_1) (xZ_2 DZ_2) (xY_3 DY_3)) (=> (P_X_1_Z_2_Y_3 xX_1 xZ_2 xY_3) (P_X_1 xX_1))))
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2) (xY_3 DY_3)) (=> (P_W_0_Z_2_Y_3 xW_0 xZ_2 xY_3) (P_W_0 xW_0))))
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2) (xY_3 DY_3)) (=> (P_W_0_Z_2_Y_3 xW_0 xZ_2 xY_3) (P_W_0_Z_2 xW_0 xZ_2))))
+(assert (forall ((xW_0 DW_0) (xZ_2 DZ_2)) (=> (P_W_0_Z_2 xW_0 xZ_2) (P_W_0 xW_0))))
+(assert (part34 xX_1 xY_3))
+(check-sat)
