@@ -82,7 +82,7 @@ def queries(
     whole_number(max_given, "max_given", 0)
     if len(diagram.nodes) < 2:
         raise InputError("a query needs a graph with two observed nodes or more")
-    by_depth = sorted(diagram.order[::-1], key=lambda node: -len(diagram.ancestors([node])))
+    by_depth = sorted(diagram.order, key=lambda node: len(diagram.ancestors([node])))[::-1]
 
     def build(choose: Choices) -> Query:
         outcome = choose.one_of(by_depth[:1] * 2 * len(by_depth) + by_depth)

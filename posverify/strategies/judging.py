@@ -214,9 +214,10 @@ class EstimateJudge(Judge):
         answer = self._estimate(pair.graph, pair.query, pair.models[0])
         if not isinstance(answer, float):
             return answer if isinstance(answer, Fault) else None
+        one, other = map(_text, pair.effects)
         message = (
             f"gives {answer:.9g}, but the effect is not identifiable: two models produce this "
-            f"table, and it is {_text(pair.effects[0])} in one and {_text(pair.effects[1])} in the other"
+            f"table, and it is {one} in one and {other} in the other"
         )
         return Fault(pair.graph, pair.query, pair.models[0], message, pair.models[1])
 
