@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 
 #: An observed variable's value is text. A latent's is 0, 1 and so on.
 Setting = tuple[str | int, ...]
@@ -16,6 +17,11 @@ class Mechanism:
     inputs: tuple[str, ...] = ()
     rows: Mapping[Setting, Row] = field(default_factory=dict)
     otherwise: Row | None = None
+
+    @cached_property
+    def is_positive(self) -> bool:
+        """Whether every value is possible at every setting."""
+        return all(map(all, (self.otherwise or (), *self.rows.values())))
 
     def row(self, setting: Setting) -> Row:
         found = self.rows.get(setting, self.otherwise)

@@ -15,7 +15,7 @@ from posverify.checker.distribution import Distribution
 from posverify.checker.equations import tabulate
 from posverify.checker.fields import field_of, number_of
 from posverify.checker.inference import weigh
-from posverify.checker.mechanism import Mechanism, Row, certain
+from posverify.checker.mechanism import Mechanism, Row, Setting, certain
 from posverify.deadline import Deadline
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph, reachable, topological_order
@@ -52,6 +52,7 @@ class Model:
             )
         )
         self._marginals: dict[tuple[str, ...], dict[tuple[str, ...], Fraction]] = {}
+        self._effects: dict[Query, Fraction | None] = {}
 
     def _validate(self) -> None:
         if clash := sorted(self.latents.keys() & self.domains.keys()):
@@ -190,7 +191,8 @@ class Model:
             if name in settings
         }
         model = copy.copy(self)
-        model.mechanisms, model._marginals = {**self.mechanisms, **constants}, {}
+        model.mechanisms = {**self.mechanisms, **constants}
+        model._marginals, model._effects = {}, {}
         for derived in ("graph", "reach"):
             vars(model).pop(derived, None)
         return model
@@ -198,9 +200,7 @@ class Model:
     def marginal(self, variables: tuple[str, ...]) -> dict[tuple[str, ...], Fraction]:
         """The probability of each possible setting of these variables."""
         if variables not in self._marginals:
-            self._require(variables)
-            weights, scale = self._weigh(variables, {})
-            self._marginals[variables] = {cell: Fraction(w, scale) for cell, w in weights.items()}
+            self._marginals[variables] = self.joint(variables, {})
         return self._marginals[variables]
 
     def distribution(self, variables: Iterable[str] | None = None) -> Distribution:
@@ -210,19 +210,41 @@ class Model:
         return Distribution({name: self.domains[name] for name in names}, cells)
 
     def probability(self, event: Mapping[str, object]) -> Fraction:
-        weights, scale = self._weigh((), self._checked(event))
-        return Fraction(weights.get((), 0), scale)
+        return self.joint((), event).get((), Fraction(0))
+
+    def joint(
+        self, variables: tuple[str, ...], event: Mapping[str, object]
+    ) -> dict[tuple[str, ...], Fraction]:
+        """The probability of each possible setting of these variables together with an event."""
+        self._require(variables)
+        weights, scale = self._weigh(variables, self._checked(event))
+        return {cell: Fraction(weight, scale) for cell, weight in weights.items()}
+
+    def can_reach(
+        self, inputs: tuple[str, ...], settings: Mapping[Setting, bool], otherwise: bool = False
+    ) -> bool:
+        """Whether some setting marked true is possible. The inputs may be latents."""
+        alarm = "!" + max(self._values, key=len)
+        rows = certain(0, 2), certain(1, 2)
+        marked = {setting: rows[mark] for setting, mark in settings.items() if mark != otherwise}
+        steps = self._steps(inputs) | {alarm: Mechanism(inputs, marked, rows[otherwise])}
+        evidence: dict[str, Any] = {alarm: "1"}
+        if len(marked) == 1 and not otherwise:
+            evidence |= dict(zip(inputs, *marked, strict=True))
+        values = self._values | {alarm: ("0", "1")}
+        return bool(weigh(steps, values, (), evidence, self.deadline)[0])
 
     def effect(self, cell: Query | str) -> Fraction | None:
         """A query with every value stated. `None` if its conditioning event is impossible."""
         query = cell if isinstance(cell, Query) else Query.parse(cell)
         if unset := [name for name in query.variables if name not in query.values]:
             raise InputError(f"the query gives no value for {listing(unset)}")
-        world = self.intervene(values_of(query.do))
-        bottom = world.probability(values_of(query.given))
-        return (
-            world.probability(values_of(query.given + query.outcome)) / bottom if bottom else None
-        )
+        if query not in self._effects:
+            world = self.intervene(values_of(query.do))
+            bottom = world.probability(values_of(query.given))
+            top = world.probability(values_of(query.given + query.outcome))
+            self._effects[query] = top / bottom if bottom else None
+        return self._effects[query]
 
     def sample(self, size: int, seed: int = 0) -> dict[str, list[str]]:
         """Independent draws, as a dict of columns."""
@@ -250,9 +272,11 @@ class Model:
     def _weigh(
         self, keep: tuple[str, ...], evidence: Mapping[str, str]
     ) -> tuple[dict[Any, int], int]:
-        needed = reachable([*keep, *evidence], lambda name: self._step(name).inputs)
-        steps = {name: self._step(name) for name in self.order if name in needed}
-        return weigh(steps, self._values, keep, evidence, self.deadline)
+        return weigh(self._steps([*keep, *evidence]), self._values, keep, evidence, self.deadline)
+
+    def _steps(self, names: Iterable[str]) -> dict[str, Mechanism]:
+        needed = reachable(names, lambda name: self._step(name).inputs)
+        return {name: self._step(name) for name in self.order if name in needed}
 
     def _require(self, names: Iterable[str]) -> None:
         if unknown := [name for name in names if name not in self.domains]:

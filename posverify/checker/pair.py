@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import Any, Self
 
 from posverify.checker.fields import field_of, number_of
-from posverify.checker.mechanism import Mechanism, Setting, certain
 from posverify.checker.model import Model
 from posverify.checker.positivity import meets
 from posverify.errors import InputError
@@ -123,19 +122,11 @@ def _differs_only_out_of_reach(first: Model, second: Model, name: str) -> bool:
         first.latents.get(i) != second.latents.get(i) for i in one.inputs
     ):
         return False
-    listed: Any = one.rows.keys() | other.rows.keys()
-    rest_differs = one.otherwise != other.otherwise
-    if one.otherwise is None or other.otherwise is None:
-        rest_differs = False
-    rows: dict[Setting, Any] = {s: certain(one.row(s) != other.row(s), 2) for s in listed}
-    alarm = "!" + max((*first.domains, *first.latents), key=len)
-    watched = Model(
-        {**first.domains, alarm: ("0", "1")},
-        first.latents,
-        {**first.mechanisms, alarm: Mechanism(one.inputs, rows, certain(rest_differs, 2))},
-    )
-    watched.deadline = first.deadline
-    return watched.probability({alarm: "1"}) == 0
+    differs = {
+        setting: one.row(setting) != other.row(setting) for setting in (*one.rows, *other.rows)
+    }
+    rest_differs = bool(one.otherwise and other.otherwise and one.otherwise != other.otherwise)
+    return not first.can_reach(one.inputs, differs, rest_differs)
 
 
 def _text(effect: Fraction | None) -> str:

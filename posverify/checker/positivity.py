@@ -42,8 +42,6 @@ def _one_cell(
     if len(at) < len(terms) or not reads_only_support(condition):
         return None
     for name, value in at.items():
-        mechanism = model.mechanisms[name]
-        rows = (*mechanism.rows.values(), mechanism.otherwise or ())
-        if value not in model.domains[name] or not all(map(all, rows)):
+        if value not in model.domains[name] or not model.mechanisms[name].is_positive:
             return None
     return Distribution({name: (v,) for name, v in at.items()}, {(*at.values(),): Fraction(1)})

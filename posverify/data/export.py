@@ -1,8 +1,9 @@
-"""Writing the user's rows back out, with flags."""
+"""Writing CSV files: the user's rows with flags, and lists of strata."""
 
 import csv
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from posverify.data.cells import number, written
@@ -33,16 +34,20 @@ def write_flags(
         for name, (position, levels) in columns.items()
     ]
     tests = [(variables, set(settings)) for variables, settings in flags.values()]
+
+    def flagged(row: Sequence[object]) -> Iterator[object]:
+        values = {name: label(row[place]) or missing_level for name, place, label in labels}
+        yield from row
+        for variables, settings in tests:
+            setting = tuple(values[name] for name in variables)
+            yield "" if None in setting else "1" if setting in settings else "0"
+
+    write_rows(path, header, map(flagged, reader.rows()))
+
+
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_inert, header))
-        for row in reader.rows():
-            values = {name: label(row[place]) or missing_level for name, place, label in labels}
-            line = list(map(_inert, row))
-            for variables, settings in tests:
-                setting = tuple(values[name] for name in variables)
-                line.append("" if None in setting else "1" if setting in settings else "0")
-            writer.writerow(line)
+        csv.writer(file).writerows(map(_inert, row) for row in chain([header], rows))
 
 
 def _inert(cell: object) -> str:

@@ -14,14 +14,16 @@ from typing import Any
 import numpy as np
 
 from posverify.checker.inference import TooLarge
-from posverify.checker.mechanism import Mechanism, Row
+from posverify.checker.mechanism import Mechanism, Row, Setting
 from posverify.checker.model import Model
 from posverify.data.table import Array
-from posverify.data.tensors import MAX_CELLS, Factor, contract, fix
+from posverify.data.tensors import Factor, contract, fix
 from posverify.deadline import Deadline
 from posverify.graphs.graph import reachable
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Term
+
+MAX_ENTRIES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,20 +39,35 @@ class Network:
     deadline: Deadline
 
     @classmethod
-    def of(cls, model: Model, names: Iterable[str], deadline: Deadline) -> Network:
-        """These variables of a model that has no latents. They must include their ancestors."""
-        inputs = {name: model.mechanisms[name].inputs for name in names}
+    def of(
+        cls,
+        model: Model,
+        parents: Mapping[str, tuple[str, ...]],
+        deadline: Deadline,
+        context: Mapping[str, str] | None = None,
+    ) -> Network:
+        """Some of a model's variables, each reading these parents and its own latents.
+
+        `context` gives the value of any other variable that their mechanisms read.
+        """
+        inputs: dict[str, tuple[str, ...]] = {}
         tables = {}
-        for name, parents in inputs.items():
-            shape = [len(model.domains[other]) for other in (*parents, name)]
-            if prod(shape) > MAX_CELLS:
-                raise TooLarge(f"the table of {name} is past the limit of {MAX_CELLS:,} cells")
-            settings = product(*(model.domains[other] for other in parents))
-            entries = [p for setting in settings for p in model.mechanisms[name].row(setting)]
-            scale = lcm(*{p.denominator for p in entries})
-            whole = [p.numerator * (scale // p.denominator) for p in entries]
-            tables[name] = np.array(whole, dtype=np.int64 if scale < 2**40 else object).reshape(shape)
-        return cls({name: model.domains[name] for name in inputs}, inputs, tables, deadline)
+        for name, observed in parents.items():
+            mechanism = model.mechanisms[name]
+            hidden = tuple(u for u in mechanism.inputs if u in model.latents)
+            for u in hidden:
+                inputs[u], tables[u] = (), _whole([model.latents[u]], [-1])
+            inputs[name] = axes = observed + hidden
+            values = [model.domains.get(axis) or range(len(tables[axis])) for axis in axes]
+            shape = [*map(len, values), len(model.domains[name])]
+            if prod(shape) > MAX_ENTRIES:
+                raise TooLarge(f"the table of {name} is past the limit of {MAX_ENTRIES:,} entries")
+            settings: Iterable[Setting] = product(*values)
+            if axes != mechanism.inputs:
+                scopes = ({**(context or {}), **dict(zip(axes, s, strict=True))} for s in settings)
+                settings = [tuple(scope[other] for other in mechanism.inputs) for scope in scopes]
+            tables[name] = _whole([mechanism.row(setting) for setting in settings], shape)
+        return cls({name: model.domains[name] for name in parents}, inputs, tables, deadline)
 
     def changed(self, tables: Mapping[str, Array]) -> Network:
         return replace(self, tables={**self.tables, **tables})
@@ -136,3 +153,10 @@ class Network:
             listed: Any = {setting: rows[row] for setting, row in settings if row != usual}
             mechanisms[name] = Mechanism(self.inputs[name], listed, rows[usual])
         return latents, mechanisms
+
+
+def _whole(rows: Sequence[Row], shape: Sequence[int]) -> Array:
+    """Rows scaled to whole numbers by one common factor."""
+    scale = lcm(*{p.denominator for row in rows for p in row})
+    entries = [p.numerator * (scale // p.denominator) for row in rows for p in row]
+    return np.array(entries, dtype=np.int64 if scale < 2**40 else object).reshape(shape)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from math import lcm
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from posverify.checker.distribution import Distribution
 
 Array = NDArray[Any]
 
@@ -32,6 +35,15 @@ class Table:
         default_factory=dict, init=False, repr=False
     )
 
+    @classmethod
+    def of(cls, distribution: Distribution) -> Table:
+        domains, cells = distribution.domains, distribution.cells
+        scale = lcm(*(p.denominator for p in cells.values()))
+        codes = np.array([list(map(tuple.index, domains.values(), cell)) for cell in cells])
+        weights = np.array([int(p * scale) for p in cells.values()], dtype=object)
+        sizes = [len(values) for values in domains.values()]
+        return cls(domains, *tally(codes, sizes, weights), frozenset(domains), counted=False)
+
     @cached_property
     def total(self) -> int:
         return int(self.weights.sum())
@@ -53,6 +65,21 @@ class Table:
         sizes = [len(values) for values in domains.values()]
         codes, weights = tally(self.columns(variables), sizes, self.weights)
         return Table(domains, codes, weights, self.declared.intersection(variables), self.counted)
+
+    def where(self, kept: Array) -> Table:
+        """The table of the rows that a mask or a list of positions picks."""
+        return replace(self, codes=self.codes[kept], weights=self.weights[kept])
+
+    def matching(self, values: Mapping[str, str]) -> Array:
+        """A mask of the rows that have these values."""
+        mask = np.ones(len(self.codes), dtype=bool)
+        for name, value in values.items():
+            mask &= self.codes[:, self._column[name]] == self.domains[name].index(value)
+        return mask
+
+    def row(self, number: int) -> dict[str, str]:
+        codes = zip(self.domains.items(), self.codes[number].tolist(), strict=True)
+        return {name: values[code] for (name, values), code in codes}
 
     def marginal(self, variables: tuple[str, ...]) -> Mapping[tuple[str, ...], int | Fraction]:
         """The weight of each setting of these variables that occurs."""

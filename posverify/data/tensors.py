@@ -21,7 +21,9 @@ Factor = tuple[tuple[str, ...], Array]
 
 def contract(factors: Sequence[Factor], keep: Sequence[str], deadline: Deadline) -> Array:
     """The product of the factors, summed over all axes but `keep`. Sums of Booleans are "or"."""
-    sizes = {n: size for names, table in factors for n, size in zip(names, table.shape, strict=True)}
+    sizes = {
+        n: size for names, table in factors for n, size in zip(names, table.shape, strict=True)
+    }
     if len(sizes) <= _MOST_AXES and prod(sizes.values()) <= _SMALL:
         deadline.check()
         return _merge(factors, keep, sizes)
@@ -68,7 +70,9 @@ def _merge(factors: Sequence[Factor], keep: Sequence[str], sizes: dict[str, int]
     if kinds == {"i"} and cells * prod([int(table.max()) or 1 for _, table in factors]) >= 2**63:
         kinds = {"O"}
     if "O" not in kinds and len(factors) <= _MOST_AXES:
-        operands: list[Any] = [x for names, table in factors for x in (table, [labels[n] for n in names])]
+        operands: list[Any] = [
+            x for names, table in factors for x in (table, [labels[n] for n in names])
+        ]
         return np.asarray(np.einsum(*operands, [labels[name] for name in keep]))
     # Multiplying two at a time, small ones first, does the fewest slow Python multiplications.
     order = [*keep, *(name for name in labels if name not in keep)]

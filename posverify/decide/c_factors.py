@@ -206,7 +206,9 @@ class District:
         """Each cell takes the first setting of the other variables that lets it divide."""
         for part in self.parts(subset):
             facts, others = self._facts[part], self.facts(subset - part)
-            for found in np.argwhere(where & others.positive & others.known & ~facts.known).tolist():
+            for found in np.argwhere(
+                where & others.positive & others.known & ~facts.known
+            ).tolist():
                 at = tuple(found)
                 index = _within(at, facts.known)
                 if not facts.known[index]:

@@ -1,19 +1,21 @@
 """An effect assembled from single cells of c-factors, some of which may stay unknown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from math import prod
+from typing import TypeVar
 
 from posverify.checker.inference import TooLarge
 from posverify.data.table import Table
 from posverify.data.tensors import contract, fix
 from posverify.deadline import Deadline
-from posverify.decide.c_factors import District, Index, Members, minus, over, plus, times
+from posverify.decide.c_factors import District, Index, minus, over, plus, times
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
 from posverify.language.query import Query
 
-MAX_TERMS = 200_000
+T = TypeVar("T")
+MAX_TERMS = 50_000
 
 Unknown = tuple[tuple[str, ...], Index]
 #: A polynomial in the unknown cells, with formulas for coefficients.
@@ -30,26 +32,31 @@ class CellByCell:
 
     def __init__(self, graph: Graph, table: Table, deadline: Deadline) -> None:
         self.graph, self.table, self.deadline = graph, table, deadline
-        self._districts: dict[str, District] = {}
+        self._districts: dict[str, District | TooLarge] = {}
+        self._expansions: dict[object, dict[Index, Polynomial] | TooLarge] = {}
 
     @property
     def contradicted(self) -> bool:
         """Whether the reasoning so far has shown that no model of the graph has this support."""
-        return any(district.contradicted for district in self._districts.values())
+        return any(isinstance(d, District) and d.contradicted for d in self._districts.values())
+
+    def given_is_possible(self, cell: Query) -> bool:
+        """Whether every model allows the conditioning event. Raises `Impossible` if none does."""
+        do, given = self._codes(cell.do), self._codes(cell.given)
+        if not self._expand(self._factors(given, do), do | given, ())[()]:
+            raise Impossible
+        if self._surely_positive(given, do):
+            return True
+        return self.identify(Query(cell.given, cell.do)) is t.ONE
 
     def identify(self, cell: Query) -> t.Formula | None:
-        """A formula for this cell that holds in every model with the support, if one is found."""
+        """A formula for a cell whose conditioning event is possible, if one is found."""
         do, given, outcome = map(self._codes, (cell.do, cell.given, cell.outcome))
-        if given:
-            chance = self._expand(self._factors(given, do), do | given, ())[()]
-            if not chance:
-                raise Impossible
-            if not self._surely_positive(given, do):
-                return None
         factors = self._tied_to(outcome, self._factors(outcome | given, do), do | given)
         terms = self._expand(factors, do | given, tuple(outcome))
-        wanted = terms.pop(tuple(outcome.values()), {})
-        others = _total(terms.values())
+        at = tuple(outcome.values())
+        wanted = terms.get(at, {})
+        others = _total(polynomial for key, polynomial in terms.items() if key != at)
         if not wanted or not others:
             return t.ONE if wanted else t.ZERO
         if not given:
@@ -67,9 +74,9 @@ class CellByCell:
     def _district(self, name: str) -> District:
         if name not in self._districts:
             members = self.graph.sort(self.graph.district([name]))
-            found = District(self.graph, members, self.table, self.deadline)
+            found = _attempt(lambda: District(self.graph, members, self.table, self.deadline))
             self._districts.update(dict.fromkeys(members, found))
-        return self._districts[name]
+        return _outcome(self._districts[name])
 
     def _factors(self, event: Mapping[str, int], do: Mapping[str, int]) -> list[tuple[str, ...]]:
         """Eq. 9: the districts among the event's ancestors, once the treatments are cut."""
@@ -87,6 +94,13 @@ class CellByCell:
         self, factors: list[tuple[str, ...]], fixed: Mapping[str, int], keep: tuple[str, ...]
     ) -> dict[Index, Polynomial]:
         """The product of the factors, summed over all but the fixed and the kept variables."""
+        if (key := (tuple(fixed.items()), keep)) not in self._expansions:
+            self._expansions[key] = _attempt(lambda: self._sweep(factors, fixed, keep))
+        return _outcome(self._expansions[key])
+
+    def _sweep(
+        self, factors: list[tuple[str, ...]], fixed: Mapping[str, int], keep: tuple[str, ...]
+    ) -> dict[Index, Polynomial]:
         states: dict[Index, Polynomial] = {(): {_CONSTANT: t.ONE}}
         live: tuple[str, ...] = ()
         factors = sorted(factors, key=lambda members: self.graph.position[members[-1]])
@@ -129,6 +143,20 @@ class CellByCell:
             shape = [len(self.table.domains[name]) for name in scope]
             masks.append(fix((scope, mask.reshape(shape)), {**do, **event}))
         return bool(contract(masks, (), self.deadline))
+
+
+def _attempt(work: Callable[[], T]) -> T | TooLarge:
+    """The result or the refusal, so that either can be remembered for the query's other cells."""
+    try:
+        return work()
+    except TooLarge as error:
+        return error
+
+
+def _outcome(attempt: T | TooLarge) -> T:
+    if isinstance(attempt, TooLarge):
+        raise attempt
+    return attempt
 
 
 def _total(polynomials: Iterable[Polynomial]) -> Polynomial:

@@ -58,7 +58,9 @@ def _fillings(
     wanted = network.codes(cell.terms)
 
     def certain(choices: Mapping[str, Array | int]) -> Network:
-        return filled(network, free, {n: np.eye(sizes[n], dtype=np.int64)[choices[n]] for n in free})
+        return filled(
+            network, free, {n: np.eye(sizes[n], dtype=np.int64)[choices[n]] for n in free}
+        )
 
     yield certain({name: (wanted.get(name, -1) + 1) % sizes[name] for name in free})
     yield certain({name: wanted.get(name, sizes[name] - 1) for name in free})

@@ -53,7 +53,9 @@ class Demand:
         zeros = sum(len(c.codes) * len(c.members) * settings(c.members) for c in self.impossible)
         if not zeros:
             return rows
-        return rows + zeros + 3 * len(self.possible.codes) * sum(settings([n]) for n in self.parents)
+        return (
+            rows + zeros + 3 * len(self.possible.codes) * sum(settings([n]) for n in self.parents)
+        )
 
 
 def find_pattern(
@@ -75,8 +77,8 @@ def find_pattern(
         shape = [sizes[other] for other in (*demand.inputs(name), name)]
         entries[name] = np.arange(count + 1, count + 1 + prod(shape)).reshape(shape)
         count += prod(shape)
-    if not demand.impossible and density == 1:
-        return {name: table > 0 for name, table in entries.items()}
+    if not demand.latents or (not demand.impossible and density == 1):
+        return {name: _all_but_zeros(demand, name, table.shape) for name, table in entries.items()}
     lean = np.arange(1, count + 1) * np.where(rng.random(count) < density, 1, -1)
     clauses = (
         block[start : start + _BATCH].tolist()
@@ -88,6 +90,15 @@ def find_pattern(
         return answer
     truth = np.array(answer[:count]) > 0
     return {name: truth[table - 1] for name, table in entries.items()}
+
+
+def _all_but_zeros(demand: Demand, name: str, shape: tuple[int, ...]) -> Array:
+    """With no latents, each impossible cell is one entry."""
+    allowed = np.ones(shape, dtype=bool)
+    for cells in demand.impossible:
+        column = dict(zip(cells.variables, cells.codes.T, strict=True))
+        allowed[tuple(column[axis] for axis in (*demand.parents[name], name))] = False
+    return allowed
 
 
 def _clauses(

@@ -1,0 +1,117 @@
+"""`posverify check`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from posverify.cli import common
+from posverify.cli.progress import progress_bar
+from posverify.errors import InputError
+from posverify.files import write_text
+from posverify.tasks.check import check
+from posverify.tasks.check_result import Check
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("check", short_help="Decide whether an effect is identified on your data.")
+@click.argument("graph", type=common.GraphSource())
+@click.argument("query", required=False)
+@click.option("--data", type=_FILE, help="The table: CSV, TSV, Parquet, xlsx or Stata.")
+@click.option("--weights", metavar="COLUMN", help="A column of counts or probabilities.")
+@common.domains_option
+@click.option(
+    "--bins",
+    "--bin",
+    multiple=True,
+    callback=common.named_lists,
+    metavar="NAME=CUTS",
+    help="Cut a numeric column, as in age=30,50. Repeat for each column.",
+)
+@click.option(
+    "--impossible",
+    multiple=True,
+    metavar="CELL",
+    help='Values that cannot occur together, as in "Class=Crew, Age=Child". Repeatable.',
+)
+@click.option(
+    "--missing",
+    type=click.Choice(["stop", "drop", "level"]),
+    default="stop",
+    show_default=True,
+    help="What to do with rows that lack a needed value.",
+)
+@click.option("--adjust", metavar="NAMES", help="Estimate with this adjustment set, as in age,sex.")
+@click.option(
+    "--formula", metavar="TEXT", help="Estimate with this formula, once it is proved right."
+)
+@click.option("--mean", is_flag=True, help="Give only the outcome's mean; it may be continuous.")
+@click.option("--bootstrap", default=0, metavar="N", help="Add 95% intervals from N resamples.")
+@click.option("--seed", default=0, metavar="N", help="The bootstrap's seed.")
+@click.option("--report", type=_FILE, help="Write a self-contained HTML page.")
+@click.option("--violations", type=_FILE, help="Write every violating stratum as CSV.")
+@click.option("--flags", type=_FILE, help="Write the rows as CSV, flagging those in such strata.")
+@click.option(
+    "--certificate", type=_FILE, help="Write the pairs of models, for `posverify replay`."
+)
+@common.which_option
+@click.option("--sheet", metavar="NAME", help="The sheet to use, in a workbook with several.")
+@click.option("--encoding", metavar="NAME", help="The table's text encoding, if it is misread.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt.")
+@click.option(
+    "--one-per-row", is_flag=True, help="Each row is one person, though it looks like a count."
+)
+@click.option("--keep-stray", is_flag=True, help="Count rows that look like totals or units.")
+@common.timeout_option
+@common.json_option
+def command(
+    graph: str | Path,
+    query: str | None,
+    report: Path | None,
+    violations: Path | None,
+    flags: Path | None,
+    certificate: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Give each cell of QUERY a formula that works, or two models that show that none can.
+
+    GRAPH is a graph, with a table in --data, or a Bayesian network in BIF. With no data yet, give
+    --domain and --impossible. With no QUERY, the graph's marked exposure and outcome are used.
+
+    \b
+    Example:
+      posverify check study.dagitty --data study.csv --report study.html
+    """
+    _require_distinct([graph, options["data"]], [report, violations, flags, certificate])
+    with progress_bar() as progress:
+        result = check(graph, query, progress=progress, **options)
+    if flags:
+        result.write_flags(flags)
+    if violations:
+        result.write_violations(violations)
+    if certificate:
+        _write_pairs(result, certificate)
+    if report:
+        result.write_report(report)
+    common.finish(result, as_json)
+
+
+def _require_distinct(read: list[str | Path | None], written: list[Path | None]) -> None:
+    taken = {path.resolve() for path in read if isinstance(path, Path)}
+    for path in filter(None, written):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is already an input or an output here; choose another name")
+        if not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        taken.add(path.resolve())
+
+
+def _write_pairs(result: Check, path: Path) -> None:
+    pairs = [effect.certificate.to_dict() for effect in result.leading if effect.certificate]
+    if pairs:
+        write_text(path, json.dumps(pairs[0] if len(pairs) == 1 else pairs, indent=1) + "\n")
+    else:
+        click.echo(f"note: there is no pair of models, so {path} was not written", err=True)

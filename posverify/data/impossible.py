@@ -1,0 +1,74 @@
+"""Cells that the user declares impossible, such as `Class=Crew, Age=Child`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from math import prod
+
+import numpy as np
+
+from posverify.data.cells import match_value
+from posverify.data.table import Table
+from posverify.errors import InputError
+from posverify.language.printing import terms_text
+from posverify.language.query import Domains, values_of
+from posverify.language.scanner import Scanner
+from posverify.language.terms import Fixed
+
+MAX_CELLS = 2**21
+_BETWEEN = re.compile(";")
+
+Pattern = dict[str, str]
+
+
+def parse_impossible(source: object) -> list[Pattern]:
+    """From text with `;` between patterns, from a dict, or from a list of either."""
+    if source is None:
+        return []
+    if isinstance(source, Mapping) and source:
+        return [{str(name): str(value) for name, value in source.items()}]
+    if isinstance(source, list | tuple):
+        return [pattern for part in source for pattern in parse_impossible(part)]
+    if not isinstance(source, str):
+        raise InputError(
+            'impossible must be text such as "Class=Crew, Age=Child", or a list of them'
+        )
+    scanner, patterns = Scanner(source, "impossible cells"), []
+    while scanner.place < len(source):
+        start, terms = scanner.place, scanner.terms()
+        if len(pattern := values_of(terms)) < len(terms):
+            scanner.fail("give each variable one value, as in Class=Crew, Age=Child", start)
+        patterns.append(pattern)
+        if not scanner.take(_BETWEEN):
+            scanner.end()
+    return patterns
+
+
+def matched(patterns: Sequence[Pattern], domains: Domains) -> list[Pattern]:
+    return [{n: match_value(n, v, domains[n]) for n, v in pattern.items()} for pattern in patterns]
+
+
+def require_absent(table: Table, patterns: Sequence[Pattern]) -> None:
+    for pattern in patterns:
+        if weight := int(table.weights[table.matching(pattern)].sum()):
+            found = (
+                f"{weight:,} of the rows have it" if table.counted else "the table gives it weight"
+            )
+            cell = terms_text(Fixed(*item) for item in pattern.items())
+            raise InputError(f"{cell} is declared impossible, but {found}")
+
+
+def all_but(domains: Domains, patterns: Sequence[Pattern]) -> Table:
+    """The table that holds every cell once, except the impossible ones."""
+    sizes = [len(values) for values in domains.values()]
+    if prod(sizes) > MAX_CELLS:
+        raise InputError(
+            f"with no data, the {len(sizes)} variables that matter may have at most {MAX_CELLS:,} "
+            "cells; merge covariates that play the same part into one node"
+        )
+    codes = np.argwhere(np.ones(sizes, dtype=bool))
+    table = Table(domains, codes, np.ones(len(codes), np.int64), frozenset(domains), counted=False)
+    for pattern in patterns:
+        table = table.where(~table.matching(pattern))
+    if not len(table.codes):
+        raise InputError("every cell is declared impossible")
+    return table

@@ -1,0 +1,72 @@
+"""Percentile intervals, by resampling people and reading the same formulas again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from posverify.data.table import Table
+from posverify.deadline import Deadline
+from posverify.decide.effect import Effect, Interval
+from posverify.decide.quantities import Quantity, Side, difference
+from posverify.decide.routes import Reading
+from posverify.decide.verdicts import Progress
+from posverify.errors import InputError
+
+LEVEL = 0.95
+RESAMPLES = range(100, 100_001)
+
+
+def with_intervals(
+    table: Table,
+    groups: Sequence[Sequence[Effect | Quantity]],
+    resamples: int,
+    seed: int,
+    progress: Progress,
+) -> list[list[Any]]:
+    """The same answers, with an interval on each that is identified.
+
+    A resample can empty a stratum. Dropping such resamples would keep only the well-behaved ones, so
+    each counts with its lower bound towards the lower end, and its upper bound towards the upper.
+    """
+    if not table.counted or table.total >= 2**62:
+        raise InputError("a bootstrap resamples people, so the weights must be counts")
+    if resamples not in RESAMPLES:
+        raise InputError(f"bootstrap must be from {RESAMPLES[0]} to {RESAMPLES[-1]:,} resamples")
+    targets = {
+        answer: answer.sides if isinstance(answer, Quantity) else (Side([answer]),)
+        for group in groups
+        for answer in group
+        if answer.verdict == "identified"
+    }
+    sources = {
+        e: e.source for sides in targets.values() for s in sides for e in s.effects if e.source
+    }
+    cells = table.select(
+        sorted({name for route in set(sources.values()) for name in route.variables})
+    )
+    rng = np.random.default_rng(seed)
+    readings: dict[Effect, Reading] = {}
+    ends = np.zeros((resamples, len(targets), 2))
+    lost = np.zeros(len(targets), dtype=int)
+    for number in range(resamples if targets else 0):
+        progress("resampling", number, resamples)
+        counts = rng.multinomial(cells.total, (cells.weights / cells.total).astype(float))
+        drawn = replace(cells, weights=counts).where(counts > 0)
+        again = {route: route.on(drawn, Deadline()) for route in set(sources.values())}
+        readings.update(
+            {effect: again[route].read(effect.cell) for effect, route in sources.items()}
+        )
+        for place, sides in enumerate(targets.values()):
+            ends[number, place] = difference(
+                [s.bounds(lambda e: readings[e].bounds) for s in sides]
+            )
+            lost[place] += not all(readings[e].defined for side in sides for e in side.effects)
+    lows = np.quantile(ends[..., 0], (1 - LEVEL) / 2, axis=0).tolist()
+    highs = np.quantile(ends[..., 1], (1 + LEVEL) / 2, axis=0).tolist()
+    found = {
+        answer: Interval(low, high, LEVEL, resamples, count)
+        for answer, low, high, count in zip(targets, lows, highs, lost.tolist(), strict=True)
+    }
+    return [[replace(answer, interval=found.get(answer)) for answer in group] for group in groups]

@@ -1,0 +1,88 @@
+"""The order in which routes are tried. It depends on names and counts, never on the input's order."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from posverify.data.table import Table
+from posverify.deadline import Deadline
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.routes import Route, Termwise, with_extras_set
+from posverify.derive.adjustment import minimal_adjustment_sets
+from posverify.derive.auto import Short, short_formula
+from posverify.derive.methods import marked_set
+from posverify.derive.plan import Plan, unaffected_first
+from posverify.derive.reduce import exchanges, without_idle_treatments, without_values
+from posverify.derive.tidy import tidy_formula
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.query import Query
+
+MOST_SETS = 64
+
+
+def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, ...]]]:
+    """The graph's marked set, then the minimal ones by size and name. Each has the query it adjusts."""
+    general = without_values(query)
+    lean = without_idle_treatments(graph, general)
+    last = without_idle_treatments(graph, exchanges(graph, lean)[-1])
+    marked = marked_set(graph, general)[0]
+    found = [(general, marked.through)] if marked else []
+    for own in dict.fromkeys((lean, general, last)):
+        sets = minimal_adjustment_sets(graph, own.treatments, own.outcomes, own.conditions)
+        found += [(own, z) for z in sorted(islice(sets, MOST_SETS), key=lambda z: (len(z), z))]
+    return list(dict.fromkeys(found))
+
+
+class Choice:
+    """The routes for one query on one table."""
+
+    def __init__(self, graph: Graph, query: Query, table: Table, deadline: Deadline) -> None:
+        self.graph, self.table, self.deadline = graph, table, deadline
+        self.lean = without_idle_treatments(graph, without_values(query))
+        self.adjustments = [
+            Adjustment(table, deadline, graph, *found) for found in adjustment_sets(graph, query)
+        ]
+
+    def __iter__(self) -> Iterator[Route]:
+        yield from self._ranked
+        yield from self.formulas
+        yield self.consistency
+
+    @cached_property
+    def _ranked(self) -> list[Adjustment]:
+        """The first set that supports every treatment level leads; else those that support most."""
+        if len(self.adjustments) > 1:
+            for route in self.adjustments:
+                if not route.unsupported:
+                    return list(dict.fromkeys([route, *self.adjustments]))
+            return sorted(self.adjustments, key=lambda route: route.unsupported)
+        return self.adjustments
+
+    @cached_property
+    def formulas(self) -> list[Route]:
+        """The front door where `identify` would use it, then the product of c-factors."""
+        graph = self.graph
+        last = without_idle_treatments(graph, exchanges(graph, self.lean)[-1])
+        joint = Query(last.outcome + last.given, last.do)
+        plan = Plan(
+            graph, joint.treatments, joint.outcomes, unaffected_first(graph, joint.treatments)
+        )
+        if plan.hedge:
+            return []
+        named = {}
+        short = None if self.adjustments else short_formula(graph, joint)
+        if isinstance(short, Short) and short.route == "front door":
+            named[short.formula] = short.route
+        named.setdefault(tidy_formula(plan, joint.outcomes), "c-factors")
+        return [
+            Termwise(self.table, self.deadline, fixed, name, graph, last)
+            for formula, name in named.items()
+            for fixed in with_extras_set(formula, last, self.table)
+        ]
+
+    @cached_property
+    def consistency(self) -> Route:
+        """Whoever has the treatment anyway shows its outcome: P(x, y) <= P(y | do(x))."""
+        joint = t.Prob(self.lean.outcome + self.lean.given + self.lean.do)
+        return Termwise(self.table, Deadline(), joint, "consistency", self.graph, self.lean, True)

@@ -1,0 +1,111 @@
+"""The verdict on one cell of a query."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol
+
+from posverify.checker.pair import Pair
+from posverify.decide.routes import Route
+from posverify.decide.violations import Violations, tidy
+from posverify.language.query import Domains, Query, values_of
+from posverify.language.terms import Formula
+
+Verdict = Literal["identified", "not identifiable", "undefined", "unknown"]
+#: What a pair shares with the data.
+Shown = Literal["same support", "covers the rows", "same distribution"]
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A percentile bootstrap interval."""
+
+    low: float
+    high: float
+    level: float
+    resamples: int
+    #: Resamples in which the formula was undefined. Each counts with its bounds.
+    lost: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"low": tidy(self.low), "high": tidy(self.high)}
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    cell: Query
+    verdict: Verdict
+    bounds: tuple[float, float] = (0.0, 1.0)
+    estimate: float | None = None
+    #: Where the estimate or the bounds came from.
+    formula: Formula | None = None
+    route: str | None = None
+    adjustment: tuple[str, ...] | None = None
+    reason: str | None = None
+    violations: Violations = field(default_factory=Violations)
+    certificate: Pair | None = None
+    shown: Shown | None = None
+    interval: Interval | None = None
+    #: The route as an object, to be read again on resamples and other populations.
+    source: Route | None = field(default=None, repr=False)
+
+    @property
+    def do(self) -> dict[str, str]:
+        return values_of(self.cell.do)
+
+    @property
+    def outcome(self) -> dict[str, str]:
+        return values_of(self.cell.outcome)
+
+    @property
+    def given(self) -> dict[str, str]:
+        return values_of(self.cell.given)
+
+    def refuted_like(self, other: Effect) -> Effect | None:
+        """This effect, if the pair that refutes another cell disagrees on this one too."""
+        if not (pair := other.certificate):
+            return None
+        first, second = (model.effect(self.cell) for model in pair.models)
+        if first == second:
+            return None
+        own = replace(pair, query=self.cell, effects=(first, second))
+        return replace(
+            self,
+            verdict="not identifiable",
+            certificate=own,
+            shown=other.shown,
+            reason=other.reason,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.cell.to_dict() | {
+            "verdict": self.verdict,
+            "estimate": self.estimate,
+            "bounds": list(self.bounds),
+            "formula": self.formula and str(self.formula),
+            "route": self.route,
+            "adjustment": None if self.adjustment is None else list(self.adjustment),
+            "reason": self.reason,
+            "violations": self.violations.to_dict(),
+            "certificate": self.certificate and self.certificate.to_dict(),
+            "shown": self.shown,
+            "interval": self.interval and self.interval.to_dict(),
+        }
+
+
+def undefined(cell: Query) -> Effect:
+    reason = "the conditioning event is impossible in every model that fits the data"
+    return Effect(cell, "undefined", reason=reason)
+
+
+class Decider(Protocol):
+    """Identifying is quick and refuting may be slow, so all cells go through the first step first."""
+
+    @property
+    def domains(self) -> Domains: ...
+
+    def identify(self, cell: Query) -> Effect:
+        """`identified`, `undefined`, or else `unknown` with bounds."""
+
+    def refute(self, effect: Effect) -> Effect:
+        """For an `unknown` effect: `not identifiable` with a pair, or the reason why none is given."""

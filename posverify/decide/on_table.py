@@ -1,0 +1,170 @@
+"""Verdicts on a table, which is judged by its support."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from posverify.checker.inference import TooLarge
+from posverify.data.table import Table
+from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.cell_by_cell import CellByCell, Impossible
+from posverify.decide.choice import Choice
+from posverify.decide.effect import Effect, undefined
+from posverify.decide.routes import Reading, Route, Whole
+from posverify.decide.violations import spelled, tidy
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains, Query
+from posverify.witness.on_table import TablePairs
+
+_MOST_FORMULAS = 4
+
+
+class TableDecider:
+    """`named` are the user's own routes. If there are any, estimates come from no other."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        query: Query,
+        table: Table,
+        deadline: Deadline,
+        named: Sequence[Route] = (),
+    ) -> None:
+        self.graph, self.query, self.table = graph, query, table
+        self.deadline, self.named = deadline, named
+        self._choice = Choice(graph, query, table, deadline)
+        self._pairs = TablePairs(graph, table, deadline)
+        #: Why a cell that is not yet identified must stay unknown.
+        self._obstacles: dict[Query, str] = {}
+
+    @property
+    def domains(self) -> Domains:
+        return self.table.domains
+
+    @cached_property
+    def _cells(self) -> CellByCell:
+        part = self.graph.subgraph(self.graph.ancestors(self.query.variables))
+        return CellByCell(part, self.table, self.deadline)
+
+    @cached_property
+    def _choice_for_given(self) -> Choice:
+        return Choice(self.graph, Query(self.query.given, self.query.do), self.table, self.deadline)
+
+    def identify(self, cell: Query) -> Effect:
+        try:
+            if self._given_is_possible(cell):
+                if found := _first_defined(self.named or self._choice, cell):
+                    return self._identified(cell, *found)
+                if found := (self.named and _first_defined(self._choice, cell)) or self._own(cell):
+                    if not self.named:
+                        return self._identified(cell, *found)
+                    self._obstacles[cell] = (
+                        f"the formula that you named is undefined here, though {found[0].label} "
+                        "identifies the effect"
+                    )
+            return self._effect(cell, *self._fallbacks(cell)[0])
+        except Impossible:
+            return undefined(cell)
+        except OutOfTime as error:
+            self._obstacles[cell] = str(error)
+            route = [*self._choice.adjustments, self._choice.consistency][0]
+            return self._effect(cell, route, route.read(cell))
+
+    def _given_is_possible(self, cell: Query) -> bool:
+        """Whether every model allows the conditioning event. Raises `Impossible` if none does."""
+        if not cell.given:
+            return True
+        event = Query(cell.given, cell.do)
+        for route in self._choice_for_given:
+            reading = route.read(event)
+            if reading.low > 0:
+                return True
+            if reading.defined:
+                raise Impossible
+        with suppress(TooLarge):
+            return self._cells.given_is_possible(cell)
+        return False
+
+    def _own(self, cell: Query) -> tuple[Route, Reading] | None:
+        """A formula that holds on this support alone."""
+        with suppress(TooLarge):
+            if formula := self._cells.identify(cell):
+                route = Whole(self.table, self.deadline, formula, "cell-by-cell")
+                return _first_defined([route], cell)
+        return None
+
+    def _fallbacks(self, cell: Query) -> list[tuple[Route, Reading]]:
+        """The formulas whose bounds may be reported, narrowest first, adjustments before all."""
+        choice = self._choice
+        routes = self.named or choice.adjustments or choice.formulas or [choice.consistency]
+        readings = [(route, route.read(cell)) for route in routes]
+        return sorted(readings, key=lambda found: round(found[1].high - found[1].low, 12))
+
+    def _effect(self, cell: Query, route: Route, reading: Reading) -> Effect:
+        return Effect(
+            cell,
+            "unknown",
+            (tidy(reading.low), tidy(reading.high)),
+            formula=route.formula(cell),
+            route=route.name,
+            adjustment=route.adjust if isinstance(route, Adjustment) else None,
+            violations=reading.violations,
+            source=route,
+        )
+
+    def _identified(self, cell: Query, route: Route, reading: Reading) -> Effect:
+        choice, reason = self._choice, None
+        usual = (self.named or choice.adjustments or choice.formulas or [None])[0]
+        if usual is None:
+            reason = "no formula holds on every support, but the zeros of this one defeat the hedge"
+        elif usual is not route:
+            failed = usual.read(cell)
+            why = "lacks strata for another treatment level" if failed.defined else "is undefined"
+            example = "".join(
+                f": {spelled(g.at(0))} never occurs" for g in failed.violations.gaps[:1]
+            )
+            reason = f"{usual.label} {why}{example}"
+        effect = self._effect(cell, route, reading)
+        return replace(effect, verdict="identified", estimate=effect.bounds[0], reason=reason)
+
+    def refute(self, effect: Effect) -> Effect:
+        cell, pairs = effect.cell, self._pairs
+        if cell in self._obstacles:
+            return replace(effect, reason=self._obstacles[cell])
+        if not (pairs.cannot_be_produced or self._cells.contradicted):
+            if pair := pairs.exact(cell, effect.violations.gaps):
+                return replace(
+                    effect, verdict="not identifiable", certificate=pair, shown="same support"
+                )
+            return replace(effect, reason=pairs.why_no_exact_pair)
+        forced = None
+        for route, reading in self._fallbacks(cell)[:_MOST_FORMULAS]:
+            gaps = reading.violations.gaps
+            if found := pairs.forced_cell(gaps):
+                forced = forced or found
+            elif pair := pairs.covering(cell, gaps):
+                return replace(
+                    self._effect(cell, route, reading),
+                    verdict="not identifiable",
+                    certificate=pair,
+                    shown="covers the rows",
+                    reason="no model of the graph has exactly this support; in the pair, every row "
+                    "seen is possible and the violating strata stay empty",
+                )
+        if forced:
+            reason = (
+                f"{spelled(forced)} is missing by chance: given the rows seen, the graph forces it"
+            )
+        else:
+            reason = (
+                "no model of the graph has exactly this support, no formula is defined on it, and no "
+                "pair was found that allows its rows and keeps the violating strata empty"
+            )
+        return replace(effect, reason=reason)
+
+
+def _first_defined(routes: Iterable[Route], cell: Query) -> tuple[Route, Reading] | None:
+    readings = ((route, route.read(cell)) for route in routes)
+    return next((found for found in readings if found[1].defined), None)

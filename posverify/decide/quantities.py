@@ -1,0 +1,202 @@
+"""Contrasts and means: sums of effects, each with its own verdict and bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import permutations
+from typing import Any, Literal
+
+from posverify.checker.model import Model
+from posverify.checker.pair import Pair
+from posverify.data.cells import is_number
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.effect import Effect, Interval, Verdict
+from posverify.decide.violations import tidy
+from posverify.language.query import Domains, Query
+
+#: With more treatment levels than this, each is contrasted only with the first.
+MOST_PAIRED_LEVELS = 12
+
+Bounds = tuple[float, float]
+Population = Literal["everyone", "treated", "overlap"]
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """At one treatment level: one cell's chance, or the mean of a numeric outcome over its cells."""
+
+    effects: Sequence[Effect]
+    #: The outcome's value in each cell, for a mean.
+    scores: Sequence[Fraction] | None = None
+
+    def bounds(self, of: Callable[[Effect], Bounds]) -> Bounds:
+        cells = [of(effect) for effect in self.effects]
+        if self.scores is None:
+            return cells[0]
+        ranked = sorted(zip(map(float, self.scores), cells, strict=True))
+        return _filled_from_the_front(ranked), _filled_from_the_front(ranked[::-1])
+
+    def value_in(self, model: Model) -> Fraction | None:
+        first = self.effects[0]
+        if self.scores is None:
+            return model.effect(first.cell)
+        joint = model.intervene(first.do).joint(first.cell.outcomes, first.given)
+        weighted = sum(Fraction(value) * p for (value,), p in joint.items())
+        return weighted / sum(joint.values(), Fraction(0)) if joint else None
+
+
+def _filled_from_the_front(ranked: Sequence[tuple[float, Bounds]]) -> float:
+    """The mean if the mass that is not accounted for goes to the first values with room for it."""
+    spare = max(0.0, 1 - sum(low for _, (low, _) in ranked))
+    mean = 0.0
+    for score, (low, high) in ranked:
+        more = min(spare, high - low)
+        mean, spare = mean + score * (low + more), spare - more
+    return mean
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """One side, or the difference between two."""
+
+    sides: tuple[Side, ...]
+    verdict: Verdict
+    bounds: Bounds
+    estimate: float | None = None
+    reason: str | None = None
+    #: A pair for one of the cells, whose models disagree on this quantity too.
+    certificate: Pair | None = None
+    interval: Interval | None = None
+    population: Population = "everyone"
+    #: How much of everyone that population is.
+    share: float | None = 1.0
+    #: The same contrast in other populations. These are different questions.
+    treated: Quantity | None = None
+    overlap: Quantity | None = None
+
+    @property
+    def do(self) -> dict[str, str]:
+        return self.sides[0].effects[0].do
+
+    @property
+    def versus(self) -> dict[str, str] | None:
+        """The treatment level that is subtracted."""
+        return self.sides[1].effects[0].do if len(self.sides) > 1 else None
+
+    @property
+    def given(self) -> dict[str, str]:
+        return self.sides[0].effects[0].given
+
+    @property
+    def mean(self) -> str | None:
+        """The outcome whose mean this is, if it is one."""
+        return None if self.sides[0].scores is None else self.sides[0].effects[0].cell.outcomes[0]
+
+    @property
+    def outcome(self) -> dict[str, str]:
+        return {} if self.mean else self.sides[0].effects[0].outcome
+
+    def to_dict(self) -> dict[str, Any]:
+        answer = {"verdict": self.verdict, "estimate": self.estimate, "bounds": list(self.bounds)}
+        if self.population != "everyone":
+            return answer | {"share": self.share, "reason": self.reason}
+        data: dict[str, Any] = {"do": self.do, "outcome": self.outcome, "given": self.given}
+        data |= {"mean": self.mean, **answer, "reason": self.reason}
+        data["certificate"] = self.certificate and self.certificate.to_dict()
+        data["interval"] = self.interval and self.interval.to_dict()
+        if self.versus is not None:
+            data["versus"] = self.versus
+            data["treated"] = self.treated and self.treated.to_dict()
+            data["overlap"] = self.overlap and self.overlap.to_dict()
+        return data
+
+
+def difference(parts: Sequence[Bounds]) -> Bounds:
+    (low, high), (least, most) = parts[0], parts[1] if len(parts) > 1 else (0.0, 0.0)
+    return tidy(low - most), tidy(high - least)
+
+
+def cell_sides(effects: Sequence[Effect]) -> list[Side]:
+    return [Side([effect]) for effect in effects]
+
+
+def has_mean(query: Query, domains: Domains) -> bool:
+    (name, *others) = query.outcomes
+    return not others and name not in query.values and all(map(is_number, domains[name]))
+
+
+def mean_sides(effects: Sequence[Effect]) -> list[Side]:
+    arms: dict[object, list[Effect]] = {}
+    for effect in effects:
+        arms.setdefault((effect.cell.do, effect.cell.given), []).append(effect)
+    return [Side(arm, [Fraction(*e.outcome.values()) for e in arm]) for arm in arms.values()]
+
+
+def contrasts(sides: Sequence[Side]) -> Iterator[Quantity]:
+    """Each treatment level less each other, at the same outcome and conditions."""
+    alike: dict[object, list[Side]] = {}
+    for side in sides:
+        cell = side.effects[0].cell
+        alike.setdefault((cell.given, cell.outcome), []).append(side)
+    for levels in alike.values():
+        few = len(levels) <= MOST_PAIRED_LEVELS
+        for pair in permutations(levels, 2) if few else ((side, levels[0]) for side in levels[1:]):
+            yield _with_other_populations(quantity(*pair))
+
+
+def quantity(*sides: Side) -> Quantity:
+    effects = [effect for side in sides for effect in side.effects]
+    bounds = difference([side.bounds(lambda effect: effect.bounds) for side in sides])
+    verdicts = {effect.verdict for effect in effects}
+    if verdicts == {"identified"}:
+        measured = all(effect.estimate is not None for effect in effects)
+        return Quantity(sides, "identified", bounds, bounds[0] if measured else None)
+    if "undefined" in verdicts:
+        reason = next(effect.reason for effect in effects if effect.verdict == "undefined")
+        return Quantity(sides, "undefined", bounds, reason=reason)
+    pairs: Mapping[int, Pair] = {
+        id(e.certificate.models): e.certificate for e in effects if e.certificate
+    }
+    for pair in pairs.values():
+        first, second = (_value_in(model, sides) for model in pair.models)
+        if first != second:
+            return Quantity(sides, "not identifiable", bounds, certificate=pair)
+    reason = "it rests on effects that are not identified, but no pair that was found moves it"
+    return Quantity(sides, "unknown", bounds, reason=reason)
+
+
+def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
+    values = [value for side in sides if (value := side.value_in(model)) is not None]
+    return values[0] - sum(values[1:]) if len(values) == len(sides) else None
+
+
+def _with_other_populations(contrast: Quantity) -> Quantity:
+    """Where one adjustment serves both levels, reweight its strata."""
+    ours, theirs = (side.effects[0] for side in contrast.sides)
+    route = next((e.source for e in (ours, theirs) if isinstance(e.source, Adjustment)), None)
+    if route is None or contrast.verdict == "undefined" or not ours.violations.measured:
+        return contrast
+    if set(route.query.treatments) != set(ours.do) or not route.adjust or route.sways_strata:
+        return contrast
+    first, second = route.arm(ours.cell), route.arm(theirs.cell)
+
+    def among(population: Population, weights: Any) -> Quantity | None:
+        if not weights.any():
+            return None
+        read = route.reader_among(weights)
+        bounds = difference([side.bounds(lambda e: read(e.cell).bounds) for side in contrast.sides])
+        share = tidy(weights.sum() / first.population.sum())
+        found = Quantity(
+            contrast.sides, "identified", bounds, bounds[0], population=population, share=share
+        )
+        if read(ours.cell).defined and read(theirs.cell).defined:
+            return found
+        reason = "some strata of the treated never have the other level"
+        return replace(found, verdict="unknown", estimate=None, reason=reason)
+
+    shared = first.population * ((first.treated > 0) & (second.treated > 0))
+    return replace(
+        contrast, treated=among("treated", first.treated), overlap=among("overlap", shared)
+    )

@@ -1,0 +1,194 @@
+"""Routes from a table to an effect. Each is one formula, and gives an estimate or bounds."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+from posverify.data.strata import Gap, gaps_among
+from posverify.data.table import Table
+from posverify.deadline import Deadline
+from posverify.decide.violations import Violations
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.evaluate import Evaluator
+from posverify.language.query import Query
+from posverify.language.walk import substitute, variables_of
+
+_MOST_EXTRA_SETTINGS = 64
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one formula says of one cell. If it is `defined`, the bounds are its estimate."""
+
+    low: float
+    high: float
+    defined: bool = False
+    violations: Violations = field(default_factory=Violations)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.low, self.high
+
+
+NO_INFORMATION = Reading(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Route(ABC):
+    table: Table
+    deadline: Deadline
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def variables(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def formula(self, cell: Query) -> t.Formula: ...
+
+    @abstractmethod
+    def read(self, cell: Query) -> Reading: ...
+
+    @property
+    def label(self) -> str:
+        """The route, as it is named in a sentence."""
+        return f"the {self.name} formula"
+
+    def on(self, table: Table, deadline: Deadline) -> Route:
+        """The same formula, read from another table."""
+        return replace(self, table=table, deadline=deadline)
+
+
+def at_cell(formula: t.Formula, values: dict[str, str]) -> t.Formula:
+    return substitute(formula, {t.Symbol(name): t.Fixed(name, v) for name, v in values.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Whole(Route):
+    """A formula that is right wherever its condition holds, and says nothing elsewhere."""
+
+    expression: t.Formula
+    kind: str
+    condition: t.Condition = t.TRUE
+
+    @property
+    def name(self) -> str:
+        return self.kind
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return variables_of(self.expression, self.condition)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.table, self.deadline)
+
+    def formula(self, cell: Query) -> t.Formula:
+        return at_cell(self.expression, cell.values)
+
+    def read(self, cell: Query) -> Reading:
+        value = self._evaluator.value(self.expression, cell.values)
+        if value is None or not self._evaluator.holds(self.condition, cell.values):
+            return NO_INFORMATION
+        return Reading(_clip(value), _clip(value), defined=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Termwise(Route):
+    """A formula for P(outcomes, given | do) whose defined terms each count towards it.
+
+    The mass that they leave over may belong to any cell, and that gives the bounds.
+    """
+
+    joint: t.Formula
+    kind: str
+    graph: Graph
+    #: The query that the formula answers, with no values.
+    query: Query
+    #: Whether the formula is only a lower bound, even where it is defined.
+    partial: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.kind
+
+    @property
+    def label(self) -> str:
+        return "the consistency bounds" if self.partial else super().label
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(sorted({*variables_of(self.joint), *self.query.variables}))
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.table, self.deadline)
+
+    @cached_property
+    def _chance_of_given(self) -> t.Formula:
+        return t.Sum(map(t.Symbol, self.query.outcomes), self.joint)
+
+    @cached_property
+    def _settings(self) -> dict[object, tuple[Evaluator, Fraction, Fraction, list[Gap]]]:
+        return {}
+
+    def formula(self, cell: Query) -> t.Formula:
+        whole = t.Quotient(self.joint, self._chance_of_given) if self.query.given else self.joint
+        return at_cell(whole, cell.values)
+
+    def read(self, cell: Query) -> Reading:
+        values = cell.values
+        if not self.partial:
+            value = self._evaluator.value(self.joint, values)
+            if value is not None and self.query.given:
+                bottom = self._evaluator.value(self._chance_of_given, values)
+                value = value / bottom if bottom else None
+            if value is not None:
+                return Reading(_clip(value), _clip(value), defined=True)
+        lower, known, slack, gaps = self._leftover(cell)
+        low = lower.value(self.joint, values) or 0
+        if not (whole := known + slack):
+            return NO_INFORMATION
+        share = float(slack) if gaps else 0.0
+        violations = Violations(tuple(gaps), share, self.table.total, self.table)
+        defined = self.partial and not slack
+        return Reading(_clip(low / whole), _clip((low + slack) / whole), defined, violations)
+
+    def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, list[Gap]]:
+        """The mass known to meet the given values, the mass that is unaccounted for, and why."""
+        if (key := (cell.do, cell.given)) not in self._settings:
+            lower = Evaluator(self.table, self.deadline, skip_undefined=True)
+            known = lower.value(self._chance_of_given, cell.values) or Fraction(0)
+            events = [
+                sorted(
+                    event, key=lambda x: (x.name in cell.treatments, self.graph.position[x.name])
+                )
+                for event in sorted(lower.gaps)
+            ]
+            everything = t.sum_over(map(t.Symbol, self.query.conditions), self._chance_of_given)
+            slack = max(Fraction(0), 1 - (lower.value(everything, cell.values) or Fraction(0)))
+            self._settings[key] = lower, known, slack, gaps_among(self.table, events)
+        return self._settings[key]
+
+
+def with_extras_set(formula: t.Formula, query: Query, table: Table) -> list[t.Formula]:
+    """The formula at each observed setting of its extra variables, the commonest first."""
+    extra = sorted(formula.free.difference(map(t.Symbol, query.variables)))
+    names = tuple(dict.fromkeys(symbol.name for symbol in extra))
+    seen = table.marginal(names)
+    return [
+        substitute(formula, {s: t.Fixed(s.name, cell[names.index(s.name)]) for s in extra})
+        for cell in sorted(seen, key=lambda cell: -seen[cell])[:_MOST_EXTRA_SETTINGS]
+    ]
+
+
+def _clip(value: Fraction) -> float:
+    """A sample can push a plug-in value past 1."""
+    return float(min(max(value, 0), 1))

@@ -1,0 +1,52 @@
+"""Taking all the cells of a query through a decider."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import prod
+
+from posverify.checker.inference import TooLarge
+from posverify.deadline import OutOfTime
+from posverify.decide.effect import Decider, Effect
+from posverify.errors import InputError
+from posverify.language.query import Query
+
+MAX_CELLS = 10_000
+MAX_CELLS_FOR_MEANS = 500_000
+
+#: Called with the name of a stage, the steps done, and the steps in all.
+Progress = Callable[[str, int, int], None]
+
+
+def identify_all(
+    decider: Decider, query: Query, means_only: bool, progress: Progress
+) -> list[Effect]:
+    count = prod(len(decider.domains[n]) for n in query.variables if n not in query.values)
+    if count > (limit := MAX_CELLS_FOR_MEANS if means_only else MAX_CELLS):
+        raise InputError(
+            f"the query has {count:,} cells, past the limit of {limit:,}; give some of its variables "
+            "a value, or bin them"
+        )
+    effects = []
+    for cell in query.cells(decider.domains):
+        progress("identifying", len(effects), count)
+        effects.append(decider.identify(cell))
+    return effects
+
+
+def refute_all(
+    decider: Decider, effects: list[Effect], means_only: bool, progress: Progress
+) -> list[Effect]:
+    """Look for a pair for each open cell. For a mean, one for each treatment level is enough."""
+    refuted: dict[object, Effect] = {}
+    done = []
+    for effect in reversed(effects):
+        progress("looking for pairs of models", len(done), len(effects))
+        arm = (effect.cell.do, effect.cell.given, effect.source)
+        if effect.verdict == "unknown" and not (means_only and arm in refuted):
+            try:
+                like = effect.refuted_like(refuted[arm]) if arm in refuted else None
+                effect = refuted[arm] = like or decider.refute(effect)
+            except (OutOfTime, TooLarge) as error:
+                effect = refuted[arm] = replace(effect, reason=str(error))
+        done.append(effect)
+    return done[::-1]

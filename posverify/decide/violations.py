@@ -1,0 +1,171 @@
+"""The strata on which a formula fails, in full and as a few rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from posverify.data.strata import Gap
+from posverify.data.table import Array, Table
+from posverify.language.printing import quote_name
+from posverify.language.query import values_of
+
+MOST_RULES = 5
+_SEEDS = 12
+
+Setting = Mapping[str, str]
+
+
+def spelled(values: Setting) -> str:
+    """`Class=Crew, Age=Child`, for a sentence."""
+    return ", ".join(f"{quote_name(name)}={value}" for name, value in values.items())
+
+
+def tidy(number: float) -> float:
+    """Drop the last digits, which hold only the rounding of sums."""
+    return float(f"{number:.13g}") + 0.0
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Some values never occur with some others, and that accounts for this many strata."""
+
+    missing: Setting
+    beside: Setting
+    strata: int
+    share: float | None
+    people: int | None
+    declared: bool
+
+    def __str__(self) -> str:
+        verb = "is declared impossible" if self.declared else "never occurs"
+        claim = f"{spelled(self.missing or self.beside)} {verb}"
+        if self.missing and self.beside:
+            claim += f" with {spelled(self.beside)}"
+        if self.share is None:
+            return claim
+        people = "" if self.people is None else f"{count_text(self.people, 'person', 'people')}, "
+        return f"{claim}: {people}{percent(self.share)}"
+
+
+def count_text(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.0005 or not share else "under 0.1%"
+
+
+@dataclass(frozen=True, eq=False)
+class Violations:
+    gaps: tuple[Gap, ...] = ()
+    #: The part of the population whose outcome the formula cannot see.
+    share: float = 0.0
+    #: The weight of the whole population, in the units of the gaps' weights.
+    total: int = 1
+    #: What was seen, against which a shorter rule is tested.
+    table: Table | None = None
+    #: Strata that are not empty, but nearly.
+    thin: Table | None = None
+    impossible: Sequence[Setting] = ()
+    #: False if there are no data, and so no shares.
+    measured: bool = True
+
+    @property
+    def strata(self) -> int:
+        return sum(map(len, self.gaps))
+
+    @property
+    def people(self) -> int | None:
+        """How many people the strata hold, if the weights are counts and no one is counted twice."""
+        if len(self.gaps) > 1 or not (self.table and self.table.counted):
+            return None
+        return sum(gap.strata.total for gap in self.gaps)
+
+    def _amounts(self, weight: Any) -> tuple[float | None, int | None]:
+        share = tidy(weight / self.total) if self.measured else None
+        return share, int(weight) if self.table and self.table.counted else None
+
+    def _declared(self, cell: Setting) -> bool:
+        return any(pattern.items() <= cell.items() for pattern in self.impossible)
+
+    def listed(self) -> Iterator[dict[str, Any]]:
+        """Each stratum, the values that it lacks, and its size."""
+        for gap in self.gaps:
+            missing = values_of(gap.missing)
+            for row, weight in zip(gap.strata.rows(), gap.strata.weights.tolist(), strict=True):
+                at = dict(zip(gap.strata.domains, row, strict=True))
+                share, people = self._amounts(weight)
+                kind = "impossible" if self._declared(at | missing) else "unseen"
+                yield {"at": at, "missing": missing, "share": share, "people": people, "kind": kind}
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """A few rules that cover different strata, the declared ones first and then the largest."""
+        heaviest = sorted(self.gaps, key=lambda gap: -gap.strata.weights.sum())[:MOST_RULES]
+        found = [rule for gap in heaviest for rule in self._rules_of(gap)]
+        return sorted(found, key=lambda r: (not r.declared, -(r.share or 0)))[:MOST_RULES]
+
+    def _rules_of(self, gap: Gap) -> Iterator[Rule]:
+        missing, names = values_of(gap.missing), tuple(gap.strata.domains)
+        declared = [
+            {name: value for name, value in pattern.items() if name not in missing}
+            for pattern in self.impossible
+            if all(missing.get(n, v) == v and n in gap.scope for n, v in pattern.items())
+        ]
+        seen = None
+        if self.table:
+            seen = self.table.where(self.table.matching(missing)).select(names).codes
+        left = gap.strata
+        for _ in range(MOST_RULES):
+            if not len(left.codes):
+                return
+            options = [beside for beside in declared if left.matching(beside).any()] or [
+                _generalised(left, number, seen)
+                for number in Gap(gap.missing, left).heaviest(
+                    _SEEDS if len(left.codes) < 5000 else 2
+                )
+            ]
+            beside = max(options, key=lambda o: (left.weights[left.matching(o)].sum(), -len(o)))
+            covered = left.matching(beside)
+            amounts = self._amounts(left.weights[covered].sum())
+            yield Rule(
+                missing, beside, int(covered.sum()), *amounts, self._declared(beside | missing)
+            )
+            left = left.where(~covered)
+
+    def to_dict(self) -> dict[str, Any]:
+        thin = None
+        if self.thin is not None:
+            share, people = self._amounts(self.thin.total)
+            thin = {"strata": len(self.thin.codes), "share": share, "people": people}
+        return {
+            "strata": self.strata,
+            "share": tidy(self.share) if self.measured else None,
+            "people": self.people,
+            "rules": [str(rule) for rule in self.rules],
+            "cells": list(self.listed()),
+            "thin": thin,
+        }
+
+
+def _generalised(strata: Table, number: int, seen: Array | None) -> dict[str, str]:
+    """One stratum, less each value that it can lose while still matching no row that was seen."""
+    at, names = strata.row(number), list(strata.domains)
+    if seen is None:
+        return at
+    unlike_seen, unlike = seen != strata.codes[number], strata.codes != strata.codes[number]
+    apart_seen, apart = unlike_seen.sum(axis=1), unlike.sum(axis=1)
+    shares = (strata.weights / strata.weights.sum()).astype(float)
+    kept = np.ones(len(names), dtype=bool)
+    while (spare := kept & ~unlike_seen[apart_seen == 1].any(axis=0)).any():
+        # Lose the value whose loss covers the most, and among equals the one that guards least.
+        gain = shares[apart == 1] @ unlike[apart == 1] - 1e-12 * unlike_seen[apart_seen == 2].sum(0)
+        dropped = int(np.where(spare, gain, -np.inf).argmax())
+        kept[dropped] = False
+        apart_seen, apart = apart_seen - unlike_seen[:, dropped], apart - unlike[:, dropped]
+    return {name: at[name] for name, stays in zip(names, kept, strict=True) if stays}

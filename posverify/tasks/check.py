@@ -1,0 +1,228 @@
+"""`check`: is each cell of a query identified on this table, network or declared support?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.model import Model
+from posverify.data import impossible as declared
+from posverify.data.loading import Missing, Source, open_table
+from posverify.data.table import Table
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline
+from posverify.decide import quantities
+from posverify.decide.bootstrap import with_intervals
+from posverify.decide.effect import Decider, Effect
+from posverify.decide.on_network import NetworkDecider
+from posverify.decide.on_table import TableDecider
+from posverify.decide.verdicts import Progress, identify_all, refute_all
+from posverify.derive.methods import marked_set
+from posverify.derive.reduce import without_values
+from posverify.errors import InputError, listing
+from posverify.graphs.convert import as_graph
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
+from posverify.language.terms import Fixed, Prob
+from posverify.tasks import check_inputs as inputs
+from posverify.tasks.check_result import Check
+from posverify.witness.assemble import extended
+
+
+def check(
+    graph: object,
+    query: object = None,
+    data: object = None,
+    weights: str | None = None,
+    domains: object = None,
+    bins: Mapping[str, Sequence[object]] | None = None,
+    impossible: object = None,
+    *,
+    adjust: object = None,
+    formula: object = None,
+    missing: Missing = "stop",
+    mean: bool = False,
+    bootstrap: int = 0,
+    seed: int = 0,
+    which: int | str | None = None,
+    sheet: int | str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    one_per_row: bool = False,
+    keep_stray: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    progress: Progress | None = None,
+) -> Check:
+    """Give each cell of the query a formula that works, or two models that show that none can.
+
+    `data` is a file, a data frame, a dict of columns or a `Distribution`. With no data, `graph` is
+    a Bayesian network, or `domains` and `impossible` describe the support.
+
+    `adjust` or `formula` names the formula to estimate with. `missing` is "stop", "drop" or
+    "level". `mean` asks only for the mean of a numeric outcome, which may then be continuous.
+    `bootstrap` is a number of resamples, drawn from `seed`. The options from `which` to
+    `keep_stray` settle what a file leaves open. `timeout` starts once the data are read.
+    """
+    Deadline(timeout)
+    for name, number in (("bootstrap", bootstrap), ("seed", seed)):
+        if not isinstance(number, int) or isinstance(number, bool) or number < 0:
+            raise InputError(f"{name} must be a whole number, 0 or more, not {number!r}")
+    reading: dict[str, Any] = {"weights": weights, "bins": bins, "sheet": sheet}
+    reading |= {"encoding": encoding, "decimal": decimal}
+    reading |= {"one_per_row": one_per_row, "keep_stray": keep_stray}
+    if data is None:
+        _refuse(reading | {"bootstrap": bootstrap}, "needs a table: give one as data (--data)")
+    network = inputs.as_network(graph) if data is None or isinstance(graph, Model) else None
+    causal = network.graph if network else as_graph(graph, which)
+    asked = as_query(query, causal)
+    patterns = declared.parse_impossible(impossible)
+    causal.require((name for pattern in patterns for name in pattern), "impossible")
+    named = inputs.Named.of(causal, asked, adjust, formula, timeout)
+    job = _Job(causal, asked, patterns, named, mean, timeout, progress or (lambda *_: None))
+    if data is None and network:
+        given = {"domains": domains, "impossible": impossible, "adjust": adjust, "formula": formula}
+        _refuse(given, "does not apply to a network, which states its own distribution")
+        return job.on_network(network)
+    if data is None:
+        if domains is None and not patterns:
+            raise InputError(
+                "there is nothing to check: give a table (--data), a network in BIF, or the "
+                "domains and the impossible cells (--domain, --impossible)"
+            )
+        return job.on_declared(as_domains(domains))
+    if isinstance(data, Distribution):
+        data, reading["weights"], domains = inputs.as_columns(data, domains)
+    job.progress("reading the table", 0, 0)
+    source = open_table(data, causal.nodes, domains=as_domains(domains), missing=missing, **reading)
+    result = job.on_source(source)
+    return _with_bootstrap(result, bootstrap, seed, job.progress) if bootstrap else result
+
+
+def _refuse(options: Mapping[str, object], why: str) -> None:
+    for name, value in options.items():
+        if value:
+            raise InputError(f"{name} {why}")
+
+
+@dataclass(frozen=True)
+class _Job:
+    graph: Graph
+    query: Query
+    patterns: Sequence[declared.Pattern]
+    named: inputs.Named
+    means_only: bool
+    timeout: float | None
+    progress: Progress
+
+    def on_network(self, model: Model) -> Check:
+        query = inputs.in_spelling_of(self.query, model.domains)
+        decider = NetworkDecider(model, query, Deadline(self.timeout))
+        effects = self._refuted(decider, self._identified(decider, query))
+        return self._summed_up(Check(self.graph, query, "network", model.domains, effects))
+
+    def on_declared(self, stated: Domains) -> Check:
+        graph = self.graph
+        graph.require(stated, "domains")
+        events = [Prob(Fixed(*item) for item in pattern.items()) for pattern in self.patterns]
+        domains = complete_domains(graph.nodes, {}, [self.query.formula, *events]) | dict(stated)
+        query = inputs.in_spelling_of(self.query, domains)
+        patterns = declared.matched(self.patterns, domains)
+        part = graph.subgraph(graph.ancestors(self._needed))
+        table = declared.all_but({name: domains[name] for name in part.nodes}, patterns)
+        decider = self._decider(graph.hide(set(graph.nodes) - set(part.nodes)), query, table)
+        effects = [
+            replace(
+                effect,
+                estimate=None,
+                bounds=(0.0, 1.0),
+                violations=replace(effect.violations, impossible=patterns, measured=False),
+                certificate=effect.certificate and extended(effect.certificate, graph, domains),
+            )
+            for effect in self._refuted(decider, self._identified(decider, query))
+        ]
+        notes = ["There are no data, so there are verdicts but no estimates."]
+        if assumed := [name for name in part.nodes if name not in stated]:
+            notes.append(
+                f"No domain was given for {listing(assumed)}; the result lists those assumed."
+            )
+        return self._summed_up(
+            Check(graph, query, "declared support", domains, effects, notes=notes)
+        )
+
+    def on_source(self, source: Source) -> Check:
+        numeric = self.query.outcomes if self.means_only else ()
+        choices = inputs.column_choices(self.graph, self.query, source, self._needed)
+        for hidden in dict.fromkeys(map(frozenset, choices)):
+            graph = self.graph.hide(hidden) if hidden else self.graph
+            table, notes = inputs.with_room_to_vary(
+                source.count(graph.nodes, numeric), graph, self.query
+            )
+            query = inputs.in_spelling_of(self.query, table.domains)
+            patterns = declared.matched(self.patterns, table.domains)
+            declared.require_absent(table, patterns)
+            decider = self._decider(graph, query, table)
+            effects = self._identified(decider, query)
+            if all(effect.verdict != "unknown" for effect in effects):
+                break
+        effects = self._refuted(decider, effects)
+        if patterns:
+            marked = {e.violations: replace(e.violations, impossible=patterns) for e in effects}
+            effects = [replace(effect, violations=marked[effect.violations]) for effect in effects]
+        notes = source.notes(graph.nodes, numeric) + notes
+        if hidden:
+            notes.append(
+                "These columns have missing or continuous values. The answer does not need them, so "
+                f"they were treated as unobserved: {listing(sorted(hidden))}."
+            )
+        result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
+        return self._summed_up(replace(result, notes=notes))
+
+    @property
+    def _needed(self) -> set[str]:
+        return {*self.query.variables, *self.named.variables}.union(*self.patterns)
+
+    def _decider(self, graph: Graph, query: Query, table: Table) -> TableDecider:
+        deadline = Deadline(self.timeout)
+        return TableDecider(
+            graph, query, table, deadline, self.named.routes(graph, query, table, deadline)
+        )
+
+    def _identified(self, decider: Decider, query: Query) -> list[Effect]:
+        if self.means_only and not quantities.has_mean(query, decider.domains):
+            raise InputError(
+                "a mean needs one outcome, with no value stated and only numbers in its domain; "
+                f"{query.outcomes[0]} has {listing(decider.domains[query.outcomes[0]])}"
+            )
+        return identify_all(decider, query, self.means_only, self.progress)
+
+    def _refuted(self, decider: Decider, effects: list[Effect]) -> list[Effect]:
+        return refute_all(decider, effects, self.means_only, self.progress)
+
+    def _summed_up(self, result: Check) -> Check:
+        """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
+        for effect in result.effects:
+            for model in effect.certificate.models if effect.certificate else ():
+                model.deadline = Deadline()
+        effects = () if self.means_only else result.effects
+        numeric = result.basis != "declared support" and quantities.has_mean(
+            result.query, result.domains
+        )
+        sides = quantities.mean_sides(result.effects) if numeric else []
+        return replace(
+            result,
+            effects=effects,
+            contrasts=list(quantities.contrasts(quantities.cell_sides(effects))),
+            means=[quantities.quantity(side) for side in sides],
+            mean_contrasts=list(quantities.contrasts(sides)),
+            notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
+        )
+
+
+def _with_bootstrap(result: Check, resamples: int, seed: int, progress: Progress) -> Check:
+    assert result.table
+    groups = (result.effects, result.contrasts, result.means, result.mean_contrasts)
+    effects, contrasts, means, mean_contrasts = with_intervals(
+        result.table, groups, resamples, seed, progress
+    )
+    return replace(
+        result, effects=effects, contrasts=contrasts, means=means, mean_contrasts=mean_contrasts
+    )

@@ -1,0 +1,162 @@
+"""From what the user gave `check` to a decider: a network, a table, or a declared support."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from posverify.checker.distribution import Distribution
+from posverify.checker.model import Model
+from posverify.data.cells import match_value
+from posverify.data.source import Source
+from posverify.data.table import Table
+from posverify.deadline import Deadline
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.choice import adjustment_sets
+from posverify.decide.routes import Route, Whole, with_extras_set
+from posverify.derive.adjustment import why_not_adjustment
+from posverify.derive.reduce import without_values
+from posverify.errors import InputError, listing
+from posverify.graphs.graph import Graph
+from posverify.graphs.reading import is_bif, read_graph_text
+from posverify.language import terms as t
+from posverify.language.parser import parse_formula
+from posverify.language.query import Domains, Query, as_domains
+from posverify.language.walk import variables_of
+
+#: The value that is allowed beside the only one seen.
+OTHER = "(other)"
+
+
+def as_network(source: object) -> Model | None:
+    """The Bayesian network that stands in place of a graph, if one does."""
+    if isinstance(source, Model):
+        if source.latents:
+            raise InputError(
+                "a network has no latents; pass this model's graph and its distribution"
+            )
+        return source
+    from posverify.data.bif import parse_bif, read_bif
+
+    if isinstance(source, os.PathLike):
+        return read_bif(Path(source)) if is_bif(read_graph_text(Path(source))) else None
+    return parse_bif(source) if isinstance(source, str) and is_bif(source) else None
+
+
+def in_spelling_of(query: Query, domains: Domains) -> Query:
+    return query.at({n: match_value(n, value, domains[n]) for n, value in query.values.items()})
+
+
+def column_choices(
+    graph: Graph, query: Query, source: Source, needed: set[str]
+) -> Iterator[set[str]]:
+    """The columns to leave out, for each try. A flawed column is used only if the answer needs it."""
+    spare = set(source.flawed) - needed
+    if not spare:
+        yield spare
+        return
+    sets = [adjust for _, adjust in adjustment_sets(graph, query)]
+    if sets and set(sets[0]) == set(graph.adjusted):
+        spare -= set(sets[0])
+    yield spare
+    targets = query.outcomes + query.conditions
+    useful = graph.ancestors(query.variables)
+    if sets:
+        yield spare.difference(min(sets, key=lambda adjust: len(spare.intersection(adjust))))
+        useful = graph.ancestors(targets, set(graph.nodes).difference(query.treatments)).union(
+            *sets
+        )
+    yield spare - useful
+
+
+def with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table, list[str]]:
+    """Allow a second value to each outcome or mediator that was seen with only one."""
+    acting = graph.ancestors(query.outcomes + query.conditions)
+    swayed = graph.descendants(query.treatments, acting).difference(query.treatments)
+    lone = sorted(n for n in swayed - table.declared if len(table.domains[n]) == 1)
+    widened = {name: (*table.domains[name], OTHER) for name in lone}
+    notes = [
+        f"{name} was seen with only one value, so another is allowed, called {OTHER}. "
+        "Declare its domain to say otherwise."
+        for name in lone
+    ]
+    return replace(table, domains={**table.domains, **widened}) if lone else table, notes
+
+
+@dataclass(frozen=True)
+class Named:
+    """The adjustment set or the formula that the user named, shown to be right for the graph."""
+
+    adjust: tuple[str, ...] | None = None
+    formula: t.Formula | None = None
+    condition: t.Condition = t.TRUE
+
+    @classmethod
+    def of(
+        cls, graph: Graph, query: Query, adjust: object, formula: object, timeout: float | None
+    ) -> Named:
+        if adjust is not None and formula is not None:
+            raise InputError("name an adjustment set or a formula, not both")
+        if adjust is not None:
+            return cls(adjust=_valid_set(graph, query, adjust))
+        if formula is None:
+            return cls()
+        from posverify.tasks.audit import audit
+
+        parsed = parse_formula(formula)
+        found = audit(graph, query, parsed, timeout=timeout)
+        if found.condition is None:
+            raise InputError(
+                f"the formula was not proved to be {query} in this graph; `posverify audit` says why"
+            )
+        if found.verdict != "sound":
+            found = audit(graph, query, parsed, found.condition, timeout=timeout)
+        if found.verdict != "sound" or found.scope != "all domains" or found.condition is None:
+            raise InputError(
+                f"the formula was not proved to be {query} for all domains; `posverify audit` says more"
+            )
+        return cls(formula=parsed, condition=found.condition)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return variables_of(self.formula, self.condition) if self.formula else self.adjust or ()
+
+    def routes(
+        self, graph: Graph, query: Query, table: Table, deadline: Deadline
+    ) -> Sequence[Route]:
+        if self.adjust is not None:
+            return [Adjustment(table, deadline, graph, without_values(query), self.adjust)]
+        formulas = with_extras_set(self.formula, query, table) if self.formula else []
+        return [Whole(table, deadline, formula, "named", self.condition) for formula in formulas]
+
+
+def _valid_set(graph: Graph, query: Query, adjust: object) -> tuple[str, ...]:
+    if isinstance(adjust, str):
+        adjust = (
+            [adjust]
+            if adjust in graph.position
+            else filter(None, map(str.strip, adjust.split(",")))
+        )
+    if not isinstance(adjust, Iterable):
+        raise InputError(f"adjust must be a list of variables, not {type(adjust).__name__}")
+    names = tuple(sorted({str(name) for name in adjust}))
+    graph.require(names, "the adjustment set")
+    if fault := why_not_adjustment(
+        graph, query.treatments, query.outcomes, names, query.conditions
+    ):
+        raise InputError(f"{{{listing(names)}}} is not a valid adjustment set, since {fault}")
+    return names
+
+
+def as_columns(data: Distribution, domains: object) -> tuple[dict[str, list[Any]], str, Domains]:
+    """An exact distribution as columns, the name of their weights, and the domains."""
+    weights = "!" + max(data.domains, key=len)
+    columns = dict(zip(data.domains, map(list, zip(*data.cells, strict=True)), strict=True))
+    return (
+        columns | {weights: list(data.cells.values())},
+        weights,
+        {**data.domains, **as_domains(domains)},
+    )

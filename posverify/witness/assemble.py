@@ -1,0 +1,67 @@
+"""From a search's candidates to a pair that the checker has accepted."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from posverify.checker.mechanism import Mechanism, Row, uniform
+from posverify.checker.model import Model
+from posverify.checker.pair import Pair
+from posverify.data.network import Network
+from posverify.deadline import Deadline
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains, Query
+from posverify.language.terms import TRUE, Condition
+
+Models = tuple[Model, Model]
+
+
+def certify(graph: Graph, cell: Query, models: Models, condition: Condition = TRUE) -> Pair | None:
+    """The pair, if the checker finds no flaw in it."""
+    first, second = (model.effect(cell) for model in models)
+    pair = Pair(graph, cell, models, (first, second), condition)
+    return None if pair.flaw() else pair
+
+
+def completed(
+    domains: Domains,
+    latents: Mapping[str, Row],
+    mechanisms: Mapping[str, Mechanism],
+    deadline: Deadline,
+    rest: Mapping[str, Mechanism] | None = None,
+) -> Model:
+    """A model in which each variable with no mechanism takes one from `rest`, or is uniform."""
+    known = {**(rest or {}), **mechanisms}
+    whole = {n: known.get(n) or Mechanism(otherwise=uniform(len(domains[n]))) for n in domains}
+    read = {other for mechanism in whole.values() for other in mechanism.inputs}
+    model = Model(domains, {u: row for u, row in latents.items() if u in read}, whole)
+    model.deadline = deadline
+    return model
+
+
+def models_of(
+    networks: tuple[Network, Network], domains: Domains, rest: Mapping[str, Mechanism] | None = None
+) -> Models:
+    """Both networks as models, less the inputs that neither of them heeds."""
+    inputs = dict(networks[0].inputs)
+    tables = [dict(network.tables) for network in networks]
+    for name, axes in networks[0].inputs.items():
+        for axis in reversed(range(len(axes))):
+            if all((own[name] == own[name].take([0], axis)).all() for own in tables):
+                inputs[name] = inputs[name][:axis] + inputs[name][axis + 1 :]
+                for own in tables:
+                    own[name] = own[name].take(0, axis)
+    first, second = (
+        completed(domains, *replace(n, inputs=inputs, tables=own).parts(), n.deadline, rest)
+        for n, own in zip(networks, tables, strict=True)
+    )
+    return first, second
+
+
+def extended(pair: Pair, graph: Graph, domains: Domains) -> Pair:
+    """A pair for an ancestral part of a graph, with the other variables as uniform noise."""
+    if pair.domains.keys() == domains.keys():
+        return replace(pair, graph=graph)
+    first, second = (completed(domains, m.latents, m.mechanisms, Deadline()) for m in pair.models)
+    whole = certify(graph, pair.query, (first, second), pair.condition)
+    assert whole, "noise that nothing reads changes neither the observations nor the effect"
+    return whole

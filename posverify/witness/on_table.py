@@ -1,0 +1,151 @@
+"""Pairs of models for a table: with exactly its support, or else covering its rows."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+
+from posverify.checker.inference import TooLarge
+from posverify.checker.mechanism import Mechanism, certain
+from posverify.checker.pair import Pair
+from posverify.checker.support import allows_all_of, has_support_of, rules_out
+from posverify.data.strata import Gap
+from posverify.data.table import Table
+from posverify.deadline import Deadline
+from posverify.graphs.graph import Graph
+from posverify.language.query import Query
+from posverify.witness import wide
+from posverify.witness.assemble import Models, certify, completed, models_of
+from posverify.witness.demands import blankets, demands_of, is_closed
+from posverify.witness.positive import positive_models
+from posverify.witness.search import NoModel, Search
+
+#: Past this many entries in all mechanisms, listing only the rows seen is tried first.
+_WIDE = 20_000
+_COVERING_ROUNDS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class TablePairs:
+    graph: Graph
+    table: Table
+    deadline: Deadline
+
+    @cached_property
+    def _search(self) -> Search | NoModel | TooLarge:
+        try:
+            demands = demands_of(self.graph, self.table.domains, self.table)
+            return Search(self.graph, self.table.domains, demands, self.deadline)
+        except (NoModel, TooLarge) as failure:
+            return failure
+
+    @cached_property
+    def is_full(self) -> bool:
+        return len(self.table.codes) == prod(map(len, self.table.domains.values()))
+
+    @cached_property
+    def _needs_no_latents(self) -> bool:
+        return is_closed(Graph(self.graph.directed, nodes=self.graph.nodes), self.table)
+
+    @cached_property
+    def cannot_be_produced(self) -> bool:
+        """Whether it is proved that no model of the graph has the table's support."""
+        if self.is_full or self._needs_no_latents:
+            return False
+        if not is_closed(self.graph, self.table):
+            return True
+        return isinstance(self._search, NoModel) and self._search.proved
+
+    @property
+    def why_no_exact_pair(self) -> str:
+        if isinstance(self._search, NoModel):
+            return "no formula was found, and no model with this support, though one may exist"
+        return "no formula was found, and no pair of models with this support"
+
+    def exact(self, cell: Query, gaps: Sequence[Gap]) -> Pair | None:
+        """A pair whose distribution has exactly the table's support."""
+        for models in self._exact_candidates(cell, gaps):
+            if (pair := certify(self.graph, cell, models)) and has_support_of(
+                models[0], self.table
+            ):
+                return pair
+        return None
+
+    def _exact_candidates(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Models]:
+        graph, table = self.graph, self.table
+        if self.is_full:
+            yield from positive_models(graph, cell, table.domains, self.deadline)
+        entries = sum(
+            prod(len(table.domains[n]) for n in graph.with_parents([v])) for v in graph.nodes
+        )
+        if entries > _WIDE and self._needs_no_latents:
+            base = wide.fitted(graph, table, graph.nodes, gaps, self.deadline)
+            yield from wide.pairs_in_slices(graph, base, table, cell, gaps)
+        if isinstance(self._search, TooLarge):
+            raise self._search
+        if isinstance(self._search, Search):
+            yield from (models_of(found, table.domains) for found in self._search.pairs(cell))
+
+    def covering(self, cell: Query, gaps: Sequence[Gap]) -> Pair | None:
+        """A pair in which every row of the table is possible, and the gaps stay empty."""
+        for models in self._covering_candidates(cell, gaps):
+            pair = certify(self.graph, cell, models)
+            if pair and self._keeps_empty(models, gaps) and allows_all_of(models[0], self.table):
+                return pair
+        return None
+
+    def _keeps_empty(self, models: Models, gaps: Sequence[Gap]) -> bool:
+        return all(rules_out(models[0], gap.scope, gap.cells()) for gap in gaps)
+
+    def _covering_candidates(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Models]:
+        graph, table, deadline = self.graph, self.table, self.deadline
+        if not gaps:
+            yield from positive_models(graph, cell, table.domains, deadline)
+        named = {name for gap in gaps for name in gap.scope}
+        tight = graph.sort(graph.ancestors(named) if gaps else graph.nodes)
+        with suppress(TooLarge):
+            if base := wide.vetoing(graph, table, gaps, deadline):
+                yield from wide.pairs_in_slices(graph, base, table, cell, gaps)
+            base = wide.fitted(graph, table, tight, gaps, deadline)
+            if self._keeps_empty((base, base), gaps):
+                yield from wide.pairs_in_slices(graph, base, table, cell, gaps)
+        part = graph.subgraph(graph.ancestors([*named, *cell.variables]))
+        domains = {name: table.domains[name] for name in part.nodes}
+        # The fewer zeros a model must have, the likelier it is that one exists.
+        for kept in dict.fromkeys([graph.sort(named), tight]):
+            with suppress(NoModel):
+                demands = demands_of(part, domains, table, kept)
+                for found in Search(part, domains, demands, deadline).pairs(cell, _COVERING_ROUNDS):
+                    yield (models := models_of(found, table.domains))
+                    if not self._keeps_empty(models, gaps):
+                        break
+
+    def forced_cell(self, gaps: Sequence[Gap]) -> dict[str, str] | None:
+        """An empty cell that is possible in every model in which the table's rows are.
+
+        A cell is forced if each variable's value has been seen beside that of its blanket.
+        """
+        if not gaps or wide.vetoing(self.graph, self.table, gaps, self.deadline):
+            return None
+        part = self.graph.subgraph(self.graph.ancestors(n for gap in gaps for n in gap.scope))
+        stuck = "!" + max((v for name in part.nodes for v in self.table.domains[name]), key=len)
+        domains = {name: (*self.table.domains[name], stuck) for name in part.nodes}
+        widened = replace(self.table, domains={**self.table.domains, **domains})
+        chain = Graph(
+            ((p, n) for n, _, blanket in blankets(part) for p in blanket), nodes=part.nodes
+        )
+        fitted = wide.fitted(chain, widened, part.nodes, (), self.deadline).mechanisms
+        mechanisms = {
+            name: Mechanism(fitted[name].inputs, fitted[name].rows, certain(len(v) - 1, len(v)))
+            for name, v in domains.items()
+        }
+        closure = completed(domains, {}, mechanisms, self.deadline)
+        for gap in gaps:
+            cells = gap.cells()
+            if not rules_out(closure, gap.scope, cells):
+                while len(cells) > 1:
+                    head, tail = cells[: len(cells) // 2], cells[len(cells) // 2 :]
+                    cells = tail if rules_out(closure, gap.scope, head) else head
+                return dict(zip(gap.scope, cells[0], strict=True))
+        return None

@@ -1,0 +1,126 @@
+"""Pairs of models whose common distribution meets a condition."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, pairwise
+
+import numpy as np
+
+from posverify.checker.inference import TooLarge
+from posverify.checker.mechanism import Mechanism, certain
+from posverify.checker.model import Model
+from posverify.checker.pair import Pair
+from posverify.checker.positivity import meets, reads_only_support
+from posverify.data.network import Network
+from posverify.data.table import Table
+from posverify.deadline import Deadline
+from posverify.graphs.graph import Graph
+from posverify.language.query import Domains, Query
+from posverify.language.terms import Condition
+from posverify.witness.assemble import Models, certify, completed, models_of
+from posverify.witness.demands import demands_of
+from posverify.witness.free_rows import differ_in_a_free_row, generic
+from posverify.witness.linear_step import step_unseen
+from posverify.witness.parity import shortest_paths
+from posverify.witness.positive import positive_models
+from posverify.witness.search import NoModel, Search
+from posverify.witness.shrink import shrink
+
+_ROUNDS = 6
+
+
+def by_construction(
+    graph: Graph, cell: Query, given: Condition, domains: Domains, deadline: Deadline
+) -> Pair | None:
+    """The two pairs that need no solver: a hedge's, and that of a treatment never given."""
+    if meets(completed(domains, {}, {}, deadline), given, cell.values):
+        for models in islice(positive_models(graph, cell, domains, deadline), 3):
+            if pair := certify(graph, cell, models, given):
+                return pair
+    for models in _never_treated(graph, cell, domains, deadline):
+        if pair := certify(graph, cell, models, given):
+            return shrink(pair)
+    return None
+
+
+def _never_treated(
+    graph: Graph, cell: Query, domains: Domains, deadline: Deadline
+) -> Iterator[Models]:
+    """Nothing varies, and one treatment never takes its value. If it did, the models would part."""
+    targets = cell.outcomes + cell.conditions
+    onward = shortest_paths(targets, graph.parents, set(graph.nodes).difference(cell.treatments))
+    wanted = {name: cell.values.get(name, values[-1]) for name, values in domains.items()}
+
+    def constant(name: str, on: bool) -> Mechanism:
+        place = domains[name].index(wanted[name])
+        return Mechanism(
+            otherwise=certain((place + (not on)) % len(domains[name]), len(domains[name]))
+        )
+
+    for treatment in cell.treatments:
+        for first in [name for name in onward if treatment in graph.parents[name]][:1]:
+            path = [treatment, first]
+            while onward[path[-1]] != path[-1]:
+                path.append(onward[path[-1]])
+            still = {n: constant(n, n in cell.values and n not in path) for n in domains}
+            copies = {
+                name: Mechanism(
+                    (parent,),
+                    {(wanted[parent],): constant(name, True).row(())},
+                    still[name].otherwise,
+                )
+                for parent, name in pairwise(path)
+            }
+            yield (
+                completed(domains, {}, still, deadline),
+                completed(domains, {}, still | copies, deadline),
+            )
+
+
+def from_model(
+    graph: Graph, cell: Query, given: Condition, model: Model, deadline: Deadline
+) -> Pair | None:
+    """A pair with the distribution of a model that meets the condition, or else with its support."""
+    with suppress(TooLarge, NoModel):
+        for models in islice(_near(graph, cell, given, model, deadline), 8):
+            if pair := certify(graph, cell, models, given):
+                return shrink(pair)
+    return None
+
+
+def _near(
+    graph: Graph, cell: Query, given: Condition, model: Model, deadline: Deadline
+) -> Iterator[Models]:
+    table = Table.of(model.distribution())
+    part = graph.subgraph(_worth_searching(graph, cell, table))
+    if not reads_only_support(given):
+        # Only the model's own weights are known to meet the thresholds.
+        network = Network.of(model, {name: graph.parents[name] for name in graph.order}, deadline)
+        rng, free = np.random.default_rng(0), network.unreached(cell)
+        found = differ_in_a_free_row(network, free, cell, rng)
+        if found := found or step_unseen(generic(network, free, rng), cell):
+            yield models_of(found, model.domains)
+    seen = table.row(0)
+    rest = {
+        name: Mechanism(otherwise=certain(values.index(seen[name]), len(values)))
+        for name, values in model.domains.items()
+    }
+    own = table.select(part.nodes)
+    search = Search(part, own.domains, demands_of(part, own.domains, own), deadline)
+    for pair in search.pairs(cell, _ROUNDS):
+        yield models_of(pair, model.domains, rest)
+
+
+def _worth_searching(graph: Graph, cell: Query, table: Table) -> set[str]:
+    """In a large graph: the variables that vary, and a shortest way from each to the outcomes."""
+    if len(graph.nodes) <= 12:
+        return set(graph.nodes)
+    kept = {name for name in graph.nodes if len(table.marginal((name,))) > 1}.union(cell.variables)
+    uncut = set(graph.nodes).difference(cell.treatments)
+    onward = shortest_paths(cell.outcomes + cell.conditions, graph.parents, uncut)
+    for treatment in cell.treatments:
+        kept.update([name for name in onward if treatment in graph.parents[name]][:3])
+    for name in reversed(onward):
+        if name in kept:
+            kept.add(onward[name])
+    return kept
