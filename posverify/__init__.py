@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from posverify.graphs.graph import Graph as Graph
     from posverify.tasks.approaches import approaches as approaches
     from posverify.tasks.audit import audit as audit
+    from posverify.tasks.census import census as census
     from posverify.tasks.check import check as check
     from posverify.tasks.compare import compare as compare
     from posverify.tasks.counterexample import counterexample as counterexample
@@ -30,6 +31,7 @@ _HOMES = {
     "decompose": "tasks.decompose",
     "derivation": "tasks.derivation",
     "identify": "tasks.identify",
+    "census": "tasks.census",
     "check": "tasks.check",
     "counterexample": "tasks.counterexample",
     "compare": "tasks.compare",

@@ -1,0 +1,216 @@
+"""`census`: the paper's conditions on every small graph."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from math import comb, inf
+from pathlib import Path
+from typing import Any, get_args
+
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline
+from posverify.errors import InputError, listing, whole_number
+from posverify.survey.listing import (
+    MAX_COMPLETE,
+    MAX_NODES,
+    Question,
+    Shape,
+    Subject,
+    all_shapes,
+    questions_of,
+    sampled_shapes,
+)
+from posverify.survey.running import Run
+from posverify.survey.store import CENSUS_FORMAT, Store
+from posverify.survey.worker import Record
+from posverify.tasks.result import Result, Status
+
+DEFAULT_CELLS = 4
+MAX_SAMPLE = 100_000
+MAX_SUPPORTS = 1_000_000
+#: A job stops itself at its time limit. It is taken to hang once it is this far past it.
+_GRACE_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Census(Result):
+    view = "census"
+
+    nodes: int
+    of: Subject
+    #: The most cells in a support that was tried.
+    cells: int
+    #: The seed of a sample. `None` if the census is complete.
+    seed: int | None
+    shapes: Sequence[Shape] = field(repr=False)
+    #: How many queries come down to each question.
+    weights: Mapping[Question, int] = field(repr=False)
+    #: The record of each question, smaller graphs first.
+    records: Mapping[Question, Record] = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+    def entries(self) -> Iterator[tuple[str, str, Question]]:
+        """Each graph and query, with its key in `records`."""
+        for shape in self.shapes:
+            graph = str(shape.graph())
+            yield from ((graph, *asked) for asked in questions_of(shape, self.of))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Numbers of queries."""
+        totals: Counter[str] = Counter()
+        relations: Counter[tuple[str, str, str]] = Counter()
+        gaps: Counter[tuple[bool, int]] = Counter()
+        for question, record in self.records.items():
+            weight = self.weights[question]
+            for name, test in _TRAITS.items():
+                totals[name] += weight * test(record)
+            for entry in record.get("relations", ()):
+                relations[entry["first"], entry["second"], entry["relation"]] += weight
+            if record.get("gap"):
+                gaps[not record.get("identifiable"), len(record["gap"]["support"])] += weight
+        return {
+            "graphs": len(self.shapes),
+            "queries": sum(self.weights.values()),
+            **totals,
+            "relations": [
+                {"first": first, "second": second, "relation": relation, "queries": count}
+                for (first, second, relation), count in sorted(relations.items())
+            ],
+            "gaps": [
+                {"identifiable": not hedged, "cells": size, "queries": count}
+                for (hedged, size), count in sorted(gaps.items())
+            ],
+        }
+
+    @cached_property
+    def examples(self) -> dict[str, Question]:
+        """The first question, by the size of its graph, with each trait that some have."""
+        found = {
+            name: next((q for q, record in self.records.items() if _TRAITS[name](record)), None)
+            for name in ("approaches_differ", "not_necessary", "order_matters", "unknown")
+        }
+        return {name: question for name, question in found.items() if question}
+
+    @property
+    def status(self) -> Status:
+        return Status.UNKNOWN if self.summary["unknown"] else Status.HOLDS
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": CENSUS_FORMAT,
+            **{key: getattr(self, key) for key in ("nodes", "of", "cells", "seed", "summary")},
+            "examples": {name: question._asdict() for name, question in self.examples.items()},
+            "records": [
+                question._asdict() | {"queries": self.weights[question]} | record
+                for question, record in self.records.items()
+            ],
+            "notes": list(self.notes),
+        }
+
+
+_TRAITS: dict[str, Callable[[Record], bool]] = {
+    "identifiable": lambda record: record.get("identifiable") is True,
+    "hedged": lambda record: record.get("identifiable") is False,
+    "approaches_differ": lambda record: any(
+        entry["relation"] not in ("equivalent", "unknown") for entry in record.get("relations", ())
+    ),
+    "bounded_scope": lambda record: any(
+        entry.get("scope") not in ("all domains", None)
+        for entry in (*record.get("relations", ()), record.get("order", {}))
+    ),
+    "not_necessary": lambda record: bool(record.get("identifiable") and record.get("gap")),
+    "order_matters": lambda record: record.get("order", {}).get("matters") is True,
+    "unknown": lambda record: bool(record["unknown"]),
+}
+
+
+def census(
+    nodes: int,
+    executor: Executor | str | None = None,
+    *,
+    of: Subject = "effects",
+    sample: int | None = None,
+    seed: int = 0,
+    cells: int = DEFAULT_CELLS,
+    out: Path | str | None = None,
+    retry: bool = False,
+    workers: int | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    progress: Callable[[int, int], object] | None = None,
+) -> Census:
+    """Study every graph on this many nodes, up to isomorphism, or a seeded `sample` of them.
+
+    `of` is "effects", for each query of one treatment and one outcome, or "c-factors". Binary
+    supports of up to `cells` cells are searched for one that the paper's condition rejects although
+    the query is identified on it.
+
+    `executor` is any `concurrent.futures.Executor`, or the address of a Dask scheduler. By default
+    `workers` processes run here, one for each core. `timeout` is for each job. Results are appended
+    to the file `out` as they come, and a run skips the jobs that it finds there, except with `retry`
+    those with an unknown part. `progress` is called with the jobs done and the jobs in all.
+    """
+    nodes = whole_number(nodes, "nodes", 2, MAX_NODES)
+    cells = whole_number(cells, "cells", 1)
+    seed = whole_number(seed, "seed", 0)
+    workers = None if workers is None else whole_number(workers, "workers", 1, 4096)
+    _check_options(executor, of, out, progress)
+    if sum(comb(2**nodes, size + 1) for size in range(min(cells, 2**nodes))) > MAX_SUPPORTS:
+        raise InputError(
+            f"{nodes} variables have over {MAX_SUPPORTS:,} supports of up to {cells} cells; "
+            "ask for fewer cells"
+        )
+    seconds = Deadline(timeout).seconds
+    timeout, limit = (None, None) if seconds == inf else (seconds, 2 * seconds + _GRACE_SECONDS)
+    if sample is not None:
+        shapes = sampled_shapes(nodes, whole_number(sample, "sample", 1, MAX_SAMPLE), seed)
+    elif nodes > MAX_COMPLETE:
+        raise InputError(f"there are too many graphs on {nodes} nodes to list; ask for a sample")
+    else:
+        shapes = list(all_shapes(nodes))
+    settings = {"version": version("posverify"), "of": of, "cells": cells}
+    with nullcontext() if out is None else Store(Path(out), settings) as store:
+        weights = Counter(question for shape in shapes for _, question in questions_of(shape, of))
+        stored = store.records if store else {}
+        records = {q: stored[q] for q in weights if q in stored}
+        records = {q: record for q, record in records.items() if not (retry and record["unknown"])}
+
+        def done(question: Question, record: Record) -> None:
+            if store:
+                store.add(question, record)
+            records[question] = record
+            if progress:
+                progress(len(records), len(weights))
+
+        if progress:
+            progress(len(records), len(weights))
+        run = Run[Question]("posverify.survey.study:study", limit, workers)
+        run.go(((q, [*q, of, cells, timeout]) for q in weights if q not in records), executor, done)
+    ordered = {question: records[question] for question in sorted(weights, key=_size)}
+    drawn = None if sample is None else seed
+    return Census(nodes, of, cells, drawn, shapes, weights, ordered, tuple(run.notes))
+
+
+def _check_options(executor: object, of: object, out: object, progress: object) -> None:
+    if not (executor is None or isinstance(executor, Executor | str)):
+        raise InputError(
+            "the executor must be a concurrent.futures.Executor or a Dask scheduler's address, "
+            f"not {type(executor).__name__}"
+        )
+    if isinstance(executor, str) and not executor.strip():
+        raise InputError("the scheduler's address is empty")
+    if of not in get_args(Subject):
+        raise InputError(f"a census is of one of {listing(get_args(Subject))}, not {of!r}")
+    if not isinstance(out, str | os.PathLike | None) or "\0" in str(out):
+        raise InputError(f"out must be the path of a file, not {out!r}")
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function, not {type(progress).__name__}")
+
+
+def _size(question: Question) -> tuple[int, int, Question]:
+    """Nodes, which are single letters, and then edges."""
+    return len(set(filter(str.isalpha, question.graph))), question.graph.count("->"), question
