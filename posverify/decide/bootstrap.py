@@ -27,8 +27,8 @@ def with_intervals(
 ) -> list[list[Any]]:
     """The same answers, with an interval on each that is identified.
 
-    A resample can empty a stratum. Dropping such resamples would keep only the well-behaved ones, so
-    each counts with its lower bound towards the lower end, and its upper bound towards the upper.
+    A resample can empty a stratum. Dropping such resamples would keep only the well-behaved ones,
+    so each counts with its lower bound towards the lower end, and its upper towards the upper.
     """
     if not table.counted or table.total >= 2**62:
         raise InputError("a bootstrap resamples people, so the weights must be counts")

@@ -151,7 +151,7 @@ class District:
         return t.Fixed(name, self.table.domains[name][at[self.axes.index(name)]])
 
     def _sum_out(self, subset: Members, name: str) -> None:
-        """Q[S - v] is the sum of Q[S] over v, if v has no child in S. It works in both directions."""
+        """Q[S - v] is the sum of Q[S] over v, if v has no child in S. This works both ways."""
         if not subset.isdisjoint(self.graph.children[name]):
             return
         axis, rest, terms = self.axes.index(name), subset - {name}, self._facts[subset]
@@ -161,8 +161,8 @@ class District:
             return plus(*(self.formula(subset, (*at[:axis], v, *at[axis + 1 :])) for v in values))
 
         self._learn_positive(rest, terms.positive)
-        self._learn_zero(rest, terms.zero.all(axis=axis, keepdims=True))
-        self._learn_formula(rest, terms.known.all(axis=axis, keepdims=True), total)
+        self._learn_zero(rest, ~_anywhere_along(~terms.zero, axis))
+        self._learn_formula(rest, ~_anywhere_along(~terms.known, axis), total)
         whole = self.facts(rest)
         self._learn_zero(subset, whole.zero)
         self._learn_positive(subset, whole.positive & _all_others(terms.zero, axis))
@@ -236,6 +236,10 @@ def _anywhere(mask: Array, like: Array) -> Array:
     """Where the mask holds for some value of the axes on which `like` does not vary."""
     axes = tuple([i for i, n in enumerate(like.shape) if n < mask.shape[i]])
     return np.asarray(mask.any(axis=axes, keepdims=True)) if axes else mask
+
+
+def _anywhere_along(mask: Array, axis: int) -> Array:
+    return np.asarray(mask.any(axis=axis, keepdims=True))
 
 
 def _all_others(mask: Array, axis: int) -> Array:

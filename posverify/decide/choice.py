@@ -1,4 +1,4 @@
-"""The order in which routes are tried. It depends on names and counts, never on the input's order."""
+"""The order in which routes are tried. It never depends on the order of the input."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,7 +22,7 @@ MOST_SETS = 64
 
 
 def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, ...]]]:
-    """The graph's marked set, then the minimal ones by size and name. Each has the query it adjusts."""
+    """The marked set, then the minimal ones by size and name, each with the query it adjusts."""
     general = without_values(query)
     lean = without_idle_treatments(graph, general)
     last = without_idle_treatments(graph, exchanges(graph, lean)[-1])

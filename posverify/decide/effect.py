@@ -99,7 +99,7 @@ def undefined(cell: Query) -> Effect:
 
 
 class Decider(Protocol):
-    """Identifying is quick and refuting may be slow, so all cells go through the first step first."""
+    """Identifying is quick and refuting may be slow, so all cells are tried for a formula first."""
 
     @property
     def domains(self) -> Domains: ...
@@ -108,4 +108,4 @@ class Decider(Protocol):
         """`identified`, `undefined`, or else `unknown` with bounds."""
 
     def refute(self, effect: Effect) -> Effect:
-        """For an `unknown` effect: `not identifiable` with a pair, or the reason why none is given."""
+        """For an `unknown` effect: `not identifiable` with a pair, or why none is given."""

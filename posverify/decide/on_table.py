@@ -116,7 +116,7 @@ class TableDecider:
 
     def _identified(self, cell: Query, route: Route, reading: Reading) -> Effect:
         choice, reason = self._choice, None
-        usual = (self.named or choice.adjustments or choice.formulas or [None])[0]
+        usual = next(iter(self.named or choice.adjustments or choice.formulas), None)
         if usual is None:
             reason = "no formula holds on every support, but the zeros of this one defeat the hedge"
         elif usual is not route:
@@ -159,8 +159,8 @@ class TableDecider:
             )
         else:
             reason = (
-                "no model of the graph has exactly this support, no formula is defined on it, and no "
-                "pair was found that allows its rows and keeps the violating strata empty"
+                "no model of the graph has exactly this support, no formula is defined on it, and "
+                "no pair was found that allows its rows and keeps the violating strata empty"
             )
         return replace(effect, reason=reason)
 

@@ -25,7 +25,7 @@ Population = Literal["everyone", "treated", "overlap"]
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """At one treatment level: one cell's chance, or the mean of a numeric outcome over its cells."""
+    """At one treatment level: one cell's chance, or the mean of a numeric outcome."""
 
     effects: Sequence[Effect]
     #: The outcome's value in each cell, for a mean.

@@ -191,4 +191,4 @@ def with_extras_set(formula: t.Formula, query: Query, table: Table) -> list[t.Fo
 
 def _clip(value: Fraction) -> float:
     """A sample can push a plug-in value past 1."""
-    return float(min(max(value, 0), 1))
+    return min(max(float(value), 0.0), 1.0)

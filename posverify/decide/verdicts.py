@@ -23,10 +23,10 @@ def identify_all(
     count = prod(len(decider.domains[n]) for n in query.variables if n not in query.values)
     if count > (limit := MAX_CELLS_FOR_MEANS if means_only else MAX_CELLS):
         raise InputError(
-            f"the query has {count:,} cells, past the limit of {limit:,}; give some of its variables "
-            "a value, or bin them"
+            f"the query has {count:,} cells, past the limit of {limit:,}; give some of its "
+            "variables a value, or bin them"
         )
-    effects = []
+    effects: list[Effect] = []
     for cell in query.cells(decider.domains):
         progress("identifying", len(effects), count)
         effects.append(decider.identify(cell))
@@ -38,7 +38,7 @@ def refute_all(
 ) -> list[Effect]:
     """Look for a pair for each open cell. For a mean, one for each treatment level is enough."""
     refuted: dict[object, Effect] = {}
-    done = []
+    done: list[Effect] = []
     for effect in reversed(effects):
         progress("looking for pairs of models", len(done), len(effects))
         arm = (effect.cell.do, effect.cell.given, effect.source)

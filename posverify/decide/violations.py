@@ -81,7 +81,7 @@ class Violations:
 
     @property
     def people(self) -> int | None:
-        """How many people the strata hold, if the weights are counts and no one is counted twice."""
+        """How many people the strata hold, if the weights are counts and none is in two."""
         if len(self.gaps) > 1 or not (self.table and self.table.counted):
             return None
         return sum(gap.strata.total for gap in self.gaps)

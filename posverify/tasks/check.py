@@ -170,8 +170,8 @@ class _Job:
         notes = source.notes(graph.nodes, numeric) + notes
         if hidden:
             notes.append(
-                "These columns have missing or continuous values. The answer does not need them, so "
-                f"they were treated as unobserved: {listing(sorted(hidden))}."
+                "These columns have missing or continuous values. The answer does not need them, "
+                f"so they were treated as unobserved: {listing(sorted(hidden))}."
             )
         result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
         return self._summed_up(replace(result, notes=notes))

@@ -53,7 +53,7 @@ def in_spelling_of(query: Query, domains: Domains) -> Query:
 def column_choices(
     graph: Graph, query: Query, source: Source, needed: set[str]
 ) -> Iterator[set[str]]:
-    """The columns to leave out, for each try. A flawed column is used only if the answer needs it."""
+    """The columns to leave out, for each try. A flawed one is used only if the answer needs it."""
     spare = set(source.flawed) - needed
     if not spare:
         yield spare
@@ -108,15 +108,10 @@ class Named:
 
         parsed = parse_formula(formula)
         found = audit(graph, query, parsed, timeout=timeout)
-        if found.condition is None:
+        if found.condition is None or found.condition_scope != "all domains":
             raise InputError(
-                f"the formula was not proved to be {query} in this graph; `posverify audit` says why"
-            )
-        if found.verdict != "sound":
-            found = audit(graph, query, parsed, found.condition, timeout=timeout)
-        if found.verdict != "sound" or found.scope != "all domains" or found.condition is None:
-            raise InputError(
-                f"the formula was not proved to be {query} for all domains; `posverify audit` says more"
+                f"the formula was not proved to be {query} in this graph, for all domains; "
+                "`posverify audit` says more"
             )
         return cls(formula=parsed, condition=found.condition)
 

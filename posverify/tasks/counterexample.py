@@ -122,7 +122,7 @@ def _with_solver(
     reason = (
         f"no pair was found on {tried} supports that meet the condition and break every sound one"
         if tried
-        else "the solver neither proved that the condition is enough, nor found a support that breaks it"
+        else "the solver found neither a proof that the condition is enough, nor a support to try"
     )
     return Counterexample(query, given, "unknown", reason=reason)
 

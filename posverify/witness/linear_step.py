@@ -114,6 +114,6 @@ def _stepped(table: Array, block: tuple[int, ...], direction: Array) -> Array:
     """Go as far as the entries stay probabilities."""
     falling = zip(table[block].ravel().tolist(), direction.ravel().tolist(), strict=True)
     length = min(Fraction(entry, -step) for entry, step in falling if step < 0)
-    moved = table.astype(object) * length.denominator
+    moved: Array = table.astype(object) * length.denominator
     moved[block] += direction * length.numerator
     return moved

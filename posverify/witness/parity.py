@@ -96,7 +96,7 @@ def _parity(
     name: str, inputs: tuple[str, ...], noise: Fraction, ones: Mapping[str, str], domains: Domains
 ) -> Mechanism:
     """One value of each variable stands for the bit 1, and the others share the bit 0."""
-    values = [domains.get(other) or (0, 1) for other in inputs]
+    values: list[Setting] = [domains.get(other) or (0, 1) for other in inputs]
     if prod(map(len, values)) > MAX_ENTRIES // 20:
         raise TooLarge(f"the mechanism of {name} would have too many rows")
 

@@ -108,7 +108,7 @@ def _clauses(
         """The entry of `name` for each cell, along one axis for each of these latents."""
         column = dict(zip(cells.variables, cells.codes.T, strict=True))
         by_value = np.moveaxis(entries[name], -1, 0)
-        found = by_value[(column[name], *(column[other] for other in demand.parents[name]))]
+        found: Array = by_value[(column[name], *(column[other] for other in demand.parents[name]))]
         shape = [sizes[u] if name in demand.latents[u] else 1 for u in latents]
         return found.reshape(len(cells.codes), *shape)
 

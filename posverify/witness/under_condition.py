@@ -80,7 +80,7 @@ def _never_treated(
 def from_model(
     graph: Graph, cell: Query, given: Condition, model: Model, deadline: Deadline
 ) -> Pair | None:
-    """A pair with the distribution of a model that meets the condition, or else with its support."""
+    """A pair with the distribution of a model that meets the condition, or with its support."""
     with suppress(TooLarge, NoModel):
         for models in islice(_near(graph, cell, given, model, deadline), 8):
             if pair := certify(graph, cell, models, given):

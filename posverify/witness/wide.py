@@ -120,7 +120,7 @@ def _starting_rows(
 ) -> Iterator[dict[str, str]]:
     strata = [gap.at(number) for gap in gaps for number in gap.heaviest(_MOST_SLICES)]
     for stratum in strata[:_MOST_SLICES]:
-        held = {name: value for name, value in (stratum | given).items() if name not in changing}
+        held = {name: value for name, value in {**stratum, **given}.items() if name not in changing}
         for number in np.flatnonzero(table.matching(held))[:1].tolist():
             yield table.row(number)
 
