@@ -45,7 +45,7 @@ class Table:
             yield dict(zip(symbols, values, strict=True))
 
     def value(self, node, scope):
-        """A formula's value, `None` where it is undefined. `scope` maps (name, primes) to values."""
+        """A formula's value, or `None` if undefined. `scope` maps (name, primes) to values."""
         kind = type(node).__name__
         if kind == "Constant":
             return Fraction(node.value)
