@@ -12,6 +12,7 @@ _HOMES = {
     "value": "on_models.ValueClaim",
     "holds": "on_models.HoldsClaim",
     "pair": "on_models.PairClaim",
+    "zero": "vanishing.ZeroClaim",
     "instances": "instances.InstancesClaim",
     "derivation": "structure.DerivationClaim",
     "anchors": "structure.AnchorsClaim",

@@ -47,8 +47,8 @@ def view(result: Census) -> list[Block]:
         ]
     blocks.append(
         Paragraph(
-            f"Only binary supports of up to {result.cells} cells were searched, so a condition with "
-            "no such support is not shown to be necessary."
+            f"Only binary supports of up to {result.cells} cells were searched, so a condition "
+            "with no such support is not shown to be necessary."
         )
     )
     for name, question in result.examples.items():

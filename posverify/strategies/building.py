@@ -43,9 +43,12 @@ def choose_domains(
     return domains
 
 
-def choose_model(choose: Choices, graph: Graph, domains: Domains, positive: bool) -> Model:
+def choose_model(
+    choose: Choices, graph: Graph, domains: Domains, positive: bool, taken: Iterable[str] = ()
+) -> Model:
+    """Its latents have none of the `taken` names."""
     prefix = "U"
-    while any(node.startswith(prefix) for node in graph.nodes):
+    while any(name.startswith(prefix) for name in (*graph.nodes, *taken)):
         prefix += "U"
     reach = {f"{prefix}{number}": fed for number, fed in enumerate(graph.confounders, 1)}
     latents = {name: choose.one_of(rows_on((True,) * (2 + choose.chance(1, 5)))) for name in reach}
@@ -85,17 +88,9 @@ def with_zero(choose: Choices, mechanism: Mechanism, domains: Domains) -> Mechan
     return Mechanism(mechanism.inputs, rows)
 
 
-def reweighted(choose: Choices, model: Model) -> Model:
-    """A model with the same possible entries, and so the same support."""
-
-    def again(row: Row) -> Row:
-        return choose.one_of(rows_on(tuple(map(bool, row))) or [row])
-
-    mechanisms = {
-        name: Mechanism(mechanism.inputs, {s: again(row) for s, row in mechanism.rows.items()})
-        for name, mechanism in spelled_out(model).items()
-    }
-    return tidied(model.domains, {u: again(row) for u, row in model.latents.items()}, mechanisms)
+def reweighted(choose: Choices, row: Row) -> Row:
+    """A row with the same possible values."""
+    return choose.one_of(rows_on(tuple(map(bool, row))) or [row])
 
 
 def values_of(domains: Domains, latents: Mapping[str, Row]) -> dict[str, Sequence[str | int]]:

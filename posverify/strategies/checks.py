@@ -28,7 +28,6 @@ from posverify.strategies.judging import (
 )
 from posverify.strategies.simpler import simplest
 
-Queries = Callable[[Graph], st.SearchStrategy[object]]
 #: Models tried on each query while searching, and on each smaller query once a fault is known.
 _MODELS, _MODELS_WHILE_SHRINKING = 4, 24
 
@@ -37,7 +36,7 @@ def check_formulas(
     function: Callable[[Graph, Query], object],
     *,
     graphs: object = None,
-    queries: Queries | None = None,
+    queries: object = None,
     positive: bool = False,
     refusals: Refusals = (),
     must_answer: MustAnswer = "positive",
@@ -51,8 +50,8 @@ def check_formulas(
     right wherever it and the effect are defined, and defined where every cell is positive. With a
     condition, it must be defined and right wherever that holds.
 
-    `graphs` is a strategy or one graph, and `queries` maps a graph to a strategy. `positive` keeps
-    to models with no zeros.
+    `graphs` and `queries` are each a strategy or a single value, and `queries` may be a function
+    from the graph to either. `positive` keeps to models with no zeros.
     """
     __tracebackhide__ = True
     judge = FormulaJudge(function, refusals, must_answer)
@@ -63,7 +62,7 @@ def check_estimates(
     function: Callable[[Graph, Query, dict[str, list[object]]], object],
     *,
     graphs: object = None,
-    queries: Queries | None = None,
+    queries: object = None,
     positive: bool = False,
     refusals: Refusals = (),
     must_answer: MustAnswer = "positive",
@@ -156,18 +155,18 @@ class _Hunt:
         #: Once a fault is known, the outcome on each graph and query tried since.
         self.outcomes: dict[tuple[Graph, Query], Fault | None] = {}
 
-    def run(self, graphs: object, queries: Queries | None, max_examples: int) -> Fault | None:
+    def run(self, graphs: object, queries: object, max_examples: int) -> Fault | None:
         if graphs is None:
             graphs = diagrams.graphs()
         if not isinstance(graphs, st.SearchStrategy):
             graphs = st.just(as_graph(graphs))
-        if not (queries is None or callable(queries)):
-            raise InputError("queries must be a function from a graph to a strategy")
 
         @st.composite
         def cases(draw: st.DrawFn) -> tuple[Graph, Query, int]:
             graph = as_graph(draw(graphs))
-            query = as_query(draw((queries or diagrams.queries)(graph)), graph)
+            asked = diagrams.queries if queries is None else queries
+            asked = asked(graph) if callable(asked) else asked
+            query = as_query(draw(asked) if isinstance(asked, st.SearchStrategy) else asked, graph)
             return graph, query, draw(st.integers(0, 2**32))
 
         options = hypothesis.settings(

@@ -77,7 +77,7 @@ def _candidates(
     max_values: int,
     positive: bool,
 ) -> Iterator[Model]:
-    """The drawn model, then changes to it, and last the solver's witnesses with new weights."""
+    """The drawn model, then changes to it, and last the solver's witnesses."""
     yield model
     if not positive:
         mentioned = graph.sort(graph.ancestors(variables_of(wish)))
@@ -93,10 +93,28 @@ def _candidates(
     for size in range(2, max_values + 1):
         domains = complete_domains(graph.nodes, stated, [wish], size)
         if found := _witnesses(wish, graph, tuple(domains.items())):
-            witness = choose.one_of(found)
-            yield building.reweighted(choose, witness)
-            # New weights keep the support, but may cross a threshold.
-            yield building.tidied(witness.domains, witness.latents, building.spelled_out(witness))
+            yield _varied(choose, graph, choose.one_of(found), wish, positive)
+
+
+def _varied(
+    choose: Choices, graph: Graph, witness: Model, wish: t.Condition, positive: bool
+) -> Model:
+    """Give a witness new weights, and then random mechanisms, as far as it still meets the wish."""
+    domains, mechanisms = witness.domains, building.spelled_out(witness)
+    donor = building.choose_model(choose, graph, domains, positive, witness.latents)
+    latents = {**witness.latents, **donor.latents}
+    for name, row in witness.latents.items():
+        trial = latents | {name: building.reweighted(choose, row)}
+        if meets(Model(domains, trial, mechanisms), wish, {}):
+            latents = trial
+    for name, graft in building.spelled_out(donor).items():
+        own = mechanisms[name]
+        rows = {setting: building.reweighted(choose, row) for setting, row in own.rows.items()}
+        for mechanism in (graft, Mechanism(own.inputs, rows)):
+            if meets(Model(domains, latents, mechanisms | {name: mechanism}), wish, {}):
+                mechanisms[name] = mechanism
+                break
+    return building.tidied(domains, latents, mechanisms)
 
 
 def _with_fewer_zeros(choose: Choices, mechanism: Mechanism, domains: Domains) -> Mechanism:

@@ -14,6 +14,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from posverify.errors import InputError
@@ -41,11 +42,11 @@ def process_pool(workers: int | None) -> Executor:
 @contextmanager
 def dask_cluster(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client
+        distributed = import_module("distributed")
     except ImportError:
         raise InputError("a cluster needs Dask: pip install 'posverify[dask]'") from None
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
@@ -73,11 +74,11 @@ class Run(Generic[K]):
             if waiting and executor is not None:
                 if isinstance(executor, str):
                     executor = stack.enter_context(dask_cluster(executor))
-                # No job takes longer than the limit, so this much silence means that none is running.
+                # No job outlasts the limit, so this much silence means that none is running.
                 patience = self.limit and min(2 * self.limit, 1e6)
                 if trouble := self._drain(waiting, executor, done, patience):
                     self.notes.append(
-                        f"The executor {trouble}, so the {len(waiting):,} jobs left ran on this machine."
+                        f"The executor {trouble}, so the last {len(waiting):,} jobs ran locally."
                     )
             if waiting:
                 pool = process_pool(self.workers)

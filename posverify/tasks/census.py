@@ -151,7 +151,7 @@ def census(
 
     `executor` is any `concurrent.futures.Executor`, or the address of a Dask scheduler. By default
     `workers` processes run here, one for each core. `timeout` is for each job. Results are appended
-    to the file `out` as they come, and a run skips the jobs that it finds there, except with `retry`
+    to the file `out` as they come. A run skips the jobs that it finds there, except with `retry`
     those with an unknown part. `progress` is called with the jobs done and the jobs in all.
     """
     nodes = whole_number(nodes, "nodes", 2, MAX_NODES)
