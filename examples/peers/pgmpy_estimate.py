@@ -4,7 +4,7 @@ import pandas
 from pgmpy.inference import CausalInference
 from pgmpy.models import DiscreteBayesianNetwork
 
-from posverify.strategies import check_estimates, graphs, queries
+from posverify.strategies import CheckFailed, check_estimates, graphs, queries
 
 
 def pgmpy_estimate(graph, query, table):
@@ -20,9 +20,12 @@ def pgmpy_estimate(graph, query, table):
 
 
 if __name__ == "__main__":
-    # pgmpy fits no model with hidden causes.
-    check_estimates(
-        pgmpy_estimate,
-        graphs=graphs(confounded=False),
-        queries=lambda graph: queries(graph, max_treatments=1, max_outcomes=1),
-    )
+    try:
+        # pgmpy fits no model with hidden causes.
+        check_estimates(
+            pgmpy_estimate,
+            graphs=graphs(confounded=False),
+            queries=lambda graph: queries(graph, max_treatments=1, max_outcomes=1),
+        )
+    except CheckFailed as failure:
+        print(failure)

@@ -182,7 +182,8 @@ class _Hunt:
             hypothesis.find(cases(), self._fails, settings=options, random=random.Random(self.seed))
         if not self.outcomes:
             return None
-        return self._simplified(min(filter(None, self.outcomes.values()), key=_extent))
+        failed = [(fault, query) for (_, query), fault in self.outcomes.items() if fault]
+        return self._simplified(*min(failed, key=lambda case: _extent(case[0])))
 
     def _fails(self, case: tuple[Graph, Query, int]) -> bool:
         graph, query, salt = case
@@ -205,17 +206,20 @@ class _Hunt:
             if fault := self.judge.fault(graph, asked, model):
                 yield fault
 
-    def _simplified(self, fault: Fault) -> Fault:
+    def _simplified(self, fault: Fault, query: Query) -> Fault:
         faults = [fault]
 
         def fails(model: Model) -> bool:
             if self.positive and not is_positive(model):
                 return False
-            found = self.judge.fault(fault.graph, fault.query, model)
+            # Where a domain has shrunk, a value that we chose for the query moves down with it.
+            cell, domains = faults[-1].query, model.domains
+            moved = {n: domains[n][-1] for n, v in cell.values.items() if v not in domains[n]}
+            found = self.judge.fault(fault.graph, cell.at(moved), model)
             faults.extend([found] if found else [])
             return found is not None
 
-        simplest(fault.model, named_values(fault.query.formula), fails)
+        simplest(fault.model, named_values(query.formula), fails)
         return faults[-1]
 
 
