@@ -1,8 +1,9 @@
 """Whether two formulas are the same rational function of a model's parameters, at given sizes.
 
 The parameters are cells of c-factors, so they cover latents of every size. A cell is no parameter
-if it follows from others: a c-factor is the product over its districts, and where a member with no
-child in it takes its last value, the cell is what its other values leave of the c-factor without it.
+if it follows from others. A c-factor is the product over its districts. And where a member with no
+child in it takes its last value, the cell is the c-factor without that member, less the cells at
+its other values.
 """
 
 from __future__ import annotations

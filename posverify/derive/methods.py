@@ -80,7 +80,7 @@ def finished(condition: t.Condition, query: Query) -> t.Condition:
     """Let the extra variables take whichever values work, and make the result readable."""
     own = list(map(t.Symbol, query.variables))
     closed = t.exists(sorted(condition.free.difference(own)), condition)
-    return with_primes(simplify(closed), own)
+    return with_primes(simplify(closed, own), own)
 
 
 def _primed(formula: t.Formula, query: Query) -> t.Formula:

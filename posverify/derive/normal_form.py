@@ -69,7 +69,7 @@ class Normaliser:
         self._serial = count(-1, -1)
 
     def form(self, formula: t.Formula) -> Monomial | None:
-        """`None` for a formula with `0`, `+` or `-`, or that gives a variable two values at once."""
+        """`None` for a formula with `0`, `+` or `-`, or an event that names a variable twice."""
         for node in t.postorder(formula, skip=self._forms.__contains__):
             self.deadline.check()
             parts = [form for child in node.children if (form := self._forms[child]) is not None]

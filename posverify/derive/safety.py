@@ -10,6 +10,9 @@ from posverify.derive.normal_form import Normaliser, times
 from posverify.language import terms as t
 from posverify.language.signs import Operand, Signs, both, either, row
 
+#: Only the largest events are followed, which keeps the time linear.
+_MOST_EVENTS = 16
+
 
 class Safety:
     def __init__(self, formula: t.Formula, normaliser: Normaliser) -> None:
@@ -36,6 +39,21 @@ class Safety:
             return True
         form = self._normaliser.form(node)
         return form is not None and self._normaliser.is_bounded(form)
+
+    def shows_positive(self, probability: t.Prob) -> bool:
+        """Whether this probability is positive wherever the formula is continuous.
+
+        It is if each of its factors bounds something that the denominator needs to be positive.
+        """
+        if not isinstance(self.formula, t.Quotient):
+            return False
+        bottom, normaliser = self.formula.denominator, self._normaliser
+        positive = [bottom, *map(t.Prob, _events_needed(bottom))]
+        forms = [form for form in map(normaliser.form, positive) if form is not None]
+        whole = normaliser.form(probability)
+        return whole is not None and all(
+            any(normaliser.is_bounded(times([form], {atom: 1})) for form in forms) for atom in whole
+        )
 
     def defined(self) -> t.Condition:
         """Where the formula has a value."""
@@ -82,3 +100,19 @@ class Safety:
             if whole is not None
             and self._normaliser.is_bounded(times([whole], self._normaliser.form(part)))
         ]
+
+
+def _events_needed(formula: t.Formula) -> list[tuple[t.Term, ...]]:
+    """Events that are possible wherever the formula is defined and not zero."""
+    events: dict[t.Node, list[tuple[t.Term, ...]]] = {}
+    for node in t.postorder(formula):
+        found = [event for child in node.children for event in events[child]]
+        if isinstance(node, t.Prob):
+            found = [node.event + node.given]
+        elif isinstance(node, t.Sum):
+            bound = set(node.symbols)
+            found = [tuple(term for term in event if term not in bound) for event in found]
+        elif not isinstance(node, t.Product | t.Quotient):
+            found = []
+        events[node] = sorted(dict.fromkeys(filter(None, found)), key=len)[-_MOST_EVENTS:]
+    return events[formula]

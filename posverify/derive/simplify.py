@@ -1,6 +1,6 @@
 """Conditions and formulas made easier to read, with the same meaning. No solver is used."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar, cast
 
 from posverify.derive import clauses as c
@@ -15,14 +15,18 @@ _MOST_PRIMED = 150
 _SIGNS: dict[str, Sign] = {">=": ">=", "=": "=", "<=": "=", ">": ">", "!=": ">"}
 
 
-def simplify(condition: t.Condition) -> t.Condition:
-    """A condition that holds on exactly the same distributions, in every domain size."""
-    simplifier = _Simplifier()
+def simplify(condition: t.Condition, first: Sequence[t.Term] = ()) -> t.Condition:
+    """A condition that holds on exactly the same distributions, in every domain size.
+
+    In each of its events, the terms in `first` are written first.
+    """
+    simplifier = _Simplifier(first)
     return run(simplifier.write(run(simplifier.read(condition, False))))
 
 
 class _Simplifier:
-    def __init__(self) -> None:
+    def __init__(self, first: Sequence[t.Term]) -> None:
+        self.first = frozenset(first)
         self.make = c.Clauses()
         self.signs = Signs()
         self._read: dict[tuple[t.Node, bool], c.Clause] = {}
@@ -78,6 +82,7 @@ class _Simplifier:
         node: t.Condition
         symbols = cast(list[t.Symbol], clause.ordered() if clause.terms else [])
         if clause.kind <= c.ZERO:
+            symbols.sort(key=self.first.__contains__, reverse=True)
             node = t.Comparison(t.Prob(symbols), ">" if clause.kind == c.POSITIVE else "=")
         elif clause.kind == c.OPAQUE:
             node = self.make.hidden[clause]

@@ -37,8 +37,8 @@ _POSITIVE = ((2, 0.0, 6), (3, 0.0, 3), (4, 0.0, 1))
 _WITH_ZEROS = ((2, 0.25, 40), (2, 0.5, 40), (3, 0.4, 10))
 #: How many of the solver's supports to try, and how many models on each.
 _SUPPORTS, _REDRAWS = 12, 3
-#: Past this many nodes in a condition, the solver and random models are slow, and come last.
-_LARGE = 400
+#: With more variables, random zeros seldom fall where they must, and the solver places them.
+_MOST_FOR_RANDOM_ZEROS = 12
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,9 @@ class _Auditor:
         if continuous is None:
             reason = f"a zero may hide {safety.unbounded[0]}, which is not known to be bounded"
             return self._try_random(_WITH_ZEROS) or self.undecided(reason)
-        meaningful = possible(self.graph, self.query.given, self.query.do)
+        meaningful: t.Condition = t.TRUE
+        if not safety.shows_positive(t.Prob(self.query.given, do=self.query.do)):
+            meaningful = possible(self.graph, self.query.given, self.query.do)
         extra = sorted(self.formula.free.difference(self.query.terms))
         somewhere = t.exists(extra, defined)
         # The formula must be right at each value of the extra variables that defines it.
@@ -220,7 +222,7 @@ class _Auditor:
         if self.assumed:
             gap = t.And((self.assumed, t.Not(safe)))
             claim = "The given condition implies one under which it is defined and stays right."
-        elif safety.unbounded or self.query.given:
+        elif safety.unbounded or meaningful is not t.TRUE:
             gap = t.And((somewhere, t.Not(safe)))
             claim = "Wherever it is defined, it meets a condition under which it stays right."
         else:
@@ -235,20 +237,15 @@ class _Auditor:
 
     def _close(self, gap: t.Condition, safe: t.Condition) -> Audit | Unknown | Scope:
         """Show that no model lies in the gap, or find one in it on which the formula fails."""
-        if self.assumed is safe or simplify(gap) is t.FALSE:
+        if self.assumed is safe or simplify(gap) is t.FALSE or self._is_derived():
             return ALL_DOMAINS
         from posverify.smt.search import prove_impossible
 
-        large = len(list(islice(t.postorder(gap), _LARGE))) == _LARGE
-        if large and self._is_derived():
+        if prove_impossible(gap, None, None, self.deadline):
             return ALL_DOMAINS
-        for graph in (None, self.graph):
-            if prove_impossible(gap, graph, None, self.deadline):
-                return ALL_DOMAINS
-        if not large and (refuted := self._try_random(_WITH_ZEROS)):
+        small = len(self.trial.relevant) <= _MOST_FOR_RANDOM_ZEROS
+        if small and (refuted := self._try_random(_WITH_ZEROS)):
             return refuted
-        if not large and self._is_derived():
-            return ALL_DOMAINS
         outcome = self._search(gap)
         return outcome.scope if isinstance(outcome, Impossible) else outcome
 
