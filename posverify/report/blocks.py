@@ -36,6 +36,8 @@ class Facts:
 class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Node]]
+    #: Whether the first column wraps, to keep the grid within a terminal's width.
+    folds: bool = False
 
 
 Block = Verdict | Heading | Paragraph | Facts | Grid

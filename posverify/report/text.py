@@ -26,13 +26,22 @@ def _draw(block: Block) -> str:
     if isinstance(block, Grid):
         rows = [[_text(cell) for cell in row] for row in (block.header, *block.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        if block.folds:
+            widths[0] = min(widths[0], max(12, WIDTH - sum(widths[1:]) - 2 * len(widths)))
         rows.insert(1, ["─" * width for width in widths])
-        return "\n".join(_line(row, widths) for row in rows)
+        return "\n".join(_line(line, widths) for row in rows for line in _folded(row, widths[0]))
     return _wrap(block.text, "")
 
 
 def _text(content: str | Node) -> str:
     return content if isinstance(content, str) else to_math(content)
+
+
+def _folded(row: list[str], width: int) -> list[list[str]]:
+    if len(row[0]) <= width:
+        return [row]
+    first, *rest = textwrap.wrap(row[0], width, subsequent_indent="  ", break_on_hyphens=False)
+    return [[first, *row[1:]], *([line] for line in rest)]
 
 
 def _line(row: Sequence[str], widths: Sequence[int]) -> str:
