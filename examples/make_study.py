@@ -21,7 +21,7 @@ def patients(rng: random.Random) -> Iterator[list[object]]:
         (older,) = rng.choices(range(3), [45, 37, 18])
         frail = rng.random() < 0.25
         impaired = rng.random() < 0.02 + 0.04 * older + 0.15 * frail
-        untreated = (50, 30, 6)[older]
+        untreated = (50, 30, 4)[older]
         (dose,) = rng.choices(list(HIGH_PRESSURE), [untreated, 40, 0 if impaired else 30])
         high = rng.random() < HIGH_PRESSURE[dose]
         stroke = rng.random() < 0.02 + 0.04 * older + 0.08 * frail + 0.3 * high

@@ -8,7 +8,6 @@ import click
 
 from posverify.cli import common
 from posverify.cli.progress import progress_bar
-from posverify.errors import InputError
 from posverify.files import write_text
 from posverify.tasks.check import check
 from posverify.tasks.check_result import Check
@@ -50,7 +49,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--mean", is_flag=True, help="Give only the outcome's mean; it may be continuous.")
 @click.option("--bootstrap", default=0, metavar="N", help="Add 95% intervals from N resamples.")
 @click.option("--seed", default=0, metavar="N", help="The bootstrap's seed.")
-@click.option("--report", type=_FILE, help="Write a self-contained HTML page.")
+@common.report_option
 @click.option("--violations", type=_FILE, help="Write every violating stratum as CSV.")
 @click.option("--flags", type=_FILE, help="Write the rows as CSV, flagging those in such strata.")
 @click.option(
@@ -85,7 +84,7 @@ def command(
     Example:
       posverify check study.dagitty --data study.csv --report study.html
     """
-    _require_distinct([graph, options["data"]], [report, violations, flags, certificate])
+    common.require_distinct([graph, options["data"]], [report, violations, flags, certificate])
     with progress_bar() as progress:
         result = check(graph, query, progress=progress, **options)
     if flags:
@@ -97,16 +96,6 @@ def command(
     if report:
         result.write_report(report)
     common.finish(result, as_json)
-
-
-def _require_distinct(read: list[str | Path | None], written: list[Path | None]) -> None:
-    taken = {path.resolve() for path in read if isinstance(path, Path)}
-    for path in filter(None, written):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already an input or an output here; choose another name")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-        taken.add(path.resolve())
 
 
 def _write_pairs(result: Check, path: Path) -> None:

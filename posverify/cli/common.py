@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from posverify.deadline import DEFAULT_TIMEOUT
+from posverify.errors import InputError
 from posverify.tasks.result import Result
 
 
@@ -77,9 +78,24 @@ domains_option = click.option(
     metavar="NAME=SIZE|VALUES",
     help="A variable's size (Z=3) or values (Z=low,high). Repeat for each variable.",
 )
+report_option = click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a self-contained HTML page.",
+)
 which_option = click.option(
     "--which", metavar="N", help="The graph to use, in a file that holds several."
 )
+
+
+def require_distinct(read: list[str | Path | None], written: list[Path | None]) -> None:
+    taken = {path.resolve() for path in read if isinstance(path, Path)}
+    for path in filter(None, written):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is already an input or an output here; choose another name")
+        if not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        taken.add(path.resolve())
 
 
 def finish(result: Result, as_json: bool) -> NoReturn:

@@ -9,6 +9,8 @@ from posverify.cli.common import (
     domains_option,
     finish,
     json_option,
+    report_option,
+    require_distinct,
     timeout_option,
     which_option,
 )
@@ -32,6 +34,7 @@ from posverify.graphs.convert import as_graph
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the witnesses to this JSON file, and the proofs beside it, for replay.",
 )
+@report_option
 @timeout_option
 @json_option
 def command(
@@ -42,6 +45,7 @@ def command(
     domains: dict[str, object] | None,
     encoding: str,
     certificate: Path | None,
+    report: Path | None,
     timeout: float,
     as_json: bool,
 ) -> None:
@@ -56,10 +60,13 @@ def command(
     """
     from posverify.tasks.compare import compare
 
+    require_distinct([graph], [certificate, report])
     diagram = None if graph is None else as_graph(graph, which)
     result = compare(first, second, diagram, domains, encoding=encoding, timeout=timeout)
     if certificate and result.relation == "unknown":
         click.echo("no certificate was written, since the relation is unknown", err=True)
     elif certificate:
         result.certificate(certificate.stem).write(certificate)
+    if report:
+        result.write_report(report)
     finish(result, as_json)

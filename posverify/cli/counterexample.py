@@ -23,6 +23,7 @@ from posverify.tasks.counterexample import counterexample
     type=click.Path(dir_okay=False, path_type=Path),
     help="Save the pair in this JSON file, for `posverify replay`.",
 )
+@common.report_option
 @common.which_option
 @common.timeout_option
 @common.json_option
@@ -32,6 +33,7 @@ def command(
     given: str | None,
     domains: dict[str, object] | None,
     certificate: Path | None,
+    report: Path | None,
     which: str | None,
     timeout: float,
     as_json: bool,
@@ -44,7 +46,10 @@ def command(
     Example:
       posverify counterexample frontdoor "P(Y=1 | do(X=0))" --given "P(X) > 0"
     """
+    common.require_distinct([graph], [certificate, report])
     result = counterexample(as_graph(graph, which), query, given, domains, timeout)
     if certificate and result.certificate:
         write_text(certificate, json.dumps(result.certificate.to_dict(), indent=1) + "\n")
+    if report:
+        result.write_report(report)
     common.finish(result, as_json)

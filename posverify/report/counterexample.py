@@ -7,15 +7,15 @@ from posverify.tasks.counterexample import Counterexample
 
 
 def view(result: Counterexample) -> list[Block]:
+    return summary(result) + (pair_blocks(result.certificate) if result.certificate else [])
+
+
+def summary(result: Counterexample) -> list[Block]:
     facts: list[tuple[str, str | Node]] = [] if result.given is TRUE else [("given", result.given)]
     if pair := result.certificate:
         one, other = map(exact_text, pair.effects)
         text = f"Found: two models agree on the observations, but {pair.query} is {one} or {other}."
-        return [
-            Verdict(text, result.status),
-            *([Facts(facts)] if facts else []),
-            *pair_blocks(pair),
-        ]
+        return [Verdict(text, result.status), *([Facts(facts)] if facts else [])]
     if result.implied and result.scope:
         from posverify.smt.answers import scope_text
 

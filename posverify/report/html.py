@@ -27,8 +27,9 @@ def draw(blocks: Iterable[Block], heading: str = "h4") -> Markup:
 
 
 def table(header: Sequence[str], rows: Iterable[Markup], kind: str | None = None) -> Markup:
-    """A table that scrolls sideways where it does not fit."""
-    head = tag("thead", tag("tr", *(tag("th", title, scope="col") for title in header)))
+    """A table that scrolls sideways where it does not fit. `Markup` in the header is a cell."""
+    cells = (h if isinstance(h, Markup) else tag("th", h, scope="col") for h in header)
+    head = tag("thead", tag("tr", *cells))
     return tag("div", tag("table", head, tag("tbody", *rows), class_=kind), class_="wide")
 
 

@@ -112,7 +112,11 @@ def _sum(index: str) -> Markup:
         lines[-1].append(_word(name))
         width += len(name) + 2
     below = tag("mtable", *(tag("mtr", tag("mtd", *line)) for line in lines))
-    return tag("munder", tag("mo", "∑", lspace="0", rspace="0.15em"), below)
+    return tag(
+        "munder",
+        tag("mo", "∑", lspace="0", rspace="0.1em", largeop="false", mathsize="1.5em"),
+        below,
+    )
 
 
 def _word(word: str) -> Markup:

@@ -42,6 +42,12 @@ def model_facts(model: Model, names: Sequence[str] | None = None) -> Facts:
 
 
 def pair_blocks(pair: Pair) -> list[Block]:
+    common, (first, second), observed = pair_parts(pair)
+    return [*common, *first, *second, *observed]
+
+
+def pair_parts(pair: Pair) -> tuple[list[Block], list[list[Block]], list[Block]]:
+    """What both models have, what each has of its own, and the observations if they are few."""
     first, second = pair.models
     alike = [
         name
@@ -54,41 +60,48 @@ def pair_blocks(pair: Pair) -> list[Block]:
         blocks += [Heading("In both models"), model_facts(first, alike[: 2 * MOST_ROWS])]
     if len(alike) > 2 * MOST_ROWS:
         blocks.append(Paragraph(f"The certificate holds {len(alike) - 2 * MOST_ROWS:,} more."))
+    apart: list[list[Block]] = []
     for number, (model, effect) in enumerate(zip(pair.models, pair.effects, strict=True), 1):
         other = pair.models[2 - number]
         own = [name for name in model.order if name not in set(alike)]
-        blocks += [
-            Heading(f"In model {number}, where {pair.query} = {exact_text(effect)}"),
-            Facts([(quote_name(name), _equation(model, name, other)) for name in own]),
-        ]
+        apart.append(
+            [
+                Heading(f"In model {number}, where {pair.query} = {exact_text(effect)}"),
+                Facts([(quote_name(name), _equation(model, name, other)) for name in own]),
+            ]
+        )
+    observed: list[Block] = []
     if prod(map(len, pair.domains.values())) <= 4 * MOST_ROWS:
-        blocks += [Heading("Both give these observations"), distribution_grid(first.distribution())]
-    return blocks
+        observed = [
+            Heading("Both give these observations"),
+            distribution_grid(first.distribution()),
+        ]
+    return blocks, apart, observed
 
 
 def _equation(model: Model, name: str, other: Model | None = None) -> str:
     """One line for each listed row. If they are many, those that differ in `other` come first."""
     if name in model.latents:
         row = model.latents[name]
-        return f"{_draw(row, [str(value) for value in range(len(row))])} (hidden)"
+        return f"{row_text(row, [str(value) for value in range(len(row))])} (hidden)"
     mechanism, domain = model.mechanisms[name], model.domains[name]
     rows = list(mechanism.rows.items())
     twin = other.mechanisms[name] if other else Mechanism()
     if len(rows) > MOST_ROWS and other and twin.inputs == mechanism.inputs:
         rows.sort(key=lambda item: twin.rows.get(item[0], twin.otherwise) == item[1])
     lines = [
-        _draw(row, domain)
+        row_text(row, domain)
         + (f"  if {setting_text(dict(zip(mechanism.inputs, s, strict=True)))}" if s else "")
         for s, row in rows[:MOST_ROWS]
     ]
     if len(rows) > MOST_ROWS:
         lines.append(f"… and {len(rows) - MOST_ROWS:,} more rows")
     if mechanism.otherwise and () not in mechanism.rows:
-        lines.append(_draw(mechanism.otherwise, domain) + ("  otherwise" if rows else ""))
+        lines.append(row_text(mechanism.otherwise, domain) + ("  otherwise" if rows else ""))
     return "\n".join(lines)
 
 
-def _draw(row: Row, domain: Sequence[str]) -> str:
+def row_text(row: Row, domain: Sequence[str]) -> str:
     possible = [(quote_value(value), p) for value, p in zip(domain, row, strict=True) if p]
     if len(possible) == 1:
         return f"= {possible[0][0]}"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Check(Result):
     view = "check"
+    report = "check_page"
 
     #: The graph that was judged: the user's, with any unusable column marked latent.
     graph: Graph

@@ -29,6 +29,7 @@ _MOST_SETS = 8
 @dataclass(frozen=True)
 class Counterexample(Result):
     view = "counterexample"
+    report = "counterexample_page"
 
     query: Query
     given: t.Condition

@@ -3,7 +3,12 @@
 from abc import ABC, abstractmethod
 from enum import IntEnum
 from importlib import import_module
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar
+
+from posverify.errors import InputError
+from posverify.files import write_text
 
 
 class Status(IntEnum):
@@ -20,6 +25,8 @@ class Result(ABC):
 
     #: The module of `posverify.report` whose `view(result)` lays this kind of result out.
     view: ClassVar[str]
+    #: The one whose `page(result)` makes its report. The default puts the view on a page.
+    report: ClassVar[str] = "page"
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -29,6 +36,12 @@ class Result(ABC):
     @abstractmethod
     def status(self) -> Status:
         """Whether the thing asked about holds."""
+
+    def write_report(self, path: Path | str) -> None:
+        """Save one self-contained HTML page."""
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"a report needs the name of a file, not {path!r}")
+        write_text(Path(path), import_module(f"posverify.report.{self.report}").page(self))
 
     def __str__(self) -> str:
         return self._render("text")
