@@ -107,7 +107,7 @@ def _visits(
         yield visit, None, ""
     while queue:
         node, by_head = visit = queue.popleft()
-        moves = []
+        moves: list[tuple[str, bool, Sequence[str]]] = []
         if node not in given:
             moves.append(("->", True, cut.children(graph, node)))
         if node in opened if by_head else node not in given:

@@ -128,6 +128,7 @@ class Evaluator:
             parts.append((yield evaluator._visit(child, scope)))
             if parts[-1] == 0 and isinstance(node, t.Product):
                 return _ZERO
+        self.deadline.check()
         if None in parts:
             return self._undefined
         if isinstance(node, t.Product):

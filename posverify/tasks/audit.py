@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from posverify.checker.inference import TooLarge
 from posverify.checker.model import Model
@@ -24,7 +24,7 @@ from posverify.language.numbers import ratio_text
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains, padded
 from posverify.language.signs import both
-from posverify.language.walk import named_values, variables_of
+from posverify.language.walk import variables_of
 from posverify.smt.answers import ALL_DOMAINS, Impossible, Scope, Unknown, Witness
 from posverify.tasks.result import Result, Status
 from posverify.witness.wrong_formula import Failure, Trial
@@ -32,13 +32,25 @@ from posverify.witness.wrong_formula import Failure, Trial
 N = TypeVar("N", bound=t.Node)
 Verdict = Literal["sound", "unsound", "unknown"]
 _STATUS = {"sound": Status.HOLDS, "unsound": Status.FAILS, "unknown": Status.UNKNOWN}
-#: Rounds of random models: the size of a domain, the chance of a zero, and how many models.
-_POSITIVE = ((2, 0.0, 6), (3, 0.0, 3), (4, 0.0, 1))
-_WITH_ZEROS = ((2, 0.25, 40), (2, 0.5, 40), (3, 0.4, 10))
+
+
+class _Round(NamedTuple):
+    """Random models of one kind. The last three fields are for `Trial.drawn`."""
+
+    models: int
+    size: int = 2
+    zeros: float = 0.0
+    varying: int | None = None
+
+
+_POSITIVE = (_Round(6), _Round(3, size=3), _Round(1, size=4))
+_WITH_ZEROS = (_Round(40, zeros=0.25), _Round(40, zeros=0.5), _Round(10, size=3, zeros=0.4))
+#: With more variables than `_FEW`, a formula can take long to evaluate unless most are constant.
+_FEW = 12
+_SPARSE = (_Round(20, varying=3), _Round(20, varying=6))
+_SPARSE_WITH_ZEROS = (_Round(30, zeros=0.4, varying=2), _Round(20, zeros=0.4, varying=4))
 #: How many of the solver's supports to try, and how many models on each.
 _SUPPORTS, _REDRAWS = 12, 3
-#: With more variables, random zeros seldom fall where they must, and the solver places them.
-_MOST_FOR_RANDOM_ZEROS = 12
 
 
 @dataclass(frozen=True)
@@ -145,7 +157,9 @@ class _Auditor:
         self.result = blank
         self.query, self.formula, self.assumed = blank.query, blank.formula, blank.assumed
         self.trial = Trial(graph, self.query, self.formula, self.assumed, deadline)
-        self.named = named_values(self.query.formula, self.formula, self.assumed or t.TRUE)
+        few = len(self.trial.relevant) <= _FEW
+        self.first_rounds = _POSITIVE if few else _SPARSE + _POSITIVE
+        self.with_zeros = _WITH_ZEROS if few else _SPARSE_WITH_ZEROS
         #: The proof for positive models, in words.
         self.proof = ""
 
@@ -154,7 +168,7 @@ class _Auditor:
         scope: Scope = ALL_DOMAINS
         if normaliser.form(self.formula) == normaliser.form(self.query.formula):
             self.proof = "The formula and the effect reduce to the same c-factors"
-        elif refuted := self._try_random(_POSITIVE):
+        elif refuted := self._try_random(self.first_rounds):
             return refuted
         elif domains := self._identity():
             self.stated, scope = domains, {name: len(v) for name, v in domains.items()}
@@ -168,17 +182,17 @@ class _Auditor:
         """The stated domains. Others hold the values named, and grow with `size` if they matter."""
         domains = dict.fromkeys(self.graph.nodes, padded((), 2))
         for node in self.trial.relevant:
-            named = self.named.get(node, ())
+            named = self.trial.named.get(node, ())
             domains[node] = padded(named, max(size, len(named) + size - 2))
         return {**domains, **self.stated}
 
-    def _try_random(self, rounds: tuple[tuple[int, float, int], ...]) -> Audit | None:
-        for size, zeros, number in rounds:
+    def _try_random(self, rounds: Iterable[_Round]) -> Audit | None:
+        for number, size, zeros, varying in rounds:
             domains = self._domains(size)
             for _ in range(number):
                 self.deadline.check()
-                if failure := self.trial.failure(self.trial.drawn(domains, zeros)):
-                    return self._refuted(failure, positive=not zeros)
+                if failure := self.trial.failure(self.trial.drawn(domains, zeros, varying)):
+                    return self._refuted(failure)
         return None
 
     def _identity(self) -> Domains | None:
@@ -193,7 +207,7 @@ class _Auditor:
         return None
 
     def _without_proof(self) -> Audit:
-        if refuted := self._try_random(_WITH_ZEROS):
+        if refuted := self._try_random(self.with_zeros):
             return refuted
         outcome = self._search(self.assumed) if self.assumed else None
         if isinstance(outcome, Impossible) and outcome.complete:
@@ -206,7 +220,7 @@ class _Auditor:
         defined, continuous = safety.defined(), safety.continuous()
         if continuous is None:
             reason = f"a zero may hide {safety.unbounded[0]}, which is not known to be bounded"
-            return self._try_random(_WITH_ZEROS) or self.undecided(reason)
+            return self._try_random(self.with_zeros) or self.undecided(reason)
         meaningful: t.Condition = t.TRUE
         if not safety.shows_positive(t.Prob(self.query.given, do=self.query.do)):
             meaningful = possible(self.graph, self.query.given, self.query.do)
@@ -243,8 +257,7 @@ class _Auditor:
 
         if prove_impossible(gap, None, None, self.deadline):
             return ALL_DOMAINS
-        small = len(self.trial.relevant) <= _MOST_FOR_RANDOM_ZEROS
-        if small and (refuted := self._try_random(_WITH_ZEROS)):
+        if refuted := self._try_random(self.with_zeros):
             return refuted
         outcome = self._search(gap)
         return outcome.scope if isinstance(outcome, Impossible) else outcome
@@ -270,13 +283,15 @@ class _Auditor:
             assert witness.model
             for model in self._variants(witness.model):
                 if failure := self.trial.failure(model):
-                    return self._refuted(failure, positive=False)
+                    return self._refuted(failure)
         if found or isinstance(answer := search.answer(), Witness):
             return Unknown("some models are not covered by the proof, and none was seen to fail")
         return answer
 
     def _variants(self, model: Model) -> Iterator[Model]:
-        if all(set(values) <= set(model.domains[name]) for name, values in self.named.items()):
+        if all(
+            set(values) <= set(model.domains[name]) for name, values in self.trial.named.items()
+        ):
             yield model
             for _ in range(_REDRAWS):
                 yield self.trial.redrawn(model)
@@ -284,8 +299,8 @@ class _Auditor:
     def _sound(self, evidence: str, scope: Scope) -> Audit:
         return replace(self.result, verdict="sound", evidence=evidence, scope=scope)
 
-    def _refuted(self, failure: Failure, positive: bool) -> Audit:
-        failure = self.trial.shrunk(failure, positive)
+    def _refuted(self, failure: Failure) -> Audit:
+        failure = self.trial.shrunk(failure)
         assert failure.model.misfit(self.graph) is None
         if failure.formula is None:
             fault = "the formula is undefined"
@@ -294,7 +309,7 @@ class _Auditor:
         else:
             given, effect = ratio_text(failure.formula), ratio_text(failure.effect)
             fault = f"the formula gives {given}, but the effect is {effect}"
-        model = "a model with every cell positive" if positive else "a model"
+        model = "a model with every cell positive" if failure.positive else "a model"
         meets = " that meets the condition" if self.assumed else ""
         evidence = f"{self.proof}On {model}{meets}, {fault}."
         return replace(self.result, verdict="unsound", evidence=evidence, failure=failure)

@@ -19,10 +19,12 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Domains, Query
-from posverify.language.walk import variables_of
+from posverify.language.walk import named_values, variables_of
 
 #: Limits on a drawn mechanism's rows, and on the cells and extra values tried on one model.
 _MOST_ROWS, _MOST_SETTINGS = 64, 64
+#: In a drawn model only this many of a variable's values occur, and those that are named.
+_MOST_VALUES = 4
 #: How many simpler models to try. A count, so that the result does not depend on the clock.
 _SHRINKS = 600
 
@@ -38,6 +40,12 @@ class Failure:
     #: `None` if the query's conditioning event is impossible.
     effect: Fraction | None
 
+    @property
+    def positive(self) -> bool:
+        """Whether no mechanism rules out a value, so that every cell is possible."""
+        tables = ((*m.rows.values(), m.otherwise or ()) for m in self.model.mechanisms.values())
+        return all(all(row) for table in tables for row in table)
+
 
 class Trial:
     """Tries one formula on models of a graph, in exact arithmetic."""
@@ -52,9 +60,10 @@ class Trial:
     ) -> None:
         self.graph, self.query, self.formula = graph, query, formula
         self.condition, self.deadline = condition, deadline
-        named = variables_of(query.formula, formula, condition or t.TRUE)
+        parts = (query.formula, formula, condition or t.TRUE)
+        self.named = named_values(*parts)
         #: The variables that can matter.
-        self.relevant = graph.sort(graph.ancestors(named))
+        self.relevant = graph.sort(graph.ancestors(variables_of(*parts)))
         #: How many of the models tried met the condition.
         self.tried = 0
         self._rng = random.Random(0)
@@ -90,9 +99,13 @@ class Trial:
                 return Failure(model, values, None, effect)
         return None
 
-    def drawn(self, domains: Domains, zeros: float) -> Model:
-        """A random model. `zeros` is the chance that a row rules out some value."""
-        rng, relevant = self._rng, set(self.relevant)
+    def drawn(self, domains: Domains, zeros: float, varying: int | None = None) -> Model:
+        """A random model. `zeros` is the chance that a row rules out some value.
+
+        With `varying`, only the query's variables and about that many others are not constant.
+        """
+        rng = self._rng
+        relevant = set(self.relevant) if varying is None else self._some(varying)
         causes: dict[str, list[str]] = {node: [] for node in self.relevant}
         latents = {}
         names = (name for n in range(1, 10**7) if (name := f"U{n}") not in domains)
@@ -101,16 +114,35 @@ class Trial:
                 latents[name := next(names)] = self._row(2, 0)
                 for node in fed:
                     causes[node].append(name)
+        live: dict[str, Setting] = dict.fromkeys(latents, (0, 1))
+        for node in relevant:
+            named = self.named.get(node, ())
+            live[node] = tuple(dict.fromkeys((*named, *domains[node][:_MOST_VALUES])))
         mechanisms = {node: Mechanism(otherwise=uniform(len(domains[node]))) for node in domains}
         for node in self.relevant:
-            inputs = [*self.graph.parents[node], *causes[node]]
-            while prod(len(domains.get(other, "01")) for other in inputs) > _MOST_ROWS:
+            if node not in relevant:
+                mechanisms[node] = Mechanism(otherwise=certain(0, len(domains[node])))
+                continue
+            inputs = [*(p for p in self.graph.parents[node] if p in relevant), *causes[node]]
+            while prod(len(live[other]) for other in inputs) > _MOST_ROWS:
                 inputs = rng.sample(inputs, min(len(inputs) - 1, 8))
-            chance = zeros * rng.choice((0, 1, 2))
-            rows = product(*(domains.get(other, (0, 1)) for other in inputs))
-            table = {setting: self._row(len(domains[node]), chance) for setting in rows}
-            mechanisms[node] = Mechanism(tuple(inputs), table)
+            chance, table = zeros * rng.choice((0, 1, 2)), {}
+            for setting in product(*(live[other] for other in inputs)):
+                row = dict(zip(live[node], self._row(len(live[node]), chance), strict=True))
+                table[setting] = tuple(row.get(value, Fraction(0)) for value in domains[node])
+            mechanisms[node] = Mechanism(tuple(inputs), table, next(iter(table.values())))
         return Model(domains, latents, mechanisms)
+
+    def _some(self, count: int) -> set[str]:
+        """The query's variables, and random neighbours. Those that the formula omits come first."""
+        graph, chosen = self.graph, set(self.query.variables)
+        usable, named = set(self.relevant), set(variables_of(self.formula))
+        for _ in range(count):
+            sides = (graph.parents, graph.children, graph.siblings)
+            near = {n for side in sides for node in chosen for n in side[node]} & usable - chosen
+            pool = (near - named if self._rng.random() < 0.5 else None) or near
+            chosen.update(self._rng.sample(sorted(pool), min(1, len(pool))))
+        return chosen
 
     def redrawn(self, model: Model) -> Model:
         """A model with the same support, new weights, and positive rows where no data reach."""
@@ -143,9 +175,9 @@ class Trial:
         total = sum(weights)
         return tuple(Fraction(weight, total) for weight in weights)
 
-    def shrunk(self, failure: Failure, positive: bool) -> Failure:
-        """Fewer inputs and plainer rows, for as long as it fails. It stays `positive` if asked."""
-        tries = 0
+    def shrunk(self, failure: Failure) -> Failure:
+        """Fewer inputs and plainer rows, for as long as it fails. A positive model stays so."""
+        tries, positive = 0, failure.positive
         with suppress(OutOfTime):
             for simpler in (_fewer_inputs, _fewer_inputs, _plainer_rows, _fewer_inputs):
                 for name in reversed(failure.model.order):

@@ -62,11 +62,15 @@ def test_example_4_2_earns_the_papers_condition():
     ("graph", "lines", "condition"),
     [
         # A needless observation costs its support condition, though the formula does not show it.
-        ("X -> Y; Z", ["P(Y | do(X))", "P(Y | do(X), Z=1)", "P(Y | X, Z=1)", "P(Y | X)"], "P(X, Z=1) > 0"),
+        (
+            "X -> Y; Z",
+            ["P(Y | do(X))", "P(Y | do(X), Z=1)", "P(Y | X, Z=1)", "P(Y | X)"],
+            "P(X, Z=1) > 0",
+        ),
         # The paper's printed rule 3 would give only P(W) > 0.
         ("Z -> W; Y", ["P(Y | do(Z), W)", "P(Y | W)"], "P(Z, W) > 0"),
     ],
-)  # fmt: skip
+)
 def test_side_conditions_reach_the_result(graph, lines, condition):
     result = derivation(written(through(*lines)), graph)
     assert compare(result.condition, condition).relation == "equivalent"

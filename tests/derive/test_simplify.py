@@ -55,13 +55,17 @@ def test_the_solver_proves_that_random_conditions_keep_their_meaning():
 
 
 def test_the_solver_proves_that_derived_conditions_keep_their_meaning():
+    scopes = []
     for seed in range(25):
         rng = random.Random(seed)
         graph = random_graph(rng, 4)
         found = solve(graph, random_query(rng, graph), "post-hoc")
         if not isinstance(found, Hedge):
             raw = expand(found.formula, ">=")
-            assert proved_equivalent(raw, simplify(raw)), found.formula
+            same = compare(raw, simplify(raw))
+            assert same.relation == "equivalent", found.formula
+            scopes.append(same.scope)
+    assert scopes.count("all domains") >= len(scopes) - 2 > 10
 
 
 @pytest.mark.parametrize(

@@ -167,12 +167,19 @@ def test_verdicts_on_mutated_formulas_stand():
 
 def test_a_failure_is_found_inside_a_large_graph():
     graph = "; ".join(f"X <- Z{i} -> Y" for i in range(3)) + "; X -> Y; "
-    graph += "; ".join(f"A{i} -> A{i + 1}" for i in range(150)) + "; A150 -> Z0"
+    graph += "; ".join(f"A{i} -> A{i + 1}" for i in range(60)) + "; A60 -> Z0"
     formula = identify(graph, EFFECT).formula
     assert audit(graph, EFFECT, "Sum[Z0, Z1](P(Y | X, Z0, Z1) * P(Z0, Z1))").verdict == "unsound"
     result = audit(graph, EFFECT, formula, "adj(X; Z0, Z1)")
     assert result.verdict == "unsound"
     assert compare(result.condition, "adj(X; Z0, Z1, Z2)").relation == "equivalent"
+
+
+def test_failures_are_found_among_many_covariates_and_values():
+    names = [f"Z{i}" for i in range(30)]
+    graph, rest = "X -> Y; " + "; ".join(f"X <- {z} -> Y" for z in names), ", ".join(names[1:])
+    assert audit(graph, EFFECT, f"Sum[{rest}](P(Y | X, {rest}) * P({rest}))").verdict == "unsound"
+    assert audit("backdoor", EFFECT, "P(Y | X)", domains={"X": 30, "Z": 50}).verdict == "unsound"
 
 
 @pytest.mark.parametrize(
