@@ -7,6 +7,7 @@ from posverify.decide.effect import Effect
 from posverify.decide.quantities import Quantity
 from posverify.decide.violations import percent, spelled
 from posverify.language.printing import quote_name
+from posverify.tasks.check_inputs import OTHER
 from posverify.tasks.check_result import Check
 
 Answer = Effect | Quantity
@@ -26,7 +27,7 @@ class Answers:
 
 def effect_tables(result: Check) -> list[Answers]:
     effects = [effect for effect in result.effects if _is_shown(result, effect.outcome)]
-    means = () if _is_indicator(result) else result.means
+    means = result.means if shows_means(result) else ()
     return [_table("", answers) for answers in (effects, means) if answers]
 
 
@@ -48,7 +49,7 @@ def population_table(result: Check) -> Answers | None:
 
 def _contrasts(result: Check) -> list[Quantity]:
     """One direction of each contrast: the later level less the earlier, and yes less no."""
-    by_mean = result.mean_contrasts and not _is_indicator(result)
+    by_mean = shows_means(result)
     levels = [tuple(effect.do.values()) for effect in result.leading]
     levels.sort(key=lambda level: not all(value.casefold() in _NEGATIVE for value in level))
     place = {level: number for number, level in enumerate(levels)}
@@ -70,12 +71,14 @@ def _is_shown(result: Check, outcome: Mapping[str, str]) -> bool:
     values = result.domains[name]
     if others or name in result.query.values or len(values) != 2:
         return True
-    return outcome.get(name) != next((v for v in values if v.casefold() in _NEGATIVE), "")
+    implied = [value for value in values if value.casefold() in _NEGATIVE or value == OTHER]
+    return not implied or outcome.get(name) != implied[-1]
 
 
-def _is_indicator(result: Check) -> bool:
-    """The mean of an outcome of 0 or 1 repeats an effect."""
-    return bool(result.effects) and set(result.domains[result.query.outcomes[0]]) == {"0", "1"}
+def shows_means(result: Check) -> bool:
+    """The mean of an outcome of 0 or 1 would repeat an effect."""
+    indicator = set(result.domains[result.query.outcomes[0]]) == {"0", "1"}
+    return bool(result.means) and not (indicator and result.effects)
 
 
 def _table(prefix: str, answers: Sequence[Answer]) -> Answers:

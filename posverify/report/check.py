@@ -62,15 +62,24 @@ def _grid(table: answers.Answers, result: Check) -> list[Block]:
 def findings(result: Check) -> list[Block]:
     """For each treatment level, what stands in the way. Alike ones are merged; open ones lead."""
     alike: dict[tuple[str, tuple[tuple[str, str], ...]], list[Effect]] = {}
-    for effect in sorted(result.leading, key=lambda effect: effect.verdict == "identified"):
-        if facts := tuple(_facts(effect)):
-            alike.setdefault((effect.verdict, facts), []).append(effect)
+    noted = [effect for effect in result.leading if _has_findings(effect)]
+    noted.sort(key=lambda effect: effect.verdict == "identified")
+    for effect in noted:
+        key = effect.verdict, tuple(_facts(effect))
+        if key not in alike and len(alike) == MOST_DETAILS:
+            break
+        alike.setdefault(key, []).append(effect)
     blocks: list[Block] = []
-    for (verdict, facts), effects in list(alike.items())[:MOST_DETAILS]:
+    for (verdict, facts), effects in alike.items():
         blocks += [Heading(f"{listing(map(arm_name, effects), 4)}: {verdict}"), Facts(facts)]
-    if len(alike) > MOST_DETAILS:
-        blocks.append(Paragraph(f"… and {len(alike) - MOST_DETAILS:,} more, which --json lists."))
+    if rest := len(noted) - sum(map(len, alike.values())):
+        blocks.append(Paragraph(f"… and {rest:,} more, which --json lists."))
     return blocks
+
+
+def _has_findings(effect: Effect) -> bool:
+    thin = effect.violations.thin
+    return bool(effect.violations.gaps or effect.shown or effect.reason or (thin and thin.total))
 
 
 def _facts(effect: Effect) -> Iterator[tuple[str, str]]:
@@ -82,7 +91,7 @@ def _facts(effect: Effect) -> Iterator[tuple[str, str]]:
             rules.append(f"… and {count_text(left, 'other stratum', 'other strata')}")
         for rule in rules:
             yield "", rule
-    if violations.thin and len(violations.thin.codes):
+    if violations.thin and violations.thin.total:
         thin = count_text(len(violations.thin.codes), "stratum has", "strata have")
         share = percent(violations.thin.total / violations.total)
         yield "thin", f"{thin} fewer than {THIN} people at this level ({share} of the population)"

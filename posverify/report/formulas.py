@@ -83,10 +83,15 @@ def _facts(formula: t.Formula, effect: Effect) -> Iterator[tuple[str, str | t.No
         yield "needs", "the same combinations of values to be possible, and no others"
         return
     yield "formula", shown
-    if short and len(to_math(formula)) <= _LONGEST_CONDITION:
-        stated = route.condition if isinstance(route, Whole) else t.TRUE
-        parts = [stated] if stated is not t.TRUE else _defined(formula)
-        if parts and len(to_math(condition := simplify(both(parts)))) <= _LONGEST_CONDITION:
+    stated = route.condition if isinstance(route, Whole) else t.TRUE
+    if stated is not t.TRUE:
+        yield "needs", stated
+        return
+    if len(to_math(formula)) <= _LONGEST_CONDITION and (parts := _defined(formula)):
+        if (condition := simplify(both(parts))) is t.TRUE:
+            yield "needs", "no positivity"
+            return
+        if len(to_math(condition)) <= _LONGEST_CONDITION:
             yield "needs", condition
     yield "in words", _in_words(effect)
 
@@ -104,9 +109,14 @@ def _in_words(effect: Effect) -> str:
         if route.adjust:
             text += f" in every stratum of {listing(route.adjust)} that occurs"
         text += f", at the given {listing(route.query.conditions)}" * bool(route.query.conditions)
+    elif route and route.name == "front door":
+        text = "The chosen level must occur, and the mediators' values that it leads to must occur"
+        text += " with every level of the treatment that occurs"
     elif route:
         text = "Every term with any weight must condition on something that occurs"
     else:
         text = "Every setting of a node's parents that the intervention reaches must also occur"
         text += " without it"
-    return text + (". The given values must be possible under it." if effect.given else ".")
+    if effect.given and effect.do:
+        text += ". The given values must be possible under the intervention"
+    return text + "."

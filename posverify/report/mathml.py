@@ -14,7 +14,8 @@ from posverify.report.markup import Markup, joined, tag
 #: Longer formulas are shown as text, and those past the second limit are cut short.
 _LONGEST, _LONGEST_TEXT = 3_000, 20_000
 _WIDEST_FRACTION = 64
-_WIDEST_INDEX = 30
+_WIDEST_UNBROKEN = 44
+_WIDEST_INDEX = 40
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(
@@ -72,7 +73,9 @@ def _set(text: str) -> list[Markup]:
             bracket = stack.pop()
             whole = [bracket.opening, *_with_fractions(bracket.items), _Item([_sign(word)], 1)]
             parts = [part for item in whole for part in item.parts]
-            stack[-1].items.append(_Item(parts, sum(i.width for i in whole), bracket.opening.sign))
+            if (width := sum(item.width for item in whole)) <= _WIDEST_UNBROKEN:
+                parts = [part for part in parts if part != _BREAK]
+            stack[-1].items.append(_Item(parts, width, bracket.opening.sign))
         elif token["sign"]:
             parts = [_sign(word), _BREAK] if word in _BREAKS_AFTER else [_sign(word)]
             stack[-1].items.append(_Item(parts, 2, word))
@@ -126,7 +129,7 @@ def _word(word: str) -> Markup:
     primes = "′" * (len(word) - len(name))
     # Quotes stay only where the name could be taken for a part of the formula.
     drawn = tag("mi", name[1:-1] if re.fullmatch(r'"\w[\w .+-]*"', name) else name)
-    return tag("msup", drawn, _sign(primes)) if primes else drawn
+    return tag("mrow", drawn, _sign(primes)) if primes else drawn
 
 
 def _sign(sign: str) -> Markup:

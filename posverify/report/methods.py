@@ -1,12 +1,13 @@
 """A paragraph for a methods section. Each sentence appears only where the result makes it true."""
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
 from posverify.decide.adjusting import THIN, Adjustment
 from posverify.decide.effect import Effect
 from posverify.decide.violations import count_text, percent, spelled
 from posverify.errors import listing
-from posverify.report.answers import Answer
+from posverify.report.answers import Answer, shows_means
 from posverify.report.check import SHOWN, empty_strata
 from posverify.report.formulas import arm_name, method_of
 from posverify.report.page import product
@@ -72,7 +73,7 @@ def _identified(effect: Effect, cells: Sequence[Effect]) -> str:
 def _not_identifiable(effect: Effect, cells: Sequence[Effect]) -> str:
     text = "the effect was not identifiable: "
     if effect.violations.strata:
-        text += f"positivity failed for {_method(effect)} ({empty_strata(effect)}), and "
+        text += f"{_method(effect)} lacked positivity ({empty_strata(effect)}), and "
     text += "we found two models of the graph that "
     text += f"{SHOWN[effect.shown]} and " if effect.shown else ""
     return text + "agree with each other on all that is observable, yet disagree on the effect"
@@ -110,6 +111,10 @@ def _numbers(result: Check, effects: Sequence[Effect]) -> Iterator[str]:
             + (", ignore sampling error, and" if result.basis == "table" else ", and")
             + " are not confidence intervals."
         )
+        if shows_means(result):
+            values = result.domains[result.query.outcomes[0]]
+            low, high = (end(values, key=Fraction) for end in (min, max))
+            yield f"Bounds on a mean assume that the outcome lies between {low} and {high}."
     thin = [v.thin.total / v.total for e in result.leading if (v := e.violations).thin]
     if any(thin):
         yield (

@@ -2,8 +2,11 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import prod
 
+from posverify.checker.mechanism import Setting
 from posverify.checker.pair import Pair
 from posverify.errors import listing
 from posverify.report.blocks import Block, Grid, Paragraph
@@ -15,6 +18,7 @@ from posverify.report.page import folded
 MOST_PAIRS = 4
 #: The certificates in one page hold at most this many bytes.
 MOST_BYTES = 1_500_000
+_MOST_SETTINGS = 10_000
 
 
 def pairs_shown(pairs: Sequence[tuple[Pair, str]]) -> Markup:
@@ -51,7 +55,7 @@ def _pair(pair: Pair, shared: str, link: Markup) -> Markup:
         shown, rest = own, folded("The equations that they share", draw(common))
     return joined(
         tag("h3", f"{pair.query} is {first} in one model and {second} in another"),
-        tag("p", f"Both are models of the graph. They {shared}, and differ only here:"),
+        tag("p", f"Both are models of the graph, and they {shared}. They differ only here:"),
         shown,
         rest,
         folded("The distribution that both give", draw(observed)),
@@ -62,24 +66,32 @@ def _pair(pair: Pair, shared: str, link: Markup) -> Markup:
 def _differences(pair: Pair) -> list[Block]:
     """The rows that differ, side by side, if the models are alike enough to line them up."""
     first, second = pair.models
-    rows = []
+    if first.latents != second.latents:
+        return []
+    hidden = {name: range(len(row)) for name, row in first.latents.items()}
+    rows, inputs = [], set[str]()
     for name, one in first.mechanisms.items():
         if (other := second.mechanisms[name]) == one:
             continue
-        if (one.inputs, one.otherwise) != (other.inputs, other.otherwise):
+        settings: Iterable[Setting] = dict.fromkeys([*one.rows, *other.rows])
+        if one.inputs != other.inputs:
             return []
-        for setting in dict.fromkeys([*one.rows, *other.rows]):
+        if one.otherwise != other.otherwise:
+            domains: list[Sequence[str | int]] = [
+                hidden.get(n) or pair.domains[n] for n in one.inputs
+            ]
+            if prod(map(len, domains)) > _MOST_SETTINGS:
+                return []
+            settings = product(*domains)
+        inputs.update(one.inputs)
+        for setting in settings:
             if (ours := one.row(setting)) != (theirs := other.row(setting)):
                 when = setting_text(dict(zip(one.inputs, setting, strict=True))) or "always"
                 rows.append(
                     [name, when, *(row_text(r, pair.domains[name]) for r in (ours, theirs))]
                 )
-    if first.latents != second.latents or not rows:
-        return []
-    hidden = [
-        name for name in first.latents if any(name in first.mechanisms[r[0]].inputs for r in rows)
-    ]
     notes = [f"… and {len(rows) - MOST_ROWS:,} more rows."] * (len(rows) > MOST_ROWS)
-    notes += [f"Hidden causes: {listing(hidden)}."] * bool(hidden)
+    if named := [name for name in hidden if name in inputs]:
+        notes.append(f"Hidden causes in both models: {listing(named)}.")
     grid = Grid(["variable", "when", "model 1", "model 2"], rows[:MOST_ROWS])
     return [grid, *map(Paragraph, notes)]

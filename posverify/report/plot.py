@@ -33,7 +33,7 @@ def plot(shown: answers.Answers, caption: str, with_zero: bool) -> Markup:
         return 7 + 86 * (value - ticks[0]) / (ticks[-1] - ticks[0])
 
     rows = [_row(name, answer, ticks, scale) for name, answer in shown.rows]
-    labels = (tag("text", _signed(f"{t:.12g}"), x=_at(scale(t)), y=15) for t in ticks)
+    labels = (tag("text", _signed(f"{t:,.6g}"), x=_at(scale(t)), y=15) for t in ticks)
     axis = tag("td", tag("svg", *labels, aria_hidden="true"), class_="plot")
     rows.append(tag("tr", tag("td", colspan=3), axis, class_="axis"))
     keys = {"estimate": "estimate"} if any(a.estimate is not None for a in drawn) else {}
@@ -47,7 +47,7 @@ def plot(shown: answers.Answers, caption: str, with_zero: bool) -> Markup:
 
 def _ticks(low: float, high: float) -> list[float]:
     """Round numbers that enclose a range."""
-    span = max(high - low, 1e-3 * max(abs(low), abs(high)), 1e-6) if high > low else abs(low) or 1
+    span = max(high - low, 1e-3 * max(abs(low), abs(high)), 1e-200) if high > low else abs(low) or 1
     steps = (unit * 10.0**power for power in count(floor(log10(span)) - 1) for unit in (1, 2, 5))
     for step in steps:
         first, last = floor(low / step + 1e-9), ceil(high / step - 1e-9)

@@ -33,6 +33,8 @@ _WORDS = {State.SPARE: "none", State.EMPTY: "never", State.IMPOSSIBLE: "impossib
 
 def support_figures(result: Check) -> Markup:
     found = supports(result)
+    if result.basis == "network" and all(e.verdict == "identified" for e in result.leading):
+        return tag("p", "The answer rests on no combination of values that the network rules out.")
     parts = []
     for support in found:
         if len(found) > 1:

@@ -1,0 +1,54 @@
+import itertools
+import subprocess
+import sys
+
+import posverify
+from tests.report.pages import BACKDOOR, EXAMPLES, on_counts, study
+
+
+def rows(result):
+    return [" ".join(line.split()) for line in str(result).splitlines()]
+
+
+def test_the_example_data_come_from_their_script(tmp_path):
+    subprocess.run([sys.executable, EXAMPLES / "make_study.py", tmp_path / "made.csv"], check=True)
+    assert (tmp_path / "made.csv").read_text() == (EXAMPLES / "study.csv").read_text()
+
+
+def test_the_example_has_both_verdicts():
+    verdicts = [effect.verdict for effect in study().leading]
+    assert verdicts == ["identified", "identified", "not identifiable"]
+
+
+def test_long_names_fold_within_the_width():
+    x = "treatment_received_in_the_first_year_of_follow_up"
+    levels = ["usual care, as the clinic saw fit", "the new drug, twice a day"]
+    counts = dict.fromkeys(itertools.product("ab", [*levels, "none"], "01"), 3)
+    del counts["a", "none", "0"], counts["a", "none", "1"]
+    graph, query = f"Z -> {x} -> Y; Z -> Y", f"P(Y | do({x}))"
+    result = on_counts(graph, query, ["Z", x, "Y"], counts, bootstrap=100)
+    assert max(map(len, str(result).splitlines())) <= 100
+    assert "resamples lost positivity" in str(result)
+
+
+def test_yes_is_shown_and_no_is_the_reference_whatever_their_order():
+    counts = dict.fromkeys(itertools.product("ab", ["yes", "no"], ["yes", "no"]), 10)
+    counts["a", "yes", "yes"] = counts["b", "yes", "yes"] = 30
+    domains = {"X": ["yes", "no"], "Y": ["yes", "no"]}
+    shown = rows(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts, domains=domains))
+    assert "do(X=yes) identified 0.750000" in shown
+    assert "X=yes vs no identified 0.250000" in shown
+
+
+def test_open_rows_outlast_the_cut():
+    counts = {(z, f"x{x:02}", y): 5 for z in "ab" for x in range(50) for y in "01"}
+    del counts["a", "x49", "0"], counts["a", "x49", "1"]
+    shown = rows(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts))
+    assert any(row.startswith("do(X=x49) not identifiable bounds") for row in shown)
+    assert "… and 10 more, which --json lists." in shown
+
+
+def test_no_data_gives_no_numbers():
+    result = posverify.check(BACKDOOR, "P(Y | do(X))", impossible="X=1, Z=0")
+    assert "do(X=1) not identifiable" in rows(result)
+    assert "bounds" not in str(result)
