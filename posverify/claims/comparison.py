@@ -21,6 +21,8 @@ from posverify.smt.answers import (
     scope_of,
     scope_text,
 )
+from posverify.smt.problem import without
+from posverify.smt.solvers import Z3
 
 #: For each direction, the label of its proof and the key of its witness.
 DIRECTIONS = (("forward", "first_only"), ("backward", "second_only"))
@@ -56,7 +58,8 @@ class ComparisonClaim(Claim):
         return (self.first, self.second), (self.second, self.first)
 
     def decide(self, deadline: Deadline) -> Finding:
-        answers = [self._answer(t.And((a, t.Not(b))), deadline) for a, b in self.sides]
+        z3 = Z3(deadline)
+        answers = [self._answer(without(*sides), z3) for sides in self.sides]
         for answer in answers:
             if isinstance(answer, Unknown):
                 return Finding(UNKNOWN, None, reason=answer.reason)
@@ -66,10 +69,10 @@ class ComparisonClaim(Claim):
                 return Finding(UNKNOWN, None, reason=reason)
         return self.finding(answers, scope_of(self.domains))
 
-    def _answer(self, goal: t.Condition, deadline: Deadline) -> Answer:
-        from posverify.smt.search import find
+    def _answer(self, goal: t.Condition, z3: Z3) -> Answer:
+        from posverify.smt.search import Search
 
-        return find(goal, self.graph, self.domains, deadline)
+        return Search(goal, self.graph, self.domains, z3.deadline, z3=z3).answer()
 
     def finding(self, answers: Sequence[Answer], scope: Scope | None) -> Finding:
         """From the answer in each direction. None of them is unknown."""
@@ -122,7 +125,7 @@ class ComparisonClaim(Claim):
         for name, values in self.domains.items():
             if set(witness.distribution.domains.get(name, values)) != set(values):
                 return f"it has another domain for {name}"
-        return witness.flaw(t.And((sides[0], t.Not(sides[1]))), self.graph, deadline)
+        return witness.flaw(without(*sides), self.graph, deadline)
 
 
 class ImplicationClaim(ComparisonClaim):

@@ -13,8 +13,9 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import as_domains
 from posverify.smt.answers import Proof, ProofEncoding
+from posverify.smt.problem import without
 from posverify.smt.scripts import script_of
-from posverify.smt.solvers import has_cvc5, run_cvc5
+from posverify.smt.solvers import Cvc5, has_cvc5
 
 PROOF_FORMAT = "posverify-proof/1"
 _HEADER_LINE = re.compile(r"^; (format|claim|premise|conclusion|graph|domains|also|encoding): (.*)")
@@ -30,8 +31,7 @@ class Obligation:
     proof: Proof
 
     def script(self, deadline: Deadline) -> str:
-        goal = t.And((self.premise, t.Not(self.conclusion)))
-        return script_of(goal, self.graph, self.proof, deadline)
+        return script_of(without(self.premise, self.conclusion), self.graph, self.proof, deadline)
 
     def text(self, claim: str) -> str:
         """The file. JSON keeps users' text on one line, inside its comment."""
@@ -83,6 +83,7 @@ class Referee:
 
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
+        self._cvc5 = Cvc5(deadline)
         self._replies: dict[str, str] = {}
 
     def flaw(self, obligation: Obligation, text: str) -> str | None:
@@ -95,7 +96,7 @@ class Referee:
                 "a proof needs cvc5, which is not installed: pip install 'posverify[cvc5]'"
             )
         if script not in self._replies:
-            self._replies[script] = run_cvc5(script, self.deadline).status
+            self._replies[script] = self._cvc5.run(script).status
         if self._replies[script] == "unknown":
             raise Unchecked("cvc5 could not decide the proof")
         return None if self._replies[script] == "unsat" else "cvc5 finds that its claim is false"

@@ -8,7 +8,6 @@ from posverify.checker.distribution import Distribution
 from posverify.claims.claim import condition_of, domains_dict
 from posverify.claims.comparison import ComparisonClaim
 from posverify.claims.proof import Obligation
-from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
@@ -42,9 +41,9 @@ class SignsClaim(ComparisonClaim):
         conditions = {"condition": str(self.first), "by the table": str(self.second)}
         return {**conditions, "domains": domains_dict(self.domains)}
 
-    def _answer(self, goal: t.Condition, deadline: Deadline) -> Answer:
-        proof = Proof("arithmetic", self.domains)
-        if Z3(deadline).run(script_of(goal, None, proof, deadline)).status == "unsat":
+    def _answer(self, goal: t.Condition, z3: Z3) -> Answer:
+        proof, deadline = Proof("arithmetic", self.domains), z3.deadline
+        if z3.run(script_of(goal, None, proof, deadline)).status == "unsat":
             return Impossible(scope_of(self.domains), True, proof)
         # The usual search reads the table, so it cannot look for the table's faults.
         cells = list(product(*self.domains.values()))

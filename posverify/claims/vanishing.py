@@ -1,6 +1,6 @@
-"""The claim that a support forces an effect to be 0, decided by going through every unit."""
+"""The claim that a support forces an effect to be 0, decided without a search."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Self
@@ -14,14 +14,17 @@ from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, as_query
 
+Cell = Mapping[str, str]
+
 
 @dataclass(frozen=True)
 class ZeroClaim(Claim):
     """The effect is 0 in every model of the graph that has the stated model's support.
 
-    A unit is one setting of all the noise. It shows one cell when observed and one when treated,
-    and a variable whose parents are the same in both has the same value in both. If no cell of the
-    support can go with a treated cell that has the outcome, then no unit has the outcome.
+    Each cell that has the outcome must be ruled out under treatment, in one of two ways. Either an
+    unconfounded variable has a value there that it is never seen to take at those parents. Or the
+    cell fits no cell of the support: a unit shows one cell when observed and one when treated, and
+    a variable with the same parents in both has the same value in both.
     """
 
     kind = "zero"
@@ -51,18 +54,24 @@ class ZeroClaim(Claim):
         if self.model.effect(self.query):
             return Finding("not shown", scope, reason="the effect is positive in the stated model")
         options = [[fixed[name]] if name in fixed else self.model.domains[name] for name in nodes]
-        for observed in self.model.marginal(nodes):
-            for treated in product(*options):
-                deadline.check()
-                if self._fit(
-                    *(dict(zip(nodes, cell, strict=True)) for cell in (observed, treated))
-                ):
-                    return Finding("not shown", scope, reason="a unit may have the outcome")
+        support = [dict(zip(nodes, cell, strict=True)) for cell in self.model.marginal(nodes)]
+        for cell in product(*options):
+            deadline.check()
+            treated = dict(zip(nodes, cell, strict=True))
+            if not self._is_ruled_out(treated, support):
+                return Finding("not shown", scope, reason="the outcome is not ruled out")
         return Finding("proved", scope)
 
-    def _fit(self, observed: Mapping[str, str], treated: Mapping[str, str]) -> bool:
+    def _is_ruled_out(self, treated: Cell, support: Sequence[Cell]) -> bool:
+        def alike(observed: Cell, name: str) -> bool:
+            return all(observed[parent] == treated[parent] for parent in self.graph.parents[name])
+
+        untreated = [name for name in self.graph.nodes if name not in self.query.treatments]
+        for name in untreated:
+            seen = {observed[name] for observed in support if alike(observed, name)}
+            if seen and treated[name] not in seen and not self.graph.siblings[name]:
+                return True
         return all(
-            observed[name] == treated[name] or any(observed[p] != treated[p] for p in parents)
-            for name, parents in self.graph.parents.items()
-            if name not in self.query.treatments
+            any(alike(observed, name) and observed[name] != treated[name] for name in untreated)
+            for observed in support
         )

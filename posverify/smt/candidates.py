@@ -1,22 +1,25 @@
 """Drafts of witnesses at given sizes, from the support and the probability encodings.
 
-Each function yields groups of drafts, plainest first, of which the caller keeps the first that
-passes the check. It yields no group exactly when the encoding is unsatisfiable.
+Each solution gives a group of drafts, plainest first, of which the caller keeps the first that
+passes the check. There is no group exactly when the encoding is unsatisfiable.
 """
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import cycle
 
 from posverify.checker.distribution import Distribution
 from posverify.checker.mechanism import Mechanism, Row, certain, uniform
 from posverify.checker.model import Model
+from posverify.language import terms as t
+from posverify.smt.chase import Chase
 from posverify.smt.drafts import Draft, Tables, abridged, even_tables, tidy_model
 from posverify.smt.fewest import TooHard, solutions
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.smtlib import joined
 from posverify.smt.solvers import Z3, Reply
-from posverify.smt.support import Support
+from posverify.smt.support import Scope, Support
 
 _DENOMINATORS = (
     2,
@@ -70,6 +73,29 @@ def from_probability(encoding: Probability, z3: Z3) -> Iterator[Iterable[Draft]]
         script += f"(assert (not {joined('and', same)}))\n"
     if reply.status == "unknown":
         raise TooHard
+
+
+def from_chase(chase: Chase) -> Iterator[tuple[Distribution, Scope]]:
+    """The chase's world, with the values of the free symbols.
+
+    The chase never uses a value twice, so at first each variable's unnamed values are merged.
+    """
+    problem = chase.problem
+    named = {value: term.value for term, value in chase.scope.items() if isinstance(term, t.Fixed)}
+    for merged in (True, False):
+        domains, texts = {}, dict(named)
+        for name, values in chase.values.items():
+            unnamed = [value for value in values if value not in named]
+            size = len(problem.named.get(name, ())) + (1 if merged else len(unnamed))
+            domains[name] = problem.domain(name, size)
+            spare = [text for text in domains[name] if text not in problem.named.get(name, ())]
+            texts |= zip(unnamed, cycle(spare or domains[name]), strict=False)
+        cells = [
+            tuple(texts[min(cell.intersection(values))] for values in chase.values.values())
+            for cell in chase.cells
+        ]
+        scope = {s: texts[value] for s, value in chase.scope.items() if isinstance(s, t.Symbol)}
+        yield Distribution(domains, dict.fromkeys(cells, Fraction(1, len(set(cells))))), scope
 
 
 def _number(reply: Reply, name: str) -> Fraction:

@@ -53,7 +53,9 @@ def tidy_model(relations: Relations, tables: Tables, deadline: Deadline) -> Mode
     for latent in projection.latents_of(projection.nodes):
         readers = [name for name, mechanism in mechanisms.items() if latent in mechanism.inputs]
         if len(readers) > 1:
-            latents[latent] = tables[latent][()]
+            read = {name: mechanisms[name] for name in readers}
+            latents[latent], merged = _with_fewer_values(latent, tables[latent][()], read)
+            mechanisms |= merged
         elif readers:
             mechanisms[readers[0]] = _averaged(mechanisms[readers[0]], latent, tables[latent][()])
     domains = {name: tuple(map(str, values[name])) for name in projection.nodes}
@@ -66,6 +68,29 @@ def _without_idle_inputs(inputs: tuple[str, ...], rows: Mapping[Setting, Row]) -
         if all(merged.setdefault(s[:place] + s[place + 1 :], r) == r for s, r in rows.items()):
             inputs, rows = inputs[:place] + inputs[place + 1 :], merged
     return Mechanism(inputs, rows)
+
+
+def _with_fewer_values(
+    latent: str, chances: Row, readers: Mapping[str, Mechanism]
+) -> tuple[Row, dict[str, Mechanism]]:
+    """Merge values of a latent on whose reached rows no reader tells them apart."""
+    places = {name: mechanism.inputs.index(latent) for name, mechanism in readers.items()}
+    effects: list[dict[tuple[str, Setting], Row]] = [{} for _ in chances]
+    for name, place in places.items():
+        for s, row in readers[name].rows.items():
+            effects[int(s[place])][name, s[:place] + s[place + 1 :]] = row
+    kept: list[dict[tuple[str, Setting], Row]] = []
+    totals: dict[int, Fraction] = {}
+    for effect, chance in zip(effects, chances, strict=True):
+        fits = (all(other.get(key, row) == row for key, row in effect.items()) for other in kept)
+        value = next((value for value, fit in enumerate(fits) if fit), len(kept))
+        kept[value : value + 1] = [effect | (kept[value] if value < len(kept) else {})]
+        totals[value] = totals.get(value, 0) + chance
+    rows: Tables = {name: {} for name in readers}
+    for value, effect in enumerate(kept):
+        for (name, rest), row in effect.items():
+            rows[name][(*rest[: places[name]], value, *rest[places[name] :])] = row
+    return tuple(totals.values()), {n: Mechanism(m.inputs, rows[n]) for n, m in readers.items()}
 
 
 def _averaged(mechanism: Mechanism, latent: str, chances: Row) -> Mechanism:
@@ -117,8 +142,11 @@ def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:
 
     def wide(name: str, row: Row) -> Row:
         shares = zip(heirs[name].values(), row, strict=True)
-        chances = {value: p / len(twins) for twins, p in shares for value in twins}
-        return tuple(chances.get(value, Fraction(0)) for value in domains[name])
+        chances: dict[str, Fraction] = {}
+        for twins, p in shares:
+            chances |= dict.fromkeys(twins, p / len(twins))
+        never = Fraction(0)
+        return tuple([chances.get(value, never) for value in domains[name]])
 
     mechanisms = {}
     for name, old in draft.mechanisms.items():

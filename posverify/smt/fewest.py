@@ -16,13 +16,25 @@ class TooHard(Exception):
     """A solver used up the effort allowed at these sizes."""
 
 
+def solve(solver: Any, assumptions: list[int], rounds: int, deadline: Deadline) -> set[int] | None:
+    """The true literals of a solution, or `None` if there is none. It may raise `TooHard`."""
+    for _ in range(rounds):
+        deadline.check()
+        solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
+        # Without this flag the solver would take Ctrl-C for itself.
+        status = solver.solve_limited(assumptions, expect_interrupt=True)
+        if status is not None:
+            return set(solver.get_model()) if status else None
+    raise TooHard
+
+
 def solutions(circuit: Circuit, cells: Sequence[int], deadline: Deadline) -> Iterator[set[int]]:
     """The true literals of one solution for each support, fewest cells first."""
     from pysat.solvers import Glucose4
 
     with Glucose4(bootstrap_with=circuit.clauses()) as solver:
         shrinker = _Shrinker(solver, circuit.size, cells, deadline)
-        while (true := shrinker.solve([], _ROUNDS_TO_DECIDE)) is not None:
+        while (true := solve(solver, [], _ROUNDS_TO_DECIDE, deadline)) is not None:
             true = shrinker.shrink(true)
             yield true
             solver.add_clause([-cell if cell in true else cell for cell in cells])
@@ -35,16 +47,6 @@ class _Shrinker:
         self.more_than: list[int] = []
         self.fewest = 1
 
-    def solve(self, assumptions: list[int], rounds: int) -> set[int] | None:
-        for _ in range(rounds):
-            self.deadline.check()
-            self.solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
-            # Without this flag the solver would take Ctrl-C for itself.
-            status = self.solver.solve_limited(assumptions, expect_interrupt=True)
-            if status is not None:
-                return set(self.solver.get_model()) if status else None
-        raise TooHard
-
     def shrink(self, true: set[int]) -> set[int]:
         try:
             for _ in range(_GREEDY_STEPS):
@@ -54,13 +56,16 @@ class _Shrinker:
             while self.fewest < (count := self._count(true)):
                 if count * len(self.cells) > _LARGEST_COUNTER:
                     break
-                if smaller := self.solve([-self._counter(count)[count - 1]], _ROUNDS_TO_SHRINK):
+                if smaller := self._try([-self._counter(count)[count - 1]]):
                     true = smaller
                 else:
                     self.fewest = count
         except TooHard:
             pass
         return true
+
+    def _try(self, assumptions: list[int]) -> set[int] | None:
+        return solve(self.solver, assumptions, _ROUNDS_TO_SHRINK, self.deadline)
 
     def _count(self, true: set[int]) -> int:
         return sum([cell in true for cell in self.cells])
@@ -69,7 +74,7 @@ class _Shrinker:
         self.top += 1
         self.solver.add_clause([-self.top, *[-cell for cell in self.cells if cell in true]])
         empty = [-cell for cell in self.cells if cell not in true]
-        return self.solve([self.top, *empty], _ROUNDS_TO_SHRINK)
+        return self._try([self.top, *empty])
 
     def _counter(self, length: int) -> list[int]:
         if len(self.more_than) < length:

@@ -17,7 +17,9 @@ from posverify.smt.answers import (
     Witness,
     scope_of,
 )
+from posverify.smt.problem import without
 from posverify.smt.search import Search
+from posverify.smt.solvers import Z3
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,6 @@ class Relation:
         return next((answer.reason for answer in answers if isinstance(answer, Unknown)), None)
 
 
-def without(premise: t.Condition, conclusion: t.Condition) -> t.Condition:
-    """What is impossible exactly when the premise implies the conclusion."""
-    return t.And((premise, t.Not(conclusion)))
-
-
 def relate(
     first: t.Condition,
     second: t.Condition,
@@ -55,11 +52,11 @@ def relate(
     deadline: Deadline | None = None,
     encoding: Encoding | None = None,
 ) -> Relation:
+    z3 = Z3(deadline or Deadline())
     forward, backward = (
-        Search(without(*pair), graph, domains, deadline, encoding)
+        Search(without(*pair), graph, domains, deadline, encoding, z3)
         for pair in ((first, second), (second, first))
     )
-    backward.z3 = forward.z3
     one, other = forward.answer(), backward.answer()
     bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]
     if len(bounded) == 2:

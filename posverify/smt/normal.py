@@ -18,12 +18,16 @@ def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
     if any(isinstance(node, t.Prob) and node.do for node in t.postorder(condition)):
         raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
     normal = run(_Normaliser(by_table).visit(condition))
-    depths: dict[t.Node, int] = {}
-    for node in t.postorder(normal):
-        depths[node] = 1 + max([depths[child] for child in node.children], default=0)
-    if depths[normal] > MAX_DEPTH:
+    if depth_of(normal) > MAX_DEPTH:
         raise InputError(f"the condition nests deeper than the solver's limit of {MAX_DEPTH:,}")
     return normal
+
+
+def depth_of(root: t.Node) -> int:
+    depths: dict[t.Node, int] = {}
+    for node in t.postorder(root):
+        depths[node] = 1 + max([depths[child] for child in node.children], default=0)
+    return depths[root]
 
 
 def marginal_of(node: t.Node) -> t.Prob | None:

@@ -47,9 +47,13 @@ def hinted_sizes(problem: Problem, hint: Sizes | None) -> list[Sizes]:
     return [{n: size if n in problem.stated else max(2, size) for n, size in exact.items()}, exact]
 
 
-def larger_sizes(problem: Problem) -> list[Sizes]:
-    found: list[Sizes] = [problem.sizes(size) for size in (2, 3, 4)]
-    # Every value can have a probability below 1/k only in a domain of more than k values.
+def even_sizes(problem: Problem) -> list[Sizes]:
+    return [problem.sizes(size) for size in (2, 3, 4)]
+
+
+def threshold_sizes(problem: Problem) -> list[Sizes]:
+    """Every value can have a probability below 1/k only in a domain of more than k values."""
+    found: list[Sizes] = []
     for node in problem.thresholds:
         if 0 < node.number < 1:
             for name in sorted(
@@ -58,5 +62,5 @@ def larger_sizes(problem: Problem) -> list[Sizes]:
                 sizes = problem.sizes(2)
                 sizes[name] = max(sizes[name], int(1 / node.number) + 1)
                 if sizes[name] > 4 and prod(sizes.values()) <= _MOST_CELLS_FOR_THRESHOLDS:
-                    found.insert(1, sizes)
+                    found.append(sizes)
     return found

@@ -14,6 +14,11 @@ from posverify.smt.projection import Projection
 Sizes = Mapping[str, int]
 
 
+def without(premise: t.Condition, conclusion: t.Condition) -> t.Condition:
+    """What is impossible exactly when the premise implies the conclusion."""
+    return t.And((premise, t.Not(conclusion)))
+
+
 class Problem:
     """The condition's free symbols may take any values. `stated` may cover only some variables.
 

@@ -55,11 +55,12 @@ class Projection:
     def ancestors(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return self.graph.sort(reachable(nodes, self.parents.__getitem__))
 
-    def districts(self) -> list[tuple[str, ...]]:
+    def districts(self, within: Collection[str] | None = None) -> list[tuple[str, ...]]:
         def joined(node: str) -> list[str]:
             return [v for cause in self.causes if node in cause.members for v in cause.members]
 
-        return list(dict.fromkeys(self.graph.sort(reachable([v], joined)) for v in self.nodes))
+        nodes = self.nodes if within is None else within
+        return list(dict.fromkeys(self.graph.sort(reachable([v], joined, nodes)) for v in nodes))
 
     def latents_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(latent for node in nodes for latent in self.latents[node]))

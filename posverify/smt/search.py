@@ -5,15 +5,13 @@ With a graph, only its models count. `domains` may cover some variables or none.
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
-from posverify.checker.distribution import Distribution
 from posverify.checker.inference import TooLarge
-from posverify.checker.model import Model
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.evaluate import Evaluator
 from posverify.language.query import Domains
 from posverify.smt import plans
 from posverify.smt.answers import ALL_DOMAINS as ALL_DOMAINS
@@ -21,18 +19,22 @@ from posverify.smt.answers import Answer, Encoding, Proof, scope_of
 from posverify.smt.answers import Impossible as Impossible
 from posverify.smt.answers import Unknown as Unknown
 from posverify.smt.answers import Witness as Witness
-from posverify.smt.candidates import from_probability, from_support
-from posverify.smt.drafts import Draft, widened
-from posverify.smt.extension import Cramped, extended
+from posverify.smt.candidates import from_chase, from_probability, from_support
+from posverify.smt.chase import Chase, can_chase
+from posverify.smt.drafts import Draft
+from posverify.smt.extension import Cramped
 from posverify.smt.fewest import TooHard
+from posverify.smt.finishing import first_witness
 from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.problem import Problem, Sizes
 from posverify.smt.solvers import Z3
 from posverify.smt.support import LARGEST_COST, Support, cost
 
-#: Z3's effort on each try of the first-order encoding. Each try has its own seed.
-_QUICK, _THOROUGH = (15_000, 100_000), (200_000, 200_000, 1_000_000, 1_000_000)
+#: Z3's effort and seed on each try of the first-order encoding.
+_FIRST, _SECOND = [(10_000, 0)], [(100_000, 1)]
+_THOROUGH = [(300_000, 2), (1_000_000, 3)]
+_CHASE_EFFORT = 200_000
 #: Limits on `cost`: before the first-order try, and for sizes of our own choice.
 _CHEAP, _OPTIONAL = 20_000, 200_000
 _LARGEST_NONLINEAR = 2_000
@@ -75,7 +77,7 @@ def prove_impossible(
 ) -> Impossible | None:
     """One short try at a complete proof. `None` says nothing. It may raise `OutOfTime`."""
     search = Search(condition, graph, domains, deadline)
-    search.try_first_order(_QUICK)
+    search.try_first_order()
     return search.settled
 
 
@@ -89,6 +91,7 @@ class Search:
         domains: Domains | None = None,
         deadline: Deadline | None = None,
         encoding: Encoding | None = None,
+        z3: Z3 | None = None,
     ) -> None:
         self.problem = Problem(condition, graph, domains)
         self.deadline, self.encoding = deadline or Deadline(), encoding
@@ -97,7 +100,7 @@ class Search:
                 f"the support encoding cannot express {self.problem.thresholds[0]}; "
                 "use the probability encoding"
             )
-        self.z3 = Z3(self.deadline)
+        self.z3 = z3 or Z3(self.deadline)
         self.settled: Impossible | None = None
         #: The sizes shown to have no witness, in the order tried.
         self.bounded: list[Impossible] = []
@@ -106,13 +109,14 @@ class Search:
         self._relaxed = bool(graph and self.problem.thresholds)
         #: Whether a witness is known to exist, so that no bounded answer would be honest.
         self._suspected = False
-        self._seen: set[frozenset[tuple[str, ...]]] = set()
+        self._seen: dict[frozenset[tuple[str, ...]], Witness] = {}
+        self._world: Chase | None = None
         self._tried: dict[tuple[tuple[int, ...], int | None], bool] = {}
 
     def answer(self) -> Answer:
         reason = None
         try:
-            if witness := next(self.witnesses(), None):
+            if witness := next(chain(self._seen.values(), self.witnesses()), None):
                 return witness
         except (OutOfTime, TooLarge) as error:
             reason = str(error)
@@ -140,43 +144,70 @@ class Search:
 
     def _explore(self) -> Iterator[Witness]:
         small = plans.small_sizes(self.problem)
-        if self.encoding == "first-order":
-            self.try_first_order(_QUICK + _THOROUGH)
-            if self._hint is None:
-                return
-        elif self.encoding is None:
+        first_order = self.encoding in (None, "first-order")
+        if first_order:
             for sizes in small:
                 yield from self._at(sizes, (1, 2), _CHEAP)
-            self.try_first_order(_QUICK)
+            self.try_first_order()
+        even = plans.even_sizes(self.problem)
         hinted = plans.hinted_sizes(self.problem, self._hint)
-        for sizes in (*small, *hinted, *plans.larger_sizes(self.problem)):
+        for sizes in (*small, *even[:2], *hinted, *plans.threshold_sizes(self.problem), *even[2:]):
             yield from self._thoroughly_at(sizes)
-        if self.encoding is None and self._hint is None:
-            self.try_first_order(_THOROUGH)
+        if self._world and not (self._seen or self.settled):
+            yield from self._from_world(self._world)
+        if first_order and self._hint is None:
+            self._ask_z3(_THOROUGH)
             for sizes in plans.hinted_sizes(self.problem, self._hint):
                 yield from self._thoroughly_at(sizes)
 
-    def try_first_order(self, efforts: Iterable[int]) -> None:
-        if self.settled or self._seen:
+    def try_first_order(self) -> None:
+        """A short try. Z3 is quick on most proofs, and the chase finds most of the others."""
+        self._ask_z3(_FIRST)
+        problem = self.problem
+        if not (self.settled or self._seen) and can_chase(problem):
+            # Most proofs need nothing from the graph, and are shorter without it.
+            for use_graph in (False, True) if problem.graph else (False,):
+                chase = Chase(problem, use_graph, _CHASE_EFFORT, self.deadline)
+                with suppress(TooHard):
+                    if chase.refutes():
+                        self._settle(Proof("first-order", {}, problem.also))
+                        return
+                    if not problem.graph:
+                        self._world = chase
+        if self._world and not problem.stated:
+            self._suspected = True
+            self._hint = self._hint or {n: len(v) for n, v in self._world.values.items()}
+        self._ask_z3(_SECOND)
+
+    def _ask_z3(self, tries: Iterable[tuple[int, int]]) -> None:
+        if self.settled or self._seen or self._hint is not None:
             return
         problem = self.problem
         # Stated domains seldom matter to a proof, and often slow it down.
         versions = [problem.unstated(), problem] if problem.stated else [problem]
-        for seed, effort in enumerate(efforts):
-            for version in list(versions):
-                encoding = FirstOrder(version)
-                reply = self.z3.run(encoding.script, effort, seed)
+        encodings = list(map(FirstOrder, versions))
+        for effort, seed in tries:
+            for encoding in list(encodings):
+                # Reading a script counts as effort too.
+                reply = self.z3.run(encoding.script, effort + 2 * len(encoding.script), seed)
                 if reply.status == "unsat":
-                    self._settle(Proof("first-order", version.stated, problem.also))
+                    self._settle(Proof("first-order", encoding.problem.stated, problem.also))
                     return
-                if reply.status == "sat":
-                    versions.remove(version)
-                if reply.status == "sat" and version is problem:
-                    self._hint = {
-                        n: reply.sizes.get(encoding.sorts[n], 1) for n in problem.variables
-                    }
+                if reply.status == "sat" and encoding.problem is problem:
+                    sorts = encoding.sorts
+                    self._hint = {n: reply.sizes.get(sorts[n], 1) for n in problem.variables}
                     self._suspected |= encoding.exact
                     return
+                if reply.status == "sat":
+                    encodings.remove(encoding)
+
+    def _from_world(self, chase: Chase) -> Iterator[Witness]:
+        """The last resort, for conditions on too many variables to list their cells."""
+        for draft, scope in from_chase(chase):
+            if witness := first_witness([draft], [scope], self.problem, self.deadline):
+                self._seen[frozenset(witness.distribution.cells)] = witness
+                yield witness
+                return
 
     def _settle(self, proof: Proof) -> None:
         self.settled = Impossible(scope_of(self.problem.stated), True, proof)
@@ -201,7 +232,7 @@ class Search:
                 if proof := (yield from self._solve(problem.domains(sizes), latent_size)):
                     self._tried[key] = True
                     if latent_size is None:
-                        self._refuted(proof)
+                        self._refuted(sizes, proof)
 
     def _solve(
         self, domains: Domains, latent_size: int | None
@@ -226,13 +257,16 @@ class Search:
                 return Proof("parameters", domains, problem.also)
         return None
 
-    def _refuted(self, proof: Proof) -> None:
+    def _refuted(self, sizes: Sizes, proof: Proof) -> None:
+        """Sizes that were only a guess at a witness are not worth reporting."""
         stated = self.problem.stated
+        if self.encoding == "first-order":
+            return
         if any(len(proof.domains[n]) < len(stated[n]) for n in stated if n in proof.domains):
             return
         if proof.domains.keys() <= stated.keys():
             self._settle(proof)
-        elif self.encoding != "first-order":
+        elif sizes in plans.even_sizes(self.problem):
             self.bounded.append(Impossible(scope_of({**proof.domains, **stated}), False, proof))
 
     def _checked(
@@ -240,55 +274,18 @@ class Search:
     ) -> Generator[Witness, None, bool]:
         """Yield the witnesses among the drafts. Return whether there were any drafts."""
         solvable, failures = False, 0
+        most_failures = 1 if self._relaxed else _MOST_FAILURES
         stated = self.problem.stated
         domains = {name: stated.get(name, values) for name, values in encoding.domains.items()}
         for group in groups:
             solvable = True
             self._suspected |= domains == encoding.domains and not self._relaxed
-            drafts = (wide for draft in group for wide in _widenings(draft, domains))
-            witness = next(filter(None, (self._witness(d, encoding) for d in drafts)), None)
+            witness = first_witness(group, encoding.scopes, self.problem, self.deadline)
             if witness is None:
                 failures += 1
-                if failures == _MOST_FAILURES:
+                if failures == most_failures:
                     break
             elif (support := frozenset(witness.distribution.cells)) not in self._seen:
-                self._seen.add(support)
+                self._seen[support] = witness
                 yield witness
         return solvable
-
-    def _witness(self, draft: Draft, encoding: Support) -> Witness | None:
-        problem = self.problem
-        if isinstance(draft, Model):
-            model = extended(draft, problem)
-            model.deadline = self.deadline
-            distribution = model.distribution()
-        else:
-            model, distribution = None, _with_constants(draft, problem)
-        idle = {s: distribution.domains[s.name][0] for s in sorted(problem.condition.free)}
-        evaluator = Evaluator(distribution, self.deadline)
-        for scope, _ in encoding.choices:
-            if evaluator.holds(problem.condition, idle | scope):
-                witness = Witness(distribution, idle | scope, model)
-                if not model or not witness.flaw(t.TRUE, problem.graph, self.deadline):
-                    return witness
-        return None
-
-
-def _widenings(draft: Draft, domains: Domains) -> Iterator[Draft]:
-    if draft.domains == domains:
-        yield draft
-    else:
-        yield from filter(None, (widened(draft, domains, share) for share in (False, True)))
-
-
-def _with_constants(draft: Distribution, problem: Problem) -> Distribution:
-    """Add the variables that the goal turned out not to need."""
-    domains = {
-        name: draft.domains.get(name) or problem.stated.get(name) or problem.domain(name, 2)
-        for name in problem.shown
-    }
-    cells = {}
-    for cell, p in draft.cells.items():
-        at = dict(zip(draft.domains, cell, strict=True))
-        cells[tuple([at.get(name, values[0]) for name, values in domains.items()])] = p
-    return Distribution(domains, cells)

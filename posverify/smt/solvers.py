@@ -5,20 +5,16 @@ which run in a thread. The others, and cvc5, run in a process that can be killed
 """
 
 import json
-import os
 import re
-import subprocess
 import sys
-import threading
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from posverify.deadline import Deadline
+from posverify.smt.stopping import Child, within
 
 _LONGEST_IN_THREAD = 300_000
 _MEMORY_MEGABYTES = 2_048
-_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,48 +35,44 @@ class Z3:
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
         self._context: Any = None
+        self._runs = 0
+        self._child = Child(__name__, deadline)
 
     def run(self, script: str, effort: int = 0, seed: int = 0) -> Reply:
         """`effort` caps the work in Z3's own units, which unlike seconds never vary."""
         self.deadline.check()
         if len(script) > _LONGEST_IN_THREAD or _logic(script) == "QF_NRA":
-            return _in_process("z3", [script, effort, seed], self.deadline)
+            return _reply(self._child.ask(["z3", script, effort, seed]))
         import z3
 
         context = self._context = self._context or z3.Context()
-        finished = threading.Event()
-        outcome: list[Reply | Exception] = []
+        self._runs += 1
+        script = _with_own_names(script, self._runs)
+        return within(self.deadline, lambda: _z3(script, effort, seed, context), context.interrupt)
 
-        def work() -> None:
-            try:
-                outcome.append(_z3(script, effort, seed, context))
-            except Exception as error:
-                outcome.append(error)
-            finished.set()
 
-        try:
-            threading.Thread(target=work, daemon=True).start()
-            while not finished.wait(min(_POLL_SECONDS, self.deadline.remaining)):
-                self.deadline.check()
-        finally:
-            # An interrupt is lost if it comes before the search starts, so it is repeated.
-            for _ in range(20):
-                if not finished.is_set():
-                    context.interrupt()
-                    finished.wait(_POLL_SECONDS / 2)
-        if isinstance(outcome[0], Exception):
-            raise outcome[0]
-        return outcome[0]
+class Cvc5:
+    def __init__(self, deadline: Deadline) -> None:
+        self._child = Child(__name__, deadline)
+
+    def run(self, script: str) -> Reply:
+        return _reply(self._child.ask(["cvc5", script]))
+
+
+def _reply(answer: dict[str, Any] | None) -> Reply:
+    return Reply(**answer) if answer else Reply("unknown")
+
+
+def _with_own_names(script: str, number: int) -> str:
+    """A context remembers each definition by its name, so no two scripts may share one."""
+    names = {name: f"{name}!{number}" for name in re.findall(r"\(define-fun (\w+)", script)}
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), script) if names else script
 
 
 def has_cvc5() -> bool:
     from importlib.util import find_spec
 
     return find_spec("cvc5") is not None
-
-
-def run_cvc5(script: str, deadline: Deadline) -> Reply:
-    return _in_process("cvc5", [script], deadline)
 
 
 def _logic(script: str) -> str:
@@ -117,27 +109,27 @@ def _z3(script: str, effort: int, seed: int, context: Any) -> Reply:
 
 
 #: cvc5 has no one way with quantifiers that is always best, so it tries each with growing effort.
-_CVC5_WAYS = (("full-saturate-quant",), ("finite-model-find",), ("mbqi",))
+_CVC5_WAYS = ("full-saturate-quant", "finite-model-find", "mbqi")
 
 
 def _cvc5(script: str) -> Reply:
     if _logic(script).startswith("QF_"):
-        return _cvc5_once(script, (), 0)
-    for effort in (10**4, 10**5, 10**6, 10**7):
-        for options in _CVC5_WAYS:
-            if (reply := _cvc5_once(script, options, effort)).status != "unknown":
+        return _cvc5_once(script, {})
+    for effort in (30_000, 300_000, 3_000_000):
+        for way in _CVC5_WAYS:
+            # Not all of its work counts as effort, so each try has a limit in milliseconds too.
+            options = {way: "true", "rlimit-per": str(effort), "tlimit-per": str(effort // 30)}
+            if (reply := _cvc5_once(script, options)).status != "unknown":
                 return reply
     return reply
 
 
-def _cvc5_once(script: str, options: Sequence[str], effort: int) -> Reply:
+def _cvc5_once(script: str, options: dict[str, str]) -> Reply:
     import cvc5
 
     solver = cvc5.Solver(cvc5.TermManager())
-    for option in options:
-        solver.setOption(option, "true")
-    solver.setOption("incremental", "false")
-    solver.setOption("rlimit-per", str(effort))
+    for option, value in {"incremental": "false", **options}.items():
+        solver.setOption(option, value)
     parser = cvc5.InputParser(solver)
     parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "proof")
     while not (command := parser.nextCommand()).isNull():
@@ -147,42 +139,25 @@ def _cvc5_once(script: str, options: Sequence[str], effort: int) -> Reply:
     return Reply("unsat" if result.isUnsat() else "sat" if result.isSat() else "unknown")
 
 
-def _in_process(solver: str, arguments: list[Any], deadline: Deadline) -> Reply:
-    deadline.check()
-    pipe = subprocess.PIPE
-    command = [sys.executable, "-P", "-m", __name__, solver]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    request = json.dumps([min(deadline.remaining, 10**6), arguments]).encode()
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment) as child:
-        try:
-            answer, _ = child.communicate(request, timeout=min(deadline.remaining, 10**6))
-        except subprocess.TimeoutExpired:
-            answer = b""
-        finally:
-            child.kill()
-    if not answer:
-        deadline.check()
-        return Reply("unknown")
-    return Reply(**json.loads(answer))
-
-
-def _serve(solver: str) -> None:
-    """The child's side of `_in_process`."""
+def _serve() -> None:
+    """The other side of `Child`. It ends when its input does."""
     import faulthandler
 
-    seconds, arguments = json.load(sys.stdin)
-    # This timer needs no help from Python, so it ends the child even if the parent was killed.
-    faulthandler.dump_traceback_later(seconds + 1, exit=True)
-    if solver == "z3":
-        import z3
+    for line in sys.stdin:
+        seconds, (solver, script, *options) = json.loads(line)
+        # This timer needs no help from Python, so it ends a search whose parent was killed.
+        faulthandler.dump_traceback_later(seconds + 1, exit=True)
+        if solver == "z3":
+            import z3
 
-        z3.set_param("memory_max_size", _MEMORY_MEGABYTES)
-        script, effort, seed = arguments
-        reply = _z3(script, effort, seed, z3.Context())
-    else:
-        reply = _cvc5(*arguments)
-    print(json.dumps(asdict(reply)))
+            z3.set_param("memory_max_size", _MEMORY_MEGABYTES)
+            effort, seed = options
+            reply = _z3(script, effort, seed, z3.Context())
+        else:
+            reply = _cvc5(script)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(asdict(reply)), flush=True)
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve()

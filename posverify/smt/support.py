@@ -54,9 +54,9 @@ class Support:
             circuit.require(*self.cells.values())
         self._possible = self._marginals()
         self._known: dict[tuple[t.Node, Cell], int] = {}
-        #: Each way to give the free symbols values, and the literal "the goal holds there".
-        self.choices = [(s, run(self._visit(problem.goal, s))) for s in self._free_values()]
-        circuit.require(*[literal for _, literal in self.choices])
+        #: The values of the free symbols, at one of which the goal must hold.
+        self.scopes = self._free_values()
+        circuit.require(*[run(self._visit(problem.goal, scope)) for scope in self.scopes])
 
     @property
     def script(self) -> str:

@@ -1,6 +1,6 @@
 ; format: "posverify-proof/1"
 ; claim: "C.3 identify+ gives Eq. 15"
-; premise: "exists R: adj(R; W) and P(R, X) > 0"
+; premise: "exists R: adj(R; W) and P(X, R) > 0"
 ; conclusion: "exists R: adj(R; W) and P(X, R) > 0"
 ; graph: null
 ; domains: {}

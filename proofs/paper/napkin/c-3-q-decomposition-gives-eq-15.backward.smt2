@@ -1,7 +1,7 @@
 ; format: "posverify-proof/1"
 ; claim: "C.3 q-decomposition gives Eq. 15"
 ; premise: "exists R: adj(R; W) and P(X, R) > 0"
-; conclusion: "exists R: adj(R; W) and P(R, X) > 0"
+; conclusion: "exists R: adj(R; W) and P(X, R) > 0"
 ; graph: null
 ; domains: {}
 ; encoding: "first-order"

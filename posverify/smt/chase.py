@@ -1,0 +1,266 @@
+"""The first-order encoding, decided by choosing its instances here and giving them to a SAT solver.
+
+Z3 often drowns in the instances of these nested quantifiers. Here the events that the SAT solver
+makes possible form a finite world, and only what is false in that world is instantiated. Every
+clause is an instance of the goal or of an axiom, with new values for what must exist. So if the
+clauses have no solution, the goal is impossible at every domain size.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from math import prod
+
+from posverify.deadline import Deadline
+from posverify.language import terms as t
+from posverify.smt.fewest import TooHard, solve
+from posverify.smt.normal import depth_of, marginal_of
+from posverify.smt.problem import Problem
+
+#: A value is a number, which no two variables share. An event is a set of values.
+Event = frozenset[int]
+Scope = dict[t.Term, int]
+#: A condition, the truth that is asked of it, and the values of its free symbols.
+Key = tuple[t.Node, bool, tuple[int, ...]]
+
+_MOST_DEPTH = 100
+_MOST_SETTINGS = 100_000
+_INSTANCES_AT_ONCE = 3
+
+
+def can_chase(problem: Problem) -> bool:
+    """Thresholds, and events that compare two values of one variable, are left to Z3."""
+    events = [node.event for node in t.postorder(problem.goal) if isinstance(node, t.Prob)]
+    plain = all(len({term.name for term in event}) == len(event) for event in events)
+    return plain and not problem.thresholds and depth_of(problem.goal) <= _MOST_DEPTH
+
+
+class Chase:
+    """It leaves stated domains aside, and of a graph it uses only how districts combine."""
+
+    def __init__(self, problem: Problem, use_graph: bool, effort: int, deadline: Deadline) -> None:
+        self.problem, self.effort, self.deadline = problem, effort, deadline
+        self.values: dict[str, list[int]] = {name: [] for name in problem.variables}
+        self._names: list[str] = []
+        #: How many rounds of new values led to each value.
+        self._ages: list[int] = []
+        self._events = {n: m.event for n in t.postorder(problem.goal) if (m := marginal_of(n))}
+        self._free = {node: sorted(node.free) for node in t.postorder(problem.goal)}
+        marginals = [frozenset(term.name for term in event) for event in self._events.values()]
+        #: For ancestral sets of several districts, each district with its parents.
+        self._factors: dict[frozenset[str], list[frozenset[str]]] = {}
+        if use_graph and (graph := problem.projection):
+            for nodes in map(graph.ancestors, marginals):
+                if len(districts := graph.districts(nodes)) > 1:
+                    factors = [frozenset(graph.with_parents(d)) for d in districts]
+                    self._factors[frozenset(nodes)] = factors
+        self._marginals = sorted(dict.fromkeys([*marginals, *self._factors]), key=len)
+        self._atoms: dict[Event, int] = {}
+        self._literals: dict[Key, int] = {}
+        self._examples: dict[Key, Scope] = {}
+        self._instances: set[tuple[int, int]] = set()
+        self._clauses: list[list[int]] = []
+        self._count = 0
+        fixed = sorted({x for e in self._events.values() for x in e if isinstance(x, t.Fixed)})
+        constants: list[t.Term] = [*fixed, *sorted(problem.goal.free)]
+        #: The values of the named values and of the free symbols.
+        self.scope: Scope = {term: self._new(term.name, 0) for term in constants}
+        self._true: set[int] = set()
+        self._world: dict[Event, int] = {}
+        self._truths: dict[Key, bool] = {}
+        #: What could be given new values in this round, with the age that they would have.
+        self._wanted: list[tuple[int, Callable[[], object]]] = []
+
+    def refutes(self) -> bool:
+        """If not, `cells` is a world that meets the goal. It may raise `TooHard`."""
+        from pysat.solvers import Glucose4
+
+        self._clauses.append([self._atom(self._completed(frozenset(), 0))])
+        self._clauses.append([self._literal(self.problem.goal, True, self.scope)])
+        with Glucose4() as solver:
+            while self._clauses:
+                solver.append_formula(self._clauses)
+                self._clauses = []
+                solver.set_phases(range(-self._count, 0))
+                if (true := solve(solver, [], 20, self.deadline)) is None:
+                    return True
+                self._extend(true)
+        return False
+
+    @property
+    def cells(self) -> list[Event]:
+        return [event for event in self._world if len(event) == len(self.values)]
+
+    def _extend(self, true: set[int]) -> None:
+        """Add clauses that this solution breaks. New values come last, and oldest first."""
+        self._spend(self._count // 4 + 1)
+        self._true, self._truths, self._wanted = true, {}, []
+        self._world = {event: atom for event, atom in self._atoms.items() if atom in true}
+        self._repair(self.problem.goal, True, self.scope, set())
+        if not self._clauses:
+            self._combine()
+        if not self._clauses:
+            cells = self.cells
+            for event in sorted(self._world, key=len, reverse=True):
+                self._spend(len(cells) // 8)
+                if not any(event <= cell for cell in cells):
+                    cells.append(event)
+                    self._want_cell(event)
+            youngest = min([age for age, _ in self._wanted], default=0)
+            for age, give in self._wanted:
+                if age == youngest:
+                    give()
+
+    def _spend(self, steps: int) -> None:
+        self.deadline.check()
+        self.effort -= steps
+        if self.effort < 0:
+            raise TooHard
+
+    def _new(self, name: str, age: int) -> int:
+        self.values[name].append(len(self._names))
+        self._names.append(name)
+        self._ages.append(age)
+        return self.values[name][-1]
+
+    def _next_age(self, values: Event | tuple[int, ...]) -> int:
+        return 1 + max([self._ages[value] for value in values], default=-1)
+
+    def _completed(self, event: Event, age: int) -> Event:
+        present = {self._names[value] for value in event}
+        return event.union([self._new(name, age) for name in self.values if name not in present])
+
+    def _part(self, event: Event, names: frozenset[str]) -> Event:
+        return frozenset([value for value in event if self._names[value] in names])
+
+    def _want_cell(self, event: Event) -> None:
+        """A possible event is part of a possible cell."""
+        age = self._next_age(event)
+
+        def give() -> None:
+            self._clauses.append([-self._atoms[event], self._atom(self._completed(event, age))])
+
+        self._wanted.append((age, give))
+
+    def _atom(self, event: Event) -> int:
+        """The literal "this event is possible". Its parts are then possible too."""
+        if event not in self._atoms:
+            self._spend(1 + len(self._marginals) // 4)
+            self._count = self._atoms[event] = atom = self._count + 1
+            for names in self._marginals:
+                if len(event) > len(names) == len(part := self._part(event, names)):
+                    self._clauses.append([-atom, self._atom(part)])
+        return self._atoms[event]
+
+    def _combine(self) -> None:
+        """An ancestral event is possible if each district's share of it occurs in some cell."""
+        cells = self.cells
+        for factors in self._factors.values():
+            joined: dict[Event, tuple[int, ...]] = {frozenset(): ()}
+            covered: frozenset[str] = frozenset()
+            for names in factors:
+                shares = {self._part(cell, names): self._world[cell] for cell in reversed(cells)}
+                self._spend(len(joined) * len(shares) // 4)
+                covered |= names
+                joined = {
+                    event | share: (*reasons, -atom)
+                    for event, reasons in joined.items()
+                    for share, atom in shares.items()
+                    if len(event | share) == len(covered)
+                }
+            for event, reasons in joined.items():
+                if event not in self._world:
+                    self._clauses.append([*reasons, self._atom(event)])
+
+    def _key(self, node: t.Node, truth: bool, scope: Scope) -> Key:
+        return node, truth, tuple([scope[symbol] for symbol in self._free[node]])
+
+    def _scopes(self, node: t.Binder, scope: Scope) -> Iterator[Scope]:
+        choices = [self.values[symbol.name] for symbol in node.symbols]
+        if prod(map(len, choices)) > _MOST_SETTINGS:
+            raise TooHard
+        for values in product(*choices):
+            self._spend(1 + len(scope) // 8 + len(choices) // 4)
+            yield scope | dict(zip(node.symbols, values, strict=True))
+
+    def _literal(self, node: t.Node, truth: bool, scope: Scope) -> int:
+        """A literal that implies that the node has this truth."""
+        if isinstance(node, t.Not):
+            return self._literal(node.body, not truth, scope)
+        if node in self._events:
+            atom = self._atom(frozenset([scope[term] for term in self._events[node]]))
+            return atom if truth else -atom
+        key = self._key(node, truth, scope)
+        if key not in self._literals:
+            self._count = self._literals[key] = gate = self._count + 1
+            if isinstance(node, t.Junction):
+                parts = [self._literal(part, truth, scope) for part in node.parts]
+                groups = [[part] for part in parts] if _asks_all(node, truth) else [parts]
+                self._clauses += [[-gate, *group] for group in groups]
+            elif isinstance(node, t.Truth) and node.value != truth:
+                self._clauses.append([-gate])
+        return self._literals[key]
+
+    def _has(self, node: t.Node, truth: bool, scope: Scope) -> bool:
+        """Whether the node has this truth in the present world."""
+        if node in self._events:
+            event = frozenset([scope[term] for term in self._events[node]])
+            return (event in self._world) == truth
+        if isinstance(node, t.Not):
+            return self._has(node.body, not truth, scope)
+        if isinstance(node, t.Truth):
+            return node.value == truth
+        join = all if _asks_all(node, truth) else any
+        if not isinstance(node, t.Binder):
+            return join(self._has(part, truth, scope) for part in node.children)
+        key = self._key(node, truth, scope)
+        if key not in self._truths:
+            scopes = self._scopes(node, scope)
+            self._truths[key] = join(self._has(node.body, truth, inner) for inner in scopes)
+        return self._truths[key]
+
+    def _repair(self, node: t.Node, truth: bool, scope: Scope, seen: set[Key]) -> None:
+        """The node's literal is true. If the world disagrees, follow it down to a quantifier."""
+        key = self._key(node, truth, scope)
+        if key in seen or self._has(node, truth, scope):
+            return
+        seen.add(key)
+        if isinstance(node, t.Not):
+            self._repair(node.body, not truth, scope, seen)
+        elif isinstance(node, t.Junction):
+            parts = [p for p in node.parts if self._literal(p, truth, scope) in self._true]
+            for part in parts if _asks_all(node, truth) else parts[:1]:
+                self._repair(part, truth, scope, seen)
+        elif _asks_all(node, truth):
+            assert isinstance(node, t.Binder)
+            self._instantiate(node, truth, scope, seen)
+        elif key in self._examples:
+            self._repair(node.children[0], truth, scope | self._examples[key], seen)
+        else:
+            self._wanted.append((self._next_age(key[2]), lambda: self._exemplify(key, scope)))
+
+    def _instantiate(self, node: t.Binder, truth: bool, scope: Scope, seen: set[Key]) -> None:
+        gate, added = self._literal(node, truth, scope), 0
+        for inner in self._scopes(node, scope):
+            if self._has(node.body, truth, inner):
+                continue
+            instance = self._literal(node.body, truth, inner)
+            if (gate, instance) in self._instances:
+                if instance in self._true:
+                    self._repair(node.body, truth, inner, seen)
+                continue
+            self._instances.add((gate, instance))
+            self._clauses.append([-gate, instance])
+            if (added := added + 1) == _INSTANCES_AT_ONCE:
+                return
+
+    def _exemplify(self, key: Key, scope: Scope) -> None:
+        node, truth, values = key
+        assert isinstance(node, t.Binder)
+        age = self._next_age(values)
+        new: Scope = {symbol: self._new(symbol.name, age) for symbol in node.symbols}
+        self._examples[key] = new
+        self._clauses.append([-self._literals[key], self._literal(node.body, truth, scope | new)])
+
+
+def _asks_all(node: t.Node, truth: bool) -> bool:
+    return isinstance(node, t.And | t.Forall) == truth

@@ -1,0 +1,144 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import pytest
+from click.testing import CliRunner
+
+from posverify import Graph, InputError, Model, compare, replay
+from posverify.cli.main import posverify
+from posverify.language.evaluate import holds
+from posverify.language.parser import parse_condition
+from posverify.language.walk import variables_of
+from posverify.smt.answers import Witness
+
+FIG_2A = "Z1 -> X -> Y; Z1 -> Z2 -> Y"
+NAPKIN = (
+    "exists R: Sum[W](P(Y, X | R, W) * P(W)) / Sum[W](P(X | R, W) * P(W)) >= 0",
+    "exists R: adj(R; W) and P(X, R) > 0",
+)
+
+
+@pytest.fixture
+def cases(shared):
+    return list(map(json.loads, (shared / "cases/comparisons.jsonl").read_text().splitlines()))
+
+
+def test_known_relations_hold_for_all_domains(cases):
+    for case in cases:
+        result = compare(case["first"], case["second"], case["graph"]).to_dict()
+        assert (result["relation"], result["scope"]) == (case["relation"], "all domains")
+        for key, true, false in (
+            ("first_only", "first", "second"),
+            ("second_only", "second", "first"),
+        ):
+            if result[key]:
+                witness = Witness.from_dict(result[key])
+                assert len(witness.distribution.cells) <= 3
+                assert holds(parse_condition(case[true]), witness.distribution, witness.values)
+                assert not holds(parse_condition(case[false]), witness.distribution, witness.values)
+
+
+@pytest.mark.parametrize("encoding", ["first-order", "support", "probability"])
+def test_the_encodings_agree_on_binary_variables(cases, encoding):
+    for case in cases:
+        names = variables_of(*(parse_condition(case[key]) for key in ("first", "second")))
+        domains = dict.fromkeys(names, 2)
+        result = compare(case["first"], case["second"], case["graph"], domains, encoding=encoding)
+        assert (result.relation, result.scope) == (case["binary"], domains)
+
+
+def test_a_witness_in_a_graph_comes_from_its_model():
+    data = compare("adj(X; Z1)", "adj(X; Z2)", FIG_2A).to_dict()["second_only"]
+    model = Model.from_dict(data["model"], {n: tuple(v) for n, v in data["domains"].items()})
+    assert model.misfit(Graph.parse(FIG_2A)) is None
+    assert [model.probability(cell["at"]) for cell in data["cells"]] == [Fraction(1, 2)] * 2
+
+
+def test_thresholds():
+    result = compare("forall Z: P(Z) = 0 or P(X | Z) >= 0.05", "adj(X; Z)")
+    assert (result.relation, result.scope) == ("stronger", "all domains")
+    assert compare("P(X, Z) >= 0.1", "P(X | Z) >= 0.05").scope == "all domains"
+
+
+def test_a_bounded_result_says_so():
+    result = compare(*NAPKIN, encoding="support")
+    assert (result.relation, result.scope) == ("equivalent", dict.fromkeys("RWXY", 4))
+    assert "no proof was found for other sizes" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "notes"),
+    [
+        ("P(X) >= 0", "P(X) > 0", ["the first condition is always true"]),
+        ("P(X) > 0", "P(X | Z) > 0 and P(X) = 0", ["the second condition is never true"]),
+        ("exists X: P(X) > 0", "true", ["both conditions are always true"]),
+        (*NAPKIN, []),
+    ],
+)
+def test_notes(first, second, notes):
+    assert compare(first, second).to_dict()["notes"] == notes
+
+
+def test_no_time_gives_unknown():
+    result = compare(*NAPKIN, timeout=0)
+    assert (result.relation, result.scope, result.status) == ("unknown", None, 3)
+    assert "time limit" in result.reason
+    with pytest.raises(InputError, match="no certificate"):
+        result.certificate()
+
+
+def test_threads_give_the_same_answers():
+    questions = [NAPKIN, ("adj(X; Z1)", "adj(X; Z2)", FIG_2A), ("P(X | Z) >= 0.05", "P(X) > 0")]
+    expected = [compare(*question).to_dict() for question in questions]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda q: compare(*q).to_dict(), questions * 3)) == expected * 3
+
+
+def test_output_does_not_depend_on_hashing():
+    command = [sys.executable, "-m", "posverify", "compare", "--json", "--graph", "napkin"]
+    command += ["adj(X; W, R) or P(Y | X, R) >= 0.3", NAPKIN[0]]
+    runs = [
+        subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    ]
+    assert json.loads(runs[0].stdout)["relation"] == "incomparable"
+    assert runs[0].stdout == runs[1].stdout
+
+
+def test_names_stay_text_in_proofs():
+    pytest.importorskip("cvc5")
+    event = '"a) ;|"="x\n(assert false)", "é"'
+    certificate = compare(f"P({event}) > 0", 'P("é") > 0').certificate("one\n(assert false)")
+    assert "\n(assert false)" not in certificate.proof_text("forward")
+    assert replay(certificate).valid
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"first": "P(X) >"}, "syntax error in the first condition"),
+        ({"second": 3}, "second condition must be text"),
+        ({"graph": "X -> Y"}, "first condition names Z"),
+        ({"graph": "backdoor", "domains": {"Q": 2}}, "names Q"),
+        ({"first": "P(X=c) > 0", "domains": {"X": 2}}, "X has no value c"),
+        ({"encoding": "bits"}, "encoding must be one of"),
+        ({"timeout": -1}, "timeout"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises(InputError, match=message):
+        compare(**{"first": "adj(X; Z)", "second": "P(X) > 0", **arguments})
+
+
+def test_the_command(tmp_path):
+    path = tmp_path / "d1.json"
+    arguments = ["compare", "adj(X; Z1)", "adj(X; Z2)", "--graph", FIG_2A, "--certificate", path]
+    run = CliRunner().invoke(posverify, list(map(str, arguments)))
+    assert run.exit_code == 1
+    assert run.output.startswith("stronger")
+    assert sorted(p.name for p in tmp_path.iterdir()) == ["d1.forward.smt2", "d1.json"]
+    assert CliRunner().invoke(posverify, ["compare", *NAPKIN]).exit_code == 0
