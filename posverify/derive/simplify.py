@@ -24,6 +24,12 @@ def simplify(condition: t.Condition, first: Sequence[t.Term] = ()) -> t.Conditio
     return run(simplifier.write(run(simplifier.read(condition, False))))
 
 
+def representatives(conditions: Iterable[t.Condition]) -> list[t.Condition]:
+    """For each condition, the first that simplifies to the same thing in some order of its parts."""
+    simplifier, first = _Simplifier(()), dict[c.Clause, t.Condition]()
+    return [first.setdefault(run(simplifier.read(each, False)), each) for each in conditions]
+
+
 class _Simplifier:
     def __init__(self, first: Sequence[t.Term]) -> None:
         self.first = frozenset(first)

@@ -8,12 +8,15 @@ from typing import Any
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.derive.methods import APPROACHES, Solution, solve
 from posverify.derive.plan import Hedge
+from posverify.derive.simplify import representatives
 from posverify.graphs.convert import as_graph
 from posverify.language.query import Query, as_domains, as_query, complete_domains
 from posverify.language.terms import Condition
-from posverify.smt.answers import Answer, Witness
+from posverify.smt.answers import Answer, RelationName, Witness
 from posverify.smt.implication import Relation, relate
 from posverify.tasks.result import Result, Status
+
+_OPPOSITES: dict[RelationName, RelationName] = {"stronger": "weaker", "weaker": "stronger"}
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,17 @@ def approaches(
         if isinstance(found, Hedge):
             return Approaches(asked, {}, {}, found)
         solutions[name] = found
-    pairs = {
-        (first, second): (solutions[first].condition, solutions[second].condition)
-        for first, second in combinations(APPROACHES, 2)
-    }
-    distinct = list(dict.fromkeys(pairs.values()))
+    alike = representatives(found.condition for found in solutions.values())
+    pairs = dict(zip(combinations(APPROACHES, 2), combinations(alike, 2), strict=True))
     related: dict[tuple[Condition, Condition], Relation] = {}
-    for index, pair in enumerate(distinct):
-        # One hard comparison must not use up the time of the rest.
-        share = Deadline(deadline.remaining / min(2, len(distinct) - index))
-        related[pair] = relate(*pair, diagram, stated, share)
+    for first, second in sorted(pairs.values(), key=lambda pair: pair[0] is not pair[1]):
+        if (second, first) in related:
+            related[first, second] = _reversed(related[second, first])
+        elif (first, second) not in related:
+            related[first, second] = relate(first, second, diagram, stated, deadline)
     return Approaches(asked, solutions, {names: related[pair] for names, pair in pairs.items()})
+
+
+def _reversed(found: Relation) -> Relation:
+    name = _OPPOSITES.get(found.name, found.name)
+    return Relation(name, found.scope, found.second_only, found.first_only)

@@ -100,6 +100,7 @@ def test_the_four_approaches_agree_on_the_papers_graphs(graph):
 def test_approaches_can_differ():
     result = approaches("W -> X -> Z -> Y; W -> Y", EFFECT)
     assert result.relations["do-calculus", "identify+"].name == "weaker"
+    assert result.relations["post-hoc", "do-calculus"].name == "stronger"
     assert result.status == 1 and "different conditions" in str(result)
 
 
