@@ -88,13 +88,23 @@ class District:
             self._facts[subset] = Facts(*(np.zeros(shape, dtype=bool) for _ in range(3)))
         for subset in self._facts:
             self._observe(subset)
+        self._spread()
+
+    def assume(self, subset: Members, at: Index, positive: bool) -> None:
+        """Take in the sign of one cell, proved by other means."""
+        where = np.zeros_like(self._facts[subset].zero)
+        where[at] = True
+        (self._learn_positive if positive else self._learn_zero)(subset, where)
+        self._spread()
+
+    def _spread(self) -> None:
         before = -1
         while before != self._news:
             before = self._news
             for rule in (self._sum_out, self._consistency):
                 for subset in reversed(self._facts):
-                    for name in graph.sort(subset):
-                        deadline.check()
+                    for name in self.graph.sort(subset):
+                        self.deadline.check()
                         rule(subset, name)
 
     def parts(self, subset: Members) -> list[Members]:

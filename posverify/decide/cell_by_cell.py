@@ -5,6 +5,8 @@ from itertools import product
 from math import prod
 from typing import TypeVar
 
+import numpy as np
+
 from posverify.checker.inference import TooLarge
 from posverify.data.table import Table
 from posverify.data.tensors import contract, fix
@@ -13,9 +15,11 @@ from posverify.decide.c_factors import District, Index, minus, over, plus, times
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
 from posverify.language.query import Query
+from posverify.witness.patterns import Cells
 
 T = TypeVar("T")
 MAX_TERMS = 50_000
+_MOST_DOUBTS, _MOST_PROOFS = 500, 24
 
 Unknown = tuple[tuple[str, ...], Index]
 #: A polynomial in the unknown cells, with formulas for coefficients.
@@ -33,6 +37,7 @@ class CellByCell:
     def __init__(self, graph: Graph, table: Table, deadline: Deadline) -> None:
         self.graph, self.table, self.deadline = graph, table, deadline
         self._districts: dict[str, District | TooLarge] = {}
+        self._doubtful: set[Unknown] = set()
         self._expansions: dict[object, dict[Index, Polynomial] | TooLarge] = {}
 
     @property
@@ -67,6 +72,23 @@ class CellByCell:
             ((part,), (rest,)) = wanted.values(), others.values()
             return over(part, plus(part, rest))
         return None
+
+    def doubtful(self) -> list[Cells]:
+        """The confounded cells met so far that are not known to be zero, nor to be positive."""
+        return [
+            Cells(members, self._district(members[0]).axes, np.array([index]))
+            for members, index in sorted(self._doubtful)[:_MOST_DOUBTS]
+            if self.graph.siblings[members[0]]
+        ]
+
+    def settle_doubts(self, sign_of: Callable[[Cells], str | None]) -> None:
+        """Ask a solver about the doubtful cells."""
+        signs = [(cell, sign) for cell in self.doubtful()[:_MOST_PROOFS] if (sign := sign_of(cell))]
+        for cell, sign in signs:
+            at = tuple(cell.codes[0].tolist())
+            self._district(cell.members[0]).assume(frozenset(cell.members), at, sign == "positive")
+            self._doubtful.discard((cell.members, at))
+            self._expansions.clear()
 
     def _codes(self, terms: tuple[t.Term, ...]) -> dict[str, int]:
         return {name: self.table.domains[name].index(str(value)) for name, value in terms}
@@ -132,6 +154,8 @@ class CellByCell:
         if facts.known[index]:
             factor = district.formula(subset, index)
             return {unknowns: times(known, factor) for unknowns, known in polynomial.items()}
+        if not facts.positive[index]:
+            self._doubtful.add((members, index))
         return {unknowns | {(members, index)}: known for unknowns, known in polynomial.items()}
 
     def _surely_positive(self, event: Mapping[str, int], do: Mapping[str, int]) -> bool:

@@ -44,9 +44,17 @@ class TableDecider:
         return self.table.domains
 
     @cached_property
-    def _cells(self) -> CellByCell:
-        part = self.graph.subgraph(self.graph.ancestors(self.query.variables))
-        return CellByCell(part, self.table, self.deadline)
+    def _reasoners(self) -> list[CellByCell]:
+        """On the query's ancestors, and then with all that is confounded with them.
+
+        Under strict positivity the others are irrelevant, but their zeros can pin a latent down.
+        """
+        graph = self.graph
+        ancestors = graph.ancestors(self.query.variables)
+        parts = dict.fromkeys(
+            map(graph.sort, (ancestors, graph.ancestors(graph.district(ancestors))))
+        )
+        return [CellByCell(graph.subgraph(part), self.table, self.deadline) for part in parts]
 
     @cached_property
     def _choice_for_given(self) -> Choice:
@@ -83,16 +91,20 @@ class TableDecider:
                 return True
             if reading.defined:
                 raise Impossible
-        with suppress(TooLarge):
-            return self._cells.given_is_possible(cell)
+        for reasoner in self._reasoners:
+            with suppress(TooLarge):
+                if reasoner.given_is_possible(cell):
+                    return True
         return False
 
     def _own(self, cell: Query) -> tuple[Route, Reading] | None:
         """A formula that holds on this support alone."""
-        with suppress(TooLarge):
-            if formula := self._cells.identify(cell):
-                route = Whole(self.table, self.deadline, formula, "cell-by-cell")
-                return _first_defined([route], cell)
+        for reasoner in self._reasoners:
+            with suppress(TooLarge):
+                # From a contradiction anything follows, so such a derivation is no estimate.
+                if (formula := reasoner.identify(cell)) and not reasoner.contradicted:
+                    route = Whole(self.table, self.deadline, formula, "cell-by-cell")
+                    return _first_defined([route], cell)
         return None
 
     def _fallbacks(self, cell: Query) -> list[tuple[Route, Reading]]:
@@ -133,12 +145,16 @@ class TableDecider:
         cell, pairs = effect.cell, self._pairs
         if cell in self._obstacles:
             return replace(effect, reason=self._obstacles[cell])
-        if not (pairs.cannot_be_produced or self._cells.contradicted):
-            if pair := pairs.exact(cell, effect.violations.gaps):
+        if not (pairs.cannot_be_produced or any(r.contradicted for r in self._reasoners)):
+            if pair := pairs.exact(cell, effect.violations.gaps, self._reasoners[0].doubtful()):
                 return replace(
                     effect, verdict="not identifiable", certificate=pair, shown="same support"
                 )
-            return replace(effect, reason=pairs.why_no_exact_pair)
+            self._reasoners[-1].settle_doubts(pairs.sign_of)
+            effect = self.identify(cell)
+            if effect.verdict != "unknown":
+                return effect
+            return replace(effect, reason=self._obstacles.get(cell, pairs.why_no_exact_pair))
         forced = None
         for route, reading in self._fallbacks(cell)[:_MOST_FORMULAS]:
             gaps = reading.violations.gaps

@@ -21,7 +21,7 @@ def filled(network: Network, free: Mapping[str, Array], rows: Mapping[str, Array
     """The network with `rows`, whose sums agree within a table, in place of its free ones."""
     tables = {}
     for name, mask in free.items():
-        old, new = network.scale(name), int(np.ravel(rows[name].sum(axis=-1))[0])
+        old, new = network.scale(name), int(rows[name].sum(axis=-1).max())
         dtype = object if old * new >= 2**40 else np.int64
         kept = network.tables[name].astype(dtype) * new
         tables[name] = np.where(mask[..., None], rows[name].astype(dtype) * old, kept)

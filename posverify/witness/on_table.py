@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
+from typing import Literal
 
 from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, certain
@@ -18,6 +19,7 @@ from posverify.language.query import Query
 from posverify.witness import wide
 from posverify.witness.assemble import Models, certify, completed, models_of
 from posverify.witness.demands import blankets, demands_of, is_closed
+from posverify.witness.patterns import Cells, is_ruled_out
 from posverify.witness.positive import positive_models
 from posverify.witness.search import NoModel, Search
 
@@ -57,22 +59,36 @@ class TablePairs:
             return True
         return isinstance(self._search, NoModel) and self._search.proved
 
+    def sign_of(self, cell: Cells) -> Literal["zero", "positive"] | None:
+        """What the solver proves of one cell of a c-factor, in all models with the support."""
+        for demand in self._search.demands if isinstance(self._search, Search) else ():
+            if cell.members[0] in demand.parents:
+                if is_ruled_out(replace(demand, wishes=[cell]), self.deadline):
+                    return "zero"
+                if is_ruled_out(
+                    replace(demand, impossible=[*demand.impossible, cell]), self.deadline
+                ):
+                    return "positive"
+        return None
+
     @property
     def why_no_exact_pair(self) -> str:
         if isinstance(self._search, NoModel):
             return "no formula was found, and no model with this support, though one may exist"
         return "no formula was found, and no pair of models with this support"
 
-    def exact(self, cell: Query, gaps: Sequence[Gap]) -> Pair | None:
+    def exact(self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells] = ()) -> Pair | None:
         """A pair whose distribution has exactly the table's support."""
-        for models in self._exact_candidates(cell, gaps):
+        for models in self._exact_candidates(cell, gaps, wishes):
             if (pair := certify(self.graph, cell, models)) and has_support_of(
                 models[0], self.table
             ):
                 return pair
         return None
 
-    def _exact_candidates(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Models]:
+    def _exact_candidates(
+        self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells]
+    ) -> Iterator[Models]:
         graph, table = self.graph, self.table
         if self.is_full:
             yield from positive_models(graph, cell, table.domains, self.deadline)
@@ -85,7 +101,9 @@ class TablePairs:
         if isinstance(self._search, TooLarge):
             raise self._search
         if isinstance(self._search, Search):
-            yield from (models_of(found, table.domains) for found in self._search.pairs(cell))
+            yield from (
+                models_of(found, table.domains) for found in self._search.pairs(cell, wishes=wishes)
+            )
 
     def covering(self, cell: Query, gaps: Sequence[Gap]) -> Pair | None:
         """A pair in which every row of the table is possible, and the gaps stay empty."""

@@ -1,7 +1,7 @@
 """Which entries of a district's mechanisms are possible, so that it yields a wanted support."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
@@ -11,6 +11,7 @@ from posverify.deadline import Deadline
 from posverify.smt.sat import satisfy
 
 MAX_LITERALS = 3_000_000
+_PROOF_LITERALS, _PROOF_CONFLICTS = 400_000, 10_000
 _BATCH = 20_000
 
 
@@ -33,6 +34,10 @@ class Demand:
     sizes: Mapping[str, int]
     possible: Cells
     impossible: Sequence[Cells]
+    #: Cells that the support leaves open, and that this search wants possible too.
+    wishes: Sequence[Cells] = ()
+    #: Whether the n-th possible cell must come from the n-th value of every latent.
+    pinned: bool = False
 
     def latents_of(self, members: Sequence[str]) -> tuple[str, ...]:
         return tuple(u for u, fed in self.latents.items() if not set(fed).isdisjoint(members))
@@ -92,6 +97,24 @@ def find_pattern(
     return {name: truth[table - 1] for name, table in entries.items()}
 
 
+def is_ruled_out(demand: Demand, deadline: Deadline) -> bool:
+    """Whether it is proved that no model meets the demand, with latents of any size.
+
+    A model that meets it still does if each latent keeps only the values behind the possible cells,
+    one for each. So that one size decides. Leaving some of those cells out keeps a refutation valid.
+    """
+    codes, wished = demand.possible.codes, sum(len(cells.codes) for cells in demand.wishes)
+    for stride in (1, 2, 3, 4, 8, 16, 64, 256):
+        some = replace(
+            demand, possible=replace(demand.possible, codes=codes[::stride]), pinned=True
+        )
+        sizes = dict.fromkeys(demand.latents, len(some.possible.codes) + wished)
+        if some.literals(sizes) <= _PROOF_LITERALS:
+            rng = np.random.default_rng(0)
+            return find_pattern(some, sizes, 1, rng, _PROOF_CONFLICTS, deadline) is False
+    return False
+
+
 def _all_but_zeros(demand: Demand, name: str, shape: tuple[int, ...]) -> Array:
     """With no latents, each impossible cell is one entry."""
     allowed = np.ones(shape, dtype=bool)
@@ -121,16 +144,18 @@ def _clauses(
         latents = demand.latents_of(cells.members)
         yield rows([-lookup(cells, name, latents) for name in cells.members])
     # Each possible cell picks the value of each latent that produces it.
-    picks = {}
-    total = len(demand.possible.codes)
-    for u in demand.latents:
-        picks[u] = np.arange(count + 1, count + 1 + total * sizes[u]).reshape(total, sizes[u])
-        count += total * sizes[u]
-        yield picks[u]
-    for name in demand.parents:
-        latents = demand.latents_of([name])
-        chosen = [
-            -picks[u].reshape(total, *(sizes[u] if u == other else 1 for other in latents))
-            for u in latents
-        ]
-        yield rows([*chosen, lookup(demand.possible, name, latents)])
+    earlier = 0
+    for cells in (demand.possible, *demand.wishes):
+        picks, total = {}, len(cells.codes)
+        for u in demand.latents_of(cells.members):
+            picks[u] = np.arange(count + 1, count + 1 + total * sizes[u]).reshape(total, sizes[u])
+            count += total * sizes[u]
+            yield picks[u].diagonal(earlier)[:, None] if demand.pinned else picks[u]
+        earlier += total
+        for name in cells.members:
+            latents = demand.latents_of([name])
+            chosen = [
+                -picks[u].reshape(total, *(sizes[u] if u == other else 1 for other in latents))
+                for u in latents
+            ]
+            yield rows([*chosen, lookup(cells, name, latents)])

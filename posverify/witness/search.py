@@ -1,7 +1,8 @@
 """The search for two models with a wanted support: patterns, then weights, then a difference."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from dataclasses import replace
+from itertools import count, cycle
 from math import lcm
 
 import numpy as np
@@ -14,12 +15,12 @@ from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
 from posverify.witness.linear_step import step_unseen
-from posverify.witness.patterns import MAX_LITERALS, Demand, find_pattern
+from posverify.witness.patterns import MAX_LITERALS, Cells, Demand, find_pattern, is_ruled_out
 
 ROUNDS = 36
 _CONFLICTS = 3000
 #: After a first model is found, larger ones are tried only while they stay this cheap.
-_EXPLORING_LITERALS = 150_000
+_EXPLORING_LITERALS, _EXPLORING_ENTRIES = 150_000, 5_000
 
 Pattern = Mapping[str, Array]
 
@@ -40,20 +41,27 @@ class Search:
         self.graph, self.domains, self.demands, self.deadline = graph, domains, demands, deadline
         self._smallest = [self._first_pattern(demand) for demand in demands]
 
-    def pairs(self, cell: Query, rounds: int = ROUNDS) -> Iterator[tuple[Network, Network]]:
-        """Pairs that disagree on this cell, those with small latents first."""
+    def pairs(
+        self, cell: Query, rounds: int = ROUNDS, wishes: Sequence[Cells] = ()
+    ) -> Iterator[tuple[Network, Network]]:
+        """Pairs that disagree on this cell, those with small latents first.
+
+        `wishes` are cells of c-factors on which the effect rests and that may or may not be zero.
+        Small models seldom make one possible by chance, so later rounds ask for each in turn.
+        """
         rng = np.random.default_rng(0)
         uncut = set(self.graph.nodes).difference(cell.treatments)
         acting = self.graph.ancestors(cell.outcomes + cell.conditions, uncut)
-        for turn in range(rounds):
+        varying = [bool(d.latents and acting & d.parents.keys()) for d in self.demands]
+        wished = cycle([wishes[number] for number in rng.permutation(len(wishes))])
+        for turn in range(rounds if any(varying) else min(rounds, 3)):
+            wish = next(wished, None) if turn % 2 else None
             patterns = [
-                self._varied(demand, smallest, turn, rng)
-                if turn and demand.latents and not acting.isdisjoint(demand.parents)
-                else smallest
-                for demand, smallest in zip(self.demands, self._smallest, strict=True)
+                self._varied(demand, smallest, turn, wish, rng) if turn and varies else smallest
+                for demand, smallest, varies in zip(
+                    self.demands, self._smallest, varying, strict=True
+                )
             ]
-            if turn > 2 and not any(d.latents and acting & d.parents.keys() for d in self.demands):
-                return
             for plain in (True, False) if turn < 2 else (False,):
                 network = self._weighted(patterns, plain, rng)
                 free = network.unreached(cell)
@@ -73,26 +81,33 @@ class Search:
             found = find_pattern(demand, sizes, 1, rng, _CONFLICTS * level, self.deadline)
             if isinstance(found, dict):
                 return found
-            # With a value for each possible cell, the latents can do all that larger ones could.
-            if all(size == most for size in sizes.values()):
-                raise NoModel(proved=not found)
+            if level == 2 and is_ruled_out(demand, self.deadline):
+                raise NoModel(proved=True)
+            if level > 1 and all(size == most for size in sizes.values()):
+                break
         raise NoModel(proved=False)
 
     def _varied(
-        self, demand: Demand, smallest: Pattern, turn: int, rng: np.random.Generator
+        self,
+        demand: Demand,
+        smallest: Pattern,
+        turn: int,
+        wish: Cells | None,
+        rng: np.random.Generator,
     ) -> Pattern:
         """Another pattern, with larger latents as the turns go on."""
         least = _sizes_in(demand, smallest)
         sizes = dict(least)
-        for u in rng.permutation(list(least) * (1 + turn // 3)).tolist():
+        for u in rng.permutation(list(least) * (1 + turn // 4)).tolist():
             grown = sizes | {u: sizes[u] + 1 + sizes[u] // 4}
-            if demand.literals(grown) <= _EXPLORING_LITERALS and (turn < 3 or rng.random() < 0.7):
+            if demand.literals(grown) <= _EXPLORING_LITERALS and (turn < 4 or rng.random() < 0.7):
                 sizes = grown
-        density = (0.5, 1, 0)[turn % 3]
-        if not len(demand.possible.codes):
-            density = 1
+        density = (0.5, 1, 0)[turn % 3] if len(demand.possible.codes) else 1
+        if wish and wish.members[0] in demand.parents:
+            demand = replace(demand, wishes=[wish])
         found = find_pattern(demand, sizes, density, rng, _CONFLICTS, self.deadline)
-        return found if isinstance(found, dict) else smallest
+        pattern = found if isinstance(found, dict) else smallest
+        return _split(demand, pattern, turn // 6 + 2) if turn > 3 and turn % 3 == 1 else pattern
 
     def _weighted(
         self, patterns: Sequence[Pattern], plain: bool, rng: np.random.Generator
@@ -131,3 +146,12 @@ def _sizes_in(demand: Demand, pattern: Pattern) -> dict[str, int]:
         u: pattern[fed[0]].shape[demand.inputs(fed[0]).index(u)]
         for u, fed in demand.latents.items()
     }
+
+
+def _split(demand: Demand, pattern: Pattern, copies: int) -> Pattern:
+    """Repeat the latents' values. The support stays, and the weights gain room to move unseen."""
+    for u, fed in demand.latents.items():
+        larger = {n: pattern[n].repeat(copies, axis=demand.inputs(n).index(u)) for n in fed}
+        if max(table.size for table in larger.values()) <= _EXPLORING_ENTRIES:
+            pattern = {**pattern, **larger}
+    return pattern
