@@ -25,7 +25,7 @@ def simplify(condition: t.Condition, first: Sequence[t.Term] = ()) -> t.Conditio
 
 
 def representatives(conditions: Iterable[t.Condition]) -> list[t.Condition]:
-    """For each condition, the first that simplifies to the same thing in some order of its parts."""
+    """For each condition, the first that simplifies to the same parts in some order."""
     simplifier, first = _Simplifier(()), dict[c.Clause, t.Condition]()
     return [first.setdefault(run(simplifier.read(each, False)), each) for each in conditions]
 

@@ -178,6 +178,8 @@ class Trial:
     def shrunk(self, failure: Failure) -> Failure:
         """Fewer inputs and plainer rows, for as long as it fails. A positive model stays so."""
         tries, positive = 0, failure.positive
+        # A model with large domains takes longer to try.
+        cost = max(1, max(map(len, failure.model.domains.values())) // 3)
         with suppress(OutOfTime):
             for simpler in (_fewer_inputs, _fewer_inputs, _plainer_rows, _fewer_inputs):
                 for name in reversed(failure.model.order):
@@ -187,7 +189,7 @@ class Trial:
                         options = (m for m in simpler(model, name, positive) if m not in rejected)
                         if (mechanism := next(options, None)) is None:
                             break
-                        tries += 1
+                        tries += cost
                         rejected.append(mechanism)
                         found = self.failure(_with(model, name, mechanism))
                         if found and self._is_treated(found) >= self._is_treated(failure):
