@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PATIENTS = 2000
-SEED = 2024
+SEED = 30
 AGES = ("40-59", "60-74", "75+")
-HIGH_PRESSURE = {"0 mg": 0.75, "10 mg": 0.45, "40 mg": 0.15}
+#: The chance of high blood pressure at each daily dose, in mg.
+HIGH_PRESSURE = {0: 0.75, 10: 0.45, 40: 0.15}
 
 
 def patients(rng: random.Random) -> Iterator[list[object]]:

@@ -17,6 +17,7 @@ from posverify.report.page import figure
 MOST_NODES = 40
 MOST_EDGES = 120
 _PAGE_WIDTH = 860
+_FEWEST_MERGED = 8
 _MARGIN = 6
 _LINE, _LINE_HEIGHT = 26, 16
 _ARROW = 8
@@ -37,8 +38,9 @@ def diagram(graph: Graph, query: Query, adjusted: Collection[str] = ()) -> Marku
     roles |= dict.fromkeys(adjusted, "adjusted") | dict.fromkeys(query.conditions, "given")
     roles |= dict.fromkeys(query.treatments, "treatment") | dict.fromkeys(query.outcomes, "outcome")
     kept = _part_that_matters(graph, query, adjusted)
-    directed = [edge for edge in graph.drawn_directed if kept.issuperset(edge)]
-    order = topological_order({n: [b for a, b in directed if a == n] for n in sorted(kept)})
+    boxes = _boxes(graph, kept, roles)
+    directed = [(a, b) for a, b in graph.drawn_directed if a in boxes and b in boxes]
+    order = topological_order({n: [b for a, b in directed if a == n] for n in boxes})
     confounded = [
         (a, b) if order.index(a) < order.index(b) else (b, a)
         for a, b in graph.drawn_bidirected
@@ -58,7 +60,11 @@ def diagram(graph: Graph, query: Query, adjusted: Collection[str] = ()) -> Marku
             f"The {len(kept)} of the graph's {len(roles):,} nodes that bear most on the query, "
             "and the edges among them. The verdicts use the whole graph."
         )
-    picture = _picture({name: roles[name] for name in order}, edges)
+        if not kept.issuperset(graph.ancestors(query.variables)):
+            caption += " Some paths run on through nodes that are left out."
+    if len(boxes) < len(kept):
+        caption += " A box with many names stands for nodes that have the same edges."
+    picture = _picture({name: boxes[name] for name in order}, roles, edges)
     return figure(tag("div", picture, class_="wide"), keys, caption)
 
 
@@ -81,6 +87,20 @@ def _part_that_matters(graph: Graph, query: Query, adjusted: Collection[str]) ->
     return kept
 
 
+def _boxes(graph: Graph, kept: set[str], roles: Mapping[str, str]) -> dict[str, list[str]]:
+    """The nodes in each box, under the first one's name. Many nodes that are alike share one."""
+    directed = [edge for edge in graph.drawn_directed if kept.issuperset(edge)]
+    children, parents = _ends(directed), _ends((b, a) for a, b in directed)
+    confounded = {end for edge in graph.drawn_bidirected for end in edge}
+    alike: dict[object, list[str]] = {}
+    for name in sorted(kept):
+        key = roles[name], tuple(parents.get(name, ())), tuple(children.get(name, ()))
+        alike.setdefault(name if name in confounded else key, []).append(name)
+    shared = [names for names in alike.values() if len(names) >= _FEWEST_MERGED]
+    boxes = shared + [[name] for name in sorted(kept.difference(*shared))]
+    return {names[0]: names for names in boxes}
+
+
 def _ends(edges: Iterable[Edge]) -> dict[str, list[str]]:
     ends: dict[str, list[str]] = {}
     for a, b in edges:
@@ -100,10 +120,12 @@ def _steps(start: Iterable[str], ends: Mapping[str, list[str]]) -> dict[str, int
     return steps
 
 
-def _picture(roles: Mapping[str, str], kinds: list[tuple[Edge, str]]) -> Markup:
-    labels = {name: _lines(name) for name in roles}
+def _picture(
+    boxes: Mapping[str, list[str]], roles: Mapping[str, str], kinds: list[tuple[Edge, str]]
+) -> Markup:
+    labels = {name: _label(names) for name, names in boxes.items()}
     edges = [edge for edge, _ in kinds]
-    layers = Layers(list(roles), edges)
+    layers = Layers(list(boxes), edges)
     sizes = {
         name: (max(map(_width, lines)) + 22, len(lines) * _LINE_HEIGHT + 14.0)
         for name, lines in labels.items()
@@ -124,15 +146,20 @@ def _picture(roles: Mapping[str, str], kinds: list[tuple[Edge, str]]) -> Markup:
         return "{:.1f},{:.1f}".format(*on_page(along, across))
 
     drawn = [_edge(route, kind, at) for route, (_, kind) in zip(layout.routes, kinds, strict=True)]
-    drawn += [_node(n, roles[n], labels[n], on_page(*layout.centres[n]), sizes[n]) for n in roles]
+    drawn += [
+        _node(", ".join(names), roles[n], labels[n], on_page(*layout.centres[n]), sizes[n])
+        for n, names in boxes.items()
+    ]
     width, height = (round(extent) + 2 * _MARGIN for extent in on_page(*layout.size))
     spoken = [
-        f"{a} and {b} share a hidden cause" if kind == "confounded" else f"{a} causes {b}"
+        f"{a} and {b} share a hidden cause"
+        if kind == "confounded"
+        else f"an arrow from {listing(boxes[a])} to {listing(boxes[b])}"
         for (a, b), kind in kinds
     ]
     return tag(
         "svg",
-        tag("desc", listing(spoken, MOST_EDGES)),
+        tag("desc", "; ".join(spoken)),
         *drawn,
         viewBox=f"{-_MARGIN} {-_MARGIN} {width} {height}",
         width=width,
@@ -141,6 +168,13 @@ def _picture(roles: Mapping[str, str], kinds: list[tuple[Edge, str]]) -> Markup:
         role="img",
         aria_label="The causal graph",
     )
+
+
+def _label(names: Sequence[str]) -> list[str]:
+    if len(names) == 1:
+        return _lines(names[0])
+    text = ", ".join(name if len(name) < _LINE else f"{name[: _LINE - 1]}…" for name in names)
+    return textwrap.wrap(text, _LINE + 4, break_on_hyphens=False)
 
 
 def _lines(name: str) -> list[str]:

@@ -87,7 +87,7 @@ def _facts(formula: t.Formula, effect: Effect) -> Iterator[tuple[str, str | t.No
     if stated is not t.TRUE:
         yield "needs", stated
         return
-    if len(to_math(formula)) <= _LONGEST_CONDITION and (parts := _defined(formula)):
+    if short and (parts := _defined(formula)):
         if (condition := simplify(both(parts))) is t.TRUE:
             yield "needs", "no positivity"
             return

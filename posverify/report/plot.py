@@ -42,7 +42,7 @@ def plot(shown: answers.Answers, caption: str, with_zero: bool) -> Markup:
     if any(answer.estimate is None for answer in drawn):
         keys["bounds"] = "bounds: what the data leave open, not a confidence interval"
     content = table([shown.title, "verdict", "estimate or bounds", ""], rows, "forest")
-    return figure(content, keys, " ".join([caption, *answers.footnotes(shown)]))
+    return figure(content, keys, "\n".join([caption, *answers.footnotes(shown)]))
 
 
 def _ticks(low: float, high: float) -> list[float]:

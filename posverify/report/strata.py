@@ -12,6 +12,7 @@ from posverify.decide.effect import Effect
 from posverify.language.query import values_of
 from posverify.tasks.check_result import Check
 
+MOST_GRIDS = 3
 MOST_LEVELS = 8
 
 Names = tuple[str, ...]
@@ -45,13 +46,14 @@ class Support:
     levels_left_out: int
 
 
-def supports(result: Check) -> list[Support]:
-    """One grid for each way in which the formulas split the population, violated ones first."""
+def supports(result: Check) -> tuple[list[Support], int]:
+    """A grid for each way that the formulas split the population, and how many are left out."""
     users: dict[tuple[Names, Names], list[Effect]] = {}
     for effect in sorted(result.leading, key=lambda effect: not effect.violations.gaps):
         for split in _splits(effect):
             users.setdefault(split, []).append(effect)
-    return [_support(*split, effects) for split, effects in list(users.items())[:3]]
+    found = [_support(*split, effects) for split, effects in list(users.items())[:MOST_GRIDS]]
+    return found, len(users) - len(found)
 
 
 def _splits(effect: Effect) -> list[tuple[Names, Names]]:

@@ -32,7 +32,7 @@ _WORDS = {State.SPARE: "none", State.EMPTY: "never", State.IMPOSSIBLE: "impossib
 
 
 def support_figures(result: Check) -> Markup:
-    found = supports(result)
+    found, left_out = supports(result)
     if result.basis == "network" and all(e.verdict == "identified" for e in result.leading):
         return tag("p", "The answer rests on no combination of values that the network rules out.")
     parts = []
@@ -40,6 +40,9 @@ def support_figures(result: Check) -> Markup:
         if len(found) > 1:
             parts.append(tag("h3", f"For {listing(map(arm_name, support.effects), 4)}"))
         parts.append(_figure(support, result.basis == "table"))
+    if left_out:
+        more = count_text(left_out, "more way", "more ways")
+        parts.append(tag("p", f"Not shown: {more} in which the formulas split the population."))
     return joined(*parts)
 
 

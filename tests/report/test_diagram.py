@@ -20,6 +20,14 @@ def test_roles_and_kinds_of_edge_are_told_apart():
     assert kinds == ["edge"] * 4 + ["edge causal"] * 2 + ["edge confounded"]
 
 
+def test_many_nodes_with_the_same_edges_share_a_box():
+    causes = " ".join(f"c{n}" for n in range(12))
+    graph = posverify.Graph.parse(f"{{{causes}}} -> {{X Y}}; X -> Y; c0 <-> Y; c1 -> c2")
+    root = parsed(diagram(graph, QUERY))
+    titles = sorted(node[0].text for node in having(root, "node"))
+    assert titles[2:] == ["c0", "c1", "c10, c11, c3, c4, c5, c6, c7, c8, c9", "c2"]
+
+
 def test_a_shuffled_tree_has_no_crossings():
     rng = random.Random(0)
     edges = [(f"n{rng.randrange(n)}", f"n{n}") for n in range(1, 30)]

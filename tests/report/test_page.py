@@ -85,7 +85,7 @@ def test_the_downloaded_certificate_replays(tmp_path):
     (link,) = page_of(study()).iter("a")
     saved = tmp_path / link.get("download")
     saved.write_bytes(base64.b64decode(link.get("href").split(",")[1]))
-    assert json.loads(saved.read_text())["query"]["do"] == {"dose": "40 mg"}
+    assert json.loads(saved.read_text())["query"]["do"] == {"dose": "40"}
     assert posverify.replay(saved).valid
 
 
@@ -135,8 +135,8 @@ def test_the_bytes_are_the_same_in_every_process(tmp_path):
 def test_the_methods_paragraph_follows_the_result():
     sample = methods(study(bootstrap=100))
     assert "data on 2,000 people" in sample
-    assert "do(dose=0 mg) and do(dose=10 mg), the effect was identified by adjustment" in sample
-    assert "do(dose=40 mg), the effect was not identifiable" in sample
+    assert "do(dose=0) and do(dose=10), the effect was identified by adjustment" in sample
+    assert "do(dose=40), the effect was not identifiable" in sample
     assert "from 100 resamples" in sample
     assert "Hwang et al. (2024)" in sample
 
