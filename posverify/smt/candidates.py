@@ -43,7 +43,7 @@ _DENOMINATORS = (
     10**12,
 )
 _EFFORT_TO_SHRINK = 300_000
-_NONLINEAR_EFFORT = 1_000_000
+_LIMITED_EFFORT = 1_000_000
 _MOST_CELLS_TO_SHRINK = 1_000
 _RANDOM_MODELS = 60
 
@@ -57,9 +57,10 @@ def from_support(encoding: Support) -> Iterator[Iterable[Draft]]:
             yield [Distribution(encoding.domains, dict.fromkeys(cells, Fraction(1, len(cells))))]
 
 
-def from_probability(encoding: Probability, z3: Z3) -> Iterator[Iterable[Draft]]:
+def from_probability(encoding: Probability, z3: Z3, optional: bool) -> Iterator[Iterable[Draft]]:
+    """At `optional` sizes it gives up early, to leave time for the rest of the search."""
     script, reals = encoding.script, encoding.reals
-    effort = 0 if encoding.linear else _NONLINEAR_EFFORT
+    effort = _LIMITED_EFFORT if optional or not encoding.linear else 0
     while (reply := z3.run(script, effort)).status == "sat":
         reply = _with_few_cells(encoding, script, reply, z3)
         cells = {cell: p for cell, name in reals.items() if (p := _number(reply, name)) > 0}

@@ -51,6 +51,11 @@ def even_sizes(problem: Problem) -> list[Sizes]:
     return [problem.sizes(size) for size in (2, 3, 4)]
 
 
+def is_optional(problem: Problem, sizes: Sizes) -> bool:
+    """Whether these are other than the stated sizes, with the fewest values for the rest."""
+    return sizes != problem.sizes(2)
+
+
 def threshold_sizes(problem: Problem) -> list[Sizes]:
     """Every value can have a probability below 1/k only in a domain of more than k values."""
     found: list[Sizes] = []

@@ -213,9 +213,8 @@ class Search:
         self.settled = Impossible(scope_of(self.problem.stated), True, proof)
 
     def _thoroughly_at(self, sizes: Sizes) -> Iterator[Witness]:
-        stated = self.problem.stated
-        needed = all(sizes[name] == len(stated.get(name, "..")) for name in sizes)
-        yield from self._at(sizes, (1, 2, 3, None, 4, 6), LARGEST_COST if needed else _OPTIONAL)
+        limit = _OPTIONAL if plans.is_optional(self.problem, sizes) else LARGEST_COST
+        yield from self._at(sizes, (1, 2, 3, None, 4, 6), limit)
 
     def _at(self, sizes: Sizes, latents: Iterable[int | None], limit: int) -> Iterator[Witness]:
         """Grow the latents. Only with `None`, as many values as can matter, is `unsat` a proof."""
@@ -246,13 +245,14 @@ class Search:
         reals = Probability(problem, domains, latent_size, deadline)
         sizes = {name: len(values) for name, values in domains.items()}
         small = cost(problem, sizes, latent_size) <= _LARGEST_NONLINEAR
+        optional = plans.is_optional(problem, sizes)
         if not (reals.linear or small):
             raise TooHard
-        if not (yield from self._checked(reals, from_probability(reals, self.z3))):
+        if not (yield from self._checked(reals, from_probability(reals, self.z3, optional))):
             return Proof("probability", domains, problem.also)
         if problem.projection and self._relaxed and small and not self._seen:
             exact = Parametric(problem, domains, latent_size or 1, deadline)
-            solvable = yield from self._checked(exact, from_probability(exact, self.z3))
+            solvable = yield from self._checked(exact, from_probability(exact, self.z3, optional))
             if not (solvable or problem.projection.causes):
                 return Proof("parameters", domains, problem.also)
         return None
