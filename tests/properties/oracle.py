@@ -107,6 +107,11 @@ class World(Table):
     def __init__(self, data, domains):
         self.latents = {name: list(map(Fraction, row)) for name, row in data["latents"].items()}
         self.mechanisms = data["mechanisms"]
+        self._rows = {
+            name: {None: list(map(Fraction, mechanism["otherwise"]))}
+            | {tuple(row["when"]): list(map(Fraction, row["p"])) for row in mechanism["rows"]}
+            for name, mechanism in self.mechanisms.items()
+        }
         self._under = {}
         super().__init__(domains, [])
         self.cells = self.under({}).cells
@@ -118,21 +123,26 @@ class World(Table):
     def under(self, do):
         key = frozenset(do.items())
         if key not in self._under:
-            paths = [({}, Fraction(1))]
-            left = [*self.latents, *self.mechanisms]
+            paths = {frozenset(): Fraction(1)}
+            left = list(self.mechanisms)
             while left:
                 name = next(n for n in left if not set(self._inputs(n)) & set(left))
                 left.remove(name)
-                paths = [
-                    (at | {name: value}, p * q)
-                    for at, p in paths
-                    for value, q in ([(do[name], 1)] if name in do else self._row(name, at))
-                    if q
-                ]
-            totals = defaultdict(Fraction)
-            for at, p in paths:
-                totals[tuple((name, at[name]) for name in self.domains)] += p
-            self._under[key] = Table(self.domains, [(dict(at), p) for at, p in totals.items()])
+                drawn = dict(next(iter(paths)))
+                for step in [*(u for u in self._inputs(name) if u not in drawn), name]:
+                    paths = {
+                        path | {(step, value)}: p * q
+                        for path, p in paths.items()
+                        for value, q in ([(do[step], 1)] if step in do else self._row(step, path))
+                        if q
+                    }
+                # A latent is summed out once nothing is left to read it.
+                kept = set(self.domains).union(*map(self._inputs, left))
+                totals = defaultdict(Fraction)
+                for path, p in paths.items():
+                    totals[frozenset(item for item in path if item[0] in kept)] += p
+                paths = totals
+            self._under[key] = Table(self.domains, [(dict(at), p) for at, p in paths.items()])
         return self._under[key]
 
     def effect(self, do, outcome, given=None):
@@ -156,14 +166,11 @@ class World(Table):
     def _inputs(self, name):
         return self.mechanisms[name]["inputs"] if name in self.mechanisms else []
 
-    def _row(self, name, at):
+    def _row(self, name, path):
         if name in self.latents:
             return enumerate(self.latents[name])
-        mechanism = self.mechanisms[name]
-        setting = [at[other] for other in mechanism["inputs"]]
-        listed = [row["p"] for row in mechanism["rows"] if row["when"] == setting]
-        row = listed[0] if listed else mechanism["otherwise"]
-        return zip(self.domains[name], map(Fraction, row), strict=True)
+        rows, setting = self._rows[name], tuple(map(dict(path).get, self._inputs(name)))
+        return zip(self.domains[name], rows.get(setting) or rows[None], strict=True)
 
 
 def checked_pair(certificate, graph):

@@ -1,0 +1,51 @@
+; format: "posverify-proof/1"
+; claim: "Order: it matters for an effect on four nodes"
+; premise: "exists A: forall B: P(Y | A, X, B) = 0 or (forall A': P(B | A', X) = 0 or P(A') = 0) or (P(X, A, B) > 0 and adj(X; A'))"
+; conclusion: "exists A: adj(A, X; B)"
+; graph: "A -> X; B -> Y; X -> Y; A <-> B"
+; domains: {}
+; encoding: "first-order"
+; If this is unsat, the premise implies the conclusion.
+(set-logic UF)
+(declare-sort DA_0 0)
+(declare-sort DB_1 0)
+(declare-sort DX_2 0)
+(declare-sort DY_3 0)
+(declare-sort DU1_4 0)
+; Which values each mechanism can give. Each input allows at least one.
+(declare-fun canA_0 (DA_0 DU1_4) Bool)
+(assert (forall ((xU1_4 DU1_4)) (exists ((xA_0 DA_0)) (canA_0 xA_0 xU1_4))))
+(declare-fun canB_1 (DB_1 DU1_4) Bool)
+(assert (forall ((xU1_4 DU1_4)) (exists ((xB_1 DB_1)) (canB_1 xB_1 xU1_4))))
+(declare-fun canX_2 (DX_2 DA_0) Bool)
+(assert (forall ((xA_0 DA_0)) (exists ((xX_2 DX_2)) (canX_2 xX_2 xA_0))))
+(declare-fun canY_3 (DY_3 DB_1 DX_2) Bool)
+(assert (forall ((xB_1 DB_1) (xX_2 DX_2)) (exists ((xY_3 DY_3)) (canY_3 xY_3 xB_1 xX_2))))
+(declare-const xX_2 DX_2)
+(declare-const xY_3 DY_3)
+(declare-fun P_A_0_B_1_X_2_Y_3 (DA_0 DB_1 DX_2 DY_3) Bool)
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (exists ((xU1_4 DU1_4)) (and (canA_0 xA_0 xU1_4) (canB_1 xB_1 xU1_4) (canX_2 xX_2 xA_0) (canY_3 xY_3 xB_1 xX_2))) (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2) (xY_3 DY_3)) (! (=> (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3) (exists ((xU1_4 DU1_4)) (and (canA_0 xA_0 xU1_4) (canB_1 xB_1 xU1_4) (canX_2 xX_2 xA_0) (canY_3 xY_3 xB_1 xX_2)))) :pattern ((P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3)))))
+(declare-fun P_A_0_B_1_X_2 (DA_0 DB_1 DX_2) Bool)
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2)) (=> (exists ((xU1_4 DU1_4)) (and (canA_0 xA_0 xU1_4) (canB_1 xB_1 xU1_4) (canX_2 xX_2 xA_0))) (P_A_0_B_1_X_2 xA_0 xB_1 xX_2))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2)) (! (=> (P_A_0_B_1_X_2 xA_0 xB_1 xX_2) (exists ((xU1_4 DU1_4)) (and (canA_0 xA_0 xU1_4) (canB_1 xB_1 xU1_4) (canX_2 xX_2 xA_0)))) :pattern ((P_A_0_B_1_X_2 xA_0 xB_1 xX_2)))))
+(declare-fun P_A_0_X_2 (DA_0 DX_2) Bool)
+(assert (forall ((xA_0 DA_0) (xX_2 DX_2)) (=> (exists ((xU1_4 DU1_4)) (and (canA_0 xA_0 xU1_4) (canX_2 xX_2 xA_0))) (P_A_0_X_2 xA_0 xX_2))))
+(assert (forall ((xA_0 DA_0) (xX_2 DX_2)) (! (=> (P_A_0_X_2 xA_0 xX_2) (exists ((xU1_4 DU1_4)) (and (canA_0 xA_0 xU1_4) (canX_2 xX_2 xA_0)))) :pattern ((P_A_0_X_2 xA_0 xX_2)))))
+(declare-fun P_A_0 (DA_0) Bool)
+(assert (forall ((xA_0 DA_0)) (=> (exists ((xU1_4 DU1_4)) (canA_0 xA_0 xU1_4)) (P_A_0 xA_0))))
+(assert (forall ((xA_0 DA_0)) (! (=> (P_A_0 xA_0) (exists ((xU1_4 DU1_4)) (canA_0 xA_0 xU1_4))) :pattern ((P_A_0 xA_0)))))
+(declare-fun P_B_1 (DB_1) Bool)
+(assert (forall ((xB_1 DB_1)) (=> (exists ((xU1_4 DU1_4)) (canB_1 xB_1 xU1_4)) (P_B_1 xB_1))))
+(assert (forall ((xB_1 DB_1)) (! (=> (P_B_1 xB_1) (exists ((xU1_4 DU1_4)) (canB_1 xB_1 xU1_4))) :pattern ((P_B_1 xB_1)))))
+(define-fun part31 ((xX_2 DX_2) (xY_3 DY_3)) Bool (and (exists ((xA_0 DA_0)) (forall ((xB_1 DB_1)) (or (and (not (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3)) (P_A_0_B_1_X_2 xA_0 xB_1 xX_2)) (forall ((xA_0_1 DA_0)) (or (and (not (P_A_0_B_1_X_2 xA_0_1 xB_1 xX_2)) (P_A_0_X_2 xA_0_1 xX_2)) (not (P_A_0 xA_0_1)))) (and (P_A_0_B_1_X_2 xA_0 xB_1 xX_2) (forall ((xA_0_1 DA_0)) (or (not (P_A_0 xA_0_1)) (P_A_0_X_2 xA_0_1 xX_2))))))) (not (exists ((xA_0 DA_0)) (forall ((xB_1 DB_1)) (or (not (P_B_1 xB_1)) (P_A_0_B_1_X_2 xA_0 xB_1 xX_2)))))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3) (P_A_0_B_1_X_2 xA_0 xB_1 xX_2))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3) (P_A_0_X_2 xA_0 xX_2))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3) (P_A_0 xA_0))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2) (xY_3 DY_3)) (=> (P_A_0_B_1_X_2_Y_3 xA_0 xB_1 xX_2 xY_3) (P_B_1 xB_1))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2)) (=> (P_A_0_B_1_X_2 xA_0 xB_1 xX_2) (P_A_0_X_2 xA_0 xX_2))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2)) (=> (P_A_0_B_1_X_2 xA_0 xB_1 xX_2) (P_A_0 xA_0))))
+(assert (forall ((xA_0 DA_0) (xB_1 DB_1) (xX_2 DX_2)) (=> (P_A_0_B_1_X_2 xA_0 xB_1 xX_2) (P_B_1 xB_1))))
+(assert (forall ((xA_0 DA_0) (xX_2 DX_2)) (=> (P_A_0_X_2 xA_0 xX_2) (P_A_0 xA_0))))
+(assert (part31 xX_2 xY_3))
+(check-sat)
