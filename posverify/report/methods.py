@@ -54,7 +54,7 @@ def _verdicts(result: Check, effects: Sequence[Effect]) -> Iterator[str]:
         for effect in result.leading:
             if effect.verdict == verdict:
                 cells = arms[name := arm_name(effect)]
-                if any(cell.verdict != verdict for cell in cells):
+                if result.effects and any(cell.verdict != verdict for cell in cells):
                     name += f" (at {spelled(effect.outcome)})"
                 groups.setdefault(sentence(effect, cells), []).append(name)
         for text, names in list(groups.items())[:_MOST_GROUPS]:

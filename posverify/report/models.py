@@ -8,6 +8,7 @@ from posverify.checker.distribution import Distribution
 from posverify.checker.mechanism import Mechanism, Row
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
+from posverify.errors import listing
 from posverify.language.numbers import ratio_text
 from posverify.language.printing import quote_name, quote_value, terms_text
 from posverify.language.terms import Fixed
@@ -105,4 +106,4 @@ def row_text(row: Row, domain: Sequence[str]) -> str:
     possible = [(quote_value(value), p) for value, p in zip(domain, row, strict=True) if p]
     if len(possible) == 1:
         return f"= {possible[0][0]}"
-    return "~ {" + ", ".join(f"{value}: {exact_text(p)}" for value, p in possible) + "}"
+    return "~ {" + listing((f"{value}: {exact_text(p)}" for value, p in possible), 32) + "}"
