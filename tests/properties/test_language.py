@@ -18,7 +18,9 @@ from posverify.strategies import conditions, formulas, graphs, models, queries
 from tests.properties import oracle
 from tests.properties.cases import ODD_NAMES
 
-pytestmark = pytest.mark.filterwarnings("ignore::posverify.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::posverify.errors.InputWarning", "ignore::SyntaxWarning"
+)
 words = st.sampled_from(ODD_NAMES) | st.text(st.characters(exclude_categories=["C"]), min_size=1)
 small = graphs(max_nodes=3)
 
