@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import count
 
 from posverify.checker.mechanism import Mechanism, Row, uniform
 from posverify.checker.model import Model
@@ -30,12 +31,26 @@ def completed(
     rest: Mapping[str, Mechanism] | None = None,
 ) -> Model:
     """A model in which each variable with no mechanism takes one from `rest`, or is uniform."""
+    if not latents.keys().isdisjoint(domains):
+        latents, mechanisms = _renamed_apart(latents, mechanisms, domains)
     known = {**(rest or {}), **mechanisms}
     whole = {n: known.get(n) or Mechanism(otherwise=uniform(len(domains[n]))) for n in domains}
     read = {other for mechanism in whole.values() for other in mechanism.inputs}
     model = Model(domains, {u: row for u, row in latents.items() if u in read}, whole)
     model.deadline = deadline
     return model
+
+
+def _renamed_apart(
+    latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism], domains: Domains
+) -> tuple[dict[str, Row], dict[str, Mechanism]]:
+    """A latent that was named within a part of the graph may share its name with a node outside."""
+    spare = (u for number in count(2) if (u := f"U{number}") not in domains and u not in latents)
+    new = {u: next(spare) for u in sorted(latents) if u in domains}
+    return {new.get(u, u): row for u, row in latents.items()}, {
+        name: replace(mechanism, inputs=tuple(new.get(i, i) for i in mechanism.inputs))
+        for name, mechanism in mechanisms.items()
+    }
 
 
 def models_of(

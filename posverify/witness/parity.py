@@ -53,9 +53,9 @@ def parity_models(
     near = shortest_paths([root], graph.siblings, inner)
     spanning = shortest_paths(near, graph.siblings, outer) | near
     latents, foreign = {}, outer - inner
-    for (name, other), u in zip(
-        (edge for edge in spanning.items() if edge[0] != root), latent_names(graph), strict=False
-    ):
+    edges = (edge for edge in spanning.items() if edge[0] != root)
+    names = (u for u in latent_names(graph) if u not in domains)
+    for (name, other), u in zip(edges, names, strict=False):
         latents[u] = uniform(2)
         inputs[name].append(u)
         inputs[other].append(u)

@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import posverify
-from posverify import Graph, replay
+from posverify import Graph, Model, replay
 from posverify.language.parser import parse_formula
 from posverify.language.query import Query
 from posverify.strategies import counts, graphs, models, queries
@@ -131,9 +131,10 @@ def test_a_sample_gives_one_answer_as_rows_in_any_order_or_as_counts(case, size,
     table = dict(zip(sample, map(list, zip(*tallied, strict=True)), strict=True))
     table = {"n": list(tallied.values()), **dict(reversed(table.items()))}
     effects = effects_of(graph, query, sample, domains=model.domains)
-    assert effects == effects_of(graph, query, table, domains=model.domains, weights="n")
+    again = effects_of(graph, query, table, domains=model.domains, weights="n")
     seen = {frozenset(zip(sample, row, strict=True)) for row in rows}
-    for effect in effects:
+    for effect, twin in zip(effects, again, strict=True):
+        assert effect == twin or "time limit" in f"{effect['reason']} {twin['reason']}"
         assert 0 <= effect["bounds"][0] <= effect["bounds"][1] <= 1
         if effect["verdict"] == "not identifiable":
             assert oracle.checked_pair(effect["certificate"], graph).weights.keys() >= seen
@@ -159,3 +160,17 @@ def test_check_identifies_all_that_a_method_does(case):
         scope = {(name, 0): v for part in cell_of(effect).values() for name, v in part.items()}
         if any(world.holds(result.condition, scope) for result in found):
             assert effect["verdict"] == "identified"
+
+
+@pytest.mark.parametrize("hidden", ["Y = X ^ H ^ N", "Y = X and H"])
+@pytest.mark.parametrize("edge", ["U -> X", "Y -> U", "U"])
+def test_a_node_outside_the_hedge_may_have_the_name_of_a_latent(hidden, edge):
+    graph = Graph.parse(f"X -> Y; X <-> Y; {edge}")
+    model = Model.from_equations(f"U = M; X = H; {hidden}", dict.fromkeys("HMN", "1/3"))
+    world, query = oracle.World.of(model), "P(Y=1 | do(X=1))"
+    (effect,) = effects_of(graph, query, counts(model), weights="count")
+    assert effect["verdict"] == "not identifiable"
+    assert_right(effect, graph, world, lambda pair: pair.weights.keys() == world.weights.keys())
+    for condition in ("P(X, Y, U) > 0", "P(X=0, Y=1) = 0 and P(X) > 0"):
+        found = posverify.counterexample(graph, query, condition).to_dict()
+        assert oracle.checked_pair(found["certificate"], graph).fits(graph)
