@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from math import lcm, prod
+from math import prod
 from operator import itemgetter
 from typing import Any
 
@@ -12,11 +12,12 @@ from posverify.deadline import Deadline
 from posverify.errors import InputError
 
 MAX_CELLS = 3_000_000
-#: A mechanism with this many more settings than listed rows is never written out in full.
-_SPARSE = 20_000
+#: A mechanism with far more settings than listed rows is never written out in full.
+_SPARSE = 2_000
 
 Values = Mapping[str, Sequence[str | int]]
 Weights = dict[Setting, int]
+_Entries = tuple[tuple[str | int, int], ...]
 _Factor = tuple[tuple[str, ...], Weights]
 
 
@@ -36,12 +37,15 @@ def weigh(
     `mechanisms` holds the variables concerned and all their ancestors, latents too, inputs first.
     """
     allowed = {name: (evidence[name],) if name in evidence else values[name] for name in mechanisms}
+    for name, mechanism in mechanisms.items():
+        if not mechanism.inputs and name not in evidence:
+            allowed[name] = [v for v, p in zip(values[name], mechanism.row(()), strict=True) if p]
     kernels = {
         name: _Kernel(mechanism, values[name], allowed[name])
         for name, mechanism in mechanisms.items()
     }
     sparse = any(
-        prod(len(allowed[name]) for name in mechanism.inputs) > len(mechanism.rows) + _SPARSE
+        prod(len(allowed[name]) for name in mechanism.inputs) > 20 * len(mechanism.rows) + _SPARSE
         for mechanism in mechanisms.values()
     )
     weights = (
@@ -56,21 +60,19 @@ class _Kernel:
     def __init__(
         self, mechanism: Mechanism, values: Sequence[str | int], allowed: Sequence[str | int]
     ) -> None:
-        rows = {id(row): row for row in (*mechanism.rows.values(), mechanism.otherwise or ())}
-        self.scale = lcm(*{p.denominator for row in rows.values() for p in row})
+        self.mechanism, self.inputs, self.scale = mechanism, mechanism.inputs, mechanism.scale
         kept = set(allowed)
+        self._places = [(place, value) for place, value in enumerate(values) if value in kept]
+        self._scaled: dict[int, _Entries] = {}
 
-        def entries(row: Row) -> tuple[tuple[str | int, int], ...]:
-            return tuple(
-                (value, p.numerator * (self.scale // p.denominator))
-                for value, p in zip(values, row, strict=False)
-                if p and value in kept
+    def entries(self, row: Row | None) -> _Entries:
+        if id(row) not in self._scaled:
+            self._scaled[id(row)] = tuple(
+                (value, row[place].numerator * (self.scale // row[place].denominator))
+                for place, value in self._places
+                if row and row[place]
             )
-
-        scaled = {key: entries(row) for key, row in rows.items()}
-        self.inputs = mechanism.inputs
-        self.rows = {setting: scaled[id(row)] for setting, row in mechanism.rows.items()}
-        self.otherwise = entries(mechanism.otherwise or ())
+        return self._scaled[id(row)]
 
 
 def _eliminate(
@@ -95,7 +97,7 @@ def _eliminate(
         table = {
             (*setting, value): weight
             for setting in product(*(allowed[other] for other in kernel.inputs))
-            for value, weight in kernel.rows.get(setting, kernel.otherwise)
+            for value, weight in kernel.entries(kernel.mechanism.row(setting))
         }
         put(number, ((*kernel.inputs, name), table))
     costs = {name: cost(name) for name in kernels if name not in keep}
@@ -123,7 +125,7 @@ def _multiply(factors: Iterable[_Factor], keep: tuple[str, ...], deadline: Deadl
     for names, other in factors:
         shared = [name for name in names if name in scope]
         new = tuple(name for name in names if name not in scope)
-        key_of, rest_of, link = _picker(names, shared), _picker(names, new), _picker(scope, shared)
+        key_of, rest_of, link = picker(names, shared), picker(names, new), picker(scope, shared)
         index: dict[Setting, list[tuple[Setting, int]]] = {}
         for cell, weight in other.items():
             index.setdefault(key_of(cell), []).append((rest_of(cell), weight))
@@ -136,7 +138,7 @@ def _multiply(factors: Iterable[_Factor], keep: tuple[str, ...], deadline: Deadl
             for rest, more in index.get(link(cell), ())
         }
         scope += new
-    kept = _picker(scope, keep)
+    kept = picker(scope, keep)
     summed: Weights = {}
     for cell, weight in table.items():
         key = kept(cell)
@@ -144,7 +146,7 @@ def _multiply(factors: Iterable[_Factor], keep: tuple[str, ...], deadline: Deadl
     return summed
 
 
-def _picker(scope: Sequence[str], names: Sequence[str]) -> Callable[[Setting], Setting]:
+def picker(scope: Sequence[str], names: Sequence[str]) -> Callable[[Setting], Setting]:
     places = [scope.index(name) for name in names]
     if len(places) > 1:
         return itemgetter(*places)
@@ -158,7 +160,7 @@ def _sweep(kernels: Mapping[str, _Kernel], keep: tuple[str, ...], deadline: Dead
     `otherwise` must apply. So a mechanism of 30 inputs costs its rows, not its 2**30 settings.
     """
     place = {name: index for index, name in enumerate(kernels)}
-    trees = {name: _Tree(kernel, place) for name, kernel in kernels.items()}
+    trees = {name: _Tree.of(kernel.mechanism, place, deadline) for name, kernel in kernels.items()}
     readers: dict[str, list[str]] = {name: [] for name in kernels}
     for name, kernel in kernels.items():
         for other in kernel.inputs:
@@ -175,7 +177,7 @@ def _sweep(kernels: Mapping[str, _Kernel], keep: tuple[str, ...], deadline: Dead
         for (kept, nodes), weight in states.items():
             deadline.check()
             nodes += start
-            for value, chance in tree.entries[nodes[own]]:
+            for value, chance in kernels[name].entries(tree.rows[nodes[own]]):
                 moved = list(nodes)
                 for slot, step in moves:
                     moved[slot] = step[moved[slot]].get(value, 0)
@@ -185,17 +187,16 @@ def _sweep(kernels: Mapping[str, _Kernel], keep: tuple[str, ...], deadline: Dead
             _check_size(len(following) * (1 + len(waiting) // 8))
         states = following
         del waiting[own]
-    arrange = _picker([name for name in kernels if name in keep], keep)
+    arrange = picker([name for name in kernels if name in keep], keep)
     return {arrange(kept): weight for (kept, _), weight in states.items()}
 
 
 class _Tree:
     """A mechanism's listed rows, read one input at a time. Equal subtrees are one node."""
 
-    def __init__(self, kernel: _Kernel, place: Mapping[str, int]) -> None:
+    def __init__(self, mechanism: Mechanism, inputs: Sequence[str], deadline: Deadline) -> None:
         self.step: list[dict[str | int, int]] = [{}]
-        self.entries = {0: kernel.otherwise}
-        numbers: dict[Any, int] = {kernel.otherwise: 0}
+        numbers: dict[Any, int] = {mechanism.otherwise: 0}
 
         def number(key: Any, branches: dict[str | int, int]) -> int:
             if key not in numbers:
@@ -203,16 +204,26 @@ class _Tree:
                 self.step.append(branches)
             return numbers[key]
 
-        arrange = _picker(kernel.inputs, sorted(kernel.inputs, key=place.__getitem__))
-        level = {arrange(setting): number(row, {}) for setting, row in kernel.rows.items()}
-        self.entries.update({node: row for row, node in numbers.items()})
-        for _ in kernel.inputs:
+        arrange = picker(mechanism.inputs, inputs)
+        leaves = {id(row): number(row, {}) for row in mechanism.distinct_rows}
+        level = {arrange(setting): leaves[id(row)] for setting, row in mechanism.rows.items()}
+        self.rows: dict[int, Row | None] = {node: row for row, node in numbers.items()}
+        for _ in inputs:
+            deadline.check()
             above: dict[Setting, dict[str | int, int]] = {}
             for setting, node in level.items():
                 if node:
                     above.setdefault(setting[:-1], {})[setting[-1]] = node
             level = {s: number(frozenset(ways.items()), ways) for s, ways in above.items()}
         self.root = level.get((), 0)
+
+    @classmethod
+    def of(cls, mechanism: Mechanism, place: Mapping[str, int], deadline: Deadline) -> "_Tree":
+        inputs = tuple(sorted(mechanism.inputs, key=place.__getitem__))
+        if inputs not in mechanism.trees:
+            mechanism.trees[inputs] = cls(mechanism, inputs, deadline)
+        tree: _Tree = mechanism.trees[inputs]
+        return tree
 
 
 def _check_size(cells: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
@@ -52,7 +52,7 @@ class Model:
             )
         )
         self._marginals: dict[tuple[str, ...], dict[tuple[str, ...], Fraction]] = {}
-        self._effects: dict[Query, Fraction | None] = {}
+        self._effects: dict[object, dict[str, Fraction] | None] = {}
 
     def _validate(self) -> None:
         if clash := sorted(self.latents.keys() & self.domains.keys()):
@@ -68,18 +68,16 @@ class Model:
                 raise InputError(f"{place} lists an input twice")
             if unknown := [other for other in inputs if other not in allowed]:
                 raise InputError(f"{place} reads {unknown[0]}, which the model does not have")
-            if any(len(setting) != len(inputs) for setting in rows):
+            if set(map(len, rows)) - {len(inputs)}:
                 raise InputError(f"a row of {place} does not give each input one value")
-            for other, column in zip(inputs, zip(*rows, strict=True), strict=False):
-                if strange := set(column) - allowed[other]:
+            for other, listed in zip(inputs, mechanism.listed_values, strict=False):
+                if strange := listed - allowed[other]:
                     raise InputError(
                         f"{place} has {other}={min(map(repr, strange))}, no value of {other}"
                     )
-            for row in {id(row): row for row in rows.values()}.values():
+            for row in mechanism.distinct_rows:
                 _validate_row(row, len(self.domains[name]), place)
-            if mechanism.otherwise is not None:
-                _validate_row(mechanism.otherwise, len(self.domains[name]), place)
-            elif len(rows) < prod(len(allowed[other]) for other in inputs):
+            if mechanism.otherwise is None and len(rows) < prod(len(allowed[i]) for i in inputs):
                 raise InputError(f'{place} leaves out some settings and has no "otherwise"')
 
     @classmethod
@@ -104,8 +102,13 @@ class Model:
 
     @classmethod
     def from_dict(cls, data: object, domains: Domains, place: str = "the model") -> Model:
+        known: dict[str, Row] = {}
+
         def row_of(source: object, key: str, where: str) -> Row:
-            return tuple(number_of(p, where) for p in field_of(source, key, list, where))
+            listed = field_of(source, key, list, where)
+            if (text := repr(listed)) not in known:
+                known[text] = tuple(number_of(p, where) for p in listed)
+            return known[text]
 
         stated = field_of(data, "latents", dict, place, {})
         latents = {name: row_of(stated, name, f"the latents of {place}") for name in stated}
@@ -220,6 +223,11 @@ class Model:
         weights, scale = self._weigh(variables, self._checked(event))
         return {cell: Fraction(weight, scale) for cell, weight in weights.items()}
 
+    def support(self, variables: tuple[str, ...]) -> Set[tuple[str, ...]]:
+        """The possible settings of these variables."""
+        self._require(variables)
+        return self._weigh(variables, {})[0].keys()
+
     def can_reach(
         self, inputs: tuple[str, ...], settings: Mapping[Setting, bool], otherwise: bool = False
     ) -> bool:
@@ -239,12 +247,18 @@ class Model:
         query = cell if isinstance(cell, Query) else Query.parse(cell)
         if unset := [name for name in query.variables if name not in query.values]:
             raise InputError(f"the query gives no value for {listing(unset)}")
-        if query not in self._effects:
-            world = self.intervene(values_of(query.do))
-            bottom = world.probability(values_of(query.given))
-            top = world.probability(values_of(query.given + query.outcome))
-            self._effects[query] = top / bottom if bottom else None
-        return self._effects[query]
+        self._checked(query.values)
+        # One pass serves every value of the last outcome.
+        *others, (last, value) = values_of(query.outcome).items()
+        if (key := (query.do, query.given, *others, last)) not in self._effects:
+            world, given = self.intervene(values_of(query.do)), values_of(query.given)
+            tops = world.joint((last,), given | dict(others))
+            bottom = world.probability(given) if others else sum(tops.values())
+            self._effects[key] = (
+                {cell[0]: top / bottom for cell, top in tops.items()} if bottom else None
+            )
+        chances = self._effects[key]
+        return None if chances is None else chances.get(value, Fraction(0))
 
     def sample(self, size: int, seed: int = 0) -> dict[str, list[str]]:
         """Independent draws, as a dict of columns."""

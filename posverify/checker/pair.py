@@ -1,6 +1,6 @@
 """Two models that agree on the observations and disagree on an effect, and the check of that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 from posverify.checker.fields import field_of, number_of
 from posverify.checker.model import Model
 from posverify.checker.positivity import meets
+from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph, reachable
 from posverify.language.numbers import ratio_text
@@ -49,14 +50,19 @@ class Pair:
             return f"the observations do not meet the condition {self.condition}"
         return None
 
-    def to_dict(self) -> dict[str, Any]:
+    def lift_deadline(self) -> None:
+        """Once a search hands its pair over, the search's time limit no longer binds the models."""
+        for model in self.models:
+            model.deadline = Deadline()
+
+    def to_dict(self, stored: Callable[[Model], dict[str, Any]] = Model.to_dict) -> dict[str, Any]:
         return {
             "format": PAIR_FORMAT,
             "graph": str(self.graph),
             "domains": {name: list(values) for name, values in self.domains.items()},
             "query": self.query.to_dict(),
             **({} if self.condition is TRUE else {"condition": str(self.condition)}),
-            "models": [model.to_dict() for model in self.models],
+            "models": list(map(stored, self.models)),
             "effects": [None if p is None else ratio_text(p) for p in self.effects],
         }
 

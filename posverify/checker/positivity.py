@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from posverify.checker.distribution import Distribution
 from posverify.checker.model import Model
+from posverify.checker.support import is_strictly_positive
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
@@ -41,7 +42,8 @@ def _one_cell(
     at |= {term.name: term.value for term in terms if isinstance(term, t.Fixed)}
     if len(at) < len(terms) or not reads_only_support(condition):
         return None
-    for name, value in at.items():
-        if value not in model.domains[name] or not model.mechanisms[name].is_positive:
-            return None
+    if any(value not in model.domains[name] for name, value in at.items()):
+        return None
+    if not is_strictly_positive(model, at):
+        return None
     return Distribution({name: (v,) for name, v in at.items()}, {(*at.values(),): Fraction(1)})

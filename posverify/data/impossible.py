@@ -20,6 +20,11 @@ _BETWEEN = re.compile(";")
 Pattern = dict[str, str]
 
 
+class _Cells(Scanner):
+    #: Nothing but a comma or a semicolon can follow a value here, so it may hold spaces.
+    plain_value = re.compile(r'[^,;"=]*[^\s,;"=]')
+
+
 def parse_impossible(source: object) -> list[Pattern]:
     """From text with `;` between patterns, from a dict, or from a list of either."""
     if source is None:
@@ -32,7 +37,7 @@ def parse_impossible(source: object) -> list[Pattern]:
         raise InputError(
             'impossible must be text such as "Class=Crew, Age=Child", or a list of them'
         )
-    scanner, patterns = Scanner(source, "impossible cells"), []
+    scanner, patterns = _Cells(source, "impossible cells"), []
     while scanner.place < len(source):
         start, terms = scanner.place, scanner.terms()
         if len(pattern := values_of(terms)) < len(terms):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from posverify.data.table import Array, Table
+from posverify.data.table import Array, Table, group
 from posverify.language.evaluate import Cell
 from posverify.language.query import values_of
 from posverify.language.terms import Fixed
@@ -26,6 +26,7 @@ class Gap:
     def scope(self) -> tuple[str, ...]:
         return (*self.strata.domains, *(term.name for term in self.missing))
 
+    @cached_property
     def cells(self) -> list[Cell]:
         """The empty cells, as values of `scope`."""
         ending = tuple(term.value for term in self.missing)
@@ -34,6 +35,13 @@ class Gap:
     def at(self, number: int) -> dict[str, str]:
         """One empty cell."""
         return self.strata.row(number) | values_of(self.missing)
+
+    def holds(self, table: Table) -> Array:
+        """A mask of the table's rows that lie in these strata."""
+        names = tuple(self.strata.domains)
+        both = np.vstack([self.strata.codes, table.columns(names)])
+        numbers = group(both, [len(table.domains[name]) for name in names])[1]
+        return np.isin(numbers[len(self) :], numbers[: len(self)])
 
     def heaviest(self, count: int) -> list[int]:
         order: Array = np.argsort(-self.strata.weights, kind="stable")
@@ -44,7 +52,7 @@ def gaps_among(table: Table, events: Sequence[Sequence[Fixed]]) -> list[Gap]:
     """Group empty events. Each splits into its longest start that occurs, and the missing rest."""
     grouped: dict[tuple[tuple[str, ...], tuple[Fixed, ...]], list[Cell]] = {}
     for event in events:
-        names, values = tuple(t.name for t in event), tuple(t.value for t in event)
+        names, values = zip(*event, strict=True)
         cut = next(n for n in range(len(event), -1, -1) if values[:n] in table.marginal(names[:n]))
         if cut < len(event):
             grouped.setdefault((names[:cut], tuple(event[cut:])), []).append(values[:cut])

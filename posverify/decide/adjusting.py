@@ -87,7 +87,7 @@ class Adjustment(Route):
         return self._cells.select(self._stratifiers), self._cells.group(self._stratifiers)[1]
 
     @cached_property
-    def _outcomes(self) -> tuple[dict[tuple[str, ...], int], Array]:
+    def _outcomes(self) -> tuple[dict[object, int], Array]:
         """A number for each setting of the outcomes that occurs, and each cell's number."""
         seen = self._cells.select(self.query.outcomes).rows()
         return {y: n for n, y in enumerate(seen)}, self._cells.group(self.query.outcomes)[1]
@@ -113,8 +113,8 @@ class Adjustment(Route):
         return self._at(cell)[0]
 
     def _at(self, cell: Query) -> tuple[Arm, Array, Violations]:
-        own = self.query.at(cell.values)
-        if (key := (own.do, own.given)) not in self._known:
+        if (key := (cell.do, cell.given)) not in self._known:
+            own = self.query.at(cell.values)
             strata, stratum = self._strata
             population = strata.weights * strata.matching(values_of(own.given))
             rows = self._cells.matching(values_of(own.do + own.given))
@@ -141,19 +141,20 @@ class Adjustment(Route):
     def reader_among(self, weights: Array) -> Callable[[Query], Reading]:
         """Reads effects in another population, which is given by the weights of its strata."""
         known: dict[object, tuple[Array, float, bool]] = {}
+        nothing = Violations()
 
         def read(cell: Query) -> Reading:
             if cell.do not in known:
                 arm = self.arm(cell)
                 defined = not weights[arm.treated == 0].any()
                 known[cell.do] = (*arm.average(weights, len(self._outcomes[0])), defined)
-            return self._reading(cell, *known[cell.do], Violations())
+            return self._reading(cell, *known[cell.do], nothing)
 
         return read
 
     def _reading(
         self, cell: Query, lows: Array, slack: float, defined: bool, violations: Violations
     ) -> Reading:
-        number = self._outcomes[0].get(tuple(values_of(cell.outcome).values()))
+        number = self._outcomes[0].get(tuple([term[1] for term in cell.outcome]))
         low = 0.0 if number is None else min(1.0, float(lows[number]))
         return Reading(low, min(1.0, low + slack), defined, violations)

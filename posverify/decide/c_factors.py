@@ -21,7 +21,7 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 
 MAX_SUBSETS = 600
-MAX_CELLS = 400_000
+MAX_CELLS = 50_000
 MAX_AXES = 30
 
 Members = frozenset[str]
@@ -71,6 +71,7 @@ class District:
         self, graph: Graph, members: tuple[str, ...], table: Table, deadline: Deadline
     ) -> None:
         self.graph, self.table, self.deadline = graph, table, deadline
+        self.require_small(graph, members, table)
         self.axes = graph.with_parents(members)
         self._parts: dict[Members, list[Members]] = {}
         self._facts: dict[Members, Facts] = {}
@@ -83,12 +84,19 @@ class District:
             scope = graph.with_parents(subset)
             shape = [len(table.domains[name]) if name in scope else 1 for name in self.axes]
             cells += prod(shape)
-            if len(self._facts) >= MAX_SUBSETS or cells > MAX_CELLS or len(shape) > MAX_AXES:
+            if len(self._facts) >= MAX_SUBSETS or cells > 8 * MAX_CELLS:
                 raise TooLarge(f"the district of {members[0]} is too large to go cell by cell")
             self._facts[subset] = Facts(*(np.zeros(shape, dtype=bool) for _ in range(3)))
         for subset in self._facts:
             self._observe(subset)
         self._spread()
+
+    @staticmethod
+    def require_small(graph: Graph, members: tuple[str, ...], table: Table) -> None:
+        """Refuse at once a district that would be refused later."""
+        scope = graph.with_parents(graph.district(members))
+        if len(scope) > MAX_AXES or prod(len(table.domains[name]) for name in scope) > MAX_CELLS:
+            raise TooLarge(f"the district of {members[0]} is too large to go cell by cell")
 
     def assume(self, subset: Members, at: Index, positive: bool) -> None:
         """Take in the sign of one cell, proved by other means."""
@@ -222,8 +230,11 @@ class District:
                 at = tuple(found)
                 index = _within(at, facts.known)
                 if not facts.known[index]:
-                    self._formulas[part, index] = over(recipe(at), self.formula(subset - part, at))
-                    facts.known[index] = True
+                    formula = over(recipe(at), self.formula(subset - part, at))
+                    self._formulas[part, index], facts.known[index] = formula, True
+                    if formula is t.ZERO:
+                        self.contradicted |= bool(facts.positive[index])
+                        facts.zero[index] = not facts.positive[index]
                     self._news += 1
 
     def _record(self, new: Array, *arrays: Array) -> None:

@@ -60,18 +60,19 @@ class CellByCell:
         factors = self._tied_to(outcome, self._factors(outcome | given, do), do | given)
         terms = self._expand(factors, do | given, tuple(outcome))
         at = tuple(outcome.values())
-        wanted = terms.get(at, {})
-        others = _total(polynomial for key, polynomial in terms.items() if key != at)
-        if not wanted or not others:
-            return t.ONE if wanted else t.ZERO
+        if at not in terms or len(terms) == 1:
+            return t.ONE if at in terms else t.ZERO
+        wanted = terms[at]
+        if not given and wanted.keys() == {_CONSTANT}:
+            return wanted[_CONSTANT]
+        unknowns = wanted.keys() if given else {_CONSTANT}
+        if len(unknowns) > 1 or any(p.keys() != unknowns for key, p in terms.items() if key != at):
+            return None
+        rest = plus(*(known for key, p in terms.items() if key != at for known in p.values()))
         if not given:
-            if wanted.keys() == {_CONSTANT}:
-                return wanted[_CONSTANT]
-            return minus(t.ONE, others[_CONSTANT]) if others.keys() == {_CONSTANT} else None
-        if len(wanted) == 1 and wanted.keys() == others.keys():
-            ((part,), (rest,)) = wanted.values(), others.values()
-            return over(part, plus(part, rest))
-        return None
+            return minus(t.ONE, rest)
+        (part,) = wanted.values()
+        return over(part, plus(part, rest))
 
     def doubtful(self) -> list[Cells]:
         """The confounded cells met so far that are not known to be zero, nor to be positive."""
@@ -127,6 +128,8 @@ class CellByCell:
         live: tuple[str, ...] = ()
         factors = sorted(factors, key=lambda members: self.graph.position[members[-1]])
         scopes = [self.graph.with_parents(members) for members in factors]
+        for members in factors:
+            District.require_small(self.graph, members, self.table)
         for place, members in enumerate(factors):
             new = tuple(name for name in scopes[place] if name not in live and name not in fixed)
             later = {name for scope in scopes[place + 1 :] for name in scope}.union(keep)
@@ -151,11 +154,11 @@ class CellByCell:
         facts, index = district.facts(subset), district.index(subset, values)
         if facts.zero[index]:
             return {}
+        if not facts.positive[index]:
+            self._doubtful.add((members, index))
         if facts.known[index]:
             factor = district.formula(subset, index)
             return {unknowns: times(known, factor) for unknowns, known in polynomial.items()}
-        if not facts.positive[index]:
-            self._doubtful.add((members, index))
         return {unknowns | {(members, index)}: known for unknowns, known in polynomial.items()}
 
     def _surely_positive(self, event: Mapping[str, int], do: Mapping[str, int]) -> bool:

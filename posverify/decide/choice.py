@@ -68,7 +68,10 @@ class Choice:
         plan = Plan(
             graph, joint.treatments, joint.outcomes, unaffected_first(graph, joint.treatments)
         )
-        if plan.hedge:
+        swayed = graph.descendants(joint.treatments, set(plan.relevant)).difference(joint.variables)
+        direct = not (swayed or last.given or any(graph.siblings[y] for y in joint.outcomes))
+        # With no mediator and no hidden cause of the outcome, this would be one of the adjustments.
+        if plan.hedge or (self.adjustments and direct and len(joint.outcomes) == 1):
             return []
         named = {}
         short = None if self.adjustments else short_formula(graph, joint)

@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
+from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.decide.routes import Route
 from posverify.decide.violations import Violations, tidy
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Formula
+
+_LARGE = 500
 
 Verdict = Literal["identified", "not identifiable", "undefined", "unknown"]
 #: What a pair shares with the data.
@@ -29,6 +32,26 @@ class Interval:
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"low": tidy(self.low), "high": tidy(self.high)}
+
+
+class Stored:
+    """Writes models and violations as dicts. A large one that many cells share is written once."""
+
+    def __init__(self) -> None:
+        self._large: dict[int, dict[str, Any]] = {}
+
+    def __call__(self, part: Model | Violations) -> dict[str, Any]:
+        if id(part) in self._large:
+            return self._large[id(part)]
+        written = part.to_dict()
+        rows = (
+            part.strata
+            if isinstance(part, Violations)
+            else sum(len(m.rows) for m in part.mechanisms.values())
+        )
+        if rows > _LARGE:
+            self._large[id(part)] = written
+        return written
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +100,8 @@ class Effect:
             reason=other.reason,
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, stored: Stored | None = None) -> dict[str, Any]:
+        stored = stored or Stored()
         return self.cell.to_dict() | {
             "verdict": self.verdict,
             "estimate": self.estimate,
@@ -86,8 +110,8 @@ class Effect:
             "route": self.route,
             "adjustment": None if self.adjustment is None else list(self.adjustment),
             "reason": self.reason,
-            "violations": self.violations.to_dict(),
-            "certificate": self.certificate and self.certificate.to_dict(),
+            "violations": stored(self.violations),
+            "certificate": self.certificate and self.certificate.to_dict(stored),
             "shown": self.shown,
             "interval": self.interval and self.interval.to_dict(),
         }

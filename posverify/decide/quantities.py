@@ -8,11 +8,13 @@ from fractions import Fraction
 from itertools import permutations
 from typing import Any, Literal
 
+from posverify.checker.inference import TooLarge
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.data.cells import is_number
+from posverify.deadline import OutOfTime
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.effect import Effect, Interval, Verdict
+from posverify.decide.effect import Effect, Interval, Stored, Verdict
 from posverify.decide.violations import tidy
 from posverify.language.query import Domains, Query
 
@@ -29,22 +31,23 @@ class Side:
 
     effects: Sequence[Effect]
     #: The outcome's value in each cell, for a mean.
-    scores: Sequence[Fraction] | None = None
+    scores: Sequence[float] | None = None
 
     def bounds(self, of: Callable[[Effect], Bounds]) -> Bounds:
         cells = [of(effect) for effect in self.effects]
         if self.scores is None:
             return cells[0]
-        ranked = sorted(zip(map(float, self.scores), cells, strict=True))
+        ranked = sorted(zip(self.scores, cells, strict=True))
         return _filled_from_the_front(ranked), _filled_from_the_front(ranked[::-1])
 
     def value_in(self, model: Model) -> Fraction | None:
-        first = self.effects[0]
+        chances = [p for effect in self.effects if (p := model.effect(effect.cell)) is not None]
+        if not chances:
+            return None
         if self.scores is None:
-            return model.effect(first.cell)
-        joint = model.intervene(first.do).joint(first.cell.outcomes, first.given)
-        weighted = sum(Fraction(value) * p for (value,), p in joint.items())
-        return weighted / sum(joint.values(), Fraction(0)) if joint else None
+            return chances[0]
+        scores = (Fraction(*effect.outcome.values()) for effect in self.effects)
+        return sum((score * p for score, p in zip(scores, chances, strict=True)), Fraction(0))
 
 
 def _filled_from_the_front(ranked: Sequence[tuple[float, Bounds]]) -> float:
@@ -98,13 +101,13 @@ class Quantity:
     def outcome(self) -> dict[str, str]:
         return {} if self.mean else self.sides[0].effects[0].outcome
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, stored: Stored | None = None) -> dict[str, Any]:
         answer = {"verdict": self.verdict, "estimate": self.estimate, "bounds": list(self.bounds)}
         if self.population != "everyone":
             return answer | {"share": self.share, "reason": self.reason}
         data: dict[str, Any] = {"do": self.do, "outcome": self.outcome, "given": self.given}
         data |= {"mean": self.mean, **answer, "reason": self.reason}
-        data["certificate"] = self.certificate and self.certificate.to_dict()
+        data["certificate"] = self.certificate and self.certificate.to_dict(stored or Stored())
         data["interval"] = self.interval and self.interval.to_dict()
         if self.versus is not None:
             data["versus"] = self.versus
@@ -131,7 +134,7 @@ def mean_sides(effects: Sequence[Effect]) -> list[Side]:
     arms: dict[object, list[Effect]] = {}
     for effect in effects:
         arms.setdefault((effect.cell.do, effect.cell.given), []).append(effect)
-    return [Side(arm, [Fraction(*e.outcome.values()) for e in arm]) for arm in arms.values()]
+    return [Side(arm, [float(*e.outcome.values()) for e in arm]) for arm in arms.values()]
 
 
 def contrasts(sides: Sequence[Side]) -> Iterator[Quantity]:
@@ -160,7 +163,10 @@ def quantity(*sides: Side) -> Quantity:
         id(e.certificate.models): e.certificate for e in effects if e.certificate
     }
     for pair in pairs.values():
-        first, second = (_value_in(model, sides) for model in pair.models)
+        try:
+            first, second = (_value_in(model, sides) for model in pair.models)
+        except (OutOfTime, TooLarge) as error:
+            return Quantity(sides, "unknown", bounds, reason=str(error))
         if first != second:
             return Quantity(sides, "not identifiable", bounds, certificate=pair)
     reason = "it rests on effects that are not identified, but no pair that was found moves it"

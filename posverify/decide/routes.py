@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
-from posverify.data.strata import Gap, gaps_among
+from posverify.data.strata import gaps_among
 from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.violations import Violations
@@ -136,7 +136,7 @@ class Termwise(Route):
         return t.Sum(map(t.Symbol, self.query.outcomes), self.joint)
 
     @cached_property
-    def _settings(self) -> dict[object, tuple[Evaluator, Fraction, Fraction, list[Gap]]]:
+    def _settings(self) -> dict[object, tuple[Evaluator, Fraction, Fraction, Violations]]:
         return {}
 
     def formula(self, cell: Query) -> t.Formula:
@@ -152,29 +152,24 @@ class Termwise(Route):
                 value = value / bottom if bottom else None
             if value is not None:
                 return Reading(_clip(value), _clip(value), defined=True)
-        lower, known, slack, gaps = self._leftover(cell)
+        lower, known, slack, violations = self._leftover(cell)
         low = lower.value(self.joint, values) or 0
         if not (whole := known + slack):
             return NO_INFORMATION
-        share = float(slack) if gaps else 0.0
-        violations = Violations(tuple(gaps), share, self.table.total, self.table)
         defined = self.partial and not slack
         return Reading(_clip(low / whole), _clip((low + slack) / whole), defined, violations)
 
-    def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, list[Gap]]:
+    def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, Violations]:
         """The mass known to meet the given values, the mass that is unaccounted for, and why."""
         if (key := (cell.do, cell.given)) not in self._settings:
             lower = Evaluator(self.table, self.deadline, skip_undefined=True)
             known = lower.value(self._chance_of_given, cell.values) or Fraction(0)
-            events = [
-                sorted(
-                    event, key=lambda x: (x.name in cell.treatments, self.graph.position[x.name])
-                )
-                for event in sorted(lower.gaps)
-            ]
+            rank = {n: (n in cell.treatments, at) for n, at in self.graph.position.items()}
+            events = [sorted(event, key=lambda term: rank[term[0]]) for event in lower.gaps]
             everything = t.sum_over(map(t.Symbol, self.query.conditions), self._chance_of_given)
             slack = max(Fraction(0), 1 - (lower.value(everything, cell.values) or Fraction(0)))
-            self._settings[key] = lower, known, slack, gaps_among(self.table, events)
+            violations = Violations.of(gaps_among(self.table, events), self.table)
+            self._settings[key] = lower, known, slack, violations
         return self._settings[key]
 
 

@@ -63,7 +63,7 @@ def percent(share: float) -> str:
 @dataclass(frozen=True, eq=False)
 class Violations:
     gaps: tuple[Gap, ...] = ()
-    #: The part of the population whose outcome the formula cannot see.
+    #: The part of the population that lies in those strata.
     share: float = 0.0
     #: The weight of the whole population, in the units of the gaps' weights.
     total: int = 1
@@ -75,16 +75,23 @@ class Violations:
     #: False if there are no data, and so no shares.
     measured: bool = True
 
+    @classmethod
+    def of(cls, gaps: Sequence[Gap], table: Table) -> Violations:
+        """Gaps in a table. Someone who is in two of them counts once."""
+        inside = np.zeros(len(table.codes), dtype=bool)
+        for gap in gaps:
+            inside |= gap.holds(table)
+        weight = int(table.weights[inside].sum())
+        return cls(tuple(gaps), weight / table.total, table.total, table)
+
     @property
     def strata(self) -> int:
         return sum(map(len, self.gaps))
 
     @property
     def people(self) -> int | None:
-        """How many people the strata hold, if the weights are counts and none is in two."""
-        if len(self.gaps) > 1 or not (self.table and self.table.counted):
-            return None
-        return sum(gap.strata.total for gap in self.gaps)
+        """How many people the strata hold, if the weights are counts."""
+        return round(self.share * self.total) if self.table and self.table.counted else None
 
     def _amounts(self, weight: Any) -> tuple[float | None, int | None]:
         share = tidy(weight / self.total) if self.measured else None

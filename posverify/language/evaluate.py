@@ -1,11 +1,12 @@
 """Exact three-valued evaluation: a formula is undefined (`None`), zero or positive."""
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from posverify.deadline import Deadline
 from posverify.errors import InputError
@@ -18,7 +19,8 @@ Value = Fraction | None
 Cell = tuple[str, ...]
 #: Values of free symbols. A plain name stands for the symbol with no primes.
 Values = Mapping[str, str] | Mapping[t.Symbol, str] | Mapping[str | t.Symbol, str]
-_Scope = dict[t.Symbol, str]
+#: The value of each symbol, and of each term with a stated value.
+_Scope = dict[Any, str]
 _States = dict[Cell, Value]
 
 COMPARE = {
@@ -30,6 +32,16 @@ COMPARE = {
     "<=": operator.le,
 }
 _ZERO, _ONE = Fraction(0), Fraction(1)
+
+
+class _Stage(NamedTuple):
+    """One factor of a sum, the symbols that it opens, and those still needed after it."""
+
+    factor: t.Formula
+    new: tuple[t.Symbol, ...]
+    kept: tuple[t.Symbol, ...]
+    #: The factor again, if it is a probability that can list its own positive cells.
+    listed: t.Prob | None
 
 
 class Marginals(Protocol):
@@ -69,13 +81,24 @@ class Evaluator:
     ) -> None:
         self.source = source
         self.deadline = deadline or Deadline()
-        self.gaps: set[tuple[t.Fixed, ...]] = set()
+        self._gaps: dict[tuple[t.Term, ...], set[Cell]] = {}
         self._exact = Evaluator(source, deadline) if skip_undefined else self
         self._undefined = _ZERO if skip_undefined else None
         self._known: dict[tuple[t.Node, Cell], Any] = {}
-        self._checked: set[t.Node] = set()
-        self._plans: dict[t.Sum, list[tuple[t.Formula, list[t.Symbol], list[t.Symbol]]]] = {}
-        self._indexes: dict[tuple[Any, ...], dict[Cell, dict[Cell, Any]]] = {}
+        self._stated: dict[t.Node, _Scope] = {}
+        self._plans: dict[t.Sum, list[_Stage]] = {}
+        self._indexes: dict[object, tuple[Callable[[Any], Cell], dict[Cell, dict[Cell, Any]]]]
+        self._indexes = self._exact._indexes if skip_undefined else {}
+
+    @property
+    def gaps(self) -> list[tuple[t.Fixed, ...]]:
+        """The empty conditioning events that were skipped, in a fixed order."""
+        events = (
+            _event(terms, dict(zip(terms, cell, strict=True)))
+            for terms, cells in self._gaps.items()
+            for cell in cells
+        )
+        return sorted({tuple(map(t.Fixed._make, sorted(e.items()))) for e in events if e})
 
     def value(self, formula: t.Formula, values: Values | None = None) -> Value:
         result: Value = run(self._visit(formula, self._scope(formula, values or {})))
@@ -86,26 +109,28 @@ class Evaluator:
 
     def _scope(self, root: t.Node, values: Values) -> _Scope:
         domains = self.source.domains
-        if root not in self._checked:
+        if root not in self._stated:
+            stated = {}
             for term in terms_of(root):
                 if term.name not in domains:
                     raise InputError(f"the distribution has no variable {term.name}")
                 if isinstance(term, t.Fixed):
                     require_value(term.name, term.value, domains)
-            self._checked.add(root)
+                    stated[term] = term.value
+            self._stated[root] = stated
         scope = {t.Symbol(key) if isinstance(key, str) else key: v for key, v in values.items()}
         if unset := sorted(root.free.difference(scope)):
             raise InputError(f"no value is given for {terms_text(unset)}")
         for symbol in root.free:
             require_value(symbol.name, scope[symbol], domains)
-        return scope
+        return scope | self._stated[root]
 
     def _visit(self, node: t.Node, scope: _Scope) -> Steps[Any]:
         key = (node, tuple([scope[symbol] for symbol in node.free]))
         if key not in self._known:
             self.deadline.check()
             if isinstance(node, t.Prob):
-                self._known[key] = dict(self._cells(node, [], scope)).get((), _ZERO)
+                self._known[key] = dict(self._cells(node, (), scope)).get((), _ZERO)
             elif isinstance(node, t.Formula):
                 self._known[key] = yield self._formula(node, scope)
             else:
@@ -139,17 +164,18 @@ class Evaluator:
         """Take in one factor at a time, dropping zeros and summing out symbols when done."""
         domains = self.source.domains
         states: _States = {(): _ONE}
-        live: list[t.Symbol] = []
+        live: tuple[t.Symbol, ...] = ()
         inner = dict(scope)
-        for factor, new, kept in self._plan(node):
+        plan = self._plan(node)
+        for number, (factor, new, kept, listed) in enumerate(plan, 1):
             following: _States = {}
+            key_of = _getter(kept)
             for state, weight in states.items():
                 self.deadline.check()
                 inner.update(zip(live, state, strict=True))
                 cells: list[tuple[Cell, Value]] = []
-                if _lists_its_cells(factor, new):
-                    assert isinstance(factor, t.Prob)
-                    cells = self._cells(factor, new, inner)
+                if listed:
+                    cells = self._cells(listed, new, inner)
                 else:
                     for cell in product(*(domains[symbol.name] for symbol in new)):
                         inner.update(zip(new, cell, strict=True))
@@ -158,19 +184,20 @@ class Evaluator:
                     if value == 0 or weight == 0:
                         continue
                     inner.update(zip(new, cell, strict=True))
-                    key = tuple([inner[symbol] for symbol in kept])
-                    before = following.get(key, _ZERO)
-                    if before is None or value is None or weight is None:
-                        following[key] = None
+                    before = following.get(key := key_of(inner), _ZERO)
+                    if before is not None and value is not None and weight is not None:
+                        following[key] = before + weight * value if before else weight * value
+                    elif number == len(plan):
+                        return None
                     else:
-                        following[key] = before + weight * value
+                        following[key] = None
             states, live = following, kept
         total = states.get((), _ZERO)
         unused = prod(len(domains[s.name]) for s in node.symbols if s not in node.body.free)
         return None if total is None else total * unused
 
-    def _plan(self, node: t.Sum) -> list[tuple[t.Formula, list[t.Symbol], list[t.Symbol]]]:
-        """Order a sum's factors. Each comes with the symbols that it opens, and those kept."""
+    def _plan(self, node: t.Sum) -> list[_Stage]:
+        """Order a sum's factors. Those that list their own cells go first."""
         if node not in self._plans:
             left = list(node.body.factors) if isinstance(node.body, t.Product) else [node.body]
             # Terms of opposite sign could cancel and hide an undefined factor.
@@ -182,46 +209,51 @@ class Evaluator:
                 self.deadline.check()
                 factor = min(left, key=lambda f: _cost(f, unopened & f.free, live))
                 left.remove(factor)
-                new = sorted(unopened & factor.free)
+                new = tuple(sorted(unopened & factor.free))
                 unopened -= factor.free
                 live = {s for s in live.union(new) if any(s in other.free for other in left)}
-                plan.append((factor, new, sorted(live)))
+                listed = (
+                    factor if isinstance(factor, t.Prob) and _lists_its_cells(factor, new) else None
+                )
+                plan.append(_Stage(factor, new, tuple(sorted(live)), listed))
         return self._plans[node]
 
-    def _cells(self, node: t.Prob, new: list[t.Symbol], scope: _Scope) -> list[tuple[Cell, Value]]:
+    def _cells(
+        self, node: t.Prob, new: tuple[t.Symbol, ...], scope: _Scope
+    ) -> list[tuple[Cell, Value]]:
         """The settings of `new` at which a probability is not zero, with its values there."""
-        do = _event(node.do, scope) or {}
-        given = _event(node.given, scope)
-        bottom = 0 if given is None else self._weights(given, (), do).get((), 0)
+        do = (_event(node.do, scope) or {}) if node.do else {}
+        bottom = self._weights(node.given, (), do, scope).get(())
         if not bottom:
-            if given:
-                self.gaps.add(tuple(t.Fixed(*item) for item in sorted(given.items())))
-            if self._undefined is not None:
-                return []
-            return [(cell, None) for cell in product(*(self.source.domains[s.name] for s in new))]
-        event = _event([term for term in node.event + node.given if term not in new], scope)
-        if event is None:
+            if self._undefined is None:
+                return [(c, None) for c in product(*(self.source.domains[s.name] for s in new))]
+            self._gaps.setdefault(node.given, set()).add(_getter(node.given)(scope))
             return []
-        tops = self._weights(event, tuple(symbol.name for symbol in new), do)
+        tops = self._weights(_stated(node, new), new, do, scope)
         return [(cell, Fraction(top, bottom)) for cell, top in tops.items()]
 
     def _weights(
-        self, event: Mapping[str, str], ranging: tuple[str, ...], do: Mapping[str, str]
+        self,
+        event: tuple[t.Term, ...],
+        ranging: tuple[t.Symbol, ...],
+        do: Mapping[str, str],
+        scope: _Scope,
     ) -> Mapping[Cell, Any]:
         """The weight of `event` together with each possible setting of `ranging`."""
-        names = tuple(sorted(event))
-        key = (names, ranging, tuple(sorted(do.items())))
-        if key not in self._indexes:
+        if (found := self._indexes.get(key := (event, ranging, *do.items()))) is None:
             source: Any = self.source
             if do and not hasattr(source, "intervene"):
                 raise InputError("a probability with do(...) needs a model, not a distribution")
+            # A variable named twice is listed twice, so that two different values find nothing.
+            names = [term.name for term in event + ranging]
+            distinct = tuple(sorted(set(names)))
+            spell = _getter(tuple(map(distinct.index, names)))
             index: dict[Cell, dict[Cell, Any]] = {}
-            for cell, weight in (
-                (source.intervene(do) if do else source).marginal(names + ranging).items()
-            ):
-                index.setdefault(cell[: len(names)], {})[cell[len(names) :]] = weight
-            self._indexes[key] = index
-        return self._indexes[key].get(tuple([event[name] for name in names]), {})
+            for cell, weight in (source.intervene(do) if do else source).marginal(distinct).items():
+                spelled = spell(cell)
+                index.setdefault(spelled[: len(event)], {})[spelled[len(event) :]] = weight
+            self._indexes[key] = found = _getter(event), index
+        return found[1].get(found[0](scope), {})
 
     def _condition(self, node: t.Node, scope: _Scope) -> Steps[bool]:
         match node:
@@ -254,9 +286,19 @@ class Evaluator:
         names = tuple(symbol.name for symbol in node.symbols)
         if len(set(names)) < len(names) or any(term.name in names for term in node.terms):
             return bool((yield self._visit(node.spelled_out(), scope)))
-        event = _event(node.terms, scope)
-        treated = {} if event is None else self._weights(event, names, {})
-        return len(treated) == len(self._weights({}, names, {}))
+        treated = self._weights(node.terms, node.symbols, {}, scope)
+        return len(treated) == len(self._weights((), node.symbols, {}, scope))
+
+
+@lru_cache(maxsize=4096)
+def _getter(keys: tuple[Any, ...]) -> Callable[[Any], Cell]:
+    """Like `itemgetter`, but it always gives a tuple."""
+    return operator.itemgetter(*keys) if len(keys) > 1 else lambda of: tuple([of[k] for k in keys])
+
+
+@lru_cache(maxsize=4096)
+def _stated(node: t.Prob, new: tuple[t.Symbol, ...]) -> tuple[t.Term, ...]:
+    return tuple(term for term in node.event + node.given if term not in new)
 
 
 def _event(terms: Iterable[t.Term], scope: _Scope) -> dict[str, str] | None:

@@ -14,13 +14,14 @@ _SPACE = re.compile(r"\s*")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.S)
 _NAME = re.compile(r"\w[\w.]*")
 _PRIMES = re.compile("['′’]*")
-_VALUE = re.compile(r'[^\s,;|()"=\']+')
 _NUMBER = re.compile(rf"{NUMBER}(?:\s*/\s*[0-9]+)?")
 _COMMA = re.compile(",")
 _EQUALS = re.compile("==?")
 
 
 class Scanner:
+    plain_value = re.compile(r'[^\s,;|()"=\']+')
+
     def __init__(self, text: str, what: str) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"the {what} is longer than the limit of {MAX_LENGTH:,} characters")
@@ -77,7 +78,7 @@ class Scanner:
     def term(self) -> Term:
         symbol = self.symbol()
         if self.take(_EQUALS):
-            return Fixed(symbol.name, self._word(_VALUE, f"a value for {symbol.name}"))
+            return Fixed(symbol.name, self._word(self.plain_value, f"a value for {symbol.name}"))
         return symbol
 
     def terms(self) -> list[Term]:

@@ -112,9 +112,9 @@ def empty_strata(effect: Effect) -> str:
         text += f" with {count_text(violations.people, 'person', 'people')}"
     if not violations.measured:
         return text
-    # Only in an adjustment is the share that the formula misses the strata's own share.
-    if isinstance(effect.source, Adjustment):
-        whole = "those with the given values" if effect.given else "the population"
+    if effect.source:
+        within = effect.given and isinstance(effect.source, Adjustment)
+        whole = "those with the given values" if within else "the population"
         return f"{text}, {percent(violations.share)} of {whole}"
     return f"{text}, which the intervention would reach in {percent(violations.share)} of cases"
 

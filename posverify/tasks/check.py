@@ -199,15 +199,12 @@ class _Job:
 
     def _summed_up(self, result: Check) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
-        for effect in result.effects:
-            for model in effect.certificate.models if effect.certificate else ():
-                model.deadline = Deadline()
         effects = () if self.means_only else result.effects
         numeric = result.basis != "declared support" and quantities.has_mean(
             result.query, result.domains
         )
         sides = quantities.mean_sides(result.effects) if numeric else []
-        return replace(
+        whole = replace(
             result,
             effects=effects,
             contrasts=list(quantities.contrasts(quantities.cell_sides(effects))),
@@ -215,6 +212,10 @@ class _Job:
             mean_contrasts=list(quantities.contrasts(sides)),
             notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
         )
+        for effect in result.effects:
+            if effect.certificate:
+                effect.certificate.lift_deadline()
+        return whole
 
 
 def _with_bootstrap(result: Check, resamples: int, seed: int, progress: Progress) -> Check:

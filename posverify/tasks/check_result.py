@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from posverify.data.table import Table
-from posverify.decide.effect import Effect
+from posverify.decide.effect import Effect, Stored
 from posverify.decide.quantities import Quantity
 from posverify.decide.violations import spelled
 from posverify.errors import InputError
@@ -58,16 +58,16 @@ class Check(Result):
         return Status.FAILS if "undefined" in verdicts else Status.HOLDS
 
     def to_dict(self) -> dict[str, Any]:
-        counted = self.table and self.table.counted
+        counted, stored = self.table and self.table.counted, Stored()
         return {
             "query": str(self.query),
             "basis": self.basis,
             "people": self.table.total if self.table and counted else None,
             "domains": {name: list(values) for name, values in self.domains.items()},
-            "effects": [effect.to_dict() for effect in self.effects],
-            "contrasts": [contrast.to_dict() for contrast in self.contrasts],
-            "means": [mean.to_dict() for mean in self.means],
-            "mean_contrasts": [contrast.to_dict() for contrast in self.mean_contrasts],
+            "effects": [effect.to_dict(stored) for effect in self.effects],
+            "contrasts": [contrast.to_dict(stored) for contrast in self.contrasts],
+            "means": [mean.to_dict(stored) for mean in self.means],
+            "mean_contrasts": [contrast.to_dict(stored) for contrast in self.mean_contrasts],
             "notes": list(self.notes),
         }
 

@@ -40,6 +40,10 @@ class Counterexample(Result):
     scope: str | dict[str, int] | None = None
     reason: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.certificate:
+            self.certificate.lift_deadline()
+
     @property
     def status(self) -> Status:
         return {"found": Status.FAILS, "none": Status.HOLDS}.get(self.verdict, Status.UNKNOWN)

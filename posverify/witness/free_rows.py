@@ -24,13 +24,13 @@ def filled(network: Network, free: Mapping[str, Array], rows: Mapping[str, Array
         old, new = network.scale(name), int(rows[name].sum(axis=-1).max())
         dtype = object if old * new >= 2**40 else np.int64
         kept = network.tables[name].astype(dtype) * new
-        tables[name] = np.where(mask[..., None], rows[name].astype(dtype) * old, kept)
+        tables[name] = np.where(np.expand_dims(mask, -1), rows[name].astype(dtype) * old, kept)
     return network.changed(tables)
 
 
 def generic(network: Network, free: Mapping[str, Array], rng: np.random.Generator) -> Network:
     """The network with its free rows strictly positive, and in no special position."""
-    allowed = {name: np.ones(network.tables[name].shape, dtype=bool) for name in free}
+    allowed = {name: np.ones_like(network.tables[name], dtype=bool) for name in free}
     rows = {name: random_rows(mask, 10 * mask.shape[-1], rng) for name, mask in allowed.items()}
     return filled(network, free, rows)
 
@@ -57,12 +57,13 @@ def _fillings(
     sizes = {name: network.tables[name].shape[-1] for name in free}
     wanted = network.codes(cell.terms)
 
-    def certain(choices: Mapping[str, Array | int]) -> Network:
-        return filled(
-            network, free, {n: np.eye(sizes[n], dtype=np.int64)[choices[n]] for n in free}
-        )
+    def certain(choices: Mapping[str, int]) -> Network:
+        return filled(network, free, {n: _certain_rows(choices[n], sizes[n]) for n in free})
 
     yield certain({name: (wanted.get(name, -1) + 1) % sizes[name] for name in free})
+    if any(len(network.domains[name]) > 3 for name in cell.outcomes):
+        # This moves every value of the outcome, so that one pair serves them all.
+        yield filled(network, free, {name: np.ones(sizes[name], dtype=np.int64) for name in free})
     yield certain({name: wanted.get(name, sizes[name] - 1) for name in free})
     yield generic(network, free, rng)
     yield generic(network, free, rng)
@@ -70,12 +71,16 @@ def _fillings(
         yield _least_chance_of_given(certain(dict.fromkeys(free, 0)), free, cell)
 
 
+def _certain_rows(choices: Array | int, size: int) -> Array:
+    return np.equal.outer(choices, np.arange(size)).astype(np.int64)
+
+
 def _least_chance_of_given(network: Network, free: Mapping[str, Array], cell: Query) -> Network:
     """Steer each free row away from the conditioning event, which may then become impossible."""
     acting = network.ancestors(cell.conditions, cell.treatments)
     for name in [name for name in reversed(acting) if name in free] * 2:
         slope = gradient(network, acting, name, network.codes(cell.do), network.codes(cell.given))
-        rows = np.eye(slope.shape[-1], dtype=np.int64)[slope.argmin(axis=-1)]
+        rows = _certain_rows(slope.argmin(axis=-1), slope.shape[-1])
         network = filled(network, {name: free[name]}, {name: rows})
     return network
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, certain
+from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.checker.support import allows_all_of, has_support_of, rules_out
 from posverify.data.strata import Gap
@@ -25,7 +26,7 @@ from posverify.witness.search import NoModel, Search
 
 #: Past this many entries in all mechanisms, listing only the rows seen is tried first.
 _WIDE = 20_000
-_COVERING_ROUNDS = 9
+_COVERING_ROUNDS, _COVERING_LITERALS = 9, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +48,17 @@ class TablePairs:
         return len(self.table.codes) == prod(map(len, self.table.domains.values()))
 
     @cached_property
-    def _needs_no_latents(self) -> bool:
-        return is_closed(Graph(self.graph.directed, nodes=self.graph.nodes), self.table)
+    def _fits_simply(self) -> bool:
+        return wide.fits_exactly(self.graph, self.table)
+
+    @cached_property
+    def _fitted(self) -> Model:
+        return wide.fitted(self.graph, self.table, self.graph.nodes, (), self.deadline)
 
     @cached_property
     def cannot_be_produced(self) -> bool:
         """Whether it is proved that no model of the graph has the table's support."""
-        if self.is_full or self._needs_no_latents:
+        if self.is_full or self._fits_simply:
             return False
         if not is_closed(self.graph, self.table):
             return True
@@ -95,9 +100,8 @@ class TablePairs:
         entries = sum(
             prod(len(table.domains[n]) for n in graph.with_parents([v])) for v in graph.nodes
         )
-        if entries > _WIDE and self._needs_no_latents:
-            base = wide.fitted(graph, table, graph.nodes, gaps, self.deadline)
-            yield from wide.pairs_in_slices(graph, base, table, cell, gaps)
+        if entries > _WIDE and self._fits_simply:
+            yield from wide.pairs_in_slices(graph, self._fitted, table, cell, gaps)
         if isinstance(self._search, TooLarge):
             raise self._search
         if isinstance(self._search, Search):
@@ -114,7 +118,7 @@ class TablePairs:
         return None
 
     def _keeps_empty(self, models: Models, gaps: Sequence[Gap]) -> bool:
-        return all(rules_out(models[0], gap.scope, gap.cells()) for gap in gaps)
+        return all(rules_out(models[0], gap.scope, gap.cells) for gap in gaps)
 
     def _covering_candidates(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Models]:
         graph, table, deadline = self.graph, self.table, self.deadline
@@ -132,8 +136,13 @@ class TablePairs:
         domains = {name: table.domains[name] for name in part.nodes}
         # The fewer zeros a model must have, the likelier it is that one exists.
         for kept in dict.fromkeys([graph.sort(named), tight]):
-            with suppress(NoModel):
+            with suppress(NoModel, TooLarge):
                 demands = demands_of(part, domains, table, kept)
+                if (
+                    sum(d.literals(dict.fromkeys(d.latents, 2)) for d in demands)
+                    > _COVERING_LITERALS
+                ):
+                    return
                 for found in Search(part, domains, demands, deadline).pairs(cell, _COVERING_ROUNDS):
                     yield (models := models_of(found, table.domains))
                     if not self._keeps_empty(models, gaps):
@@ -160,7 +169,7 @@ class TablePairs:
         }
         closure = completed(domains, {}, mechanisms, self.deadline)
         for gap in gaps:
-            cells = gap.cells()
+            cells = gap.cells
             if not rules_out(closure, gap.scope, cells):
                 while len(cells) > 1:
                     head, tail = cells[: len(cells) // 2], cells[len(cells) // 2 :]

@@ -101,7 +101,7 @@ def is_ruled_out(demand: Demand, deadline: Deadline) -> bool:
     """Whether it is proved that no model meets the demand, with latents of any size.
 
     A model that meets it still does if each latent keeps only the values behind the possible cells,
-    one for each. So that one size decides. Leaving some of those cells out keeps a refutation valid.
+    one for each. So that one size decides. A refutation from only some of those cells is valid too.
     """
     codes, wished = demand.possible.codes, sum(len(cells.codes) for cells in demand.wishes)
     for stride in (1, 2, 3, 4, 8, 16, 64, 256):

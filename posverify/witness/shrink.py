@@ -17,7 +17,7 @@ from posverify.deadline import OutOfTime
 from posverify.witness.assemble import certify, completed
 
 #: Tries, times the graph's nodes. A count, so that the result does not depend on the clock.
-_EFFORT = 2400
+_EFFORT = 3000
 _MOST_ROWS = 256
 
 Change = Callable[[Model], Model]
@@ -31,11 +31,12 @@ def shrink(pair: Pair) -> Pair:
             improved = False
             for name in pair.models[0].order:
                 for changes in _changes(pair, name):
+                    if (tries := tries - 1) < 0:
+                        return pair
+                    pair.models[0].deadline.check()
                     first, second = (c(m) for c, m in zip(changes, pair.models, strict=True))
                     if _size(first, second) >= _size(*pair.models):
                         continue
-                    if (tries := tries - 1) < 0:
-                        return pair
                     if simpler := certify(pair.graph, pair.query, (first, second), pair.condition):
                         pair, improved = simpler, True
                         break
@@ -69,6 +70,8 @@ def _changes(pair: Pair, name: str) -> Iterator[tuple[Change, Change]]:
         inputs = first.mechanisms[name].inputs
         values = _values(first, inputs)
         if prod(map(len, values)) > _MOST_ROWS or inputs != second.mechanisms[name].inputs:
+            return
+        if not inputs and all(1 in model.mechanisms[name].row(()) for model in pair.models):
             return
         size = len(first.domains[name])
         plain = [*(certain(value, size) for value in range(size)), uniform(size)]

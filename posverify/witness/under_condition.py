@@ -39,7 +39,7 @@ def by_construction(
                 return pair
     for models in _never_treated(graph, cell, domains, deadline):
         if pair := certify(graph, cell, models, given):
-            return shrink(pair)
+            return pair
     return None
 
 
@@ -62,7 +62,8 @@ def _never_treated(
             path = [treatment, first]
             while onward[path[-1]] != path[-1]:
                 path.append(onward[path[-1]])
-            still = {n: constant(n, n in cell.values and n not in path) for n in domains}
+            on_path = set(path)
+            still = {n: constant(n, n in cell.values and n not in on_path) for n in domains}
             copies = {
                 name: Mechanism(
                     (parent,),

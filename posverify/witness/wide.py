@@ -1,15 +1,17 @@
 """Pairs for tables with many columns, where no mechanism can be written out in full.
 
-The models have no latents and list few rows. The search runs on one slice of them: the variables
-that the treatments sway, with all others held at the values of one row of the table.
+The models list few rows, and have latents only among their roots. The search runs on one slice of
+them: the variables that the treatments sway, with all others held at one row of the table.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 
+from posverify.checker.inference import picker
 from posverify.checker.mechanism import Mechanism, Row, Setting, certain, uniform
 from posverify.checker.model import Model
 from posverify.data.network import Network
@@ -19,9 +21,28 @@ from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, values_of
 from posverify.witness.assemble import Models, completed
+from posverify.witness.demands import is_closed, latent_names
 from posverify.witness.free_rows import differ_in_a_free_row, random_rows
 
 _MOST_SLICES = 6
+
+
+def root_groups(graph: Graph) -> list[tuple[str, ...]]:
+    """Disjoint sets of parentless nodes that share a latent, and so can have any joint support."""
+    taken: set[str] = set()
+    groups = []
+    for fed in sorted(graph.confounders, key=len, reverse=True):
+        roots = tuple(name for name in fed if not graph.parents[name] and name not in taken)
+        if len(roots) > 1:
+            taken.update(roots)
+            groups.append(roots)
+    return groups
+
+
+def fits_exactly(graph: Graph, table: Table) -> bool:
+    """Whether `fitted`, with every variable tight, has just the table's support."""
+    joined = [edge for roots in root_groups(graph) for edge in combinations(roots, 2)]
+    return is_closed(Graph([*graph.directed, *joined], nodes=graph.nodes), table)
 
 
 def fitted(
@@ -29,13 +50,21 @@ def fitted(
 ) -> Model:
     """A model whose `tight` variables take only the values seen beside their parents'."""
     needed = {term for gap in gaps for term in gap.missing}
-    mechanisms = {}
-    for name in tight:
+    latents, mechanisms = {}, {}
+    for roots, u in zip(root_groups(graph), latent_names(graph), strict=False):
+        members = tuple(name for name in roots if name in tight)
+        settings = table.marginal(members)
+        latents[u] = uniform(len(settings))
+        for name, column in zip(members, zip(*settings, strict=True), strict=True):
+            copies: dict[Setting, set[str]] = {(n,): {value} for n, value in enumerate(column)}
+            mechanisms[name] = Mechanism((u,), _even_over(copies, table.domains[name]))
+    for name in (name for name in tight if name not in mechanisms):
+        deadline.check()
         domain = table.domains[name]
         safe = next((n for n, value in enumerate(domain) if (name, value) not in needed), 0)
-        rows = _even_over(seen_values(table, graph.parents[name], name), domain)
+        rows = _even_over(_seen_values(table, graph.parents[name], name), domain)
         mechanisms[name] = Mechanism(graph.parents[name], rows, certain(safe, len(domain)))
-    return completed(table.domains, {}, mechanisms, deadline)
+    return completed(table.domains, latents, mechanisms, deadline)
 
 
 def vetoing(graph: Graph, table: Table, gaps: Sequence[Gap], deadline: Deadline) -> Model | None:
@@ -43,16 +72,16 @@ def vetoing(graph: Graph, table: Table, gaps: Sequence[Gap], deadline: Deadline)
     vetoes: dict[str, dict[Setting, set[str]]] = {}
     inputs: dict[str, tuple[str, ...]] = {}
     for gap in gaps:
-        left = gap.cells()
+        left: list[Any] = gap.cells
         for name in reversed(graph.sort(gap.scope)):
             if not left:
                 break
             heeded = inputs.get(name, tuple(p for p in graph.parents[name] if p in gap.scope))
             if not set(heeded) <= set(gap.scope):
                 continue
-            places = [gap.scope.index(other) for other in (*heeded, name)]
+            deadline.check()
             seen = table.marginal((*heeded, name))
-            parts = [tuple([cell[place] for place in places]) for cell in left]
+            parts = list(map(picker(gap.scope, (*heeded, name)), left))
             left = [cell for cell, part in zip(left, parts, strict=True) if part in seen]
             for part in parts:
                 if part not in seen:
@@ -72,7 +101,7 @@ def vetoing(graph: Graph, table: Table, gaps: Sequence[Gap], deadline: Deadline)
     return completed(table.domains, {}, mechanisms, deadline)
 
 
-def seen_values(table: Table, inputs: tuple[str, ...], name: str) -> dict[Setting, set[str]]:
+def _seen_values(table: Table, inputs: tuple[str, ...], name: str) -> dict[Setting, set[str]]:
     seen: dict[Setting, set[str]] = {}
     for cell in table.marginal((*inputs, name)):
         seen.setdefault(cell[:-1], set()).add(cell[-1])
@@ -81,7 +110,8 @@ def seen_values(table: Table, inputs: tuple[str, ...], name: str) -> dict[Settin
 
 def _even_over(allowed: Mapping[Setting, set[str]], domain: Sequence[str]) -> dict[Setting, Row]:
     kinds = {frozenset(values) for values in allowed.values()}
-    rows = {kind: tuple(Fraction(v in kind, len(kind)) for v in domain) for kind in kinds}
+    zero, shares = Fraction(0), {len(kind): Fraction(1, len(kind)) for kind in kinds}
+    rows = {kind: tuple(shares[len(kind)] if v in kind else zero for v in domain) for kind in kinds}
     return {setting: rows[frozenset(values)] for setting, values in allowed.items()}
 
 
@@ -139,7 +169,7 @@ def _written_back(graph: Graph, base: Model, network: Network, context: Mapping[
             if rows.get(whole, old.otherwise) != sliced.row(setting):
                 rows[whole] = sliced.row(setting)
         mechanisms[name] = Mechanism(inputs, rows, old.otherwise)
-    return completed(base.domains, {}, mechanisms, base.deadline, base.mechanisms)
+    return completed(base.domains, base.latents, mechanisms, base.deadline, base.mechanisms)
 
 
 def _widened(mechanism: Mechanism, inputs: tuple[str, ...], model: Model) -> dict[Setting, Row]:

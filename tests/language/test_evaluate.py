@@ -54,7 +54,7 @@ def test_conditions(text, truth):
 def test_skipping_undefined_terms_gives_a_lower_bound_and_the_gaps():
     evaluator = Evaluator(DATA, skip_undefined=True)
     assert evaluator.value(BACKDOOR, {"X": "1", "Y": "1"}) == F(3, 8)
-    assert evaluator.gaps == {(("X", "1"), ("Z", "1"))}
+    assert evaluator.gaps == [(("X", "1"), ("Z", "1"))]
 
 
 def test_missing_and_strange_values_are_errors():
