@@ -77,10 +77,12 @@ class _MoralGraph:
         ) - criterion.forbidden
         self.cliques: list[set[str]] = []
         self.holding: dict[str, list[int]] = {node: [] for node in kept}
+        # Only an arrow out of a treatment is ever cut.
+        trimmed = {child for node in self.treatments for child in graph.children[node]}
         for number, district in enumerate(graph.districts(kept)):
             clique = set(district)
             for node in district:
-                clique.update(cut.parents(graph, node))
+                clique.update(cut.parents(graph, node) if node in trimmed else graph.parents[node])
             clique -= given
             self.cliques.append(clique)
             for node in clique:

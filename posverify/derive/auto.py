@@ -24,6 +24,8 @@ class Short(NamedTuple):
     through: tuple[str, ...] = ()
     #: For an adjustment, the query that it adjusts: the one asked, or one that equals it.
     adjusted: Query | None = None
+    #: Whether `tidy_formula` wrote it, so that its sums nest only a few deep.
+    tidied: bool = False
 
 
 def short_formula(graph: Graph, query: Query) -> Short | Hedge:
@@ -33,7 +35,7 @@ def short_formula(graph: Graph, query: Query) -> Short | Hedge:
         return short
     moved = exchanges(graph, lean)[-1]
     last = lean if moved is lean else without_idle_treatments(graph, moved)
-    for other in dict.fromkeys((query, last)):
+    for other in (query,) if last is query else (query, last):
         if other is not lean and (short := _adjust(graph, other)):
             return short
     position = unaffected_first(graph, last.treatments)
@@ -48,7 +50,7 @@ def short_formula(graph: Graph, query: Query) -> Short | Hedge:
         from posverify.derive.q_decomposition import Decomposer
 
         return Short(Decomposer(plan).effect(last.outcomes).formula, "c-factors")
-    return Short(tidy_formula(plan, last.outcomes), "c-factors")
+    return Short(tidy_formula(plan, last.outcomes), "c-factors", tidied=True)
 
 
 def _adjust(graph: Graph, query: Query) -> Short | None:

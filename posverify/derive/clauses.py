@@ -38,6 +38,8 @@ class Clause:
             self.size = min(SMALL + 1, 1 + sum([part.size for part in parts]))
 
     def ordered(self) -> list[Term]:
+        if len(self.source) == len(self.terms):
+            return list(self.source)
         return [term for term in dict.fromkeys(self.source) if term in self.terms]
 
     def treated(self) -> Clause | None:
@@ -114,6 +116,8 @@ class Clauses:
         parts = list(flat)
         if len(parts) < 2:
             return parts[0] if parts else neutral
+        if len(parts) == 2 and _unrelated(kind, *parts):
+            return self._make(kind, parts, NOTHING)
         if len(parts) <= FEW:
             changed = False
             for index in reversed(range(len(parts))):
@@ -131,7 +135,8 @@ class Clauses:
     def _factor(self, kind: int, parts: list[Clause]) -> Clause | None:
         """Drop `a and b and c` beside `a and b`, and take out what every part has."""
         groups = [part.parts if part.kind == kind ^ 1 else (part,) for part in parts]
-        if any(part.size > SMALL for part in parts):
+        members = [clause for group in groups for clause in group]
+        if len(set(members)) == len(members) or any(part.size > SMALL for part in parts):
             return None
         sets = [set(group) for group in groups]
         kept = [p for p, own in zip(parts, sets, strict=True) if not any(s < own for s in sets)]
@@ -206,6 +211,16 @@ class Clauses:
             inner = self.quantifier(kind, own, part)
             parts.append(inner if inner.size <= part.size else part)
         return None if tuple(parts) == body.parts else self.junction(body.kind, parts)
+
+
+def _unrelated(kind: int, one: Clause, other: Clause) -> bool:
+    """Whether these are literals of which neither settles the other: the usual pair."""
+    if one.kind > ZERO or other.kind > ZERO or one.kind == other.kind:
+        return False
+    possible, impossible = (one, other) if one.kind == POSITIVE else (other, one)
+    if kind == AND:
+        return not impossible.terms <= possible.terms
+    return not possible.terms <= impossible.terms
 
 
 def _facts(clauses: Iterable[Clause], value: Clause) -> _Facts:

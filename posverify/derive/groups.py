@@ -18,8 +18,9 @@ def connected_groups(variables: Sequence[Iterable[Hashable]]) -> list[list[int]]
         group = [start]
         for index in group:
             for member in variables[index]:
-                new = [other for other in holders.pop(member, ()) if other not in seen]
-                seen.update(new)
-                group += new
+                for other in holders.pop(member, ()):
+                    if other not in seen:
+                        seen.add(other)
+                        group.append(other)
         groups.append(sorted(group))
     return groups

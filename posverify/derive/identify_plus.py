@@ -24,9 +24,9 @@ class _Expander:
         self._done: dict[tuple[Quantity, Sign], t.Condition] = {}
 
     def expand(self, quantity: Quantity, sign: Sign) -> Steps[t.Condition]:
-        if (quantity, sign) not in self._done:
-            self._done[quantity, sign] = yield from self._replace(quantity, sign)
-        return self._done[quantity, sign]
+        if (done := self._done.get((quantity, sign))) is None:
+            done = self._done[quantity, sign] = yield from self._replace(quantity, sign)
+        return done
 
     def _replace(self, quantity: Quantity, sign: Sign) -> Steps[t.Condition]:
         match quantity:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from posverify.derive.adjustment import why_not_adjustment
 from posverify.derive.auto import Short, adjusted, possible, short_formula
+from posverify.derive.defined import where_defined
 from posverify.derive.plan import Hedge, Plan, unaffected_first
 from posverify.derive.reduce import exchanges, without_values
-from posverify.derive.simplify import simplify, with_primes
+from posverify.derive.simplify import closed, with_primes
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -79,8 +80,7 @@ def at_values(node: N, query: Query) -> N:
 def finished(condition: t.Condition, query: Query) -> t.Condition:
     """Let the extra variables take whichever values work, and make the result readable."""
     own = list(map(t.Symbol, query.variables))
-    closed = t.exists(sorted(condition.free.difference(own)), condition)
-    return with_primes(simplify(closed, own), own)
+    return with_primes(closed(condition, own), own)
 
 
 def _primed(formula: t.Formula, query: Query) -> t.Formula:
@@ -92,14 +92,18 @@ def _auto(graph: Graph, query: Query) -> Solution | Hedge:
     found = short or short_formula(graph, query)
     if isinstance(found, Hedge):
         return found
-    formula, route, through, asked = found
+    formula, route, through, asked, tidied = found
     if asked and not query.given:
         condition: t.Condition = t.Comparison(t.Prob(asked.do), ">") if asked.do else t.TRUE
         if through and asked.do:
             condition = t.Adj(asked.do, map(t.Symbol, through))
         return Solution(formula, condition, route, through, notes)
-    defined = both([expand(formula, ">="), possible(graph, query.given, query.do)])
-    return Solution(_primed(formula, query), finished(defined, query), route, through, notes)
+    primed = _primed(formula, query)
+    plain = tidied and not query.given and formula.free.issubset(query.terms)
+    if not (plain and (defined := where_defined(primed, query.terms))):
+        parts = [expand(formula, ">="), possible(graph, query.given, query.do)]
+        defined = finished(both(parts), query)
+    return Solution(primed, defined, route, through, notes)
 
 
 def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...]]:

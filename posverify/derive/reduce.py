@@ -19,8 +19,11 @@ def without_idle_treatments(graph: Graph, query: Query) -> Query:
 
     This is rule 3 with nothing given, so it needs no positivity.
     """
-    treated = set(query.treatments)
-    active = Cut(into=treated).ancestors(graph, query.outcomes + query.conditions)
+    treated, others = set(query.treatments), query.outcomes + query.conditions
+    # A lone treatment has no other to reach them through.
+    active = (
+        Cut(into=treated).ancestors(graph, others) if len(treated) > 1 else graph.ancestors(others)
+    )
     if treated <= active:
         return query
     return Query(query.outcome, tuple(x for x in query.do if x.name in active), query.given)

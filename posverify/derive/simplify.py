@@ -24,6 +24,14 @@ def simplify(condition: t.Condition, first: Sequence[t.Term] = ()) -> t.Conditio
     return run(simplifier.write(run(simplifier.read(condition, False))))
 
 
+def closed(condition: t.Condition, own: Sequence[t.Symbol]) -> t.Condition:
+    """Simplify `exists ...: condition`, which binds every free symbol but these."""
+    simplifier = _Simplifier(own)
+    clause = run(simplifier.read(condition, False))
+    extra = sorted(term for term in clause.free.difference(own) if type(term) is t.Symbol)
+    return run(simplifier.write(simplifier.make.quantifier(c.EXISTS, extra, clause)))
+
+
 def representatives(conditions: Iterable[t.Condition]) -> list[t.Condition]:
     """For each condition, the first that simplifies to the same parts in some order."""
     simplifier, first = _Simplifier(()), dict[c.Clause, t.Condition]()
@@ -39,13 +47,14 @@ class _Simplifier:
         self._written: dict[c.Clause, t.Condition] = {}
 
     def read(self, node: t.Node, negated: bool) -> Steps[c.Clause]:
+        clause: c.Clause
         if (node, negated) in self._read:
             return self._read[node, negated]
-        clause: c.Clause
         if isinstance(node, t.Junction):
             parts = []
             for part in node.parts:
-                parts.append(self._literal(part, negated) or (yield self.read(part, negated)))
+                known = self._read.get((part, negated)) or self._literal(part, negated)
+                parts.append(known or (yield self.read(part, negated)))
             clause = self.make.junction((c.AND if type(node) is t.And else c.OR) ^ negated, parts)
         elif isinstance(node, t.Binder):
             kind = (c.FORALL if type(node) is t.Forall else c.EXISTS) ^ negated
@@ -88,7 +97,8 @@ class _Simplifier:
         node: t.Condition
         symbols = cast(list[t.Symbol], clause.ordered() if clause.terms else [])
         if clause.kind <= c.ZERO:
-            symbols.sort(key=self.first.__contains__, reverse=True)
+            if not self.first.isdisjoint(clause.terms):
+                symbols.sort(key=self.first.__contains__, reverse=True)
             node = t.Comparison(t.Prob(symbols), ">" if clause.kind == c.POSITIVE else "=")
         elif clause.kind == c.OPAQUE:
             node = self.make.hidden[clause]
@@ -119,10 +129,12 @@ def _zero_conditional(clause: c.Clause) -> t.Condition | None:
     """`P(A | B) = 0`, if the clause is `P(A, B) = 0 and P(B) > 0`."""
     if clause.kind != c.AND or len(clause.parts) != 2:
         return None
-    given, joint = sorted(clause.parts, key=lambda part: part.kind)
+    given, joint = clause.parts if clause.parts[0].kind == c.POSITIVE else clause.parts[::-1]
     if (given.kind, joint.kind) != (c.POSITIVE, c.ZERO) or not given.terms < joint.terms:
         return None
-    event = [term for term in joint.ordered() if term not in given.terms]
+    event = list(joint.terms - given.terms)
+    if len(event) > 1:
+        event = [term for term in joint.ordered() if term not in given.terms]
     return t.Comparison(t.Prob(event, given.ordered()), "=")
 
 
@@ -137,14 +149,17 @@ def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:
 
 
 def _prime(node: t.Node, names: dict[t.Term, Any], taken: frozenset[t.Term]) -> t.Node:
-    if isinstance(node, t.Prob):
-        if names.keys().isdisjoint(node.terms):
+    if type(node) is t.Prob:
+        if not names or names.keys().isdisjoint(node.terms):
             return node
-        parts = (node.event, node.given, node.do)
-        return t.Prob(*([names.get(term, term) for term in part] for part in parts))
-    if not isinstance(node, t.Binder | t.Adj):
-        children = tuple([_prime(child, names, taken) for child in node.children])
-        return node if children == node.children else node.with_children(children)
+        event, given, do = node.event, node.given, node.do
+        return t.Prob(
+            map(names.get, event, event), map(names.get, given, given), map(names.get, do, do)
+        )
+    if not isinstance(node, (t.Binder, t.Adj)):
+        before = node.children
+        children = tuple([_prime(child, names, taken) for child in before])
+        return node if children == before else node.with_children(children)
     inner, used = dict(names), set(taken)
     for symbol in node.symbols:
         if symbol in used:

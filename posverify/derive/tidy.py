@@ -7,7 +7,6 @@ leave every factor of a product bounded, so the formula is right wherever it is 
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -39,8 +38,11 @@ class _Writer:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._kernels: dict[Stage, list[_Factor]] = {}
-        sources = {stage.source for stage in plan.stages()}
-        for stage in plan.stages():
+        self._symbol = {node: t.Symbol(node) for node in plan.ancestors}.__getitem__
+        self._position = plan.position.__getitem__
+        stages = plan.stages()
+        sources = {stage.source for stage in stages}
+        for stage in stages:
             if stage in sources:
                 self._kernels[stage] = self._find_kernels(stage)
 
@@ -54,6 +56,9 @@ class _Writer:
 
     def _find_kernels(self, stage: Stage) -> list[_Factor]:
         """Q[stage] as one conditional for each node."""
+        if len(stage.nodes) == 1 and not stage.source:
+            free = frozenset(stage.nodes + self.plan.graph.parents[stage.nodes[0]])
+            return [_Factor(stage.nodes, free, None, True)]
         blankets = self.plan.blankets(stage)
         if not stage.source:
             return [_Factor((v,), frozenset((v, *d, *p)), markov=True) for v, d, p in blankets]
@@ -65,10 +70,12 @@ class _Writer:
     ) -> _Factor:
         top = self.marginal(factors, given.union(heads))
         bottom = self.marginal(factors, given) if given else []
-        shared = set(top).intersection(bottom)
-        top, bottom = (self._chain([f for f in side if f not in shared]) for side in (top, bottom))
+        if bottom:
+            shared = set(top).intersection(bottom)
+            top, bottom = ([f for f in side if f not in shared] for side in (top, bottom))
+        top, bottom = self._chain(top), self._chain(bottom)
         if len(top) == 1 and not bottom and top[0].heads == heads:
-            return top[0]._replace(markov=False)
+            return _Factor(heads, top[0].free, top[0].formula)
         formula = self._product(top)
         free = frozenset().union(*[factor.free for factor in top + bottom])
         return _Factor(
@@ -79,6 +86,8 @@ class _Writer:
         """Sum out the heads that are not kept. Each sum reaches only the factors that it must."""
         self.plan.spend(sum([len(factor.free) for factor in factors]))
         summed = {head for factor in factors for head in factor.heads} - kept
+        if not summed:
+            return factors
         factors = _without_barren(factors, summed)
         found = []
         for group in _groups(factors, summed):
@@ -89,11 +98,12 @@ class _Writer:
         return found
 
     def _sum(self, factors: list[_Factor], summed: set[str]) -> _Factor:
-        factors = _without_barren(self._chain(self._gather(factors)), summed)
+        joined = self._chain(self._gather(factors))
+        factors = _without_barren(joined, summed)
         free = frozenset().union(*[factor.free for factor in factors])
         if len(factors) == 1 and summed.isdisjoint(free):
             return factors[0]
-        heads = self.plan.sort(h for factor in factors for h in factor.heads if h not in summed)
+        heads = self.plan.sort([h for factor in factors for h in factor.heads if h not in summed])
         formula = t.sum_over(self._symbols(free & summed), self._product(factors))
         return _Factor(heads, free - summed, formula)
 
@@ -125,29 +135,35 @@ class _Writer:
         return merged
 
     def _product(self, factors: Sequence[_Factor]) -> t.Formula:
-        written = [self.write(factor) for factor in reversed(factors)]
-        return t.product(
-            part for f in written for part in (f.factors if isinstance(f, t.Product) else [f])
-        )
+        parts: list[t.Formula] = []
+        for formula in map(self.write, reversed(factors)):
+            parts += formula.factors if type(formula) is t.Product else (formula,)
+        return t.product(parts)
 
     def write(self, factor: _Factor) -> t.Formula:
         return factor.formula or t.Prob(
-            self._symbols(factor.heads)[::-1],
-            self._symbols(factor.free.difference(factor.heads))[::-1],
+            self._symbols(factor.heads, reverse=True),
+            self._symbols(factor.free.difference(factor.heads), reverse=True),
         )
 
-    def _symbols(self, nodes: Iterable[str]) -> list[t.Symbol]:
-        return list(map(t.Symbol, self.plan.sort(nodes)))
+    def _symbols(self, nodes: Iterable[str], reverse: bool = False) -> Iterable[t.Symbol]:
+        return map(self._symbol, sorted(nodes, key=self._position, reverse=reverse))
 
 
 def _without_barren(factors: list[_Factor], summed: set[str]) -> list[_Factor]:
     """Sum out, where that takes no `Sum`, the heads that no other factor reads."""
-    uses = Counter([node for factor in factors for node in factor.free])
+    uses: dict[str, int] = {}
+    for factor in factors:
+        for node in factor.free & summed:
+            uses[node] = uses.get(node, 0) + 1
+    if 1 not in uses.values():
+        return factors
     kept = []
     for factor in reversed(factors):
-        barren = {head for head in factor.heads if head in summed and uses[head] == 1}
+        barren = {head for head in factor.heads if uses.get(head) == 1}
         if len(barren) == len(factor.heads):
-            uses.subtract(factor.free)
+            for node in factor.free & summed:
+                uses[node] -= 1
         elif barren and factor.formula is None:
             heads = tuple(head for head in factor.heads if head not in barren)
             kept.append(_Factor(heads, factor.free - barren))
@@ -158,5 +174,7 @@ def _without_barren(factors: list[_Factor], summed: set[str]) -> list[_Factor]:
 
 def _groups(factors: list[_Factor], summed: set[str]) -> list[list[_Factor]]:
     """The factors, split into groups that share no summed variable."""
+    if len(factors) == 1:
+        return [factors]
     groups = connected_groups([factor.free & summed for factor in factors])
     return [[factors[index] for index in group] for group in groups]

@@ -6,7 +6,7 @@ import heapq
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations, islice, takewhile
 from pathlib import Path
 
 from posverify.errors import InputError, listing, nearest
@@ -14,6 +14,8 @@ from posverify.graphs.drawing import Edge
 
 MAX_NODES = 100_000
 MAX_EDGES = 1_000_000
+#: Besides one for each bidirected edge.
+MAX_CLIQUES = 10_000
 
 Neighbours = Mapping[str, tuple[str, ...]]
 
@@ -37,29 +39,29 @@ class Graph:
         adjusted: Iterable[str] = (),
     ) -> None:
         self.drawn_directed = tuple(sorted({(a, b) for a, b in directed}))
-        self.drawn_bidirected = tuple(sorted({(min(a, b), max(a, b)) for a, b in bidirected}))
+        self.drawn_bidirected = tuple(sorted({(a, b) if a < b else (b, a) for a, b in bidirected}))
         self.latent = tuple(sorted(set(latent)))
         self.exposure = tuple(sorted(set(exposure)))
         self.outcome = tuple(sorted(set(outcome)))
         self.adjusted = tuple(sorted(set(adjusted)))
         edges = self.drawn_directed + self.drawn_bidirected
         marked = self.latent + self.exposure + self.outcome + self.adjusted
-        drawn = sorted({*nodes, *marked, *(end for edge in edges for end in edge)})
+        drawn = sorted({*nodes, *marked, *chain.from_iterable(edges)})
         _check_size(len(drawn), len(edges))
         for a, b in self.drawn_bidirected:
             if a == b:
                 raise InputError(f"the edge {a} <-> {a} joins a node to itself")
 
         hidden = set(self.latent)
-        self.nodes = tuple(node for node in drawn if node not in hidden)
+        self.nodes = tuple([node for node in drawn if node not in hidden])
         self.directed, self.bidirected = self.drawn_directed, self.drawn_bidirected
         self._reach: dict[str, frozenset[str]] = {}
         if hidden:
             self._project(drawn)
         self.children = _neighbours(self.nodes, self.directed)
-        self.parents = _neighbours(self.nodes, ((b, a) for a, b in self.directed))
+        self.parents = _neighbours(self.nodes, [(b, a) for a, b in self.directed])
         self.siblings = _neighbours(
-            self.nodes, [*((b, a) for a, b in self.bidirected), *self.bidirected]
+            self.nodes, [*[(b, a) for a, b in self.bidirected], *self.bidirected]
         )
         #: A topological order, with ties broken by name.
         self.order = topological_order(self.children)
@@ -107,14 +109,16 @@ class Graph:
         if any(joined[a] & joined[b] for a, b in self.drawn_bidirected):
             import networkx
 
-            cliques = networkx.find_cliques(networkx.Graph(self.drawn_bidirected))
+            found = networkx.find_cliques(networkx.Graph(self.drawn_bidirected))
+            # Their number can grow exponentially with the number of nodes.
+            most = MAX_CLIQUES + len(self.drawn_bidirected)
+            if len(cliques := list(islice(found, most + 1))) > most:
+                raise InputError(
+                    f"the bidirected edges form more maximal cliques than the limit of {most:,}; "
+                    "draw the hidden causes as latent nodes"
+                )
         groups = {*self._reach.values(), *map(self._reached, cliques)}
-        holding: dict[str, list[frozenset[str]]] = {}
-        for group in groups:
-            for node in group:
-                holding.setdefault(node, []).append(group)
-        largest = (g for g in groups if len(g) > 1 and not any(g < h for h in holding[min(g)]))
-        return tuple(sorted(tuple(sorted(group)) for group in largest))
+        return tuple(sorted(tuple(sorted(group)) for group in largest_groups(groups)))
 
     @cached_property
     def _drawn_siblings(self) -> Neighbours:
@@ -226,13 +230,27 @@ def reachable(
 ) -> set[str]:
     """`start` and all that repeated steps lead to, stepping only onto nodes `within` a set."""
     seen = set(start)
-    stack = list(seen)
-    while stack:
-        for node in step(stack.pop()):
+    queue = list(seen)
+    for reached in queue:
+        for node in step(reached):
             if node not in seen and (within is None or node in within):
                 seen.add(node)
-                stack.append(node)
+                queue.append(node)
     return seen
+
+
+def largest_groups(groups: Collection[frozenset[str]]) -> list[frozenset[str]]:
+    """The sets of two or more that no other contains, in the order given."""
+    holding: dict[str, list[frozenset[str]]] = {}
+    for group in sorted(groups, key=len, reverse=True):
+        for node in group:
+            holding.setdefault(node, []).append(group)
+
+    def is_largest(group: frozenset[str]) -> bool:
+        rivals = min([holding[node] for node in group], key=len)
+        return not any(group < other for other in takewhile(lambda g: len(g) > len(group), rivals))
+
+    return [group for group in groups if len(group) > 1 and is_largest(group)]
 
 
 def topological_order(children: Mapping[str, Collection[str]]) -> tuple[str, ...]:
@@ -241,7 +259,7 @@ def topological_order(children: Mapping[str, Collection[str]]) -> tuple[str, ...
     for ends in children.values():
         for end in ends:
             waiting[end] += 1
-    ready = sorted(node for node, count in waiting.items() if not count)
+    ready = sorted([node for node, count in waiting.items() if not count])
     order = []
     while ready:
         order.append(heapq.heappop(ready))

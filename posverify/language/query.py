@@ -27,9 +27,8 @@ class Query:
     given: tuple[Term, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, count in Counter(term.name for term in self.terms).items():
-            if count > 1:
-                raise InputError(f"the query names {name} twice")
+        if len(set(names := self.variables)) < len(names):
+            raise InputError(f"the query names {Counter(names).most_common(1)[0][0]} twice")
         for term in self.terms:
             if isinstance(term, Symbol) and term.primes:
                 raise InputError(f"the query has a prime on {term.name}; primes belong in formulas")
@@ -59,19 +58,19 @@ class Query:
 
     @property
     def outcomes(self) -> tuple[str, ...]:
-        return tuple(term.name for term in self.outcome)
+        return tuple([term.name for term in self.outcome])
 
     @property
     def treatments(self) -> tuple[str, ...]:
-        return tuple(term.name for term in self.do)
+        return tuple([term.name for term in self.do])
 
     @property
     def conditions(self) -> tuple[str, ...]:
-        return tuple(term.name for term in self.given)
+        return tuple([term.name for term in self.given])
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return tuple(term.name for term in self.terms)
+        return tuple([term.name for term in self.terms])
 
     @property
     def values(self) -> dict[str, str]:

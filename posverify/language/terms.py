@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, NamedTuple, Self
-from weakref import WeakValueDictionary
+from weakref import ref
 
 
 class Symbol(NamedTuple):
@@ -30,7 +30,24 @@ class Fixed(NamedTuple):
 Term = Symbol | Fixed
 Operator = Literal["=", "!=", ">", ">=", "<", "<="]
 
-_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+
+class _Entry(ref[Any]):
+    """A node in `_interned`. A `WeakValueDictionary` would double the cost of making a node."""
+
+    __slots__ = ("key",)
+    key: tuple[Any, ...]
+
+
+_interned: dict[tuple[Any, ...], _Entry] = {}
+
+
+def _forget(entry: _Entry, entries: dict[tuple[Any, ...], _Entry] = _interned) -> None:
+    # An equal node may have been made since this one died.
+    if (current := entries.pop(entry.key, entry)) is not entry:
+        entries[entry.key] = current
+
+
+_new = object.__new__
 _set = object.__setattr__
 #: Stands for a node's free symbols until they are first asked for.
 _UNKNOWN = frozenset([Symbol("", -1)])
@@ -46,13 +63,16 @@ class Node:
     @classmethod
     def _make(cls, *fields: object) -> Self:
         key = (cls, fields)
-        node: Self | None = _interned.get(key)
+        entry = _interned.get(key)
+        node: Self | None = None if entry is None else entry()
         if node is None:
-            node = object.__new__(cls)
+            node = _new(cls)
             _set(node, "_free", _UNKNOWN)
             for index, name in enumerate(cls.__match_args__):
                 _set(node, name, fields[index])
-            _interned[key] = node
+            entry = _Entry(node, _forget)
+            entry.key = key
+            _interned[key] = entry
         return node
 
     @property
@@ -68,15 +88,18 @@ class Node:
         """The symbols that no `Sum`, `forall` or `exists` inside this node binds."""
         if self._free is not _UNKNOWN:
             return self._free
-        stack: list[Node] = [self]
+        stack: list[tuple[Node, Iterator[Node]]] = [(self, iter(self.children))]
         while stack:
-            node = stack[-1]
-            if node._free is not _UNKNOWN:
-                stack.pop()
-            elif waiting := [child for child in node.children if child._free is _UNKNOWN]:
-                stack += waiting
+            for child in stack[-1][1]:
+                if child._free is not _UNKNOWN:
+                    continue
+                if children := child.children:
+                    stack.append((child, iter(children)))
+                    break
+                _set(child, "_free", child._find_free())
             else:
-                _set(stack.pop(), "_free", node._find_free())
+                node = stack.pop()[0]
+                _set(node, "_free", node._find_free())
         return self._free
 
     def _find_free(self) -> frozenset[Symbol]:
