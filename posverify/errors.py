@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the place."""
 
 
+class TooLarge(InputError):
+    """An exact answer would be past a limit of size. A search turns this into `unknown`."""
+
+
 class Unchecked(Exception):
     """A certificate could be neither confirmed nor refuted."""
 

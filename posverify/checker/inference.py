@@ -9,20 +9,16 @@ from typing import Any
 
 from posverify.checker.mechanism import Mechanism, Row, Setting
 from posverify.deadline import Deadline
-from posverify.errors import InputError
+from posverify.errors import TooLarge as TooLarge
 
 MAX_CELLS = 3_000_000
 #: A mechanism with far more settings than listed rows is never written out in full.
-_SPARSE = 2_000
+_SPARSE = 20_000
 
 Values = Mapping[str, Sequence[str | int]]
 Weights = dict[Setting, int]
 _Entries = tuple[tuple[str | int, int], ...]
 _Factor = tuple[tuple[str, ...], Weights]
-
-
-class TooLarge(InputError):
-    """An exact answer would need a table past the limit of size."""
 
 
 def weigh(
@@ -45,8 +41,10 @@ def weigh(
         for name, mechanism in mechanisms.items()
     }
     sparse = any(
-        prod(len(allowed[name]) for name in mechanism.inputs) > 20 * len(mechanism.rows) + _SPARSE
-        for mechanism in mechanisms.values()
+        (prod(len(allowed[other]) for other in mechanism.inputs) - 20 * len(mechanism.rows))
+        * len(allowed[name])
+        > _SPARSE
+        for name, mechanism in mechanisms.items()
     )
     weights = (
         _sweep(kernels, keep, deadline) if sparse else _eliminate(kernels, allowed, keep, deadline)

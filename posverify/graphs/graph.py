@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain, combinations, islice, takewhile
 from pathlib import Path
 
-from posverify.errors import InputError, listing, nearest
+from posverify.errors import InputError, TooLarge, listing, nearest
 from posverify.graphs.drawing import Edge
 
 MAX_NODES = 100_000
@@ -113,7 +113,7 @@ class Graph:
             # Their number can grow exponentially with the number of nodes.
             most = MAX_CLIQUES + len(self.drawn_bidirected)
             if len(cliques := list(islice(found, most + 1))) > most:
-                raise InputError(
+                raise TooLarge(
                     f"the bidirected edges form more maximal cliques than the limit of {most:,}; "
                     "draw the hidden causes as latent nodes"
                 )

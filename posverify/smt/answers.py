@@ -63,6 +63,11 @@ class Witness:
     #: With a graph, a model of it that produces the distribution.
     model: Model | None = None
 
+    def fits(self, scope: Scope) -> bool:
+        """Whether each of its variables has the size that the scope gives it, if any."""
+        sizes = {} if isinstance(scope, str) else scope
+        return all(sizes.get(n, len(v)) == len(v) for n, v in self.distribution.domains.items())
+
     def flaw(self, condition: t.Condition, graph: Graph | None, deadline: Deadline) -> str | None:
         """Why this is no witness, or `None`. The check uses exact arithmetic and no encoding."""
         if graph is not None:

@@ -15,8 +15,9 @@ from posverify.checker.model import Model
 from posverify.language import terms as t
 from posverify.smt.chase import Chase
 from posverify.smt.drafts import Draft, Tables, abridged, even_tables, tidy_model
-from posverify.smt.fewest import TooHard, solutions
+from posverify.smt.fewest import solutions
 from posverify.smt.probability import Parametric, Probability
+from posverify.smt.sat import TooHard
 from posverify.smt.smtlib import joined
 from posverify.smt.solvers import Z3, Reply
 from posverify.smt.support import Scope, Support

@@ -12,9 +12,9 @@ from math import prod
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
-from posverify.smt.fewest import TooHard, solve
 from posverify.smt.normal import depth_of, marginal_of
 from posverify.smt.problem import Problem
+from posverify.smt.sat import TooHard, new_solver, solve
 
 #: A value is a number, which no two variables share. An event is a set of values.
 Event = frozenset[int]
@@ -23,6 +23,7 @@ Scope = dict[t.Term, int]
 Key = tuple[t.Node, bool, tuple[int, ...]]
 
 _MOST_DEPTH = 100
+_MOST_CONFLICTS = 20_000
 _MOST_SETTINGS = 100_000
 _INSTANCES_AT_ONCE = 3
 
@@ -72,16 +73,14 @@ class Chase:
 
     def refutes(self) -> bool:
         """If not, `cells` is a world that meets the goal. It may raise `TooHard`."""
-        from pysat.solvers import Glucose4
-
         self._clauses.append([self._atom(self._completed(frozenset(), 0))])
         self._clauses.append([self._literal(self.problem.goal, True, self.scope)])
-        with Glucose4() as solver:
+        with new_solver() as solver:
             while self._clauses:
                 solver.append_formula(self._clauses)
                 self._clauses = []
                 solver.set_phases(range(-self._count, 0))
-                if (true := solve(solver, [], 20, self.deadline)) is None:
+                if (true := solve(solver, [], _MOST_CONFLICTS, self.deadline)) is None:
                     return True
                 self._extend(true)
         return False

@@ -5,36 +5,19 @@ from typing import Any
 
 from posverify.deadline import Deadline
 from posverify.smt.circuit import Circuit
+from posverify.smt.sat import TooHard, new_solver, solve
 
-_CONFLICTS_BETWEEN_CHECKS = 1_000
-_ROUNDS_TO_DECIDE, _ROUNDS_TO_SHRINK = 200, 2
+_CONFLICTS_TO_DECIDE, _CONFLICTS_TO_SHRINK = 200_000, 2_000
 _GREEDY_STEPS = 64
 _LARGEST_COUNTER = 20_000
 
 
-class TooHard(Exception):
-    """A solver used up the effort allowed at these sizes."""
-
-
-def solve(solver: Any, assumptions: list[int], rounds: int, deadline: Deadline) -> set[int] | None:
-    """The true literals of a solution, or `None` if there is none. It may raise `TooHard`."""
-    for _ in range(rounds):
-        deadline.check()
-        solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
-        # Without this flag the solver would take Ctrl-C for itself.
-        status = solver.solve_limited(assumptions, expect_interrupt=True)
-        if status is not None:
-            return set(solver.get_model()) if status else None
-    raise TooHard
-
-
 def solutions(circuit: Circuit, cells: Sequence[int], deadline: Deadline) -> Iterator[set[int]]:
     """The true literals of one solution for each support, fewest cells first."""
-    from pysat.solvers import Glucose4
-
-    with Glucose4(bootstrap_with=circuit.clauses()) as solver:
+    with new_solver() as solver:
+        solver.append_formula(circuit.clauses())
         shrinker = _Shrinker(solver, circuit.size, cells, deadline)
-        while (true := solve(solver, [], _ROUNDS_TO_DECIDE, deadline)) is not None:
+        while (true := solve(solver, [], _CONFLICTS_TO_DECIDE, deadline)) is not None:
             true = shrinker.shrink(true)
             yield true
             solver.add_clause([-cell if cell in true else cell for cell in cells])
@@ -65,7 +48,7 @@ class _Shrinker:
         return true
 
     def _try(self, assumptions: list[int]) -> set[int] | None:
-        return solve(self.solver, assumptions, _ROUNDS_TO_SHRINK, self.deadline)
+        return solve(self.solver, assumptions, _CONFLICTS_TO_SHRINK, self.deadline)
 
     def _count(self, true: set[int]) -> int:
         return sum([cell in true for cell in self.cells])

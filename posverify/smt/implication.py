@@ -21,6 +21,8 @@ from posverify.smt.problem import without
 from posverify.smt.search import Search
 from posverify.smt.solvers import Z3
 
+_NO_COMMON_SIZES = "no sizes decided both directions"
+
 
 @dataclass(frozen=True)
 class Relation:
@@ -61,7 +63,11 @@ def relate(
     bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]
     if len(bounded) == 2:
         common = [(a, b) for a in forward.bounded for b in backward.bounded if a.scope == b.scope]
-        one, other = common[-1] if common else (one, Unknown("no sizes decided both directions"))
+        one, other = common[-1] if common else (one, Unknown(_NO_COMMON_SIZES))
+    elif bounded and isinstance(other, Witness):
+        one, other = _at_one_size(forward, backward, other)
+    elif bounded and isinstance(one, Witness):
+        other, one = _at_one_size(backward, forward, one)
     if isinstance(one, Unknown) or isinstance(other, Unknown):
         return Relation("unknown", None, one, other)
     scope = scope_of(domains or {})
@@ -70,3 +76,18 @@ def relate(
             scope = answer.scope
     implications = (not isinstance(one, Witness), not isinstance(other, Witness))
     return Relation(RELATIONS[implications], scope, one, other)
+
+
+def _at_one_size(held: Search, failed: Search, witness: Witness) -> tuple[Answer, Witness]:
+    """Sizes at which one direction holds and the other fails. A witness speaks only for its own."""
+    problem = failed.problem
+    for answer in reversed(held.bounded):
+        if witness.fits(answer.scope):
+            return answer, witness
+        domains = {**answer.proof.domains, **problem.stated}
+        found = Search(
+            problem.condition, problem.graph, domains, failed.deadline, failed.encoding, failed.z3
+        ).answer()
+        if isinstance(found, Witness):
+            return answer, found
+    return Unknown(_NO_COMMON_SIZES), witness

@@ -7,7 +7,7 @@ thresholds: the comparisons that the support alone does not settle.
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.signs import Sign, Signs, both, either
-from posverify.language.walk import Steps, run
+from posverify.language.walk import Steps, fresh, run
 
 #: Solvers recurse on the stack of the machine, where too deep a term would crash the process.
 MAX_DEPTH = 2_000
@@ -48,6 +48,22 @@ def negation(condition: t.Condition) -> t.Condition:
     return condition.body if isinstance(condition, t.Not) else t.Not(condition)
 
 
+def _against_one(probability: t.Prob, operator: t.Operator) -> t.Condition:
+    """An event is certain when no variable in it can take another value."""
+    given = probability.given
+    defined = t.Comparison(t.Prob(given), ">") if given else t.TRUE
+    parts: list[t.Condition] = []
+    for term in probability.event:
+        other = fresh(term.name, probability.free)
+        never = t.Comparison(t.Prob((other, *given)), "=")
+        same = t.Comparison(t.Prob((term, other, *given)), ">")
+        parts.append(t.Forall([other], t.Or((never, same))))
+    certain = t.all_of(parts)
+    below = t.Not(certain)
+    meanings = {"=": certain, ">=": certain, "<": below, "!=": below, "<=": t.TRUE, ">": t.FALSE}
+    return both([defined, meanings[operator]])
+
+
 class _Normaliser:
     def __init__(self, by_table: bool) -> None:
         self.by_table, self.signs = by_table, Signs()
@@ -79,6 +95,8 @@ class _Normaliser:
 
     def _comparison(self, node: t.Comparison) -> Steps[t.Condition]:
         formula, operator = node.formula, node.operator
+        if node.number == 1 and isinstance(formula, t.Prob) and self.by_table:
+            return (yield from self.visit(_against_one(formula, operator)))
         if node.number > 0 or has_difference(formula):
             return node
         if node.number == 0 and isinstance(formula, t.Prob) and not formula.given:

@@ -7,7 +7,7 @@ the graph's marginal distributions, provided that each hidden cause keeps its wh
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from posverify.graphs.graph import Graph, reachable
+from posverify.graphs.graph import Graph, largest_groups, reachable
 
 
 @dataclass(frozen=True)
@@ -33,34 +33,43 @@ class Projection:
 
         for node in reversed(graph.sort(self.hidden)):
             reach[node] = reached(graph.children[node])
-        below = {node: reached(graph.children[node]) for node in self.nodes}
-        self.parents = {v: tuple(p for p in self.nodes if v in below[p]) for v in self.nodes}
+        self.parents = self._sources((p, reached(graph.children[p])) for p in self.nodes)
         origins: dict[frozenset[str], tuple[str, ...]] = {}
         for origin in (*graph.confounders, *((node,) for node in graph.sort(self.hidden))):
             origins.setdefault(reached(origin), origin)
-        largest = [g for g in origins if len(g) > 1 and not any(g < other for other in origins)]
         stem = "U"
         while any(node.startswith(stem) and node[len(stem) :].isdigit() for node in graph.nodes):
             stem += "_"
         self.causes = tuple(
             Cause(f"{stem}{number}", graph.sort(group), origins[group])
-            for number, group in enumerate(largest, 1)
+            for number, group in enumerate(largest_groups(origins), 1)
         )
-        self.latents = {
-            node: tuple(cause.name for cause in self.causes if node in cause.members)
-            for node in self.nodes
-        }
+        self._members = {cause.name: cause.members for cause in self.causes}
+        self.latents = self._sources(self._members.items())
         self.inputs = {node: self.parents[node] + self.latents[node] for node in self.nodes}
+
+    def _sources(self, feeds: Iterable[tuple[str, Iterable[str]]]) -> dict[str, tuple[str, ...]]:
+        """For each node, those that feed it, in the order given."""
+        sources: dict[str, list[str]] = {node: [] for node in self.nodes}
+        for source, targets in feeds:
+            for target in targets:
+                sources[target].append(source)
+        return {node: tuple(found) for node, found in sources.items()}
 
     def ancestors(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return self.graph.sort(reachable(nodes, self.parents.__getitem__))
 
     def districts(self, within: Collection[str] | None = None) -> list[tuple[str, ...]]:
         def joined(node: str) -> list[str]:
-            return [v for cause in self.causes if node in cause.members for v in cause.members]
+            return [v for latent in self.latents[node] for v in self._members[latent]]
 
         nodes = self.nodes if within is None else within
-        return list(dict.fromkeys(self.graph.sort(reachable([v], joined, nodes)) for v in nodes))
+        left, found = set(nodes), []
+        for node in nodes:
+            if node in left:
+                found.append(self.graph.sort(reachable([node], joined, left)))
+                left.difference_update(found[-1])
+        return found
 
     def latents_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(latent for node in nodes for latent in self.latents[node]))

@@ -23,11 +23,11 @@ from posverify.smt.candidates import from_chase, from_probability, from_support
 from posverify.smt.chase import Chase, can_chase
 from posverify.smt.drafts import Draft
 from posverify.smt.extension import Cramped
-from posverify.smt.fewest import TooHard
 from posverify.smt.finishing import first_witness
 from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.problem import Problem, Sizes
+from posverify.smt.sat import TooHard
 from posverify.smt.solvers import Z3
 from posverify.smt.support import LARGEST_COST, Support, cost
 

@@ -11,8 +11,8 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import as_domains
 from posverify.smt.chase import Chase, can_chase
-from posverify.smt.fewest import TooHard
 from posverify.smt.problem import Problem, without
+from posverify.smt.sat import TooHard
 from posverify.smt.search import (
     Impossible,
     Search,

@@ -4,16 +4,19 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from itertools import islice
 
 import pytest
 from click.testing import CliRunner
 
 from posverify import Graph, InputError, Model, compare, replay
 from posverify.cli.main import posverify
-from posverify.language.evaluate import holds
+from posverify.language.evaluate import Evaluator, holds, settings
 from posverify.language.parser import parse_condition
 from posverify.language.walk import variables_of
 from posverify.smt.answers import Witness
+from posverify.smt.normal import normal_form
+from tests.smt.random_conditions import all_supports
 
 FIG_2A = "Z1 -> X -> Y; Z1 -> Z2 -> Y"
 NAPKIN = (
@@ -142,3 +145,35 @@ def test_the_command(tmp_path):
     assert run.output.startswith("stronger")
     assert sorted(p.name for p in tmp_path.iterdir()) == ["d1.forward.smt2", "d1.json"]
     assert CliRunner().invoke(posverify, ["compare", *NAPKIN]).exit_code == 0
+
+
+def test_a_relation_at_some_sizes_holds_at_those_sizes():
+    first, second = "forall X: P(X) = 1/7", "forall X: P(X) = 1/2"
+    for sides, relation in (((first, second), "stronger"), ((second, first), "weaker")):
+        result = compare(*sides)
+        assert (result.relation, result.scope) == (relation, {"X": 2})
+        assert compare(*sides, domains=result.scope).relation == relation
+    # Its only witness has one value, a size at which the other direction was not decided.
+    assert compare(first, "forall X: P(X) = 1").relation == "unknown"
+
+
+@pytest.mark.parametrize("operator", ["=", "!=", "<", "<=", ">", ">="])
+@pytest.mark.parametrize("event", ["X", "X, Y=1 | Z", "X | X', Z", "X, X'"])
+def test_a_probability_against_one_is_a_matter_of_support(event, operator):
+    condition = parse_condition(f"P({event}) {operator} 1")
+    reduced = normal_form(condition)
+    for source in islice(all_supports(dict.fromkeys("XYZ", ("0", "1"))), 0, None, 4):
+        evaluator = Evaluator(source)
+        for values in settings(condition.free, source.domains):
+            assert evaluator.holds(reduced, values) == evaluator.holds(condition, values)
+
+
+def test_certainty_is_proved_for_all_domains():
+    result = compare("P(X) = 1", "forall Z: P(X | Z) = 1 or P(Z) = 0", "X <-> Z")
+    assert (result.relation, result.scope) == ("equivalent", "all domains")
+
+
+def test_exponentially_many_cliques_are_refused():
+    edges = [(f"V{i}", f"V{j}") for i in range(60) for j in range(i) if i // 3 != j // 3]
+    with pytest.raises(InputError, match="maximal cliques"):
+        compare("P(V0, V1) > 0", "P(V0) > 0", Graph((), edges))
