@@ -16,6 +16,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
             content = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"cannot read {str(path)!r}: {error}") from None
     if len(content) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
     return content

@@ -14,6 +14,8 @@ from posverify.language.walk import terms_of
 
 def meets(model: Model, condition: t.Condition, values: Mapping[str, str]) -> bool:
     """Whether the condition holds at these values, and at every value of its other free symbols."""
+    if any(isinstance(node, t.Prob) and node.do for node in t.postorder(condition)):
+        raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
     terms = set(terms_of(condition))
     if unknown := sorted({term.name for term in terms} - model.domains.keys()):
         raise InputError(f"the condition names {unknown[0]}, which the model does not have")

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from posverify.checker.fields import field_of
-from posverify.claims.claim import Claim, Finding
+from posverify.claims.claim import Claim, Finding, require_keys
 from posverify.claims.kinds import kind_named
 from posverify.claims.proof import Obligation, Referee
-from posverify.errors import InputError
+from posverify.errors import InputError, whole_number
 from posverify.files import read_text, write_text
 
 CLAIM_FORMAT = "posverify-claim/1"
@@ -70,15 +70,16 @@ class Certificate:
         if (found := field_of(data, "format", str, place)) != CLAIM_FORMAT:
             raise InputError(f"{place} has the format {found!r}, not {CLAIM_FORMAT!r}")
         kind = kind_named(field_of(data, "kind", str, place))
-        claim = kind.from_dict(field_of(data, "claim", dict, place), "the claim")
+        stated = field_of(data, "claim", dict, place)
+        claim = kind.from_dict(stated, "the claim")
+        require_keys(stated, tuple(claim.to_dict()), "the claim")
         texts = {
             label: _proof_text(entry, f"the proof {label}", folder)
             for label, entry in field_of(data, "proofs", dict, place, {}).items()
         }
-        scope: Any = field_of(data, "scope", object, place)
         finding = Finding(
             field_of(data, "result", str, place),
-            scope,
+            _scope(field_of(data, "scope", object, place)),
             field_of(data, "evidence", dict, place, {}),
             {
                 label: Obligation.from_text(text, f"the proof {label}")
@@ -96,6 +97,16 @@ class Certificate:
             if flaw := referee.flaw(obligation, self.proof_text(label)):
                 return f"the proof {label} fails: {flaw}"
         return None
+
+
+def _scope(stated: object) -> str | dict[str, int]:
+    if isinstance(stated, str):
+        return stated
+    if not (isinstance(stated, dict) and stated):
+        raise InputError("the scope must be text, or give variables their sizes")
+    return {
+        name: whole_number(n, f"the size of {name} in the scope", 1) for name, n in stated.items()
+    }
 
 
 def _proof_text(entry: object, place: str, folder: Path | None) -> str:

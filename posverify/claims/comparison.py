@@ -100,7 +100,7 @@ class ComparisonClaim(Claim):
             if implies:
                 if flaw := self._proof_flaw(finding.proofs.get(label), sides, sizes):
                     return f"its {label} proof {flaw}"
-            elif flaw := self._witness_flaw(finding.evidence.get(key), sides, deadline):
+            elif flaw := self._witness_flaw(finding.evidence.get(key), sides, sizes, deadline):
                 return f"its witness {key} fails: {flaw}"
         return None
 
@@ -117,7 +117,7 @@ class ComparisonClaim(Claim):
         return None
 
     def _witness_flaw(
-        self, stated: Any, sides: tuple[t.Condition, ...], deadline: Deadline
+        self, stated: Any, sides: tuple[t.Condition, ...], sizes: dict[str, int], deadline: Deadline
     ) -> str | None:
         if stated is None:
             return "it is missing"
@@ -125,6 +125,8 @@ class ComparisonClaim(Claim):
         for name, values in self.domains.items():
             if set(witness.distribution.domains.get(name, values)) != set(values):
                 return f"it has another domain for {name}"
+        if not witness.fits(sizes):
+            return "its sizes are not those of the scope"
         return witness.flaw(without(*sides), self.graph, deadline)
 
 

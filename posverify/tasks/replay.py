@@ -11,11 +11,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from posverify.checker.fields import field_of
 from posverify.checker.inference import TooLarge
 from posverify.checker.pair import Pair
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, Unchecked
 from posverify.files import read_bytes, read_text
+from posverify.language.terms import TRUE
 from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:
@@ -108,7 +110,7 @@ def _contents(source: object, name: str) -> Iterator[tuple[str, object, Path | N
         yield name, text if text[0] in ";(" else _json(text, name), None
     elif isinstance(source, dict | list):
         yield name, source, None
-    elif hasattr(source, "to_dict"):
+    elif hasattr(source, "to_dict") and not isinstance(source, type):
         yield name, source.to_dict(), None
     else:
         raise InputError(f"{name} must be a Path, text or a dict, not {type(source).__name__}")
@@ -135,13 +137,22 @@ def _json(content: str | bytes, name: str) -> object:
 def _held(content: object) -> list[Any]:
     """The certificate itself, or those in a list or in the JSON of another result."""
     if isinstance(content, list):
-        return [found for item in content if isinstance(item, dict) for found in _held(item)]
+        if not all(isinstance(item, dict) for item in content):
+            raise InputError("its list holds something that is no certificate")
+        return [found for item in content for found in _held(item)]
     if not isinstance(content, dict) or content.keys() & {"format", "models", "claim"}:
         return [content]
     parts = [content]
     for key in ("effects", "contrasts"):
-        parts += content[key] if isinstance(content.get(key), list) else []
-    return [p["certificate"] for p in parts if isinstance(p, dict) and p.get("certificate")]
+        parts += [] if content.get(key) is None else field_of(content, key, list, "the result")
+    # One certificate that was lost must not pass because the others hold.
+    return [
+        field_of(part, "certificate", dict, "a verdict in it")
+        for part in parts
+        if not isinstance(part, dict)
+        or part.get("certificate") is not None
+        or part.get("verdict") in ("found", "not identifiable")
+    ]
 
 
 class _Replayer:
@@ -171,20 +182,25 @@ class _Replayer:
         pair = Pair.from_dict(data)
         for model in pair.models:
             model.deadline = self.deadline
-        return self._judged(name, f"{pair.query} is not identifiable", pair.flaw)
+        given = "" if pair.condition is TRUE else f" given {pair.condition}"
+        return self._judged(name, f"{pair.query} is not identifiable{given}", pair.flaw)
 
     def _claim(self, name: str, data: dict[str, Any], folder: Path | None) -> Replayed:
         from posverify.claims.certificate import Certificate
+        from posverify.smt.answers import scope_text
 
         certificate = Certificate.from_dict(data, folder)
-        claim = f"{certificate.claim.kind}: {certificate.finding.result}"
+        finding = certificate.finding
+        claim = f"{certificate.claim.kind}: {finding.result} ({scope_text(finding.scope or '')})"
         return self._judged(name, claim, lambda: certificate.flaw(self.referee))
 
     def _proof(self, name: str, text: str) -> Replayed:
         from posverify.claims.proof import Obligation
+        from posverify.smt.answers import scope_of, scope_text
 
         obligation = Obligation.from_text(text, "the proof")
-        claim = "its premise implies its conclusion"
+        scope = scope_text(scope_of(obligation.proof.domains))
+        claim = f"its premise implies its conclusion ({scope})"
         return self._judged(name, claim, lambda: self.referee.flaw(obligation, text))
 
     def _judged(self, name: str, claim: str, find_flaw: Callable[[], str | None]) -> Replayed:

@@ -195,3 +195,45 @@ def test_the_command(pair, tmp_path):
     assert (run.exit_code, json.loads(run.output)["valid"]) == (0, True)
     assert CliRunner().invoke(posverify, ["replay", "--timeout", "0", str(tmp_path)]).exit_code == 3
     assert CliRunner().invoke(posverify, ["replay", str(tmp_path / "absent")]).exit_code == 2
+
+
+def test_a_lost_pair_is_not_excused_by_the_others(pair):
+    whole = {"verdict": "not identifiable", "certificate": pair.to_dict()}
+    lost = [{"verdict": "not identifiable", "certificate": None}, {"certificate": {}}, 3]
+    for part in lost:
+        with pytest.raises(InputError):
+            replay({"effects": [whole, part]})
+        with pytest.raises(InputError):
+            replay([whole, part])
+    with pytest.raises(InputError, match="must be a list"):
+        replay({"effects": [whole], "contrasts": "lost"})
+
+
+def test_the_condition_of_a_pair_is_about_the_observations(pair):
+    stated = pair.to_dict()
+    assert replay(stated | {"condition": "P(X) > 0"}).certificates[0].claim.endswith("P(X) > 0")
+    # Only the first model meets this.
+    with pytest.raises(InputError, match="cannot hold do"):
+        replay(stated | {"condition": "P(X=0, Y=1 | do(Z=1)) < 0.2"})
+
+
+def test_a_witness_must_have_the_sizes_of_the_scope():
+    data = compare("P(X) > 0", "P(Z) > 0").certificate().to_dict()
+    assert replay(data).certificates[0].claim == "compare: incomparable (all domains)"
+    assert "not those of the scope" in replay(data | {"scope": {"X": 1}}).reason
+    for scope in ({}, {"X": None}, {"X": 0}, None, 2):
+        with pytest.raises(InputError, match="scope"):
+            replay(data | {"scope": scope})
+
+
+def test_a_misspelt_part_of_a_claim_is_not_skipped():
+    data = compare("P(X) > 0", "P(Z) > 0").certificate().to_dict()
+    data["claim"]["grahp"] = "X -> Z"
+    with pytest.raises(InputError, match="unknown key grahp"):
+        replay(data)
+
+
+@pytest.mark.parametrize("source", [Path("a\0"), Model])
+def test_odd_sources_are_named(source):
+    with pytest.raises(InputError):
+        replay(source)
