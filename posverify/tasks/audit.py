@@ -16,7 +16,7 @@ from posverify.derive.methods import METHODS, Solution, at_values, finished, sol
 from posverify.derive.normal_form import Normaliser
 from posverify.derive.safety import Safety
 from posverify.derive.simplify import simplify
-from posverify.errors import InputError
+from posverify.errors import InputError, listing
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -209,12 +209,32 @@ class _Auditor:
     def _without_proof(self) -> Audit:
         if refuted := self._try_random(self.with_zeros):
             return refuted
+        if proved := self._by_constants():
+            return proved
         outcome = self._search(self.assumed) if self.assumed else None
         if isinstance(outcome, Impossible) and outcome.complete:
             return self._sound("No model of the graph meets the condition.", outcome.scope)
         if isinstance(outcome, Audit):
             return outcome
         return self.undecided("no proof was found that it is right on positive models")
+
+    def _by_constants(self) -> Audit | None:
+        """A proof in the graph that remains when some variables can have only one value."""
+        from posverify.derive.constants import cut_at_constants
+        from posverify.smt.search import prove_impossible
+
+        assumed = self.assumed or t.TRUE
+        graph, cut = cut_at_constants(self.graph, self.query, assumed, self.stated, self.deadline)
+        # A condition that no model meets makes everything constant, and has a plainer proof.
+        if not cut or prove_impossible(assumed, self.graph, self.stated, self.deadline):
+            return None
+        inner = _Auditor(graph, self.result, self.stated, self.deadline).run()
+        if inner.verdict != "sound":
+            return None
+        sizes = {name: len(values) for name, values in sorted(self.stated.items())}
+        sizes |= inner.scope if isinstance(inner.scope, dict) else {}
+        why = f"Only one value of {listing(cut)} can occur, so the graph may be cut there. "
+        return self._sound(why + inner.evidence, sizes or ALL_DOMAINS)
 
     def _with_zeros(self, safety: Safety, scope: Scope) -> Audit:
         defined, continuous = safety.defined(), safety.continuous()

@@ -104,7 +104,8 @@ def test_the_polynomial_identity_knows_the_napkin(formula, same):
 
 
 def test_what_only_survives_tests_is_unknown():
-    result = audit("X -> Y; X <-> Y", EFFECT, "P(Y | X)", "forall X': P(X') = 0 or P(X, X') > 0")
+    # It is right, since Z is as good as random there, but no proof uses that.
+    result = audit("backdoor", EFFECT, "P(Y | X)", "P(X | Z) - P(X) = 0 and P(X) > 0", timeout=None)
     assert (result.verdict, result.scope) == ("unknown", None)
     assert "no proof" in result.evidence
     assert audit("napkin", EFFECT, NAPKIN, timeout=0).verdict == "unknown"
@@ -196,3 +197,27 @@ def test_failures_are_found_among_many_covariates_and_values():
 def test_bad_input(arguments, message):
     with pytest.raises(InputError, match=message):
         audit("backdoor", EFFECT, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("graph", "formula", "condition", "verdict"),
+    [
+        ("X -> Y; X <-> Y", "P(Y | X)", "P(X) = 1", "sound"),
+        ("X -> Y; X <-> Y", "P(Y | X)", "adj(X; X')", "sound"),
+        ("backdoor", "P(Y | X)", "P(X) > 0 and exists Z: P(Z) = 1", "sound"),
+        ("backdoor", "P(Y | X)", "P(X) > 0 and P(Z=0) = 1", "sound"),
+        # Everyone has one level, which need not be the one asked about.
+        ("X -> Y; X <-> Y", "P(Y | X)", "exists X: P(X) = 1", "unsound"),
+        # A constant that the treatment can move.
+        ("X -> Z -> Y", "P(Y | Z=0)", "P(Z=0) = 1", "unsound"),
+    ],
+)
+def test_a_formula_that_needs_its_condition(graph, formula, condition, verdict):
+    result = audit(graph, EFFECT, formula, condition)
+    scope = "all domains" if verdict == "sound" else None
+    assert (result.verdict, result.scope, result.condition) == (verdict, scope, None)
+
+
+def test_a_domain_of_one_value_is_a_constant():
+    result = audit("X -> Y; X <-> Y", EFFECT, "P(Y | X)", domains={"X": 1})
+    assert (result.verdict, result.scope) == ("sound", {"X": 1})
