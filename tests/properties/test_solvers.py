@@ -56,13 +56,14 @@ def test_the_three_encodings_agree_with_a_list_of_all_supports(sizes, data):
 @given(graphs(max_nodes=3, latents=1), st.booleans(), st.data())
 def test_no_model_of_the_graph_breaks_a_proved_implication(graph, thresholds, data):
     first, second = (data.draw(conditions(graph, max_depth=1, thresholds=thresholds)) for _ in "12")
+    drawn = data.draw(st.lists(models(graph), min_size=3, max_size=3))
     result = compare(first, second, graph, timeout=SECONDS)
     forward, backward = checked_directions(first, second, result, graph)
-    sizes = result.scope if isinstance(result.scope, dict) else None
-    for model in data.draw(st.lists(models(graph, domains=sizes), min_size=3, max_size=3)):
-        world = oracle.World.of(model)
-        assert not forward or implies(first, second, world)
-        assert not backward or implies(second, first, world)
+    sizes = result.scope if isinstance(result.scope, dict) else {}
+    for world in map(oracle.World.of, drawn):
+        if all(len(world.domains[name]) == size for name, size in sizes.items()):
+            assert not forward or implies(first, second, world)
+            assert not backward or implies(second, first, world)
 
 
 @given(graphs(max_nodes=4), st.data())
