@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from posverify.data.columns import (
     encode_list,
     merge_rows,
 )
+from posverify.data.keys import addresses, encode_short_strings
 from posverify.errors import InputError
 
 
@@ -143,14 +144,29 @@ def _encode_pandas(column: Any, bins: Bins | None) -> Column:
     elif column.dtype.kind == "f":
         floats = getattr(column.dtype, "numpy_dtype", np.float64)
         return encode_array(column.to_numpy(floats, na_value=np.nan), bins)
+    elif isinstance(column, pandas.arrays.ArrowStringArray):
+        return _encode_arrow(column.__arrow_array__(), bins)
     else:
         try:
-            codes, values = pandas.factorize(column)
+            codes, values = _factorize(column)
         except (TypeError, NotImplementedError):
             return encode_list(list(column))
     if len(codes) and codes.min() < 0:
         return Column([None, *values], codes.astype(np.intp) + 1)
     return Column(list(values), codes)
+
+
+def _factorize(column: Any) -> tuple[Any, Any]:
+    pandas = sys.modules["pandas"]
+    objects = isinstance(column, np.ndarray | pandas.arrays.StringArray)
+    if not objects or (places := addresses(np.asarray(column))) is None:
+        return cast(tuple[Any, Any], pandas.factorize(column))
+    # Only one row for each object need be read.
+    numbers, distinct = pandas.factorize(places)
+    rows = np.empty(len(distinct), np.intp)
+    rows[numbers] = np.arange(len(numbers))
+    codes, values = pandas.factorize(column[rows])
+    return codes.astype(np.min_scalar_type(-len(codes)))[numbers], values
 
 
 def _encode_polars(column: Any, bins: Bins | None) -> Column:
@@ -174,6 +190,9 @@ def _encode_polars(column: Any, bins: Bins | None) -> Column:
 def _encode_arrow(column: Any, bins: Bins | None) -> Column:
     arrow = sys.modules["pyarrow"]
     column = column.combine_chunks() if isinstance(column, arrow.ChunkedArray) else column
+    strings = column.type in (arrow.string(), arrow.large_string()) and not column.null_count
+    if strings and (short := encode_short_strings(column.cast(arrow.large_string()))):
+        return short
     whole = arrow.types.is_integer(column.type) and not column.null_count
     if whole or arrow.types.is_floating(column.type):
         return encode_array(column.to_numpy(zero_copy_only=False), bins)

@@ -77,6 +77,7 @@ class _Writer:
                     sure[event] = factor
                     known = [event, *known[:FEW]]
         impossible: dict[t.Condition, Event] = {}
+        zero: t.Condition
         for event, factor in sure.items():
             if not any(map(event.__lt__, sure if len(sure) <= FEW else ())):
                 joint = t.Prob(self._ordered(factor.terms)) if factor.given else factor
