@@ -23,20 +23,21 @@ def main():
     parser.add_argument("file", nargs="?", type=Path, help="cases as JSON lines, maybe gzipped")
     parser.add_argument("--fresh", type=int, default=2000, help="with no file, how many to draw")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--harsh", action="store_true", help="more confounding, more zeros")
     parser.add_argument("--open", type=Path, help="write the undecided cases here")
     options = parser.parse_args()
     if options.file:
         with (gzip.open if options.file.suffix == ".gz" else open)(options.file, "rt") as lines:
             cases = [json.loads(line) for line in lines]
     else:
-        cases = list(fresh_cases(options.fresh, options.seed))
+        cases = list(fresh_cases(options.fresh, options.seed, options.harsh))
     verdicts, routes, seconds, undecided, faults = Counter(), Counter(), [], [], 0
     for case in cases:
         start = time.process_time()
         effect = run_case(case)
         seconds.append(time.process_time() - start)
         verdicts[case["family"], effect.verdict] += 1
-        routes[effect.route] += effect.verdict == "identified"
+        routes.update([effect.route] * (effect.verdict == "identified"))
         if fault := fault_in(case, effect):
             faults += 1
             print(f"WRONG on case {case['id']}: {fault}")

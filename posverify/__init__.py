@@ -8,6 +8,13 @@ if TYPE_CHECKING:
     from posverify.derive.derivation import Derivation as Derivation
     from posverify.errors import InputError as InputError
     from posverify.graphs.graph import Graph as Graph
+    from posverify.language.evaluate import evaluate as evaluate
+    from posverify.language.evaluate import holds as holds
+    from posverify.language.parser import parse_condition as parse_condition
+    from posverify.language.parser import parse_formula as parse_formula
+    from posverify.language.printing import to_latex as to_latex
+    from posverify.language.printing import to_math as to_math
+    from posverify.language.query import Query as Query
     from posverify.tasks.approaches import approaches as approaches
     from posverify.tasks.audit import audit as audit
     from posverify.tasks.census import census as census
@@ -26,17 +33,24 @@ _HOMES = {
     "Graph": "graphs.graph",
     "InputError": "errors",
     "Model": "checker.model",
+    "Query": "language.query",
     "approaches": "tasks.approaches",
     "audit": "tasks.audit",
-    "decompose": "tasks.decompose",
-    "derivation": "tasks.derivation",
-    "identify": "tasks.identify",
     "census": "tasks.census",
     "check": "tasks.check",
-    "counterexample": "tasks.counterexample",
     "compare": "tasks.compare",
+    "counterexample": "tasks.counterexample",
+    "decompose": "tasks.decompose",
+    "derivation": "tasks.derivation",
+    "evaluate": "language.evaluate",
+    "holds": "language.evaluate",
+    "identify": "tasks.identify",
+    "parse_condition": "language.parser",
+    "parse_formula": "language.parser",
     "prove": "tasks.prove",
     "replay": "tasks.replay",
+    "to_latex": "language.printing",
+    "to_math": "language.printing",
 }
 __all__ = sorted(_HOMES)
 

@@ -87,21 +87,22 @@ def _support(model, domains, names):
     return {tuple(world[name] for name in names) for world in worlds}
 
 
-def fresh_cases(count, seed):
+def fresh_cases(count, seed, harsh=False):
+    """`harsh` cases have more confounding and nearly deterministic mechanisms."""
     rng = random.Random(seed)
     for number in range(count):
         family = FAMILIES[number % len(FAMILIES)]
-        while not (case := _draw(family, rng)):
+        while not (case := _draw(family, rng, harsh)):
             pass
         yield {"id": number, "family": family, **case}
 
 
-def _draw(family, rng):
+def _draw(family, rng, harsh):
     count = rng.randint(*{"larger": (7, 8), "hedge": (3, 5)}.get(family, (4, 6)))
     order = rng.sample(string.ascii_uppercase[:count], count)
     pairs = list(itertools.combinations(order, 2))
     directed = [pair for pair in pairs if rng.random() < (0.3 if family == "larger" else 0.5)]
-    chance = {"larger": 0.1, "hedge": 0.4}.get(family, 0.15)
+    chance = {"larger": 0.1, "hedge": 0.4}.get(family, 0.3 if harsh else 0.15)
     bidirected = [pair for pair in pairs if rng.random() < chance]
     sizes = {name: rng.choice([2, 2, 3]) for name in sorted(order)}
     picked = sorted(
@@ -117,7 +118,7 @@ def _draw(family, rng):
         return None
     if posverify.identify(graph, query_of(case)).identifiable == (family == "hedge"):
         return None
-    joint = _random_model(case, order, np.random.default_rng(rng.getrandbits(32)))
+    joint = _random_model(case, order, np.random.default_rng(rng.getrandbits(32)), harsh)
     world = joint(case["do"])
 
     def chance_of(event):
@@ -130,11 +131,11 @@ def _draw(family, rng):
     return case | {"p": [float(f"{p:.13g}") for p in joint({}).ravel()], "truth": truth}
 
 
-def _random_model(case, order, rng):
+def _random_model(case, order, rng, harsh):
     """One latent for each bidirected edge, and mechanisms with many structural zeros."""
     sizes = case["sizes"] | {edge: int(rng.integers(2, 4)) for edge in case["bidirected"]}
     axis = {name: number for number, name in enumerate(sizes)}
-    zeros = rng.choice([0.15, 0.3, 0.5])
+    zeros = rng.choice([0.5, 0.7, 0.95] if harsh else [0.15, 0.3, 0.5])
     tables = {}
     for name in [*case["bidirected"], *order]:
         inputs = [a for a, b in case["directed"] if b == name]

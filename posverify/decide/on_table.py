@@ -16,6 +16,7 @@ from posverify.decide.routes import Reading, Route, Whole
 from posverify.decide.violations import spelled, tidy
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.witness.forced import forced_cell
 from posverify.witness.on_table import TablePairs
 
 _MOST_FORMULAS = 4
@@ -158,7 +159,7 @@ class TableDecider:
         forced = None
         for route, reading in self._fallbacks(cell)[:_MOST_FORMULAS]:
             gaps = reading.violations.gaps
-            if found := pairs.forced_cell(gaps):
+            if found := forced_cell(self.graph, self.table, gaps, self.deadline):
                 forced = forced or found
             elif pair := pairs.covering(cell, gaps):
                 return replace(

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.language import terms as t
+from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.printing import terms_text
 from posverify.language.query import Domains, require_value
 from posverify.language.walk import Steps, run, terms_of
@@ -54,12 +55,14 @@ class Marginals(Protocol):
         """A positive weight for each setting that occurs. The weights need not sum to 1."""
 
 
-def evaluate(formula: t.Formula, source: Marginals, values: Values | None = None) -> Value:
-    return Evaluator(source).value(formula, values)
+def evaluate(formula: t.Formula | str, source: Marginals, values: Values | None = None) -> Value:
+    """The formula's exact value on a model or a distribution, or `None` if it is undefined."""
+    return Evaluator(source).value(parse_formula(formula), values)
 
 
-def holds(condition: t.Condition, source: Marginals, values: Values | None = None) -> bool:
-    return Evaluator(source).holds(condition, values)
+def holds(condition: t.Condition | str, source: Marginals, values: Values | None = None) -> bool:
+    """Whether a model or a distribution meets the condition."""
+    return Evaluator(source).holds(parse_condition(condition), values)
 
 
 def settings(symbols: Iterable[t.Symbol], domains: Domains) -> Iterator[_Scope]:
@@ -118,7 +121,9 @@ class Evaluator:
                     require_value(term.name, term.value, domains)
                     stated[term] = term.value
             self._stated[root] = stated
-        scope = {t.Symbol(key) if isinstance(key, str) else key: v for key, v in values.items()}
+        scope = {
+            t.Symbol(key) if isinstance(key, str) else key: str(v) for key, v in values.items()
+        }
         if unset := sorted(root.free.difference(scope)):
             raise InputError(f"no value is given for {terms_text(unset)}")
         for symbol in root.free:

@@ -57,6 +57,7 @@ def pair_parts(pair: Pair) -> tuple[list[Block], list[list[Block]], list[Block]]
         and first.latents.get(name) == second.latents.get(name)
     ]
     blocks: list[Block] = []
+    common = set(alike)
     if alike:
         blocks += [Heading("In both models"), model_facts(first, alike[: 2 * MOST_ROWS])]
     if len(alike) > 2 * MOST_ROWS:
@@ -64,7 +65,7 @@ def pair_parts(pair: Pair) -> tuple[list[Block], list[list[Block]], list[Block]]
     apart: list[list[Block]] = []
     for number, (model, effect) in enumerate(zip(pair.models, pair.effects, strict=True), 1):
         other = pair.models[2 - number]
-        own = [name for name in model.order if name not in set(alike)]
+        own = [name for name in model.order if name not in common]
         apart.append(
             [
                 Heading(f"In model {number}, where {pair.query} = {exact_text(effect)}"),

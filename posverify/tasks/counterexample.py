@@ -11,6 +11,7 @@ from posverify.checker.pair import Pair
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.methods import Solution, solve
+from posverify.derive.reduce import without_idle_treatments
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -78,6 +79,11 @@ def counterexample(
     causal.require(stated, "domains")
     small = complete_domains(causal.nodes, stated, [asked.formula, condition])
     deadline = Deadline(timeout)
+    if not without_idle_treatments(causal, asked).do:
+        return Counterexample(asked, condition, "none", implied=t.TRUE, scope="all domains")
+    if not asked.given and all(len(small[name]) == 1 for name in asked.outcomes):
+        sizes = dict.fromkeys(asked.outcomes, 1)
+        return Counterexample(asked, condition, "none", implied=t.TRUE, scope=sizes)
     try:
         with suppress(TooLarge):
             for cell in islice(asked.cells(_backwards(small)), _MOST_CELLS):
@@ -96,15 +102,13 @@ def _backwards(domains: Domains) -> Domains:
 def _with_solver(
     graph: Graph, query: Query, given: t.Condition, stated: Domains, deadline: Deadline
 ) -> Counterexample:
-    from posverify.smt.search import ALL_DOMAINS, Search, prove_impossible
+    from posverify.smt.search import Search, prove_impossible
 
     fixed = {t.Symbol(name): t.Fixed(name, value) for name, value in query.values.items()}
     premise = substitute(given, fixed)
     premise = t.for_all(sorted(premise.free.difference(query.terms)), premise)
     sound: list[t.Condition] = []
     for condition in _sound_conditions(graph, query):
-        if condition is t.TRUE:
-            return Counterexample(query, given, "none", implied=t.TRUE, scope=ALL_DOMAINS)
         if condition not in sound:
             sound.append(condition)
             if proof := prove_impossible(

@@ -8,7 +8,6 @@ from math import prod
 from typing import Literal
 
 from posverify.checker.inference import TooLarge
-from posverify.checker.mechanism import Mechanism, certain
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.checker.support import allows_all_of, has_support_of, rules_out
@@ -18,14 +17,15 @@ from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.witness import wide
-from posverify.witness.assemble import Models, certify, completed, models_of
-from posverify.witness.demands import blankets, demands_of, is_closed
-from posverify.witness.patterns import Cells, is_ruled_out
+from posverify.witness.assemble import Models, certify, models_of
+from posverify.witness.demands import demands_of, is_closed
+from posverify.witness.patterns import Cells, decide_pattern
 from posverify.witness.positive import positive_models
 from posverify.witness.search import NoModel, Search
 
-#: Past this many entries in all mechanisms, listing only the rows seen is tried first.
-_WIDE = 20_000
+#: Past this many entries in all mechanisms, or settings of confounded roots, listing only the rows
+#: seen is tried first.
+_WIDE, _TANGLED = 20_000, 27
 _COVERING_ROUNDS, _COVERING_LITERALS = 9, 50_000
 
 
@@ -68,9 +68,9 @@ class TablePairs:
         """What the solver proves of one cell of a c-factor, in all models with the support."""
         for demand in self._search.demands if isinstance(self._search, Search) else ():
             if cell.members[0] in demand.parents:
-                if is_ruled_out(replace(demand, wishes=[cell]), self.deadline):
+                if not decide_pattern(replace(demand, wishes=[cell]), self.deadline):
                     return "zero"
-                if is_ruled_out(
+                if not decide_pattern(
                     replace(demand, impossible=[*demand.impossible, cell]), self.deadline
                 ):
                     return "positive"
@@ -100,7 +100,8 @@ class TablePairs:
         entries = sum(
             prod(len(table.domains[n]) for n in graph.with_parents([v])) for v in graph.nodes
         )
-        if entries > _WIDE and self._fits_simply:
+        tangled = any(len(table.marginal(roots)) > _TANGLED for roots in wide.root_groups(graph))
+        if (entries > _WIDE or tangled) and self._fits_simply:
             yield from wide.pairs_in_slices(graph, self._fitted, table, cell, gaps)
         if isinstance(self._search, TooLarge):
             raise self._search
@@ -147,32 +148,3 @@ class TablePairs:
                     yield (models := models_of(found, table.domains))
                     if not self._keeps_empty(models, gaps):
                         break
-
-    def forced_cell(self, gaps: Sequence[Gap]) -> dict[str, str] | None:
-        """An empty cell that is possible in every model in which the table's rows are.
-
-        A cell is forced if each variable's value has been seen beside that of its blanket.
-        """
-        if not gaps or wide.vetoing(self.graph, self.table, gaps, self.deadline):
-            return None
-        part = self.graph.subgraph(self.graph.ancestors(n for gap in gaps for n in gap.scope))
-        stuck = "!" + max((v for name in part.nodes for v in self.table.domains[name]), key=len)
-        domains = {name: (*self.table.domains[name], stuck) for name in part.nodes}
-        widened = replace(self.table, domains={**self.table.domains, **domains})
-        chain = Graph(
-            ((p, n) for n, _, blanket in blankets(part) for p in blanket), nodes=part.nodes
-        )
-        fitted = wide.fitted(chain, widened, part.nodes, (), self.deadline).mechanisms
-        mechanisms = {
-            name: Mechanism(fitted[name].inputs, fitted[name].rows, certain(len(v) - 1, len(v)))
-            for name, v in domains.items()
-        }
-        closure = completed(domains, {}, mechanisms, self.deadline)
-        for gap in gaps:
-            cells = gap.cells
-            if not rules_out(closure, gap.scope, cells):
-                while len(cells) > 1:
-                    head, tail = cells[: len(cells) // 2], cells[len(cells) // 2 :]
-                    cells = tail if rules_out(closure, gap.scope, head) else head
-                return dict(zip(gap.scope, cells[0], strict=True))
-        return None

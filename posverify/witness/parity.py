@@ -1,6 +1,5 @@
 """Strictly positive pairs for a hedge, built from parities (Shpitser and Pearl, 2006)."""
 
-from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from itertools import product
@@ -14,6 +13,7 @@ from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.assemble import Models, completed
 from posverify.witness.demands import latent_names
+from posverify.witness.paths import along, shortest_paths
 
 _NOISE = Fraction(1, 4)
 
@@ -37,10 +37,7 @@ def parity_models(
     onward = shortest_paths(cell.outcomes, graph.parents, clear)
     if not inner <= onward.keys():
         return None
-    routes = set(inner)
-    for name in reversed(onward):
-        if name in routes and onward[name] != name:
-            routes.add(onward[name])
+    routes = along(onward, inner)
     if any(len(domains[name]) < 2 for name in outer | routes):
         return None
     forest = shortest_paths(graph.sort(inner), graph.parents, outer)
@@ -75,21 +72,6 @@ def parity_models(
         completed(domains, latents, first, deadline),
         completed(domains, latents, first | second, deadline),
     )
-
-
-def shortest_paths(
-    roots: Iterable[str], step: Mapping[str, tuple[str, ...]], within: Collection[str]
-) -> dict[str, str]:
-    """For each node reached, nearest first, the one that it was reached from."""
-    source = {root: root for root in roots}
-    queue = deque(source)
-    while queue:
-        name = queue.popleft()
-        for other in step[name]:
-            if other in within and other not in source:
-                source[other] = name
-                queue.append(other)
-    return source
 
 
 def _parity(

@@ -97,22 +97,22 @@ def find_pattern(
     return {name: truth[table - 1] for name, table in entries.items()}
 
 
-def is_ruled_out(demand: Demand, deadline: Deadline) -> bool:
-    """Whether it is proved that no model meets the demand, with latents of any size.
+def decide_pattern(demand: Demand, deadline: Deadline) -> dict[str, Array] | bool:
+    """Like `find_pattern`, but `False` is a proof for latents of every size.
 
-    A model that meets it still does if each latent keeps only the values behind the possible cells,
-    one for each. So that one size decides. A refutation from only some of those cells is valid too.
+    A model that meets the demand still does if each latent keeps only the values behind the
+    possible cells, one for each. So that size decides. A refutation from some cells is valid too.
     """
     codes, wished = demand.possible.codes, sum(len(cells.codes) for cells in demand.wishes)
     for stride in (1, 2, 3, 4, 8, 16, 64, 256):
-        some = replace(
-            demand, possible=replace(demand.possible, codes=codes[::stride]), pinned=True
-        )
-        sizes = dict.fromkeys(demand.latents, len(some.possible.codes) + wished)
+        kept = replace(demand.possible, codes=codes[::stride])
+        some = replace(demand, possible=kept, pinned=True)
+        sizes = dict.fromkeys(demand.latents, len(kept.codes) + wished)
         if some.literals(sizes) <= _PROOF_LITERALS:
             rng = np.random.default_rng(0)
-            return find_pattern(some, sizes, 1, rng, _PROOF_CONFLICTS, deadline) is False
-    return False
+            found = find_pattern(some, sizes, 1, rng, _PROOF_CONFLICTS, deadline)
+            return found if stride == 1 else found is not False
+    return True
 
 
 def _all_but_zeros(demand: Demand, name: str, shape: tuple[int, ...]) -> Array:

@@ -13,9 +13,12 @@ from posverify.language.query import Domains, Query
 from posverify.witness.assemble import Models, models_of
 from posverify.witness.demands import demands_of
 from posverify.witness.parity import parity_models
+from posverify.witness.paths import along, towards_targets
 from posverify.witness.search import Search
 
 T = TypeVar("T")
+#: Tries in one round, times the items that each must handle.
+_EFFORT = 20_000
 
 
 def positive_models(
@@ -24,9 +27,11 @@ def positive_models(
     """Candidates in which a smallest part of the graph fails, and the rest is uniform noise."""
     varying = [name for name in graph.nodes if len(domains[name]) > 1 or name in cell.variables]
     part = graph.subgraph(graph.ancestors(cell.variables).intersection(varying))
-    if not _hedge(part, cell):
+    if not (hedge := _hedge(part, cell)):
         return
-    part = _smallest_with_hedge(part, cell, deadline)
+    ways = along(towards_targets(part, cell), hedge.subforest)
+    near = part.subgraph(ways.union(hedge.forest, cell.variables))
+    part = _smallest_with_hedge(near if _hedge(near, cell) else part, cell, deadline)
     hedge = _hedge(part, cell)
     assert hedge
     carried = Query(tuple(term for term in cell.terms if term.name in hedge.outcomes), cell.do)
@@ -65,7 +70,7 @@ def _fewest(items: Sequence[T], enough: Callable[[list[T]], bool]) -> list[T]:
     """
     kept = list(items)
     length = len(kept)
-    while length and len(kept) <= 64 * length:
+    while length and len(kept) <= length * min(64, 2 + _EFFORT // len(kept)):
         start = 0
         while start < len(kept):
             rest = kept[:start] + kept[start + length :]

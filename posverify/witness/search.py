@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, cycle
+from itertools import cycle
 from math import lcm
 
 import numpy as np
@@ -15,10 +15,10 @@ from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
 from posverify.witness.linear_step import step_unseen
-from posverify.witness.patterns import MAX_LITERALS, Cells, Demand, find_pattern, is_ruled_out
+from posverify.witness.patterns import MAX_LITERALS, Cells, Demand, decide_pattern, find_pattern
 
 ROUNDS = 36
-_CONFLICTS = 3000
+_CONFLICTS, _LEVELS, _GROWING_LITERALS = 3000, 10, 1_000_000
 #: After a first model is found, larger ones are tried only while they stay this cheap.
 _EXPLORING_LITERALS, _EXPLORING_ENTRIES = 150_000, 5_000
 
@@ -70,22 +70,23 @@ class Search:
                     yield pair
 
     def _first_pattern(self, demand: Demand) -> Pattern:
+        """Grow the latents from one value up. If that fails, the largest that can matter serve."""
         rng = np.random.default_rng(0)
-        most = max(1, len(demand.possible.codes))
-        for level in count(1):
-            sizes = {u: min(most, size) for u, size in _latent_sizes(demand, level).items()}
-            if demand.literals(sizes) > MAX_LITERALS:
-                if level == 1:
-                    raise TooLarge("the mechanisms are too large to write out")
+        if demand.literals(dict.fromkeys(demand.latents, 1)) > MAX_LITERALS:
+            raise TooLarge("the mechanisms are too large to write out")
+        largest: dict[str, Array] | bool = True
+        for level in range(1, _LEVELS):
+            sizes = _latent_sizes(demand, level)
+            if level > 1 and demand.literals(sizes) > _GROWING_LITERALS:
                 break
-            found = find_pattern(demand, sizes, 1, rng, _CONFLICTS * level, self.deadline)
+            found = find_pattern(demand, sizes, 1, rng, _CONFLICTS * min(level, 4), self.deadline)
             if isinstance(found, dict):
                 return found
-            if level == 2 and is_ruled_out(demand, self.deadline):
-                raise NoModel(proved=True)
-            if level > 1 and all(size == most for size in sizes.values()):
+            if level == 2 and not (largest := decide_pattern(demand, self.deadline)):
                 break
-        raise NoModel(proved=False)
+        if isinstance(largest, bool):
+            raise NoModel(proved=not largest)
+        return largest
 
     def _varied(
         self,

@@ -21,7 +21,7 @@ from posverify.witness.assemble import Models, certify, completed, models_of
 from posverify.witness.demands import demands_of
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 from posverify.witness.linear_step import step_unseen
-from posverify.witness.parity import shortest_paths
+from posverify.witness.paths import along, towards_targets
 from posverify.witness.positive import positive_models
 from posverify.witness.search import NoModel, Search
 from posverify.witness.shrink import shrink
@@ -47,8 +47,7 @@ def _never_treated(
     graph: Graph, cell: Query, domains: Domains, deadline: Deadline
 ) -> Iterator[Models]:
     """Nothing varies, and one treatment never takes its value. If it did, the models would part."""
-    targets = cell.outcomes + cell.conditions
-    onward = shortest_paths(targets, graph.parents, set(graph.nodes).difference(cell.treatments))
+    onward = towards_targets(graph, cell)
     wanted = {name: cell.values.get(name, values[-1]) for name, values in domains.items()}
 
     def constant(name: str, on: bool) -> Mechanism:
@@ -73,7 +72,7 @@ def _never_treated(
                 for parent, name in pairwise(path)
             }
             yield (
-                completed(domains, {}, still, deadline),
+                completed(domains, {}, still | copies | {path[-1]: still[path[-1]]}, deadline),
                 completed(domains, {}, still | copies, deadline),
             )
 
@@ -117,11 +116,7 @@ def _worth_searching(graph: Graph, cell: Query, table: Table) -> set[str]:
     if len(graph.nodes) <= 12:
         return set(graph.nodes)
     kept = {name for name in graph.nodes if len(table.marginal((name,))) > 1}.union(cell.variables)
-    uncut = set(graph.nodes).difference(cell.treatments)
-    onward = shortest_paths(cell.outcomes + cell.conditions, graph.parents, uncut)
+    onward = towards_targets(graph, cell)
     for treatment in cell.treatments:
         kept.update([name for name in onward if treatment in graph.parents[name]][:3])
-    for name in reversed(onward):
-        if name in kept:
-            kept.add(onward[name])
-    return kept
+    return along(onward, kept)
