@@ -158,14 +158,15 @@ class Chase:
             covered: frozenset[str] = frozenset()
             for names in factors:
                 shares = {self._part(cell, names): self._world[cell] for cell in reversed(cells)}
-                self._spend(len(joined) * len(shares) // 4)
+                fitting: dict[Event, list[tuple[Event, int]]] = {}
+                for share, atom in shares.items():
+                    fitting.setdefault(self._part(share, covered), []).append((share, atom))
+                before, joined = joined, {}
+                for event, reasons in before.items():
+                    found = fitting.get(self._part(event, names), [])
+                    self._spend(1 + len(found) // 4)
+                    joined |= {event | share: (*reasons, -atom) for share, atom in found}
                 covered |= names
-                joined = {
-                    event | share: (*reasons, -atom)
-                    for event, reasons in joined.items()
-                    for share, atom in shares.items()
-                    if len(event | share) == len(covered)
-                }
             for event, reasons in joined.items():
                 if event not in self._world:
                     self._clauses.append([*reasons, self._atom(event)])

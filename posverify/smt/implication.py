@@ -59,6 +59,7 @@ def relate(
         Search(without(*pair), graph, domains, deadline, encoding, z3)
         for pair in ((first, second), (second, first))
     )
+    backward.glance()
     one, other = forward.answer(), backward.answer()
     bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]
     if len(bounded) == 2:

@@ -3,7 +3,7 @@
 With a graph, only its models count. `domains` may cover some variables or none.
 """
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
@@ -130,10 +130,18 @@ class Search:
             reason = "no proof was found, nor an exact model of the graph that meets the thresholds"
         return Unknown(reason or "no proof was found, and the search at given sizes is too large")
 
+    def glance(self) -> None:
+        """Try the smallest sizes now, in case no time is left when the answer is asked for."""
+        with suppress(OutOfTime, TooLarge):
+            next(self._with_room(self._smallest), None)
+
     def witnesses(self) -> Iterator[Witness]:
+        return self._with_room(self._explore)
+
+    def _with_room(self, explore: Callable[[], Iterator[Witness]]) -> Iterator[Witness]:
         while True:
             try:
-                yield from self._explore()
+                yield from explore()
                 return
             except Cramped as cramped:
                 old = self.problem
@@ -142,12 +150,15 @@ class Search:
                 )
                 self._hint, self._tried, self._suspected, self.bounded = None, {}, False, []
 
+    def _smallest(self) -> Iterator[Witness]:
+        for sizes in plans.small_sizes(self.problem):
+            yield from self._at(sizes, (1, 2), _CHEAP)
+
     def _explore(self) -> Iterator[Witness]:
         small = plans.small_sizes(self.problem)
         first_order = self.encoding in (None, "first-order")
         if first_order:
-            for sizes in small:
-                yield from self._at(sizes, (1, 2), _CHEAP)
+            yield from self._smallest()
             self.try_first_order()
         even = plans.even_sizes(self.problem)
         hinted = plans.hinted_sizes(self.problem, self._hint)
@@ -163,21 +174,32 @@ class Search:
     def try_first_order(self) -> None:
         """A short try. Z3 is quick on most proofs, and the chase finds most of the others."""
         self._ask_z3(_FIRST)
-        problem = self.problem
-        if not (self.settled or self._seen) and can_chase(problem):
+        if self.problem.graph:
             # Most proofs need nothing from the graph, and are shorter without it.
-            for use_graph in (False, True) if problem.graph else (False,):
-                chase = Chase(problem, use_graph, _CHASE_EFFORT, self.deadline)
-                with suppress(TooHard):
-                    if chase.refutes():
-                        self._settle(Proof("first-order", {}, problem.also))
-                        return
-                    if not problem.graph:
-                        self._world = chase
-        if self._world and not problem.stated:
+            needs_graph = self._chase(False, _CHASE_EFFORT // 10)
+            self._ask_z3(_SECOND)
+            if not (self._chase(True, _CHASE_EFFORT) or needs_graph):
+                self._chase(False, _CHASE_EFFORT)
+            return
+        self._world = self._chase(False, _CHASE_EFFORT)
+        if self._world and not self.problem.stated:
             self._suspected = True
             self._hint = self._hint or {n: len(v) for n, v in self._world.values.items()}
         self._ask_z3(_SECOND)
+
+    def _chase(self, use_graph: bool, effort: int) -> Chase | None:
+        """Try for a proof. The result is the chase, if it ended in a world that meets the goal."""
+        problem = self.problem
+        # With no graph, that world is worth having even if no proof can exist.
+        hopeless = self._suspected and problem.graph
+        if self.settled or self._seen or hopeless or not can_chase(problem):
+            return None
+        chase = Chase(problem, use_graph, effort, self.deadline)
+        with suppress(TooHard):
+            if not chase.refutes():
+                return chase
+            self._settle(Proof("first-order", {}, problem.also))
+        return None
 
     def _ask_z3(self, tries: Iterable[tuple[int, int]]) -> None:
         if self.settled or self._seen or self._hint is not None:

@@ -33,7 +33,8 @@ class Approaches(Result):
     def agree(self) -> bool | None:
         """Whether all four conditions are equivalent. `None` if unknown, or if there are none."""
         names = {relation.name for relation in self.relations.values()}
-        if names - {"equivalent", "unknown"}:
+        answers = (a for r in self.relations.values() for a in (r.first_only, r.second_only))
+        if any(isinstance(answer, Witness) for answer in answers):
             return False
         return True if names == {"equivalent"} else None
 

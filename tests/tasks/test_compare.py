@@ -11,11 +11,13 @@ from click.testing import CliRunner
 
 from posverify import Graph, InputError, Model, compare, replay
 from posverify.cli.main import posverify
+from posverify.deadline import OutOfTime
 from posverify.language.evaluate import Evaluator, holds, settings
 from posverify.language.parser import parse_condition
 from posverify.language.walk import variables_of
 from posverify.smt.answers import Witness
 from posverify.smt.normal import normal_form
+from posverify.smt.search import Search
 from tests.smt.random_conditions import all_supports
 
 FIG_2A = "Z1 -> X -> Y; Z1 -> Z2 -> Y"
@@ -177,3 +179,13 @@ def test_exponentially_many_cliques_are_refused():
     edges = [(f"V{i}", f"V{j}") for i in range(60) for j in range(i) if i // 3 != j // 3]
     with pytest.raises(InputError, match="maximal cliques"):
         compare("P(V0, V1) > 0", "P(V0) > 0", Graph((), edges))
+
+
+def test_a_small_witness_is_kept_when_the_other_direction_takes_all_the_time(monkeypatch):
+    def exhaust(search):
+        search.deadline._end = 0
+        raise OutOfTime
+
+    monkeypatch.setattr(Search, "try_first_order", exhaust)
+    result = compare("P(X, Z) > 0", "P(X) > 0")
+    assert (result.relation, result.scope) == ("stronger", {"X": 2, "Z": 2})
