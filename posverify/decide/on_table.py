@@ -142,15 +142,20 @@ class TableDecider:
         effect = self._effect(cell, route, reading)
         return replace(effect, verdict="identified", estimate=effect.bounds[0], reason=reason)
 
+    @property
+    def _cause(self) -> str:
+        if self._choice.adjustments or self._choice.formulas:
+            return "the effect rests on cells that the data lack"
+        return "hidden confounding (a hedge) rules out a formula, even with no empty cell"
+
     def refute(self, effect: Effect) -> Effect:
         cell, pairs = effect.cell, self._pairs
         if cell in self._obstacles:
             return replace(effect, reason=self._obstacles[cell])
         if not (pairs.cannot_be_produced or any(r.contradicted for r in self._reasoners)):
             if pair := pairs.exact(cell, effect.violations.gaps, self._reasoners[0].doubtful()):
-                return replace(
-                    effect, verdict="not identifiable", certificate=pair, shown="same support"
-                )
+                refuted = replace(effect, verdict="not identifiable", reason=self._cause)
+                return replace(refuted, certificate=pair, shown="same support")
             self._reasoners[-1].settle_doubts(pairs.sign_of)
             effect = self.identify(cell)
             if effect.verdict != "unknown":
@@ -167,8 +172,8 @@ class TableDecider:
                     verdict="not identifiable",
                     certificate=pair,
                     shown="covers the rows",
-                    reason="no model of the graph has exactly this support; in the pair, every row "
-                    "seen is possible and the violating strata stay empty",
+                    reason=f"{self._cause}; no model of the graph has exactly this support, so in "
+                    "the pair every row seen is possible and the violating strata stay empty",
                 )
         if forced:
             reason = (

@@ -75,8 +75,8 @@ def settings(symbols: Iterable[t.Symbol], domains: Domains) -> Iterator[_Scope]:
 class Evaluator:
     """Evaluates on one source, remembering subterms from call to call.
 
-    With `skip_undefined`, a sum leaves out its undefined terms and notes the empty conditioning
-    events in `gaps`. For a formula made of probabilities this gives a lower bound.
+    With `skip_undefined`, a sum leaves out its undefined terms and notes the values behind
+    them in `gaps`. For a formula made of probabilities this gives a lower bound.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class Evaluator:
 
     @property
     def gaps(self) -> list[tuple[t.Fixed, ...]]:
-        """The empty conditioning events that were skipped, in a fixed order."""
+        """The values at which a denominator was zero and its term skipped, in a fixed order."""
         events = (
             _event(terms, dict(zip(terms, cell, strict=True)))
             for terms, cells in self._gaps.items()
@@ -150,6 +150,9 @@ class Evaluator:
         if isinstance(node, t.Quotient):
             bottom = yield self._exact._visit(node.denominator, scope)
             top = yield self._visit(node.numerator, scope)
+            if bottom == 0 and self._undefined is not None:
+                stated = (term for term in terms_of(node.denominator) if type(term) is t.Fixed)
+                self._note_gap((*sorted(node.denominator.free), *sorted(set(stated))), scope)
             return top / bottom if bottom and top is not None else self._undefined
         parts = []
         # What is subtracted must be whole, or the result would be no lower bound.
@@ -232,10 +235,13 @@ class Evaluator:
         if not bottom:
             if self._undefined is None:
                 return [(c, None) for c in product(*(self.source.domains[s.name] for s in new))]
-            self._gaps.setdefault(node.given, set()).add(_getter(node.given)(scope))
+            self._note_gap(node.given, scope)
             return []
         tops = self._weights(_stated(node, new), new, do, scope)
         return [(cell, Fraction(top, bottom)) for cell, top in tops.items()]
+
+    def _note_gap(self, event: tuple[t.Term, ...], scope: _Scope) -> None:
+        self._gaps.setdefault(event, set()).add(_getter(event)(scope))
 
     def _weights(
         self,

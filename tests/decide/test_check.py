@@ -242,3 +242,11 @@ def test_the_command_writes_its_files(tmp_path, monkeypatch):
     assert [row["never X=1"] for row in flags] == GAPPED["Z"]
     assert CliRunner().invoke(command, "replay p.json").exit_code == 0
     assert CliRunner().invoke(command, "check backdoor --data d.csv --flags d.csv").exit_code == 2
+
+
+def test_a_zero_denominator_is_a_violation():
+    data = table("W R X Y", "0000 0001 1000 1001 0111 0100")
+    (effect,) = check("napkin", CELL, data).effects
+    assert effect.verdict == "not identifiable" and effect.violations.strata > 0
+    (effect,) = check("napkin", CELL, table("W R X Y", "0000 1001"), domains={"X": 2}).effects
+    assert list(map(str, effect.violations.rules)) == ["X=1 never occurs: 2 people, 100.0%"]
