@@ -85,7 +85,11 @@ class Network:
     def ancestors(self, names: Iterable[str], cut: Collection[str] = ()) -> list[str]:
         """These names and their ancestors, stopping short of those that are `cut`."""
         found = reachable(names, lambda name: () if name in cut else self.inputs[name])
-        return [name for name in self.inputs if name in found and name not in cut]
+        return sorted(found.difference(cut), key=self._position.__getitem__)
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.inputs)}
 
     @cached_property
     def readers(self) -> dict[str, list[str]]:
@@ -127,11 +131,13 @@ class Network:
     def unreached(self, query: Query) -> dict[str, Array]:
         """The rows that no observation reaches, in the mechanisms that the treatments can sway."""
         swayed = reachable(query.treatments, self.readers.__getitem__)
+        positive = {name for name, table in self.tables.items() if table.all()}
         masks = {}
         for name in self.acting(query):
             if name in swayed:
                 inputs = self.inputs[name]
-                mask = ~self.possible(self.ancestors(inputs), inputs, {})
+                # What lies behind a table with no zero cannot rule anything out.
+                mask = ~self.possible(self.ancestors(inputs, cut=positive), inputs, {})
                 if mask.any():
                     masks[name] = mask
         return masks

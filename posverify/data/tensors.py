@@ -24,6 +24,10 @@ def contract(factors: Sequence[Factor], keep: Sequence[str], deadline: Deadline)
     sizes = {
         n: size for names, table in factors for n, size in zip(names, table.shape, strict=True)
     }
+    if len(sizes) > _MOST_AXES and (flat := {name: 0 for name in sizes if sizes[name] == 1}):
+        kept = [name for name in keep if name not in flat]
+        result = contract([fix(factor, flat) for factor in factors], kept, deadline)
+        return result.reshape([sizes[name] for name in keep])
     if len(sizes) <= _MOST_AXES and prod(sizes.values()) <= _SMALL:
         deadline.check()
         return _merge(factors, keep, sizes)

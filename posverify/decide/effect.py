@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -133,3 +134,6 @@ class Decider(Protocol):
 
     def refute(self, effect: Effect) -> Effect:
         """For an `unknown` effect: `not identifiable` with a pair, or why none is given."""
+
+    def other_pairs(self, effect: Effect) -> Iterator[Pair]:
+        """More pairs for a refuted effect, for a contrast that its own pair does not move."""

@@ -4,7 +4,7 @@ With no latents, the observations fix every row of every mechanism that they rea
 polynomial in the other rows, and is identified exactly when that polynomial is constant.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
@@ -14,7 +14,7 @@ import numpy as np
 from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism
 from posverify.checker.model import Model
-from posverify.checker.pair import observed_difference
+from posverify.checker.pair import Pair, observed_difference
 from posverify.data.network import Network
 from posverify.data.strata import Gap
 from posverify.data.table import Array, Table
@@ -25,10 +25,11 @@ from posverify.decide.violations import Violations, tidy
 from posverify.language import terms as t
 from posverify.language.query import Domains, Query
 from posverify.witness.assemble import certify, completed
-from posverify.witness.free_rows import differ_in_a_free_row
+from posverify.witness.free_rows import differ_in_a_free_row, generic
 
 _MOST_MONOMIALS = 50_000
-_REGARDLESS = "the intervention reaches rows that no observation does, but they cancel out"
+_UNREACHED = "the intervention reaches rows that no observation does"
+_REGARDLESS = f"{_UNREACHED}, but they cancel out"
 
 
 @dataclass(frozen=True)
@@ -135,25 +136,32 @@ class NetworkDecider:
         return Gap(tuple(t.Fixed(n, cell.values[n]) for n in inputs if n in do), strata)
 
     def refute(self, effect: Effect) -> Effect:
-        cell = effect.cell
         if effect.reason:
             return effect
-        if found := differ_in_a_free_row(self._network, self._free, cell, np.random.default_rng(0)):
-            first, second = (
-                completed(
-                    self.domains, {}, self._refilled(one), self.deadline, self.model.mechanisms
-                )
-                for one in found
-            )
-            pair = certify(self.graph, cell, (first, second))
-            if pair and not observed_difference(self.model, first):
-                return replace(
-                    effect, verdict="not identifiable", certificate=pair, shown="same distribution"
-                )
-        elif (value := self._constant(cell)) is not None:
+        rng = np.random.default_rng(0)
+        found = differ_in_a_free_row(self._network, self._free, effect.cell, rng)
+        if found and (pair := self._checked(effect.cell, found)):
+            refuted = replace(effect, verdict="not identifiable", reason=_UNREACHED)
+            return replace(refuted, certificate=pair, shown="same distribution")
+        if (value := self._constant(effect.cell)) is not None:
             return _identified(effect, value, _REGARDLESS)
         reason = "the rows that no observation reaches seem to cancel out, but that was not proved"
         return replace(effect, reason=reason)
+
+    def other_pairs(self, effect: Effect) -> Iterator[Pair]:
+        """Two unrelated fillings, which move whatever the free rows can move."""
+        rng = np.random.default_rng(1)
+        one, other = (generic(self._network, self._free, rng) for _ in range(2))
+        if pair := self._checked(effect.cell, (one, other)):
+            yield pair
+
+    def _checked(self, cell: Query, found: tuple[Network, Network]) -> Pair | None:
+        first, second = (
+            completed(self.domains, {}, self._refilled(one), self.deadline, self.model.mechanisms)
+            for one in found
+        )
+        pair = certify(self.graph, cell, (first, second))
+        return None if observed_difference(self.model, first) else pair
 
     def _refilled(self, network: Network) -> dict[str, Mechanism]:
         return {name: m for name, m in network.parts()[1].items() if name in self._free}

@@ -1,11 +1,12 @@
 """Verdicts on a table, which is judged by its support."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from posverify.checker.inference import TooLarge
+from posverify.checker.pair import Pair
 from posverify.data.table import Table
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.adjusting import Adjustment
@@ -35,6 +36,7 @@ class TableDecider:
     ) -> None:
         self.graph, self.query, self.table = graph, query, table
         self.deadline, self.named = deadline, named
+        self.by_cells = True
         self._choice = Choice(graph, query, table, deadline)
         self._pairs = TablePairs(graph, table, deadline)
         #: Why a cell that is not yet identified must stay unknown.
@@ -55,7 +57,11 @@ class TableDecider:
         parts = dict.fromkeys(
             map(graph.sort, (ancestors, graph.ancestors(graph.district(ancestors))))
         )
-        return [CellByCell(graph.subgraph(part), self.table, self.deadline) for part in parts]
+        return [
+            CellByCell(graph.subgraph(part), self.table, self.deadline)
+            for part in parts
+            if self.by_cells
+        ]
 
     @cached_property
     def _choice_for_given(self) -> Choice:
@@ -148,15 +154,25 @@ class TableDecider:
             return "the effect rests on cells that the data lack"
         return "hidden confounding (a hedge) rules out a formula, even with no empty cell"
 
+    def _exact_pairs(self, effect: Effect) -> Iterator[Pair]:
+        wishes = [cell for reasoner in self._reasoners[:1] for cell in reasoner.doubtful()]
+        return self._pairs.exact(effect.cell, effect.violations.gaps, wishes)
+
+    def other_pairs(self, effect: Effect) -> Iterator[Pair]:
+        if effect.shown == "same support":
+            return self._exact_pairs(effect)
+        return self._pairs.covering(effect.cell, effect.violations.gaps)
+
     def refute(self, effect: Effect) -> Effect:
         cell, pairs = effect.cell, self._pairs
         if cell in self._obstacles:
             return replace(effect, reason=self._obstacles[cell])
         if not (pairs.cannot_be_produced or any(r.contradicted for r in self._reasoners)):
-            if pair := pairs.exact(cell, effect.violations.gaps, self._reasoners[0].doubtful()):
+            if pair := next(self._exact_pairs(effect), None):
                 refuted = replace(effect, verdict="not identifiable", reason=self._cause)
                 return replace(refuted, certificate=pair, shown="same support")
-            self._reasoners[-1].settle_doubts(pairs.sign_of)
+            for reasoner in self._reasoners[-1:]:
+                reasoner.settle_doubts(pairs.sign_of)
             effect = self.identify(cell)
             if effect.verdict != "unknown":
                 return effect
@@ -166,7 +182,7 @@ class TableDecider:
             gaps = reading.violations.gaps
             if found := forced_cell(self.graph, self.table, gaps, self.deadline):
                 forced = forced or found
-            elif pair := pairs.covering(cell, gaps):
+            elif pair := next(pairs.covering(cell, gaps), None):
                 return replace(
                     self._effect(cell, route, reading),
                     verdict="not identifiable",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import permutations
+from itertools import chain, islice, permutations
 from typing import Any, Literal
 
 from posverify.checker.inference import TooLarge
@@ -20,7 +20,9 @@ from posverify.language.query import Domains, Query
 
 #: With more treatment levels than this, each is contrasted only with the first.
 MOST_PAIRED_LEVELS = 12
+_MOST_PAIRS = 4
 
+MorePairs = Callable[[Effect], Iterator[Pair]]
 Bounds = tuple[float, float]
 Population = Literal["everyone", "treated", "overlap"]
 
@@ -137,7 +139,7 @@ def mean_sides(effects: Sequence[Effect]) -> list[Side]:
     return [Side(arm, [float(*e.outcome.values()) for e in arm]) for arm in arms.values()]
 
 
-def contrasts(sides: Sequence[Side]) -> Iterator[Quantity]:
+def contrasts(sides: Sequence[Side], more: MorePairs) -> Iterator[Quantity]:
     """Each treatment level less each other, at the same outcome and conditions."""
     alike: dict[object, list[Side]] = {}
     for side in sides:
@@ -145,11 +147,18 @@ def contrasts(sides: Sequence[Side]) -> Iterator[Quantity]:
         alike.setdefault((cell.given, cell.outcome), []).append(side)
     for levels in alike.values():
         few = len(levels) <= MOST_PAIRED_LEVELS
+        done: dict[tuple[Side, ...], Quantity] = {}
         for pair in permutations(levels, 2) if few else ((side, levels[0]) for side in levels[1:]):
-            yield _with_other_populations(quantity(*pair))
+            if reverse := done.get(pair[::-1]):
+                low, high = (tidy(-end) for end in reverse.bounds[::-1])
+                estimate = None if reverse.estimate is None else low
+                done[pair] = replace(reverse, sides=pair, bounds=(low, high), estimate=estimate)
+            else:
+                done[pair] = quantity(pair, more)
+            yield _with_other_populations(done[pair])
 
 
-def quantity(*sides: Side) -> Quantity:
+def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
     effects = [effect for side in sides for effect in side.effects]
     bounds = difference([side.bounds(lambda effect: effect.bounds) for side in sides])
     verdicts = {effect.verdict for effect in effects}
@@ -159,16 +168,16 @@ def quantity(*sides: Side) -> Quantity:
     if "undefined" in verdicts:
         reason = next(effect.reason for effect in effects if effect.verdict == "undefined")
         return Quantity(sides, "undefined", bounds, reason=reason)
-    pairs: Mapping[int, Pair] = {
-        id(e.certificate.models): e.certificate for e in effects if e.certificate
-    }
-    for pair in pairs.values():
-        try:
+    refuted = {id(e.certificate.models): (e, e.certificate) for e in effects if e.certificate}
+    own = [pair for _, pair in refuted.values()]
+    others = (pair for effect, _ in refuted.values() for pair in islice(more(effect), _MOST_PAIRS))
+    try:
+        for pair in chain(own, others):
             first, second = (_value_in(model, sides) for model in pair.models)
-        except (OutOfTime, TooLarge) as error:
-            return Quantity(sides, "unknown", bounds, reason=str(error))
-        if first != second:
-            return Quantity(sides, "not identifiable", bounds, certificate=pair)
+            if first != second:
+                return Quantity(sides, "not identifiable", bounds, certificate=pair)
+    except (OutOfTime, TooLarge) as error:
+        return Quantity(sides, "unknown", bounds, reason=str(error))
     reason = "it rests on effects that are not identified, but no pair that was found moves it"
     return Quantity(sides, "unknown", bounds, reason=reason)
 

@@ -99,6 +99,8 @@ def _facts(effect: Effect) -> Iterator[tuple[str, str]]:
         text = f"two models {SHOWN[effect.shown]} and disagree on the effect"
         if effect.shown == "covers the rows":
             text += " (no model of the graph has exactly this support)"
+        if effect.route == "consistency" and effect.reason:
+            yield "why", effect.reason.partition(";")[0]
         yield "proof", text
     elif effect.reason:
         yield "why", effect.reason

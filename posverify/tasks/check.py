@@ -13,6 +13,7 @@ from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.decide import quantities
 from posverify.decide.bootstrap import with_intervals
 from posverify.decide.effect import Decider, Effect
+from posverify.decide.on_declared import DeclaredDecider
 from posverify.decide.on_network import NetworkDecider
 from posverify.decide.on_table import TableDecider
 from posverify.decide.verdicts import Progress, identify_all, refute_all
@@ -25,7 +26,6 @@ from posverify.language.query import Domains, Query, as_domains, as_query, compl
 from posverify.language.terms import Fixed, Prob
 from posverify.tasks import check_inputs as inputs
 from posverify.tasks.check_result import Check
-from posverify.witness.assemble import extended
 
 
 def check(
@@ -117,7 +117,7 @@ class _Job:
         query = inputs.in_spelling_of(self.query, model.domains)
         decider = NetworkDecider(model, query, Deadline(self.timeout))
         effects = self._refuted(decider, self._identified(decider, query))
-        return self._summed_up(Check(self.graph, query, "network", model.domains, effects))
+        return self._summed_up(Check(self.graph, query, "network", model.domains, effects), decider)
 
     def on_declared(self, stated: Domains) -> Check:
         graph = self.graph
@@ -126,30 +126,24 @@ class _Job:
         domains = complete_domains(graph.nodes, {}, [self.query.formula, *events]) | dict(stated)
         query = inputs.in_spelling_of(self.query, domains)
         patterns = declared.matched(self.patterns, domains)
-        part = graph.subgraph(graph.ancestors(self._needed))
-        table = declared.all_but({name: domains[name] for name in part.nodes}, patterns)
-        decider = self._decider(graph.hide(set(graph.nodes) - set(part.nodes)), query, table)
-        effects = [
-            replace(
-                effect,
-                estimate=None,
-                bounds=(0.0, 1.0),
-                violations=replace(effect.violations, impossible=patterns, measured=False),
-                certificate=effect.certificate and extended(effect.certificate, graph, domains),
-            )
-            for effect in self._refuted(decider, self._identified(decider, query))
-        ]
+        decider = DeclaredDecider(graph, query, domains, patterns, self._needed, self._decider)
+        effects = self._refuted(decider, self._identified(decider, query))
         notes = ["There are no data, so there are verdicts but no estimates."]
-        if assumed := [name for name in part.nodes if name not in stated]:
+        if assumed := [name for name in decider.relevant if name not in stated]:
             notes.append(
                 f"No domain was given for {listing(assumed)}; the result lists those assumed."
             )
-        return self._summed_up(
-            Check(graph, query, "declared support", domains, effects, notes=notes)
-        )
+        if decider.merged:
+            notes.append(
+                f"The strata are not split by {listing(decider.merged)}, which may take any value."
+            )
+        result = Check(graph, query, "declared support", domains, effects, notes=notes)
+        return self._summed_up(result, decider)
 
     def on_source(self, source: Source) -> Check:
         numeric = self.query.outcomes if self.means_only else ()
+        if not numeric and (name := self.query.outcomes[0]) in source.continuous:
+            raise InputError(f"{source.flawed[name]} For its mean alone, use --mean (mean=True).")
         choices = inputs.column_choices(self.graph, self.query, source, self._needed)
         for hidden in dict.fromkeys(map(frozenset, choices)):
             graph = self.graph.hide(hidden) if hidden else self.graph
@@ -174,7 +168,7 @@ class _Job:
                 f"so they were treated as unobserved: {listing(sorted(hidden))}."
             )
         result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
-        return self._summed_up(replace(result, notes=notes))
+        return self._summed_up(replace(result, notes=notes), decider)
 
     @property
     def _needed(self) -> set[str]:
@@ -197,7 +191,7 @@ class _Job:
     def _refuted(self, decider: Decider, effects: list[Effect]) -> list[Effect]:
         return refute_all(decider, effects, self.means_only, self.progress)
 
-    def _summed_up(self, result: Check) -> Check:
+    def _summed_up(self, result: Check, decider: Decider) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
         effects = () if self.means_only else result.effects
         numeric = result.basis != "declared support" and quantities.has_mean(
@@ -207,14 +201,17 @@ class _Job:
         whole = replace(
             result,
             effects=effects,
-            contrasts=list(quantities.contrasts(quantities.cell_sides(effects))),
-            means=[quantities.quantity(side) for side in sides],
-            mean_contrasts=list(quantities.contrasts(sides)),
+            contrasts=list(
+                quantities.contrasts(quantities.cell_sides(effects), decider.other_pairs)
+            ),
+            means=[quantities.quantity((side,), decider.other_pairs) for side in sides],
+            mean_contrasts=list(quantities.contrasts(sides, decider.other_pairs)),
             notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
         )
-        for effect in result.effects:
-            if effect.certificate:
-                effect.certificate.lift_deadline()
+        answers = (result.effects, whole.contrasts, whole.means, whole.mean_contrasts)
+        for pair in (answer.certificate for group in answers for answer in group):
+            if pair:
+                pair.lift_deadline()
         return whole
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
+from posverify.checker.inference import picker
 from posverify.checker.mechanism import Mechanism, Row, uniform
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
@@ -73,10 +74,22 @@ def models_of(
 
 
 def extended(pair: Pair, graph: Graph, domains: Domains) -> Pair:
-    """A pair for an ancestral part of a graph, with the other variables as uniform noise."""
-    if pair.domains.keys() == domains.keys():
-        return replace(pair, graph=graph)
-    first, second = (completed(domains, m.latents, m.mechanisms, Deadline()) for m in pair.models)
-    whole = certify(graph, pair.query, (first, second), pair.condition)
-    assert whole, "noise that nothing reads changes neither the observations nor the effect"
-    return whole
+    """The pair on a larger graph. Variables that it lacks, or holds constant, become noise."""
+    constant = {name for name, values in pair.domains.items() if values != domains[name]}
+
+    def whole(model: Model) -> Model:
+        mechanisms = {}
+        for name, old in model.mechanisms.items():
+            if name not in constant:
+                inputs = tuple(other for other in old.inputs if other not in constant)
+                rows = dict(
+                    zip(map(picker(old.inputs, inputs), old.rows), old.rows.values(), strict=True)
+                )
+                mechanisms[name] = Mechanism(inputs, rows, old.otherwise)
+        return completed(domains, model.latents, mechanisms, Deadline())
+
+    found = certify(
+        graph, pair.query, (whole(pair.models[0]), whole(pair.models[1])), pair.condition
+    )
+    assert found, "noise that nothing reads changes neither the observations nor the effect"
+    return found

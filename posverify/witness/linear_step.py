@@ -65,7 +65,7 @@ def _blocks(
     scope = {other for member in district for other in (*network.inputs[member], member)}
     rest = [n for n in network.inputs if n in scope and n in observed and n not in (*parents, name)]
     table = network.tables[name]
-    if table.size * prod(len(observed[other]) for other in rest) > MAX_ENTRIES:
+    if table.size * prod(len(observed[other]) for other in rest) > MAX_ENTRIES or len(rest) > 30:
         return
     others = [other for other in network.ancestors(scope) if other not in district]
     cells = [*parents, *rest, name] if name in observed else rest

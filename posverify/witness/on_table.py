@@ -82,14 +82,12 @@ class TablePairs:
             return "no formula was found, and no model with this support, though one may exist"
         return "no formula was found, and no pair of models with this support"
 
-    def exact(self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells] = ()) -> Pair | None:
-        """A pair whose distribution has exactly the table's support."""
+    def exact(self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells]) -> Iterator[Pair]:
+        """Pairs whose distribution has exactly the table's support."""
         for models in self._exact_candidates(cell, gaps, wishes):
-            if (pair := certify(self.graph, cell, models)) and has_support_of(
-                models[0], self.table
-            ):
-                return pair
-        return None
+            pair = certify(self.graph, cell, models)
+            if pair and has_support_of(models[0], self.table):
+                yield pair
 
     def _exact_candidates(
         self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells]
@@ -98,7 +96,8 @@ class TablePairs:
         if self.is_full:
             yield from positive_models(graph, cell, table.domains, self.deadline)
         entries = sum(
-            prod(len(table.domains[n]) for n in graph.with_parents([v])) for v in graph.nodes
+            prod(max(2, len(table.domains[n])) for n in graph.with_parents([v]))
+            for v in graph.nodes
         )
         tangled = any(len(table.marginal(roots)) > _TANGLED for roots in wide.root_groups(graph))
         if (entries > _WIDE or tangled) and self._fits_simply:
@@ -110,13 +109,12 @@ class TablePairs:
                 models_of(found, table.domains) for found in self._search.pairs(cell, wishes=wishes)
             )
 
-    def covering(self, cell: Query, gaps: Sequence[Gap]) -> Pair | None:
-        """A pair in which every row of the table is possible, and the gaps stay empty."""
+    def covering(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Pair]:
+        """Pairs in which every row of the table is possible, and the gaps stay empty."""
         for models in self._covering_candidates(cell, gaps):
             pair = certify(self.graph, cell, models)
             if pair and self._keeps_empty(models, gaps) and allows_all_of(models[0], self.table):
-                return pair
-        return None
+                yield pair
 
     def _keeps_empty(self, models: Models, gaps: Sequence[Gap]) -> bool:
         return all(rules_out(models[0], gap.scope, gap.cells) for gap in gaps)

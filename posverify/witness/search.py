@@ -18,6 +18,8 @@ from posverify.witness.linear_step import step_unseen
 from posverify.witness.patterns import MAX_LITERALS, Cells, Demand, decide_pattern, find_pattern
 
 ROUNDS = 36
+#: An array can have 64 axes.
+_MOST_AXES = 60
 _CONFLICTS, _LEVELS, _GROWING_LITERALS = 3000, 10, 1_000_000
 #: After a first model is found, larger ones are tried only while they stay this cheap.
 _EXPLORING_LITERALS, _EXPLORING_ENTRIES = 150_000, 5_000
@@ -72,7 +74,9 @@ class Search:
     def _first_pattern(self, demand: Demand) -> Pattern:
         """Grow the latents from one value up. If that fails, the largest that can matter serve."""
         rng = np.random.default_rng(0)
-        if demand.literals(dict.fromkeys(demand.latents, 1)) > MAX_LITERALS:
+        axes = max(len(demand.inputs(name)) for name in demand.parents)
+        axes = max([axes, *(len(demand.latents_of(cells.members)) for cells in demand.impossible)])
+        if axes > _MOST_AXES or demand.literals(dict.fromkeys(demand.latents, 1)) > MAX_LITERALS:
             raise TooLarge("the mechanisms are too large to write out")
         largest: dict[str, Array] | bool = True
         for level in range(1, _LEVELS):

@@ -250,3 +250,29 @@ def test_a_zero_denominator_is_a_violation():
     assert effect.verdict == "not identifiable" and effect.violations.strata > 0
     (effect,) = check("napkin", CELL, table("W R X Y", "0000 1001"), domains={"X": 2}).effects
     assert list(map(str, effect.violations.rules)) == ["X=1 never occurs: 2 people, 100.0%"]
+
+
+def test_a_contrast_across_a_hedge_gets_a_pair_that_moves_it():
+    result = check("bow", None, table("X Y", "00 01 10 11 20 21"))
+    assert {c.verdict for c in [*result.contrasts, *result.mean_contrasts]} == {"not identifiable"}
+    for contrast in result.contrasts:
+        first, second = (
+            m.intervene(contrast.do).probability(contrast.outcome)
+            - m.intervene(contrast.versus).probability(contrast.outcome)
+            for m in contrast.certificate.models
+        )
+        assert first != second and contrast.certificate.flaw() is None
+
+
+@pytest.mark.parametrize(
+    ("more", "verdicts"),
+    [("", ["identified", "not identifiable"]), ("X <-> Z5 <-> Y", ["not identifiable"] * 2)],
+)
+def test_a_declared_support_with_many_covariates(more, verdicts):
+    group = "{" + " ".join(f"Z{n}" for n in range(30)) + "}"
+    graph = f"{group} -> {{X Y}}; X -> Y; {more}"
+    effects = check(graph, "P(Y=1 | do(X))", impossible="X=1, Z0=1").effects
+    assert [effect.verdict for effect in effects] == verdicts
+    model = effects[1].certificate.models[0]
+    assert len(model.marginal(("X", "Z0", "Z7", "Y"))) == 12
+    assert posverify.replay(effects[1].certificate.to_dict()).valid
