@@ -8,7 +8,7 @@ import itertools
 import math
 import os
 import pickle
-import resource
+import signal
 import subprocess
 import sys
 import time
@@ -16,6 +16,14 @@ import warnings
 from pathlib import Path
 
 from inputs import CONFOUNDERS, STUDY, study_frame
+from machine import peak_bytes
+
+# A running timer makes the process's own CPU clock coarse, so that one reads the thread's.
+CLOCKS = {
+    "CPU": (time.thread_time, signal.ITIMER_PROF),
+    "CPU of all threads": (time.process_time, signal.ITIMER_PROF),
+    "wall": (time.perf_counter, signal.ITIMER_REAL),
+}
 
 
 def our_identify(nodes, directed, bidirected, treatment, method):
@@ -181,24 +189,24 @@ def _process(*words):
 
 
 def serve(name, clock):
-    """Answer each input on stdin with a signal at the start, then its seconds, result and peak."""
+    """Answer each input on stdin with its seconds, its result and the peak of memory."""
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
-    now = time.process_time if clock == "CPU" else time.perf_counter
+    now, timer = CLOCKS[clock]
     while sys.stdin.buffer.peek():
-        run = globals()[name](*pickle.load(sys.stdin.buffer))
+        arguments, limit = pickle.load(sys.stdin.buffer)
+        run = globals()[name](*arguments)
         # What the imports and the inputs left behind is no part of the job.
         gc.freeze()
-        replies.write(b".")
+        # Nothing handles the timer's signal, so it ends the process, even inside a solver.
+        signal.setitimer(timer, limit)
         start = now()
         answer = run()
         seconds = now() - start
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        signal.setitimer(timer, 0)
         answer = answer.to_dict() if hasattr(answer, "to_dict") else answer
-        replies.write(
-            pickle.dumps((seconds, answer, peak * (1 if sys.platform == "darwin" else 1024)))
-        )
+        replies.write(pickle.dumps((seconds, answer, peak_bytes())))
 
 
 if __name__ == "__main__":

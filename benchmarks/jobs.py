@@ -32,11 +32,12 @@ class Job:
     runs: int
     #: Seconds after which a rival is stopped.
     limit: float = 10
-    #: "wall" where threads or other processes do some of the work.
+    #: One of `contestants.CLOCKS`: "wall" where other processes may do some of the work.
     clock: str = "CPU"
     most_bytes: int | None = None
-    #: The arguments of the rivals' untimed first run, where a usual input would take too long.
-    warm_up: tuple | None = None
+    #: For the untimed first run, where a usual input would take too long.
+    draw_small: Callable | None = None
+    rival_warm_up: tuple | None = None
 
 
 def _draw_effect(size, case, method, rng, folder):
@@ -72,7 +73,7 @@ def _identify_jobs():
         ("hedge", "auto", "hedge", "hedge"),
         ("c-factors", "identify+", "plus", 'no adjustment, `method="identify+"`'),
     ]
-    runs = {10: 201, 30: 31, 100: 9, 300: 3, 1000: 1}
+    runs = {10: 401, 30: 31, 100: 9, 300: 3, 1000: 1}
     for (case, method, name, title), size in product(cases, runs):
         rivals = {"causaleffect": "causaleffect_identify", "y0": "y0_identify"}
         yield Job(
@@ -84,7 +85,7 @@ def _identify_jobs():
             _effect_is_right,
             target=2 if size == 10 else 10,
             runs=runs[size],
-            warm_up=(["X", "Y"], [("X", "Y")], [], "X", method) if size > 100 else None,
+            draw_small=partial(_draw_effect, min(size, 30), case, method),
         )
 
 
@@ -120,20 +121,21 @@ def _frame_jobs():
             _frame_is_right,
             target,
             runs,
-            warm_up=(20_000, 0, cells),
+            clock="CPU of all threads",
+            draw_small=lambda *_, cells=cells: (20_000, 0, cells),
         )
 
 
-def _draw_csv(used, rng, folder):
+def _draw_csv(rows, used, rng, folder):
     """One file serves every run, since it takes longer to write than to count."""
-    if not (files := list(folder.glob("*.csv"))):
-        files = [folder / f"{rng.getrandbits(32)}.csv"]
-        write_study(files[0], CSV_ROWS, 20, int(files[0].stem))
+    if not (files := list(folder.glob(f"*.{rows}.csv"))):
+        files = [folder / f"{(seed := rng.getrandbits(32))}.{rows}.csv"]
+        write_study(files[0], rows, 20, seed)
     return str(files[0]), [f"C{n}" for n in range(used - 8)]
 
 
 def _csv_is_right(arguments, ours, theirs):
-    seed = int(Path(arguments[0]).stem)
+    seed = int(Path(arguments[0]).name.partition(".")[0])
     counts = sum(_counts(10**6, [seed, start]) for start in range(0, CSV_ROWS, 10**6))
     return all(rows == CSV_ROWS for rows in theirs) and abs(ours - _adjusted(counts)) < 1e-9
 
@@ -143,14 +145,15 @@ def _csv_jobs():
         yield Job(
             f"csv-{used}",
             f"`check`, CSV of {CSV_ROWS:,} × 20, {used} columns in the graph",
-            partial(_draw_csv, used),
+            partial(_draw_csv, CSV_ROWS, used),
             "our_csv",
             {"DuckDB's group-by": "duckdb_csv"},
             _csv_is_right,
             target=1 / 1.5,
-            runs=3,
+            runs=3 if used == 8 else 1,
             limit=60,
-            clock="wall",
+            clock="CPU of all threads",
+            draw_small=partial(_draw_csv, 20_000, used),
             most_bytes=2 * 10**9,
         )
 
@@ -195,7 +198,7 @@ def _solver_jobs():
         runs=3,
         limit=30,
         clock="wall",
-        warm_up=("P(X) > 0", "P(X) != 0", None, ["X"]),
+        rival_warm_up=("P(X) > 0", "P(X) != 0", None, ["X"]),
     )
     shapes = {"frontdoor": "ternary front-door", "napkin": "napkin"}
     for shape, all_treated in product(shapes, (False, True)):
@@ -210,7 +213,7 @@ def _solver_jobs():
             runs=3,
             limit=30,
             clock="wall",
-            warm_up=([("X", "Y")], [], "X", "Y", 2, False),
+            rival_warm_up=([("X", "Y")], [], "X", "Y", 2, False),
         )
 
 

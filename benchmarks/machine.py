@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+import resource
+import sys
 from pathlib import Path
 
 
@@ -14,6 +16,12 @@ def hardware():
     return (
         f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}, "
         f"Python {platform.python_version()}"
+    )
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
     )
 
 

@@ -6,13 +6,15 @@ python benchmarks/peers.py identify frame     the jobs whose names hold one of t
 
 import argparse
 import math
+import os
 import pickle
 import random
-import select
+import signal
 import subprocess
 import sys
 import tempfile
 import venv
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -50,27 +52,26 @@ class Worker:
 
     def __exit__(self, *_):
         if self._process:
-            self._process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
             self._process = None
 
     def run(self, arguments, limit):
         """The seconds, the answer and the peak of memory, or `None` if the limit was reached."""
         if not self._process:
-            pipe = subprocess.PIPE
-            self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe)
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self._process = subprocess.Popen(self._command, start_new_session=True, **pipes)
             if not self.run(self._warm_up, OUR_LIMIT):
-                return None
-        process = self._process
-        pickle.dump(arguments, process.stdin)
-        process.stdin.flush()
-        process.stdout.raw.read(1)
-        if not select.select([process.stdout], [], [], limit)[0]:
-            return self.__exit__()
+                raise Failed(f"{self._contestant} took over {OUR_LIMIT} s to warm up")
         try:
-            return pickle.load(process.stdout)
-        except EOFError:
-            raise Failed(f"{self._contestant} failed") from None
+            pickle.dump((arguments, limit), self._process.stdin)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+        except (EOFError, BrokenPipeError):
+            if -self._process.wait() not in (signal.SIGPROF, signal.SIGALRM):
+                raise Failed(f"{self._contestant} failed") from None
+            return self.__exit__()
 
 
 def time_rivals(job, inputs, warm_up, peers):
@@ -79,10 +80,10 @@ def time_rivals(job, inputs, warm_up, peers):
     for name, contestant in job.rivals.items():
         python = sys.executable if name.startswith("our ") else peers
         times = [math.inf] * len(inputs)
-        with Worker(python, contestant, job.clock, job.warm_up or warm_up) as worker:
+        with Worker(python, contestant, job.clock, job.rival_warm_up or warm_up) as worker:
             for index, arguments in enumerate(inputs):
-                # Far behind another rival, it cannot be the one that counts.
-                limit = min([job.limit, *(1 + 2 * other[index] for other in seconds.values())])
+                # Behind another rival, it cannot be the one that counts.
+                limit = min([job.limit, *(0.5 + other[index] for other in seconds.values())])
                 if reply := worker.run(arguments, limit):
                     times[index] = reply[0]
                     answers[index].append(reply[1])
@@ -94,7 +95,8 @@ def time_rivals(job, inputs, warm_up, peers):
 
 def measure(job, rng, folder, peers):
     """The cells of the job's row, and whether all its answers were right."""
-    warm_up, *inputs = [job.draw(rng, folder) for _ in range(job.runs + 1)]
+    warm_up = (job.draw_small or job.draw)(rng, folder)
+    inputs = [job.draw(rng, folder) for _ in range(job.runs)]
     with Worker(sys.executable, job.ours, job.clock, warm_up) as worker:
         replies = [worker.run(arguments, OUR_LIMIT) for arguments in inputs]
     if None in replies:

@@ -28,6 +28,8 @@ class Bins:
                 if (cut := number(text)) is None:
                     raise InputError(f"the cut point {text!r} of {variable} is not a number")
                 cuts.append(cut)
+            if len(cuts) > MAX_CUTS:
+                break
         if not 1 <= len(cuts) <= MAX_CUTS:
             raise InputError(f"{variable} needs from 1 to {MAX_CUTS:,} cut points")
         if any(low >= high for low, high in pairwise(cuts)):

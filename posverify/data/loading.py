@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import get_args
 
@@ -14,6 +15,7 @@ from posverify.data.header import locate
 from posverify.data.levels import Rules
 from posverify.data.source import Missing, Source
 from posverify.errors import InputError, listing
+from posverify.language.query import MAX_DOMAIN
 
 __all__ = ["Missing", "Source", "match_value", "open_table"]
 
@@ -102,7 +104,9 @@ def _by_node(given: object, nodes: Sequence[str], option: str) -> list[tuple[str
 def _domain(name: str, given: object) -> tuple[str, ...]:
     if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"the values of {name} must be a list, not {type(given).__name__}")
-    values = tuple(standard(written(value)) for value in given)
+    values = tuple(standard(written(value)) for value in islice(given, MAX_DOMAIN + 1))
+    if len(values) > MAX_DOMAIN:
+        raise InputError(f"{name} has more than the limit of {MAX_DOMAIN:,} values")
     if not values or "" in values or len(set(values)) < len(values):
         raise InputError(f"the values of {name} must be different and not empty: {listing(values)}")
     return values

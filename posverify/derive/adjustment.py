@@ -79,14 +79,17 @@ class _MoralGraph:
         self.holding: dict[str, list[int]] = {node: [] for node in kept}
         # Only an arrow out of a treatment is ever cut.
         trimmed = {child for node in self.treatments for child in graph.children[node]}
-        for number, district in enumerate(graph.districts(kept)):
-            clique = set(district)
-            for node in district:
+        left = set(kept)
+        while left:
+            start = left.pop()
+            clique = graph.district([start], left) if graph.siblings[start] else {start}
+            left -= clique
+            for node in tuple(clique):
                 clique.update(cut.parents(graph, node) if node in trimmed else graph.parents[node])
             clique -= given
-            self.cliques.append(clique)
             for node in clique:
-                self.holding[node].append(number)
+                self.holding[node].append(len(self.cliques))
+            self.cliques.append(clique)
 
     def spread(self, start: Iterable[str], walls: set[str]) -> tuple[set[str], set[str]]:
         """All that can be reached without crossing a wall, and the walls that were met."""
@@ -142,7 +145,9 @@ def minimal_adjustment_set(
 
     Nearest the outcomes is furthest from the treatments, where overlap is likeliest (D.1).
     """
-    return next(minimal_adjustment_sets(graph, treatments, outcomes, given, allowed), None)
+    criterion = _Criterion(graph, treatments, outcomes, given)
+    found = _MoralGraph(criterion, allowed).nearest(criterion.outcomes)
+    return None if found is None else tuple(sorted(found))
 
 
 def minimal_adjustment_sets(

@@ -46,7 +46,7 @@ def short_formula(graph: Graph, query: Query) -> Short | Hedge:
         mediators := front_door_set(graph, {*last.treatments}, {*last.outcomes})
     ):
         return Short(front_door_formula(last, mediators), "front door", mediators)
-    if max(stage.depth for stage in plan.targets) > _DEEPEST_TIDIED:
+    if max([stage.depth for stage in plan.targets]) > _DEEPEST_TIDIED:
         from posverify.derive.q_decomposition import Decomposer
 
         return Short(Decomposer(plan).effect(last.outcomes).formula, "c-factors")

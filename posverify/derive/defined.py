@@ -25,7 +25,7 @@ def where_defined(formula: t.Formula, first: Iterable[t.Term] = ()) -> t.Conditi
     """
     writer = _Writer(frozenset(first))
     try:
-        return writer.all_of(writer.signs(formula, [])[1])
+        return writer.all_of(writer.signs(formula, [], is_whole=True)[1])
     except _Unsuited:
         return None
 
@@ -34,7 +34,9 @@ class _Writer:
     def __init__(self, first: Event) -> None:
         self._first = first
 
-    def signs(self, node: t.Formula, possible: list[Event]) -> tuple[t.Condition, list[_Need]]:
+    def signs(
+        self, node: t.Formula, possible: list[Event], is_whole: bool = False
+    ) -> tuple[t.Condition, list[_Need]]:
         """When it is zero, and what it needs to be defined, given some possible events."""
         symbols: tuple[t.Symbol, ...] = ()
         if type(node) is t.Sum:
@@ -44,12 +46,13 @@ class _Writer:
             raise _Unsuited
         factors = node.factors if type(node) is t.Product else (node,)
         zeros, impossible, needs = self._factors(factors, possible)
-        zero = t.for_all(symbols, t.any_of(zeros))
+        # Nothing asks when the whole formula is zero.
+        zero = t.FALSE if is_whole else t.for_all(symbols, t.any_of(zeros))
         if not needs:
             return zero, []
         kept = _strongest([need for own in needs.values() for need in own])
         # A factor that is zero is defined, so it is no excuse if all that is needed is its own.
-        idle = [z for z, own in needs.items() if all(need in own for need in kept)]
+        idle = [z for z, own in needs.items() if all(map(own.__contains__, kept))]
         excuses = [z for z in zeros if z not in idle] if idle else zeros
         if not excuses and not symbols:
             return zero, kept
@@ -79,7 +82,7 @@ class _Writer:
         impossible: dict[t.Condition, Event] = {}
         zero: t.Condition
         for event, factor in sure.items():
-            if not any(map(event.__lt__, sure if len(sure) <= FEW else ())):
+            if not (1 < len(sure) <= FEW and any(map(event.__lt__, sure))):
                 joint = t.Prob(self._ordered(factor.terms)) if factor.given else factor
                 zeros[factor] = zero = t.Comparison(joint, "=")
                 impossible[zero] = event

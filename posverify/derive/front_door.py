@@ -12,14 +12,15 @@ _ROUNDS = 6
 
 def front_door_set(graph: Graph, treatments: set[str], outcomes: set[str]) -> tuple[str, ...]:
     """Mediators that meet the criterion, or none if none were found."""
-    between = graph.descendants(treatments) & graph.ancestors(outcomes)
     # A back-door path from a treatment climbs to an ancestor, may cross one `<->`, and descends.
     above = graph.ancestors(treatments)
     tops = above.union(*[graph.siblings[node] for node in above]) - treatments
     behind = graph.descendants(tops, graph.position.keys() - treatments)
-    candidates = between - outcomes - treatments - behind
-    # Being joined to an outcome by `<->` rules a mediator out, and is quick to see.
-    candidates = candidates.difference(*[graph.siblings[node] for node in outcomes])
+    barred = behind.union(outcomes, *[graph.siblings[node] for node in outcomes])
+    if not outcomes.isdisjoint(graph.descendants(treatments, barred)):
+        return ()
+    between = graph.descendants(treatments) & graph.ancestors(outcomes)
+    candidates = between - treatments - barred
     for _ in range(_ROUNDS):
         reached = graph.descendants(treatments, between - candidates)
         if reached & outcomes:

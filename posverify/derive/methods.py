@@ -12,7 +12,7 @@ from posverify.derive.defined import where_defined
 from posverify.derive.plan import Hedge, Plan, unaffected_first
 from posverify.derive.reduce import exchanges, without_values
 from posverify.derive.simplify import closed, with_primes
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, kind_of, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
@@ -55,8 +55,10 @@ def solve(
     graph: Graph, query: Query, method: str = "auto", order: Sequence[str] | None = None
 ) -> Solution | Hedge:
     """Identify a query whose variables are in the graph. `order` is for Theorem 5.1."""
-    if method not in METHODS:
-        raise InputError(f"there is no method {method!r}; the methods are {listing(METHODS)}")
+    if not isinstance(method, str) or method not in METHODS:
+        raise InputError(
+            f"there is no method {kind_of(method)}; the methods are {listing(METHODS)}"
+        )
     if order is not None and method not in _ORDERED:
         raise InputError(f"an order applies only to the methods {listing(_ORDERED)}")
     general = without_values(query)
@@ -99,10 +101,16 @@ def _auto(graph: Graph, query: Query) -> Solution | Hedge:
             condition = t.Adj(asked.do, map(t.Symbol, through))
         return Solution(formula, condition, route, through, notes)
     primed = _primed(formula, query)
-    plain = tidied and not query.given and formula.free.issubset(query.terms)
-    if not (plain and (defined := where_defined(primed, query.terms))):
+    defined = where_defined(primed, query.terms) if tidied and not query.given else None
+    if defined is None:
         parts = [expand(formula, ">="), possible(graph, query.given, query.do)]
         defined = finished(both(parts), query)
+    elif extra := formula.free.difference(query.terms):
+        # An `exists` cannot move past a `forall`, so there is nothing more to simplify.
+        stuck = type(defined) is t.Forall
+        defined = (
+            t.exists(sorted(extra & defined.free), defined) if stuck else finished(defined, query)
+        )
     return Solution(primed, defined, route, through, notes)
 
 

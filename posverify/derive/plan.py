@@ -105,6 +105,9 @@ class Plan:
         """Every stage, each after its source."""
         found: dict[Stage, None] = {}
         for target in self.targets:
+            if not target.source:
+                found[target] = None
+                continue
             chain = []
             stage: Stage | None = target
             while stage and stage not in found:

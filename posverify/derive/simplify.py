@@ -140,12 +140,13 @@ def _zero_conditional(clause: c.Clause) -> t.Condition | None:
 
 def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:
     """Put primes on each bound symbol that hides another, unless the term is large."""
-    stack: list[t.Node] = [root]
-    for _ in range(_MOST_PRIMED):
-        stack += stack.pop().children
-        if not stack:
-            return cast(N, _prime(root, {}, root.free.union(reserved)))
-    return root
+    nodes: list[t.Node] = [root]
+    for node in nodes:
+        if type(node) is not t.Prob:
+            nodes += node.children
+            if len(nodes) > _MOST_PRIMED:
+                return root
+    return cast(N, _prime(root, {}, root.free.union(reserved)))
 
 
 def _prime(node: t.Node, names: dict[t.Term, Any], taken: frozenset[t.Term]) -> t.Node:
@@ -161,11 +162,12 @@ def _prime(node: t.Node, names: dict[t.Term, Any], taken: frozenset[t.Term]) -> 
         children = tuple([_prime(child, names, taken) for child in before])
         return node if children == before else node.with_children(children)
     inner, used = dict(names), set(taken)
+    symbols = []
     for symbol in node.symbols:
         if symbol in used:
             inner[symbol] = fresh(symbol.name, used)
-        used.add(inner.get(symbol, symbol))
-    symbols = [inner.get(symbol, symbol) for symbol in node.symbols]
+        symbols.append(inner.get(symbol, symbol))
+        used.add(symbols[-1])
     if isinstance(node, t.Adj):
         return t.Adj([inner.get(term, term) for term in node.terms], symbols)
     return type(node)(symbols, _prime(node.body, inner, frozenset(used)))

@@ -7,7 +7,7 @@ leave every factor of a product bounded, so the formula is right wherever it is 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from posverify.derive.groups import connected_groups
@@ -104,7 +104,8 @@ class _Writer:
         if len(factors) == 1 and summed.isdisjoint(free):
             return factors[0]
         heads = self.plan.sort([h for factor in factors for h in factor.heads if h not in summed])
-        formula = t.sum_over(self._symbols(free & summed), self._product(factors))
+        over = map(self._symbol, self.plan.sort(free & summed))
+        formula = t.sum_over(over, self._product(factors))
         return _Factor(heads, free - summed, formula)
 
     def _gather(self, factors: list[_Factor]) -> list[_Factor]:
@@ -141,23 +142,27 @@ class _Writer:
         return t.product(parts)
 
     def write(self, factor: _Factor) -> t.Formula:
-        return factor.formula or t.Prob(
-            self._symbols(factor.heads, reverse=True),
-            self._symbols(factor.free.difference(factor.heads), reverse=True),
+        heads, free, formula, _ = factor
+        if formula is not None:
+            return formula
+        symbol, position = self._symbol, self._position
+        return t.Prob(
+            map(symbol, sorted(heads, key=position, reverse=True) if len(heads) > 1 else heads),
+            map(symbol, sorted(free.difference(heads), key=position, reverse=True)),
         )
-
-    def _symbols(self, nodes: Iterable[str], reverse: bool = False) -> Iterable[t.Symbol]:
-        return map(self._symbol, sorted(nodes, key=self._position, reverse=reverse))
 
 
 def _without_barren(factors: list[_Factor], summed: set[str]) -> list[_Factor]:
     """Sum out, where that takes no `Sum`, the heads that no other factor reads."""
+    unread = {head for factor in factors for head in factor.heads if head in summed}
+    for heads, free, _, _ in factors:
+        unread -= free.difference(heads)
+    if not unread:
+        return factors
     uses: dict[str, int] = {}
     for factor in factors:
         for node in factor.free & summed:
             uses[node] = uses.get(node, 0) + 1
-    if 1 not in uses.values():
-        return factors
     kept = []
     for factor in reversed(factors):
         barren = {head for head in factor.heads if uses.get(head) == 1}

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from posverify.errors import InputError
 from posverify.graphs.drawing import Drawing
-from posverify.graphs.graph import MAX_EDGES
+from posverify.graphs.graph import MAX_EDGES, MAX_NODES
 from posverify.graphs.marks import Attributes, Link, assemble
 
 MAX_DEPTH = 100
@@ -31,6 +31,10 @@ _ARROWS = {
     **dict.fromkeys(("<->", "<-->", "↔", "⟷"), "<->"),
     **{arrow: arrow for arrow in ("--", "---", "@->", "<-@", "@-@", "@--", "--@")},
 }
+
+
+class PastLimit(InputError):
+    """The statements are well formed, but too many: no other format need be tried."""
 
 
 def parse_statements(
@@ -120,6 +124,10 @@ class _Parser:
         elif name[0] == "." and not name.strip("."):
             self.fail(index, f"unexpected {name}")
         if name not in self.nodes:
+            if len(self.nodes) == MAX_NODES:
+                self.fail(
+                    index, f"the graph has more than the limit of {MAX_NODES:,} nodes", PastLimit
+                )
             self.nodes[name] = self.defaults["node"]
         if self.stack:
             self.mentions.append(name)
@@ -130,7 +138,9 @@ class _Parser:
             if self.style is None:
                 self.style = {**self.defaults["edge"]}
             if len(self.links) + len(self.left) * len(names) > MAX_EDGES:
-                self.fail(index, f"the graph has more than the limit of {MAX_EDGES:,} edges")
+                self.fail(
+                    index, f"the graph has more than the limit of {MAX_EDGES:,} edges", PastLimit
+                )
             for left in self.left:
                 for right in names:
                     self.links.append((left, self.arrow, right, self.style))
@@ -280,10 +290,10 @@ class _Parser:
             [(labels[a], arrow, labels[b], style) for a, arrow, b, style in self.links],
         )
 
-    def fail(self, index: int, problem: str) -> NoReturn:
+    def fail(self, index: int, problem: str, error: type[InputError] = InputError) -> NoReturn:
         token = next(islice(TOKEN.finditer(self.text, self.start, self.end), index, None))
         column = token.start() - self.text.rfind("\n", 0, token.start())
-        raise InputError(f"line {line_of(self.text, token.start())}, column {column}: {problem}")
+        raise error(f"line {line_of(self.text, token.start())}, column {column}: {problem}")
 
 
 def _is_closed(string: str) -> bool:

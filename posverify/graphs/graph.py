@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import cached_property
 from itertools import chain, combinations, islice, takewhile
+from math import comb
 from pathlib import Path
 
 from posverify.errors import InputError, TooLarge, listing, nearest
@@ -88,12 +89,28 @@ class Graph:
     def _project(self, drawn: list[str]) -> None:
         children = _neighbours(drawn, self.drawn_directed)
         hidden = set(self.latent)
+        # The projection can be far larger than the drawing, so it is counted as it grows.
+        distinct: dict[frozenset[str], frozenset[str]] = {}
+        members = 0
         for node in reversed(topological_order(children)):
             if node in hidden:
-                self._reach[node] = self._reached(children[node])
-        directed = {(node, end) for node in self.nodes for end in self._reached(children[node])}
-        groups = {*self._reach.values(), *map(self._reached, self.drawn_bidirected)}
-        _check_size(len(drawn), len(directed) + sum(len(g) * (len(g) - 1) // 2 for g in groups))
+                group = self._reached(children[node])
+                members += 0 if group in distinct else len(group)
+                _check_projection(max(members, comb(len(group), 2)))
+                self._reach[node] = distinct.setdefault(group, group)
+        directed: list[Edge] = []
+        for node in self.nodes:
+            directed += [(node, end) for end in self._reached(children[node])]
+            _check_projection(len(directed))
+        # What a latent feeds, its latent parent feeds too.
+        tops = hidden.difference(*[children[node] for node in hidden])
+        groups, edges = set[frozenset[str]](), len(directed)
+        for group in chain(
+            map(self._reach.__getitem__, tops), map(self._reached, self.drawn_bidirected)
+        ):
+            edges += 0 if group in groups else comb(len(group), 2)
+            _check_projection(edges)
+            groups.add(group)
         self.directed = tuple(sorted(directed))
         self.bidirected = tuple(sorted({e for g in groups for e in combinations(sorted(g), 2)}))
 
@@ -289,6 +306,14 @@ def _check_size(nodes: int, edges: int) -> None:
         raise InputError(
             f"the graph has {nodes:,} nodes and {edges:,} edges; "
             f"the limits are {MAX_NODES:,} and {MAX_EDGES:,}"
+        )
+
+
+def _check_projection(edges: int) -> None:
+    if edges > MAX_EDGES:
+        raise InputError(
+            "with its latent nodes projected away, the graph has more than the limit of "
+            f"{MAX_EDGES:,} edges"
         )
 
 

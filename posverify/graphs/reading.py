@@ -8,7 +8,7 @@ from pathlib import Path
 from posverify.errors import InputError, listing, nearest
 from posverify.files import decode, read_bytes
 from posverify.graphs.blocks import choose, find_blocks, has_content, parse_block
-from posverify.graphs.dagitty import parse_statements
+from posverify.graphs.dagitty import PastLimit, parse_statements
 from posverify.graphs.drawing import Drawing
 
 MAX_BYTES = 64 * 2**20
@@ -107,6 +107,8 @@ def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
     """Read any format but `dag { }` and DOT, for which the result is `None`."""
     try:
         drawing = parse_statements(text)
+    except PastLimit:
+        raise
     except InputError:
         from posverify.graphs import bif, listings, objects
 

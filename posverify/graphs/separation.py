@@ -27,13 +27,17 @@ class Cut(NamedTuple):
             return graph.parents[node]
         return [p for p in graph.parents[node] if p not in out_of and (p, node) not in edges]
 
-    def children(self, graph: Graph, node: str) -> list[str]:
+    def children(self, graph: Graph, node: str) -> Sequence[str]:
         into, out_of, edges = self
         if node in out_of:
-            return []
+            return ()
+        if not (into or edges):
+            return graph.children[node]
         return [c for c in graph.children[node] if c not in into and (node, c) not in edges]
 
-    def siblings(self, graph: Graph, node: str) -> list[str]:
+    def siblings(self, graph: Graph, node: str) -> Sequence[str]:
+        if not self.into:
+            return graph.siblings[node]
         return [] if node in self.into else [s for s in graph.siblings[node] if s not in self.into]
 
     def ancestors(self, graph: Graph, nodes: Iterable[str]) -> set[str]:

@@ -16,7 +16,9 @@ def parse_number(source: object, place: str) -> Fraction:
     if isinstance(source, Fraction):
         return source
     text = str(source)
-    found = _EXACT.fullmatch(text) if len(text) <= MAX_DIGITS else None
+    if len(text) > MAX_DIGITS:
+        raise InputError(f"{place}: a number is longer than the limit of {MAX_DIGITS:,} digits")
+    found = _EXACT.fullmatch(text)
     # Decimal has no cap on digits, where int() stops at 4,300.
     if not found or not Decimal(found[2] or 1):
         raise InputError(f"{place}: expected a number such as 0.25 or 1/4, found {text[:40]!r}")

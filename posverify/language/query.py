@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
@@ -37,9 +37,8 @@ class Query:
 
     @classmethod
     def parse(cls, text: str) -> Query:
-        match parse_formula(text, "query"):
-            case Prob(event, given, do):
-                return cls(event, do, given)
+        if isinstance(prob := parse_formula(text, "query"), Prob):
+            return cls(prob.event, prob.do, prob.given)
         raise InputError("the query must be one probability, such as P(Y | do(X))")
 
     @classmethod
@@ -134,7 +133,7 @@ def as_domains(source: object) -> dict[str, tuple[str, ...]]:
             stated = range(min(int(stated), MAX_DOMAIN + 1))
         if isinstance(stated, str | bytes) or not isinstance(stated, Iterable):
             raise InputError(f"the domain of {name} must be a size or a list, not {stated!r}")
-        values = tuple(map(str, stated))
+        values = tuple(map(str, islice(stated, MAX_DOMAIN + 1)))
         if not 1 <= len(values) <= MAX_DOMAIN:
             raise InputError(f"the domain of {name} must have from 1 to {MAX_DOMAIN:,} values")
         if len(set(values)) < len(values):

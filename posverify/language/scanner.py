@@ -14,6 +14,7 @@ _SPACE = re.compile(r"\s*")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.S)
 _NAME = re.compile(r"\w[\w.]*")
 _PRIMES = re.compile("['′’]*")
+_PLAIN_SYMBOL = re.compile(rf"({_NAME.pattern})\s*({_PRIMES.pattern})")
 _NUMBER = re.compile(rf"{NUMBER}(?:\s*/\s*[0-9]+)?")
 _COMMA = re.compile(",")
 _EQUALS = re.compile("==?")
@@ -29,7 +30,7 @@ class Scanner:
         self._move(0)
 
     def _move(self, place: int) -> None:
-        space = _SPACE.match(self.text, place)
+        space = self.text[place : place + 1].isspace() and _SPACE.match(self.text, place)
         self.place = space.end() if space else place
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
@@ -60,9 +61,13 @@ class Scanner:
     def _word(self, plain: re.Pattern[str], description: str) -> str:
         if quoted := self.take(_QUOTED):
             return re.sub(r'\\(["\\])', r"\1", quoted[1])
+        if self.text.startswith(tuple("'‘“„"), self.place):
+            description += ', plain or in straight double quotes (")'
         return self.expect(plain, description)[0]
 
     def symbol(self) -> Symbol:
+        if plain := self.take(_PLAIN_SYMBOL):
+            return Symbol(plain[1], len(plain[2]))
         name = self._word(_NAME, "a variable's name")
         return Symbol(name, len(self.expect(_PRIMES, "primes")[0]))
 

@@ -27,3 +27,20 @@ def test_the_order_of_edges_does_not_matter():
 def test_a_cycle_is_spelled_out():
     with pytest.raises(InputError, match="cycle: A -> B -> C -> A"):
         Graph([("A", "B"), ("B", "C"), ("C", "A"), ("C", "D")])
+
+
+def latent_chain(length):
+    edges = [(f"U{n}", end) for n in range(length) for end in (f"U{n + 1}", f"A{n}")]
+    return Graph(edges, latent=[f"U{n}" for n in range(length + 1)])
+
+
+def test_a_chain_of_latents_counts_each_edge_once():
+    assert len(latent_chain(300).bidirected) == 300 * 299 // 2
+
+
+def test_a_large_projection_is_refused_before_it_is_built():
+    with pytest.raises(InputError, match="projected away"):
+        latent_chain(20_000)
+    causes, effects = ([f"{letter}{n}" for n in range(1000)] for letter in "AB")
+    with pytest.raises(InputError, match="projected away"):
+        Graph([(a, "U") for a in causes] + [("U", b) for b in effects], latent=["U"])
