@@ -56,6 +56,8 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'posverify' has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"posverify.{_HOMES[name]}"), name)

@@ -2,8 +2,9 @@
 
 import math
 import time
+from numbers import Real
 
-from posverify.errors import InputError
+from posverify.errors import InputError, kind_of
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -16,9 +17,11 @@ class Deadline:
     """The moment at which a search must stop. `None` seconds means never."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
-            raise InputError(f"timeout must be a number of seconds, 0 or more, not {seconds!r}")
-        self.seconds = math.inf if seconds is None else seconds
+        if seconds is not None and not (isinstance(seconds, float | Real) and seconds >= 0):
+            raise InputError(
+                f"timeout must be a number of seconds, 0 or more, not {kind_of(seconds)}"
+            )
+        self.seconds = math.inf if seconds is None else float(seconds)
         self._end = time.monotonic() + self.seconds
 
     @property

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from posverify.errors import InputError
+from posverify.errors import InputError, kind_of
+
+
+def as_path(source: object) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a file must be a pathlib.Path or a name, not {kind_of(source)}")
+    return Path(source)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

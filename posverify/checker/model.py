@@ -17,7 +17,7 @@ from posverify.checker.fields import field_of, number_of
 from posverify.checker.inference import weigh
 from posverify.checker.mechanism import Mechanism, Row, Setting, certain
 from posverify.deadline import Deadline
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, kind_of, listing, require_mapping, whole_number
 from posverify.graphs.graph import Graph, reachable, topological_order
 from posverify.language.numbers import ratio_text
 from posverify.language.query import Domains, Query, as_domains, require_value, values_of
@@ -92,6 +92,9 @@ class Model:
         A latent is the chance of a 1, or the list of chances of 0, 1 and so on. A function's
         parameters name its inputs. A variable's domain is 0, 1 and all that its equation can give.
         """
+        require_mapping({} if latents is None else latents, "latents")
+        if not isinstance(equations, str):
+            require_mapping(equations, "equations that are not text")
         rows = {}
         for name, chance in (latents or {}).items():
             stated = chance if isinstance(chance, list | tuple) else [chance]
@@ -102,6 +105,7 @@ class Model:
 
     @classmethod
     def from_dict(cls, data: object, domains: Domains, place: str = "the model") -> Model:
+        require_mapping(domains, "domains")
         known: dict[str, Row] = {}
 
         def row_of(source: object, key: str, where: str) -> Row:
@@ -208,6 +212,10 @@ class Model:
 
     def distribution(self, variables: Iterable[str] | None = None) -> Distribution:
         """The distribution of these variables, or of all."""
+        if isinstance(variables, str):
+            variables = [variables]
+        if not isinstance(variables, Iterable | None):
+            raise InputError(f"variables must be a list of names, not {kind_of(variables)}")
         names = tuple(dict.fromkeys(self.domains if variables is None else variables))
         cells = self.marginal(names)
         return Distribution({name: self.domains[name] for name in names}, cells)
@@ -262,9 +270,8 @@ class Model:
 
     def sample(self, size: int, seed: int = 0) -> dict[str, list[str]]:
         """Independent draws, as a dict of columns."""
-        if not isinstance(size, int) or size < 0:
-            raise InputError(f"the size of a sample must be a whole number, not {size!r}")
-        rng = random.Random(seed)
+        size = whole_number(size, "the size of a sample", 0)
+        rng = random.Random(whole_number(seed, "seed", 0))
         columns: dict[str, list[Any]] = {}
         for name in self.order:
             mechanism = self._step(name)
@@ -299,6 +306,7 @@ class Model:
             )
 
     def _checked(self, values: Mapping[str, object]) -> dict[str, str]:
+        require_mapping(values, "the values")
         self._require(values)
         for name, value in values.items():
             require_value(name, str(value), self.domains)

@@ -12,7 +12,7 @@ from posverify.claims.claim import Claim, Finding, require_keys
 from posverify.claims.kinds import kind_named
 from posverify.claims.proof import Obligation, Referee
 from posverify.errors import InputError, whole_number
-from posverify.files import read_text, write_text
+from posverify.files import as_path, read_text, write_text
 
 CLAIM_FORMAT = "posverify-claim/1"
 MAX_PROOF_BYTES = 256 * 2**20
@@ -58,7 +58,7 @@ class Certificate:
 
     def write(self, path: Path | str) -> list[Path]:
         """Write JSON to `path`, and each proof beside it as a stand-alone SMT-LIB file."""
-        files = self.files(Path(path))
+        files = self.files(as_path(path))
         for place, text in files.items():
             write_text(place, text)
         return list(files)

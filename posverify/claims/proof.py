@@ -92,9 +92,7 @@ class Referee:
         if _words(text) != _words(script):
             return "its SMT-LIB does not encode the claim that it names"
         if not has_cvc5():
-            raise Unchecked(
-                "a proof needs cvc5, which is not installed: pip install 'posverify[cvc5]'"
-            )
+            raise Unchecked("a proof needs cvc5, which is not installed: pip install cvc5")
         if script not in self._replies:
             self._replies[script] = self._cvc5.run(script).status
         if self._replies[script] == "unknown":

@@ -25,11 +25,12 @@ _SECONDS_BETWEEN_LINES = 10
     help="Effects of one treatment on one outcome, or the c-factors of Theorem 5.1.",
 )
 @click.option("--sample", type=int, metavar="N", help="Draw N graphs, instead of listing all.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the sample.")
+@click.option("--seed", default=0, metavar="N", help="The seed of the sample.")
 @click.option(
     "--cells",
     type=int,
     default=DEFAULT_CELLS,
+    metavar="N",
     show_default=True,
     help="Search the binary supports with up to this many cells.",
 )

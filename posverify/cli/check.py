@@ -1,6 +1,7 @@
 """`posverify check`."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from posverify.cli import common
 from posverify.cli.progress import progress_bar
+from posverify.errors import InputError
 from posverify.files import write_text
 from posverify.tasks.check import check
 from posverify.tasks.check_result import Check
@@ -50,7 +52,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--bootstrap", default=0, metavar="N", help="Add 95% intervals from N resamples.")
 @click.option("--seed", default=0, metavar="N", help="The bootstrap's seed.")
 @common.report_option
-@click.option("--violations", type=_FILE, help="Write every violating stratum as CSV.")
+@click.option("--violations", type=_FILE, help="Write the strata that lack a needed value, as CSV.")
 @click.option("--flags", type=_FILE, help="Write the rows as CSV, flagging those in such strata.")
 @click.option(
     "--certificate", type=_FILE, help="Write the pairs of models, for `posverify replay`."
@@ -75,15 +77,22 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Give each cell of QUERY a formula that works, or two models that show that none can.
+    """Decide whether the data identify an effect, at each level of the treatment.
 
-    GRAPH is a graph, with a table in --data, or a Bayesian network in BIF. With no data yet, give
-    --domain and --impossible. With no QUERY, the graph's marked exposure and outcome are used.
+    Each level gets an estimate and its formula, or else bounds, the empty strata that are to blame,
+    and two models that fit the data and disagree.
+
+    GRAPH is a file (dagitty, DOT, GML, Tetrad or Causal Fusion) or graph text, with a table in
+    --data; or a Bayesian network in BIF. With no data yet, give --domain and --impossible. With no
+    QUERY, the graph's marked exposure and outcome are used.
 
     \b
-    Example:
+    Examples:
       posverify check study.dagitty --data study.csv --report study.html
+      posverify check "age -> drug -> death; age -> death" "P(death | do(drug))" --data study.csv
     """
+    if query and os.path.isfile(query):
+        raise InputError(f"{query} stands where the query does; give a table as --data {query}")
     common.require_distinct([graph, options["data"]], [report, violations, flags, certificate])
     with progress_bar() as progress:
         result = check(graph, query, progress=progress, **options)
@@ -103,4 +112,4 @@ def _write_pairs(result: Check, path: Path) -> None:
     if pairs:
         write_text(path, json.dumps(pairs[0] if len(pairs) == 1 else pairs, indent=1) + "\n")
     else:
-        click.echo(f"note: there is no pair of models, so {path} was not written", err=True)
+        common.not_written(path, "pair of models")

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import sys
 from pathlib import Path
 from typing import NoReturn
 
@@ -59,7 +60,7 @@ order_option = click.option(
     "--order",
     callback=_names,
     metavar="A,B,...",
-    help="A topological order for Theorem 5.1. By default ties are broken by name.",
+    help="The order of the nodes, causes first. By default ties are broken by name.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 timeout_option = click.option(
@@ -84,7 +85,7 @@ report_option = click.option(
     help="Write a self-contained HTML page.",
 )
 which_option = click.option(
-    "--which", metavar="N", help="The graph to use, in a file that holds several."
+    "--which", metavar="N|TITLE", help="The graph to use, in a file that holds several."
 )
 
 
@@ -98,7 +99,22 @@ def require_distinct(read: list[str | Path | None], written: list[Path | None]) 
         taken.add(path.resolve())
 
 
+def not_written(path: Path, missing: str) -> None:
+    click.echo(f"note: there is no {missing}, so {path} was not written", err=True)
+
+
+def show(text: str) -> None:
+    """Print the answer. A reader that stops early, as `head` does, changes no exit code."""
+    try:
+        click.echo(text)
+    except OSError as error:
+        # Python flushes again as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write the output: {error.strerror}") from None
+
+
 def finish(result: Result, as_json: bool) -> NoReturn:
     """Print the result and exit with its status."""
-    click.echo(json.dumps(result.to_dict(), indent=2) if as_json else str(result))
+    show(json.dumps(result.to_dict(), indent=2) if as_json else str(result))
     click.get_current_context().exit(result.status)

@@ -9,6 +9,7 @@ from posverify.cli.common import (
     domains_option,
     finish,
     json_option,
+    not_written,
     report_option,
     require_distinct,
     timeout_option,
@@ -52,7 +53,7 @@ def command(
     """Prove or refute that each of the conditions FIRST and SECOND implies the other.
 
     With no domains given, a proof covers every domain size. Each direction that fails comes with a
-    small distribution that shows it.
+    small distribution that shows it. adj(X; Z) says that X occurs with every Z that occurs.
 
     \b
     Example:
@@ -64,7 +65,7 @@ def command(
     diagram = None if graph is None else as_graph(graph, which)
     result = compare(first, second, diagram, domains, encoding=encoding, timeout=timeout)
     if certificate and result.relation == "unknown":
-        click.echo("no certificate was written, since the relation is unknown", err=True)
+        not_written(certificate, "known relation")
     elif certificate:
         result.certificate(certificate.stem).write(certificate)
     if report:

@@ -50,6 +50,8 @@ def command(
     result = counterexample(as_graph(graph, which), query, given, domains, timeout)
     if certificate and result.certificate:
         write_text(certificate, json.dumps(result.certificate.to_dict(), indent=1) + "\n")
+    elif certificate:
+        common.not_written(certificate, "pair of models")
     if report:
         result.write_report(report)
     common.finish(result, as_json)

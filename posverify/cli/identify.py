@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from posverify.cli.common import GraphSource, finish, json_option, order_option, which_option
+from posverify.cli import common
 from posverify.derive.methods import METHODS
 from posverify.files import write_text
 from posverify.graphs.convert import as_graph
@@ -12,23 +12,23 @@ from posverify.tasks.identify import identify
 
 
 @click.command("identify", short_help="Derive a formula for an effect, and its condition.")
-@click.argument("graph", type=GraphSource())
+@click.argument("graph", type=common.GraphSource())
 @click.argument("query", required=False)
 @click.option(
     "--method",
     type=click.Choice(METHODS),
     default="auto",
-    help="One of the paper's four approaches, or by default a short formula.",
+    help="One of the four approaches of Hwang et al. (2024), or by default a short formula.",
 )
-@order_option
+@common.order_option
 @click.option(
     "--save-derivation",
     type=click.Path(dir_okay=False, path_type=Path),
     help="With --method do-calculus, write the steps to this TOML file.",
 )
-@which_option
+@common.which_option
 @click.option("--latex", is_flag=True, help="Print the formula and the condition as LaTeX.")
-@json_option
+@common.json_option
 def command(
     graph: str | Path,
     query: str | None,
@@ -41,8 +41,9 @@ def command(
 ) -> None:
     """Derive a formula for QUERY in GRAPH, and the positivity condition that it needs.
 
-    GRAPH is a file, graph text or a built-in name. With no QUERY, the graph's marked exposure and
-    outcome are used. An effect that is not identifiable gets the hedge that shows it.
+    GRAPH is a file, text such as "Z -> X -> Y; Z -> Y", or a built-in name: backdoor, frontdoor,
+    napkin, bow, fig2a or fig2b. With no QUERY, the graph's marked exposure and outcome are used. An
+    effect that is not identifiable gets a hedge: the part of the graph that rules out a formula.
 
     \b
     Example:
@@ -52,10 +53,13 @@ def command(
         raise click.UsageError("--save-derivation needs --method do-calculus")
     if latex and as_json:
         raise click.UsageError("choose one of --latex and --json")
+    common.require_distinct([graph], [save_derivation])
     result = identify(as_graph(graph, which), query, method, order)
     if save_derivation and result.derivation:
         write_text(save_derivation, result.derivation.to_toml(result.graph))
+    elif save_derivation:
+        common.not_written(save_derivation, "derivation")
     if latex and result.identifiable:
-        click.echo(result.to_latex())
+        common.show(result.to_latex())
         return
-    finish(result, as_json)
+    common.finish(result, as_json)

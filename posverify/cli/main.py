@@ -23,6 +23,7 @@ COMMANDS = [
     "replay",
     "census",
 ]
+INTERNAL_ERROR = 70
 INTERRUPTED = 130
 
 
@@ -52,14 +53,24 @@ class _Commands(click.Group):
 def posverify() -> None:
     """Verify positivity conditions for causal identification.
 
+    A causal formula needs certain combinations of values to occur. To learn whether your data have
+    them, start with `posverify check --help`.
+
     Exit codes: 0 if the thing asked about holds, 1 if it does not, 2 for bad input, 3 for unknown.
     """
 
 
 def main() -> None:
-    # Mathematical signs must not crash a console or a pipe that has a narrow encoding.
+    # Mathematical signs must not crash a narrow console, nor be garbled in a file or a pipe.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
-    posverify()
+    try:
+        posverify()
+    except Exception:
+        # Python would exit with 1, which a script would read as a verdict.
+        sys.excepthook(*sys.exc_info())
+        click.echo("error: this is a fault in posverify, and no verdict was reached", err=True)
+        sys.exit(INTERNAL_ERROR)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, values_listing
 
 _NUMBER = re.compile(r"[-+]?(?=\.?\d)\d{0,400}+(?:\.\d{0,400}+)?(?:[eE][-+]?0?[0-3]?\d\d?)?")
 _PLAIN = re.compile(r"0|-?[1-9][0-9]*+|(?!-0$)-?(?:0|[1-9][0-9]*+)\.[0-9]*[1-9]")
@@ -135,7 +135,9 @@ def match_value(variable: str, text: str, domain: Sequence[str]) -> str:
     """The domain's spelling of a value that the user typed, matched as cells are."""
     found = find_value(text, domain)
     if found is None:
-        raise InputError(f"{variable} has no value {text}. Its values are {listing(domain, 30)}.")
+        raise InputError(
+            f"{variable} has no value {text}. Its values are {values_listing(domain, 30)}."
+        )
     return found
 
 

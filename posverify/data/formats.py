@@ -125,7 +125,7 @@ def _load(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
+        library = module.partition(".")[0].replace("_", "-")
         raise InputError(
-            f"reading this format needs {module.partition('.')[0]}. "
-            f"In posverify's folder, run: pip install '.[{extra}]'"
+            f"reading this format needs {library}, from the extra {extra!r}: pip install {library}"
         ) from None

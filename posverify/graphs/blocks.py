@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from posverify.errors import InputError
+from posverify.errors import InputError, kind_of
 from posverify.graphs.dagitty import KINDS, TOKEN, line_of, parse_statements, unquote
 from posverify.graphs.drawing import Drawing
 
@@ -64,8 +64,10 @@ def choose(titles: list[str], which: int | str | None) -> int:
     ):
         if which is not None and len(matches) == 1:
             return matches[0]
+    if len(titles) == 1:
+        raise InputError(f"there is one graph here, and {kind_of(which)} does not pick one")
     menu = "".join(f"\n  {index}. {title}".rstrip() for index, title in enumerate(titles[:20], 1))
-    count = f"there are {len(titles)} graphs here" if titles[1:] else "there is one graph here"
+    count = f"there are {len(titles)} graphs here"
     problem = "" if which is None else f", and {which!r} does not pick one"
     raise InputError(f"{count}{problem}. Say which, by number or title, with --which:{menu}")
 

@@ -9,7 +9,7 @@ from math import prod
 from typing import Any, NamedTuple, Protocol
 
 from posverify.deadline import Deadline
-from posverify.errors import InputError
+from posverify.errors import InputError, kind_of, require_mapping
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.printing import terms_text
@@ -57,12 +57,19 @@ class Marginals(Protocol):
 
 def evaluate(formula: t.Formula | str, source: Marginals, values: Values | None = None) -> Value:
     """The formula's exact value on a model or a distribution, or `None` if it is undefined."""
-    return Evaluator(source).value(parse_formula(formula), values)
+    return _checked(source, values).value(parse_formula(formula), values)
 
 
 def holds(condition: t.Condition | str, source: Marginals, values: Values | None = None) -> bool:
     """Whether a model or a distribution meets the condition."""
-    return Evaluator(source).holds(parse_condition(condition), values)
+    return _checked(source, values).holds(parse_condition(condition), values)
+
+
+def _checked(source: Marginals, values: Values | None) -> "Evaluator":
+    if not hasattr(source, "marginal"):
+        raise InputError(f"the source must be a Model or its distribution, not {kind_of(source)}")
+    require_mapping({} if values is None else values, "values")
+    return Evaluator(source)
 
 
 def settings(symbols: Iterable[t.Symbol], domains: Domains) -> Iterator[_Scope]:

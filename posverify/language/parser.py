@@ -38,11 +38,14 @@ _SPELLINGS: dict[str, t.Operator] = {
     "<=": "<=",
     "≤": "<=",
 }
-_SIGN, _TIMES = re.compile("[-+]"), re.compile("[*·/]")
+_SIGN, _TIMES = re.compile("[-−+]"), re.compile("[*·/]")
 _PROB, _DO = re.compile(r"P\s*\("), re.compile(r"do\s*\(")
 _PROB_UNDER = re.compile(r"P\s*\[")
 _SUM, _SQUARE = re.compile(r"Sum\s*\["), re.compile(r"\]")
+_SIGMA, _SIGMA_BODY = re.compile(r"[Σ∑]_\{"), re.compile(r"\}\s*\[")
 _ADJ = re.compile(r"adj\s*\(")
+_END_OF_TERMS = "',' or ')' (a name or value with spaces or other signs goes in double quotes)"
+_STARTS = "P(...), Sum[...](...), adj(...) or '('"
 _LITERAL = re.compile(r"(?:[01]|true|false)(?![\w.])|One\(\)|Zero\(\)")
 _LITERALS = {
     "0": t.ZERO,
@@ -64,6 +67,10 @@ def parse_condition(
 ) -> t.Condition:
     """A condition from text. A condition is returned as it is. `what` names it in errors."""
     return _parse(source, t.Condition, what, labels)
+
+
+def parse_either(source: object) -> t.Node:
+    return _parse(source, t.Node, "formula or condition", None)
 
 
 def _parse(source: object, kind: type[N], what: str, labels: Labels | None) -> N:
@@ -146,7 +153,7 @@ class _Parser(Scanner):
             self.expect(_COLON, "':'")
             body = self.need((yield self.nested(self.implication())), t.Condition)
             return t.Forall(symbols, body) if quantifier[1] else t.Exists(symbols, body)
-        node: t.Node = yield self.chain(_SIGN, "-", t.add, t.Difference, self.product)
+        node: t.Node = yield self.chain(_SIGN, "-−", t.add, t.Difference, self.product)
         if operator := self.take(_OPERATOR):
             return t.Comparison(self.need(node, t.Formula), _SPELLINGS[operator[0]], self.number())
         return node
@@ -169,7 +176,7 @@ class _Parser(Scanner):
         parts = [self.need(node, t.Formula)]
         while sign := self.take(signs):
             right = self.need((yield operand()), t.Formula)
-            if sign[0] == inverse:
+            if sign[0] in inverse:
                 parts = [undo(join(parts), right)]
             else:
                 parts.append(right)
@@ -195,13 +202,20 @@ class _Parser(Scanner):
             if label[0] not in self.named:
                 self.fail(f"{label[0]} is not defined", label.start())
             return self.named[label[0]]
+        if self.take(_SIGMA):
+            summed = self.symbols()
+            self.expect(_SIGMA_BODY, "'} ['")
+            term: t.Node = yield self.nested(self.implication())
+            self.expect(_SQUARE, "']'")
+            return t.Sum(summed, self.need(term, t.Formula))
         summed = []
         if self.take(_SUM):
             summed = self.symbols()
             self.expect(_SQUARE, "']'")
-        self.expect(_OPEN, "'('" if summed else "P(...), Sum[...](...), adj(...) or '('")
+        starts = "P(Y | do(X)) or the like" if self.what == "query" else _STARTS
+        self.expect(_OPEN, "'('" if summed else starts)
         body: t.Node = yield self.nested(self.implication())
-        self.expect(_CLOSE, "')'")
+        self.expect(_CLOSE, "'*' or ')'" if isinstance(body, t.Formula) else "')'")
         return t.Sum(summed, self.need(body, t.Formula)) if summed else body
 
     def probability(self, do: list[t.Term]) -> t.Prob:
@@ -210,11 +224,11 @@ class _Parser(Scanner):
         while more:
             if self.take(_DO):
                 do += self.terms()
-                self.expect(_CLOSE, "')'")
+                self.expect(_CLOSE, _END_OF_TERMS)
             else:
                 given.append(self.term())
             more = self.take(_COMMA)
-        self.expect(_CLOSE, "',' or ')' (a name or value with other signs goes in double quotes)")
+        self.expect(_CLOSE, _END_OF_TERMS)
         if len({term.name for term in do}) < len(do):
             self.fail("do(...) sets a variable twice")
         return t.Prob(event, given, do)

@@ -128,12 +128,20 @@ def to_text(node: t.Node) -> str:
     return _print(node, _TEXT)
 
 
-def to_math(node: t.Node) -> str:
-    return _print(node, _MATH)
+def to_math(node: t.Node | str) -> str:
+    """A formula or a condition in mathematical signs."""
+    return _print(_as_node(node), _MATH)
 
 
-def to_latex(node: t.Node) -> str:
-    return _print(node, _LATEX)
+def to_latex(node: t.Node | str) -> str:
+    """A formula or a condition as LaTeX, for use in math mode."""
+    return _print(_as_node(node), _LATEX)
+
+
+def _as_node(source: object) -> t.Node:
+    from posverify.language.parser import parse_either
+
+    return parse_either(source)
 
 
 def terms_text(terms: Iterable[t.Term]) -> str:

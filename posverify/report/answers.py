@@ -91,11 +91,17 @@ def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
         names = ", ".join(map(quote_name, first.outcome))
         title = f"P({spelled(first.outcome) if one_outcome else names})"
     kept = set(sorted(answers, key=lambda answer: answer.verdict == "identified")[:MOST_ROWS])
-    rows = [(", ".join(_name(a, one_outcome)) or "everyone", a) for a in answers if a in kept]
+    rows = [(_label(a, one_outcome), a) for a in answers if a in kept]
     return Answers(prefix + title, rows, len(answers) - len(rows))
 
 
-def _name(answer: Answer, one_outcome: bool) -> Iterator[str]:
+def _label(answer: Answer, one_outcome: bool) -> str:
+    """The outcome follows a colon, so that it cannot pass for one of the given values."""
+    outcome = "" if one_outcome else spelled(answer.outcome)
+    return ": ".join(filter(None, [", ".join(_name(answer)), outcome])) or "everyone"
+
+
+def _name(answer: Answer) -> Iterator[str]:
     if isinstance(answer, Quantity) and answer.versus:
         other = spelled(answer.versus) if len(answer.do) > 1 else "".join(answer.versus.values())
         yield f"{spelled(answer.do)} vs {other}"
@@ -103,8 +109,6 @@ def _name(answer: Answer, one_outcome: bool) -> Iterator[str]:
         yield f"do({spelled(answer.do)})"
     if answer.given:
         yield f"given {spelled(answer.given)}"
-    if not one_outcome:
-        yield spelled(answer.outcome)
     if isinstance(answer, Quantity) and answer.population != "everyone":
         who = "in the treated" if answer.population == "treated" else "with overlap"
         yield f"{who} ({percent(answer.share or 0)})"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from posverify.decide.adjusting import THIN, Adjustment
 from posverify.decide.effect import Effect
 from posverify.decide.violations import count_text, percent
-from posverify.errors import listing
+from posverify.errors import listing, values_listing
 from posverify.report import answers
 from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
 from posverify.report.formulas import arm_name, formula_blocks
@@ -127,7 +127,7 @@ def domains(result: Check) -> Facts:
     used.update(*(route.variables for route in {e.source for e in result.leading} if route))
     used.update(*(gap.scope for effect in result.leading for gap in effect.violations.gaps))
     names = result.graph.sort(used)
-    lines = [(name, listing(result.domains[name], 8)) for name in names[: answers.MOST_ROWS]]
+    lines = [(name, values_listing(result.domains[name], 8)) for name in names[: answers.MOST_ROWS]]
     if len(names) > len(lines):
         lines.append(("…", f"and {len(names) - len(lines):,} more, which --json lists"))
     return Facts(lines)

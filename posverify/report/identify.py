@@ -24,6 +24,13 @@ def view(result: Identification) -> list[Block]:
     ]
     if words := _in_words(found.condition):
         blocks.append(Paragraph(words))
+    if found.route == "front door" and not result.query.given:
+        mediators = listing(found.through)
+        enough = (
+            f"It is enough that the chosen treatment occurs, and that each value of {mediators} "
+            "seen with it is also seen with every other treatment that occurs."
+        )
+        blocks.append(Paragraph(enough))
     if result.extra:
         extra = terms_text(result.extra)
         blocks.append(Paragraph(f"Any value of {extra} at which the formula is defined will do."))

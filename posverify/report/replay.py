@@ -1,10 +1,12 @@
 """The view of `replay`."""
 
-from posverify.report.blocks import Block, Grid, Verdict
+from collections import Counter
+
+from posverify.report.blocks import Block, Facts, Grid, Verdict
 from posverify.tasks.replay import ReplayResult
 from posverify.tasks.result import Status
 
-_MOST_VALID_ROWS = 20
+_MOST_ROWS = 20
 
 
 def view(result: ReplayResult) -> list[Block]:
@@ -17,8 +19,15 @@ def view(result: ReplayResult) -> list[Block]:
     else:
         verdict = f"valid: all {len(entries):,} certificates show their claims"
     blocks: list[Block] = [Verdict(verdict, result.status)]
-    shown = [entry for entry in entries if len(entries) <= _MOST_VALID_ROWS or not entry.valid]
+    if len(entries) > _MOST_ROWS:
+        # A missing solver or a time limit stops hundreds for one reason, which is said once.
+        shown = [entry for entry in entries if entry.valid is False]
+        counts = Counter(entry.reason or "valid" for entry in entries if entry.valid is not False)
+    else:
+        shown, counts = list(entries), Counter()
     if len(entries) > 1 and shown:
         rows = [[entry.name, entry.claim, entry.reason or "valid"] for entry in shown]
         blocks.append(Grid(["certificate", "claim", "verdict"], rows))
+    if counts and not result.valid:
+        blocks.append(Facts([(f"{count:,}", reason) for reason, count in counts.items()]))
     return blocks

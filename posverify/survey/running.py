@@ -44,7 +44,7 @@ def dask_cluster(address: str) -> Iterator[Executor]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise InputError("a cluster needs Dask: pip install 'posverify[dask]'") from None
+        raise InputError("a cluster needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

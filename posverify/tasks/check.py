@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
+
+import numpy as np
 
 from posverify.checker.distribution import Distribution
 from posverify.checker.model import Model
@@ -19,7 +21,7 @@ from posverify.decide.on_table import TableDecider
 from posverify.decide.verdicts import Progress, identify_all, refute_all
 from posverify.derive.methods import marked_set
 from posverify.derive.reduce import without_values
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, kind_of, listing, require_choice, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
@@ -63,9 +65,13 @@ def check(
     `keep_stray` settle what a file leaves open. `timeout` starts once the data are read.
     """
     Deadline(timeout)
-    for name, number in (("bootstrap", bootstrap), ("seed", seed)):
-        if not isinstance(number, int) or isinstance(number, bool) or number < 0:
-            raise InputError(f"{name} must be a whole number, 0 or more, not {number!r}")
+    bootstrap, seed = whole_number(bootstrap, "bootstrap", 0), whole_number(seed, "seed", 0)
+    require_choice(missing, "missing", get_args(Missing))
+    for name, flag in (("mean", mean), ("one_per_row", one_per_row), ("keep_stray", keep_stray)):
+        if not isinstance(flag, bool | np.bool_):
+            raise InputError(f"{name} must be True or False, not {kind_of(flag)}")
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function, not {kind_of(progress)}")
     reading: dict[str, Any] = {"weights": weights, "bins": bins, "sheet": sheet}
     reading |= {"encoding": encoding, "decimal": decimal}
     reading |= {"one_per_row": one_per_row, "keep_stray": keep_stray}
@@ -123,7 +129,9 @@ class _Job:
         graph = self.graph
         graph.require(stated, "domains")
         events = [Prob(Fixed(*item) for item in pattern.items()) for pattern in self.patterns]
-        domains = complete_domains(graph.nodes, {}, [self.query.formula, *events]) | dict(stated)
+        domains = complete_domains(graph.nodes, {}, [self.query.formula, *events])
+        inputs.require_one_spelling({n: v for n, v in domains.items() if n not in stated})
+        domains |= stated
         query = inputs.in_spelling_of(self.query, domains)
         patterns = declared.matched(self.patterns, domains)
         decider = DeclaredDecider(graph, query, domains, patterns, self._needed, self._decider)
@@ -145,12 +153,16 @@ class _Job:
         if not numeric and (name := self.query.outcomes[0]) in source.continuous:
             raise InputError(f"{source.flawed[name]} For its mean alone, use --mean (mean=True).")
         choices = inputs.column_choices(self.graph, self.query, source, self._needed)
+        left_out: frozenset[str] = frozenset()
         for hidden in dict.fromkeys(map(frozenset, choices)):
             graph = self.graph.hide(hidden) if hidden else self.graph
-            table, notes = inputs.with_room_to_vary(
-                source.count(graph.nodes, numeric), graph, self.query
-            )
-            query = inputs.in_spelling_of(self.query, table.domains)
+            try:
+                counted = source.count(graph.nodes, numeric)
+            except InputError as error:
+                raise InputError(f"{error}{inputs.why_needed(left_out - hidden)}") from None
+            left_out = hidden
+            table, notes = inputs.with_room_to_vary(counted, graph, self.query)
+            query = inputs.among_seen(self.query, table)
             patterns = declared.matched(self.patterns, table.domains)
             declared.require_absent(table, patterns)
             decider = self._decider(graph, query, table)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from posverify.checker.distribution import Distribution
 from posverify.checker.model import Model
-from posverify.data.cells import match_value
+from posverify.data.cells import folded, match_value, standard
 from posverify.data.source import Source
 from posverify.data.table import Table
 from posverify.deadline import Deadline
@@ -48,6 +48,39 @@ def as_network(source: object) -> Model | None:
 
 def in_spelling_of(query: Query, domains: Domains) -> Query:
     return query.at({n: match_value(n, value, domains[n]) for n, value in query.values.items()})
+
+
+def among_seen(query: Query, table: Table) -> Query:
+    for name, value in query.values.items():
+        try:
+            match_value(name, value, table.domains[name])
+        except InputError as error:
+            hint = " To ask about a value that was never seen, declare them all with --domain."
+            raise InputError(f"{error}{'' if name in table.declared else hint}") from None
+    return in_spelling_of(query, table.domains)
+
+
+def require_one_spelling(assumed: Domains) -> None:
+    """`Crew` in the query and `crew` in an impossible cell must not pass for two levels."""
+    for name, values in assumed.items():
+        seen: dict[str, str] = {}
+        for value in values:
+            if (other := seen.setdefault(folded(standard(value)), value)) != value:
+                raise InputError(
+                    f"{name} is given both {other} and {value}. Use one spelling, or if they "
+                    "differ, declare its values with --domain."
+                )
+
+
+def why_needed(columns: Set[str]) -> str:
+    """What to add to the error about flawed columns, if the effect was first tried without them."""
+    if not columns:
+        return ""
+    names = listing(sorted(columns))
+    return (
+        f"\nNo formula that leaves out {names} identifies the whole effect on these data. To see "
+        f"the verdicts and bounds without {names}, write [latent] after the name in the graph."
+    )
 
 
 def column_choices(

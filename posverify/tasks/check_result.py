@@ -10,6 +10,7 @@ from posverify.decide.effect import Effect, Stored
 from posverify.decide.quantities import Quantity
 from posverify.decide.violations import spelled
 from posverify.errors import InputError
+from posverify.files import as_path
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, values_of
 from posverify.tasks.result import Result, Status
@@ -87,7 +88,7 @@ class Check(Result):
             ]
             for effect, row in listed
         )
-        write_rows(Path(path), header, rows)
+        write_rows(as_path(path), header, rows)
 
     def write_flags(self, path: Path | str) -> None:
         """Save the table's rows as CSV, flagging those in a stratum that lacks a needed value."""
@@ -102,4 +103,4 @@ class Check(Result):
                 if flags.get(label, ((), set()))[1] and flags[label][0] != names:
                     label += f" by {', '.join(names)}"
                 flags[label] = names, flags.get(label, ((), set()))[1].union(gap.strata.rows())
-        self.source.export_flags(path, flags)
+        self.source.export_flags(as_path(path), flags)

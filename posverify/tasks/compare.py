@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, require_choice
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -111,8 +111,8 @@ def compare(
     if diagram is not None:
         diagram.require(variables_of(one), "the first condition")
         diagram.require(variables_of(other), "the second condition")
-    if encoding not in (*ENCODINGS, "auto", None):
-        raise InputError(f"the encoding must be one of {listing(ENCODINGS)}, not {encoding!r}")
+    if encoding is not None:
+        require_choice(encoding, "the encoding", (*ENCODINGS, "auto"))
     chosen = next((name for name in ENCODINGS if name == encoding), None)
     found = relate(one, other, diagram, stated, deadline, chosen)
     notes = _notes(one, other, found, diagram, stated, deadline)

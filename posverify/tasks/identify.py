@@ -46,6 +46,19 @@ class Identification(Result):
         return self.solution.condition if self.solution else None
 
     @property
+    def route(self) -> str | None:
+        return self.solution.route if self.solution else None
+
+    @property
+    def adjustment(self) -> tuple[str, ...] | None:
+        """The adjusted variables, if the formula is an adjustment."""
+        return self.solution.through if self.solution and self.route == "adjustment" else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self.solution.notes) if self.solution else ()
+
+    @property
     def derivation(self) -> Derivation | None:
         """The steps, for the method `do-calculus`. They hold for every value of the variables."""
         return self.solution.derivation if self.solution else None
@@ -76,9 +89,9 @@ class Identification(Result):
             "formula": found and str(found.formula),
             "condition": found and str(found.condition),
             "hedge": self.hedge and self.hedge.to_dict(),
-            "route": found and found.route,
-            "adjustment": list(found.through) if found and found.route == "adjustment" else None,
-            "notes": list(found.notes) if found else [],
+            "route": self.route,
+            "adjustment": None if self.adjustment is None else list(self.adjustment),
+            "notes": list(self.notes),
         }
         if found and found.derivation:
             data["derivation"] = found.derivation.to_dict()

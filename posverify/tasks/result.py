@@ -3,12 +3,10 @@
 from abc import ABC, abstractmethod
 from enum import IntEnum
 from importlib import import_module
-from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
-from posverify.errors import InputError
-from posverify.files import write_text
+from posverify.files import as_path, write_text
 
 
 class Status(IntEnum):
@@ -39,9 +37,7 @@ class Result(ABC):
 
     def write_report(self, path: Path | str) -> None:
         """Save one self-contained HTML page."""
-        if not isinstance(path, str | PathLike):
-            raise InputError(f"a report needs the name of a file, not {path!r}")
-        write_text(Path(path), import_module(f"posverify.report.{self.report}").page(self))
+        write_text(as_path(path), import_module(f"posverify.report.{self.report}").page(self))
 
     def __str__(self) -> str:
         return self._render("text")

@@ -200,7 +200,7 @@ def test_merged_cells_hold_their_value_in_every_row(tmp_path):
 def test_a_missing_library_is_named(tmp_path, monkeypatch):
     FRAME.to_excel(tmp_path / "t.xlsx")
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(InputError, match=r"pip install '\.\[excel\]'"):
+    with pytest.raises(InputError, match="extra 'excel': pip install python-calamine"):
         counts(tmp_path / "t.xlsx")
 
 

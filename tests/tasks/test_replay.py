@@ -181,7 +181,7 @@ def test_without_cvc5_a_proof_is_not_valid(monkeypatch):
     monkeypatch.setattr(proof, "has_cvc5", lambda: False)
     result = replay(PAPER / f"{D1}.json")
     assert (result.valid, result.status) == (False, 3)
-    assert "posverify[cvc5]" in result.reason
+    assert "pip install cvc5" in result.reason
 
 
 def test_a_proof_must_lie_beside_its_certificate(tmp_path):
