@@ -92,13 +92,17 @@ def _eliminate(
         return prod(len(allowed[other]) for other in around(name))
 
     for number, (name, kernel) in enumerate(kernels.items()):
+        # A variable with one allowed value needs no place in any table.
+        axes = (*kernel.inputs, name)
+        varying = tuple(axis for axis in axes if len(allowed[axis]) > 1 or axis in keep)
+        cell_of = picker(axes, varying)
         table = {
-            (*setting, value): weight
+            cell_of((*setting, value)): weight
             for setting in product(*(allowed[other] for other in kernel.inputs))
             for value, weight in kernel.entries(kernel.mechanism.row(setting))
         }
-        put(number, ((*kernel.inputs, name), table))
-    costs = {name: cost(name) for name in kernels if name not in keep}
+        put(number, (varying, table))
+    costs = {name: cost(name) for name in kernels if holding[name] and name not in keep}
     queue = sorted((size, name) for name, size in costs.items())
     while queue:
         size, name = heapq.heappop(queue)

@@ -19,7 +19,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command("check", short_help="Decide whether an effect is identified on your data.")
 @click.argument("graph", type=common.GraphSource())
-@click.argument("query", required=False)
+@common.argument("query")
 @click.option("--data", type=_FILE, help="The table: CSV, TSV, Parquet, xlsx or Stata.")
 @click.option("--weights", metavar="COLUMN", help="A column of counts or probabilities.")
 @common.domains_option

@@ -15,7 +15,7 @@ from posverify.tasks.counterexample import counterexample
     "counterexample", short_help="Find two models that only an intervention tells apart."
 )
 @click.argument("graph", type=common.GraphSource())
-@click.argument("query", required=False)
+@common.argument("query")
 @click.option("--given", metavar="CONDITION", help="What the observations must meet.")
 @common.domains_option
 @click.option(

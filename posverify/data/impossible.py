@@ -14,7 +14,7 @@ from posverify.language.query import Domains, values_of
 from posverify.language.scanner import Scanner
 from posverify.language.terms import Fixed
 
-MAX_CELLS = 2**21
+MAX_CELLS = 2**18
 _BETWEEN = re.compile(";")
 
 Pattern = dict[str, str]
@@ -67,10 +67,11 @@ def all_but(domains: Domains, patterns: Sequence[Pattern]) -> Table:
     sizes = [len(values) for values in domains.values()]
     if prod(sizes) > MAX_CELLS:
         raise InputError(
-            f"with no data, the {len(sizes)} variables that matter may have at most {MAX_CELLS:,} "
-            "cells; merge covariates that play the same part into one node"
+            f"with no data, the treatments, their descendants and the variables named may have at "
+            f"most {MAX_CELLS:,} cells; merge variables that play the same part into one node"
         )
-    codes = np.argwhere(np.ones(sizes, dtype=bool))
+    strides = [prod(sizes[place + 1 :]) for place in range(len(sizes))]
+    codes = np.arange(prod(sizes))[:, None] // strides % sizes
     table = Table(domains, codes, np.ones(len(codes), np.int64), frozenset(domains), counted=False)
     for pattern in patterns:
         table = table.where(~table.matching(pattern))

@@ -145,7 +145,48 @@ class CellByCell:
                 if term := self._multiply(polynomial, members, values):
                     following.setdefault(tuple([values[name] for name in kept]), []).append(term)
             states, live = {key: _total(terms) for key, terms in following.items()}, kept
+        states = {key: self._collected(polynomial) for key, polynomial in states.items()}
         return states if keep else {(): states.get((), {})}
+
+    def _collected(self, polynomial: Polynomial) -> Polynomial:
+        """Sum up unknown cells that differ in one childless variable and have one coefficient."""
+        terms, waiting = dict(polynomial), list(polynomial)
+        while waiting:
+            self.deadline.check()
+            unknowns = waiting.pop()
+            ways = (
+                self._summed(terms, unknowns, cell, v) for cell in sorted(unknowns) for v in cell[0]
+            )
+            if unknowns in terms and (found := next(filter(None, ways), None)):
+                for used in found[0]:
+                    del terms[used]
+                for key, known in found[1].items():
+                    terms[key] = plus(terms.get(key, t.ZERO), known)
+                    waiting.append(key)
+        return terms
+
+    def _summed(
+        self, terms: Polynomial, unknowns: frozenset[Unknown], cell: Unknown, name: str
+    ) -> tuple[list[frozenset[Unknown]], Polynomial] | None:
+        """The terms that add up to a cell of a smaller c-factor, if any do, and their sum."""
+        (members, index), rest = cell, unknowns - {cell}
+        district, subset = self._district(name), frozenset(members)
+        if not subset.isdisjoint(self.graph.children[name]):
+            return None
+        axis, known = district.axes.index(name), district.facts(subset).known
+        line = [(*index[:axis], v, *index[axis + 1 :]) for v in range(known.shape[axis])]
+        used = [rest | {(members, at)} for at in line if not known[at]]
+        if any(terms.get(key) is not terms[unknowns] for key in used):
+            return None
+        whole: Polynomial = {_CONSTANT: t.ONE}
+        for part in self.graph.districts(subset - {name}):
+            whole = self._multiply(whole, part, dict(zip(district.axes, index, strict=True)))
+        seen = plus(*(district.formula(subset, at) for at in line if known[at]))
+        if seen is not t.ZERO:
+            if whole.keys() != {_CONSTANT}:
+                return None
+            whole = {_CONSTANT: minus(whole[_CONSTANT], seen)}
+        return used, {rest | key: times(terms[unknowns], value) for key, value in whole.items()}
 
     def _multiply(
         self, polynomial: Polynomial, members: tuple[str, ...], values: Mapping[str, int]

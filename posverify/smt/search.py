@@ -133,7 +133,11 @@ class Search:
     def glance(self) -> None:
         """Try the smallest sizes now, in case no time is left when the answer is asked for."""
         with suppress(OutOfTime, TooLarge):
-            next(self._with_room(self._smallest), None)
+            next(self.smallest_witnesses(), None)
+
+    def smallest_witnesses(self) -> Iterator[Witness]:
+        """The cheap first stage of `witnesses`, which then goes on from there."""
+        return self._with_room(self._smallest)
 
     def witnesses(self) -> Iterator[Witness]:
         return self._with_room(self._explore)

@@ -89,7 +89,7 @@ def _is_produced(graph: Graph, table: Table, deadline: Deadline) -> bool:
 
 def _is_no_gap(graph: Graph, table: Table, cell: Query, deadline: Deadline) -> bool:
     pairs = TablePairs(graph, table, deadline)
-    return pairs.cannot_be_produced or pairs.exact(cell, ()) is not None
+    return pairs.cannot_be_produced or any(pairs.exact(cell, (), ()))
 
 
 @cache

@@ -24,7 +24,7 @@ from posverify.derive.reduce import without_values
 from posverify.errors import InputError, kind_of, listing, require_choice, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
-from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
+from posverify.language.query import Domains, Query, as_domains, complete_domains
 from posverify.language.terms import Fixed, Prob
 from posverify.tasks import check_inputs as inputs
 from posverify.tasks.check_result import Check
@@ -79,8 +79,8 @@ def check(
         _refuse(reading | {"bootstrap": bootstrap}, "needs a table: give one as data (--data)")
     network = inputs.as_network(graph) if data is None or isinstance(graph, Model) else None
     causal = network.graph if network else as_graph(graph, which)
-    asked = as_query(query, causal)
-    patterns = declared.parse_impossible(impossible)
+    asked = inputs.query_on(query, causal)
+    patterns = [inputs.by_node(cell, causal) for cell in declared.parse_impossible(impossible)]
     causal.require((name for pattern in patterns for name in pattern), "impossible")
     named = inputs.Named.of(causal, asked, adjust, formula, timeout)
     job = _Job(causal, asked, patterns, named, mean, timeout, progress or (lambda *_: None))
@@ -94,7 +94,7 @@ def check(
                 "there is nothing to check: give a table (--data), a network in BIF, or the "
                 "domains and the impossible cells (--domain, --impossible)"
             )
-        return job.on_declared(as_domains(domains))
+        return job.on_declared(inputs.by_node(as_domains(domains), causal))
     if isinstance(data, Distribution):
         data, reading["weights"], domains = inputs.as_columns(data, domains)
     job.progress("reading the table", 0, 0)
@@ -167,7 +167,7 @@ class _Job:
             declared.require_absent(table, patterns)
             decider = self._decider(graph, query, table)
             effects = self._identified(decider, query)
-            if all(effect.verdict != "unknown" for effect in effects):
+            if not any(inputs.more_columns_might_help(self.graph, effect) for effect in effects):
                 break
         effects = self._refuted(decider, effects)
         if patterns:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from posverify.checker.distribution import Distribution
 from posverify.checker.model import Model
@@ -16,6 +16,7 @@ from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.choice import adjustment_sets
+from posverify.decide.effect import Effect
 from posverify.decide.routes import Route, Whole, with_extras_set
 from posverify.derive.adjustment import why_not_adjustment
 from posverify.derive.reduce import without_values
@@ -24,9 +25,10 @@ from posverify.graphs.graph import Graph
 from posverify.graphs.reading import is_bif, read_graph_text
 from posverify.language import terms as t
 from posverify.language.parser import parse_formula
-from posverify.language.query import Domains, Query, as_domains
+from posverify.language.query import Domains, Query, as_domains, as_query
 from posverify.language.walk import variables_of
 
+V = TypeVar("V")
 #: The value that is allowed beside the only one seen.
 OTHER = "(other)"
 
@@ -44,6 +46,30 @@ def as_network(source: object) -> Model | None:
     if isinstance(source, os.PathLike):
         return read_bif(Path(source)) if is_bif(read_graph_text(Path(source))) else None
     return parse_bif(source) if isinstance(source, str) and is_bif(source) else None
+
+
+def node_named(name: str, graph: Graph) -> str:
+    """The one node that differs from the name at most in letter case, as a column may."""
+    if name in graph.position:
+        return name
+    alike = [node for node in graph.nodes + graph.latent if node.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
+def by_node(entries: Mapping[str, V], graph: Graph) -> dict[str, V]:
+    """The entries, keyed as the graph spells the names, unless that would merge two."""
+    renamed = {node_named(name, graph): value for name, value in entries.items()}
+    return renamed if len(renamed) == len(entries) else dict(entries)
+
+
+def query_on(source: object, graph: Graph) -> Query:
+    if isinstance(source, str):
+        typed = Query.parse(source)
+        parts = typed.outcome, typed.do, typed.given
+        source = Query(
+            *(tuple(x._replace(name=node_named(x.name, graph)) for x in part) for part in parts)
+        )
+    return as_query(source, graph)
 
 
 def in_spelling_of(query: Query, domains: Domains) -> Query:
@@ -105,6 +131,16 @@ def column_choices(
     yield spare - useful
 
 
+def more_columns_might_help(graph: Graph, effect: Effect) -> bool:
+    """No column helps if an empty stratum is a setting of the outcome's own parents."""
+    if effect.verdict != "unknown":
+        return False
+    outcome, *others = effect.cell.outcomes
+    if others or not isinstance(effect.source, Adjustment) or effect.source.sways_strata:
+        return True
+    return not any(set(gap.scope) <= set(graph.parents[outcome]) for gap in effect.violations.gaps)
+
+
 def with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table, list[str]]:
     """Allow a second value to each outcome or mediator that was seen with only one."""
     acting = graph.ancestors(query.outcomes + query.conditions)
@@ -141,6 +177,8 @@ class Named:
 
         parsed = parse_formula(formula)
         found = audit(graph, query, parsed, timeout=timeout)
+        if found.condition is None and found.verdict == "unsound":
+            raise InputError(f"the formula was not proved but refuted. {found.evidence}")
         if found.condition is None or found.condition_scope != "all domains":
             raise InputError(
                 f"the formula was not proved to be {query} in this graph, for all domains; "
@@ -170,7 +208,7 @@ def _valid_set(graph: Graph, query: Query, adjust: object) -> tuple[str, ...]:
         )
     if not isinstance(adjust, Iterable):
         raise InputError(f"adjust must be a list of variables, not {type(adjust).__name__}")
-    names = tuple(sorted({str(name) for name in adjust}))
+    names = tuple(sorted({node_named(str(name), graph) for name in adjust}))
     graph.require(names, "the adjustment set")
     if fault := why_not_adjustment(
         graph, query.treatments, query.outcomes, names, query.conditions

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 from posverify.checker.inference import TooLarge
@@ -107,19 +107,18 @@ def _with_solver(
     fixed = {t.Symbol(name): t.Fixed(name, value) for name, value in query.values.items()}
     premise = substitute(given, fixed)
     premise = t.for_all(sorted(premise.free.difference(query.terms)), premise)
-    sound: list[t.Condition] = []
-    for condition in _sound_conditions(graph, query):
-        if condition not in sound:
-            sound.append(condition)
-            if proof := prove_impossible(
-                t.And([premise, t.Not(condition)]), graph, stated, deadline
-            ):
-                return Counterexample(query, given, "none", implied=condition, scope=proof.scope)
+    sound = list(dict.fromkeys(_sound_conditions(graph, query)))
     # The idle comparison makes each witness give the query's variables domains and values.
     named = t.Comparison(t.Prob(query.terms), ">=")
     search = Search(t.And([premise, t.Not(t.any_of(sound)), named]), graph, stated, deadline)
+    smallest = search.smallest_witnesses()
+    first = list(islice(smallest, 1))
+    # One condition at a time is easier to prove, and to read, than all of them together.
+    for condition in [] if first else sound:
+        if proof := prove_impossible(t.And([premise, t.Not(condition)]), graph, stated, deadline):
+            return Counterexample(query, given, "none", implied=condition, scope=proof.scope)
     tried = 0
-    for witness in islice(search.witnesses(), MOST_SUPPORTS):
+    for witness in islice(chain(first, smallest, search.witnesses()), MOST_SUPPORTS):
         assert witness.model
         tried += 1
         cell = query.at({s.name: value for s, value in witness.values.items() if not s.primes})

@@ -8,6 +8,7 @@ from math import prod
 from typing import Literal
 
 from posverify.checker.inference import TooLarge
+from posverify.checker.mechanism import Mechanism, certain
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.checker.support import allows_all_of, has_support_of, rules_out
@@ -21,12 +22,27 @@ from posverify.witness.assemble import Models, certify, models_of
 from posverify.witness.demands import demands_of, is_closed
 from posverify.witness.patterns import Cells, decide_pattern
 from posverify.witness.positive import positive_models
-from posverify.witness.search import NoModel, Search
+from posverify.witness.search import ROUNDS, NoModel, Search
 
 #: Past this many entries in all mechanisms, or settings of confounded roots, listing only the rows
 #: seen is tried first.
 _WIDE, _TANGLED = 20_000, 27
 _COVERING_ROUNDS, _COVERING_LITERALS = 9, 50_000
+
+
+def pairs_on_part(
+    part: Graph, table: Table, cell: Query, rounds: int, deadline: Deadline
+) -> Iterator[Models]:
+    """Candidates with the table's support, given that the variables outside `part` are constant."""
+    seen = table.row(0)
+    rest = {
+        name: Mechanism(otherwise=certain(values.index(seen[name]), len(values)))
+        for name, values in table.domains.items()
+    }
+    own = table.select(part.nodes)
+    search = Search(part, own.domains, demands_of(part, own.domains, own), deadline)
+    for found in search.pairs(cell, rounds):
+        yield models_of(found, table.domains, rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +119,11 @@ class TablePairs:
         if (entries > _WIDE or tangled) and self._fits_simply:
             yield from wide.pairs_in_slices(graph, self._fitted, table, cell, gaps)
         if isinstance(self._search, TooLarge):
+            # Without the covariates that never vary, the mechanisms may be small enough.
+            swayed = graph.descendants(cell.treatments).union(cell.variables)
+            kept = [n for n in graph.nodes if n in swayed or len(table.marginal((n,))) > 1]
+            with suppress(NoModel):
+                yield from pairs_on_part(graph.subgraph(kept), table, cell, ROUNDS, self.deadline)
             raise self._search
         if isinstance(self._search, Search):
             yield from (

@@ -18,12 +18,12 @@ from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import Condition
 from posverify.witness.assemble import Models, certify, completed, models_of
-from posverify.witness.demands import demands_of
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 from posverify.witness.linear_step import step_unseen
+from posverify.witness.on_table import pairs_on_part
 from posverify.witness.paths import along, towards_targets
 from posverify.witness.positive import positive_models
-from posverify.witness.search import NoModel, Search
+from posverify.witness.search import NoModel
 from posverify.witness.shrink import shrink
 
 _ROUNDS = 6
@@ -100,15 +100,7 @@ def _near(
         found = differ_in_a_free_row(network, free, cell, rng)
         if found := found or step_unseen(generic(network, free, rng), cell):
             yield models_of(found, model.domains)
-    seen = table.row(0)
-    rest = {
-        name: Mechanism(otherwise=certain(values.index(seen[name]), len(values)))
-        for name, values in model.domains.items()
-    }
-    own = table.select(part.nodes)
-    search = Search(part, own.domains, demands_of(part, own.domains, own), deadline)
-    for pair in search.pairs(cell, _ROUNDS):
-        yield models_of(pair, model.domains, rest)
+    yield from pairs_on_part(part, table, cell, _ROUNDS, deadline)
 
 
 def _worth_searching(graph: Graph, cell: Query, table: Table) -> set[str]:

@@ -121,6 +121,15 @@ def test_zeros_can_defeat_a_hedge(graph, query, names, rows, value):
     assert (effect.verdict, effect.estimate) == ("identified", value)
 
 
+def test_unknown_cells_can_add_up_to_a_known_one():
+    # Nothing says what B would be under D=1, but C is 0 whatever B is.
+    graph = "D -> B -> C -> A; A <-> B"
+    (effect,) = check(
+        graph, "P(A=1 | do(D=1))", table("D B C A", "0000 0001 0101:2"), domains={"D": 2, "C": 2}
+    ).effects
+    assert (effect.route, effect.estimate) == ("cell-by-cell", 0.75)
+
+
 def test_the_printed_formula_gives_the_estimate():
     model = Model.from_equations(
         "W = U ^ V; R = W | N; X = R ^ U; Y = X & V", {"U": 0.3, "V": 0.6, "N": 0.5}
@@ -163,6 +172,19 @@ def test_only_the_columns_that_the_answer_needs_must_be_clean():
     with pytest.raises(InputError, match="missing in 1 of 101"):
         check(confounded, CELL, data)
     assert check(confounded, CELL, data, missing="drop").table.total == 100
+
+
+def test_a_continuous_mediator_is_asked_for_only_where_it_could_help():
+    data = {
+        "Z": [0, 0, 1] * 40,
+        "X": [0, 1, 0] * 40,
+        "Y": [0, 1] * 60,
+        "M": [n / 7 for n in range(120)],
+    }
+    indirect = "Z -> X -> M -> Y; Z -> Y"
+    assert check(f"{indirect}; X -> Y", CELL, data).effects[0].verdict == "not identifiable"
+    with pytest.raises(InputError, match="--bin M"):
+        check(indirect, CELL, data)
 
 
 def test_an_adjusted_mediator_is_explained():
@@ -269,7 +291,7 @@ def test_a_contrast_across_a_hedge_gets_a_pair_that_moves_it():
     [("", ["identified", "not identifiable"]), ("X <-> Z5 <-> Y", ["not identifiable"] * 2)],
 )
 def test_a_declared_support_with_many_covariates(more, verdicts):
-    group = "{" + " ".join(f"Z{n}" for n in range(30)) + "}"
+    group = "{" + " ".join(f"Z{n}" for n in range(70)) + "}"
     graph = f"{group} -> {{X Y}}; X -> Y; {more}"
     effects = check(graph, "P(Y=1 | do(X))", impossible="X=1, Z0=1").effects
     assert [effect.verdict for effect in effects] == verdicts
