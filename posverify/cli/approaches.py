@@ -6,6 +6,7 @@ import click
 
 from posverify.cli.common import (
     GraphSource,
+    argument,
     domains_option,
     finish,
     json_option,
@@ -17,7 +18,7 @@ from posverify.graphs.convert import as_graph
 
 @click.command("approaches", short_help="Compare the conditions of the paper's four approaches.")
 @click.argument("graph", type=GraphSource())
-@click.argument("query", required=False)
+@argument("query")
 @which_option
 @domains_option
 @timeout_option

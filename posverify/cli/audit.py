@@ -6,6 +6,7 @@ import click
 
 from posverify.cli.common import (
     GraphSource,
+    argument,
     domains_option,
     finish,
     json_option,
@@ -17,10 +18,9 @@ from posverify.graphs.convert import as_graph
 
 @click.command("audit", short_help="Prove or refute a formula from anywhere.")
 @click.argument("graph", type=GraphSource())
-@click.argument("query")
-@click.argument("formula")
-@click.argument("stated", metavar="[CONDITION]", required=False)
-@click.option("--condition", help="The same as the argument CONDITION.")
+@argument("query", required=True)
+@argument("formula", required=True)
+@argument("condition")
 @which_option
 @domains_option
 @timeout_option
@@ -29,7 +29,6 @@ def command(
     graph: str | Path,
     query: str,
     formula: str,
-    stated: str | None,
     condition: str | None,
     which: str | None,
     domains: dict[str, object] | None,
@@ -41,14 +40,13 @@ def command(
     With a CONDITION, only models that meet it count, and on those the formula must be defined. A
     formula that is right on positive models also gets a condition that makes it safe.
 
+    The arguments may also be named: --query, --formula and --condition.
+
     \b
     Example:
       posverify audit napkin "P(Y | do(X))" "P(Y | X)"
     """
     from posverify.tasks.audit import audit
 
-    if stated is not None and condition is not None:
-        raise click.UsageError("give the condition once")
-    assumed = condition if stated is None else stated
-    result = audit(as_graph(graph, which), query, formula, assumed, domains, timeout=timeout)
+    result = audit(as_graph(graph, which), query, formula, condition, domains, timeout=timeout)
     finish(result, as_json)

@@ -3,9 +3,12 @@
 import csv
 import json
 import os
+import re
 import sys
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -25,18 +28,55 @@ class GraphSource(click.ParamType):  # type: ignore[type-arg]
         return Path(value) if os.path.exists(value) and not os.path.isdir(value) else value
 
 
+def argument(name: str, required: bool = False) -> Callable[[Any], Any]:
+    """An argument that may also be given as `--name`, as Python's may be by keyword."""
+
+    def remember(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+        ctx.meta[f"posverify.{name}"] = value
+
+    def merge(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+        named: str | None = ctx.meta.get(f"posverify.{name}")
+        if value is not None and named is not None:
+            raise click.UsageError(f"give the {name} once: {value!r} already stands in its place")
+        if required and value is None and named is None:
+            raise click.MissingParameter(ctx=ctx, param=param)
+        return named if value is None else value
+
+    shown = name.upper() if required else f"[{name.upper()}]"
+    by_place = click.argument(name, required=False, metavar=shown, callback=merge)
+    by_name = click.option(
+        f"--{name}",
+        f"{name}_by_name",
+        callback=remember,
+        is_eager=True,
+        expose_value=False,
+        hidden=True,
+    )
+    return lambda command: by_place(by_name(command))
+
+
 def _split(text: str) -> list[str]:
     """Items between commas. One that holds a comma goes in double quotes."""
     items = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
     return [item.strip() for item in items]
 
 
+def _entries(text: str) -> list[str]:
+    """The text, cut before each further `NAME=` that is outside quotation marks."""
+    cuts = [
+        m.start()
+        for m in re.finditer(r'[,;](?=\s*(?:\w[\w. ]*|"[^"]*")=)|"[^"]*"', text)
+        if m[0] in ",;"
+    ]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *cuts, len(text)])]
+
+
 def named_lists(
     ctx: click.Context, param: click.Parameter, entries: tuple[str, ...]
 ) -> dict[str, list[str]] | None:
-    """Read repeated `NAME=a,b,c` options."""
+    """Read `NAME=a,b,c` options, repeated or run together as in `X=3,Z=low,high`."""
     found: dict[str, list[str]] = {}
-    for entry in entries:
+    for entry in [part for whole in entries for part in _entries(whole)]:
         name, equals, rest = entry.partition("=")
         if not (equals and name.strip() and rest.strip()) or name.strip() in found:
             raise click.BadParameter(f"expected NAME=VALUES once for each name, found {entry!r}")

@@ -13,7 +13,7 @@ from posverify.tasks.identify import identify
 
 @click.command("identify", short_help="Derive a formula for an effect, and its condition.")
 @click.argument("graph", type=common.GraphSource())
-@click.argument("query", required=False)
+@common.argument("query")
 @click.option(
     "--method",
     type=click.Choice(METHODS),

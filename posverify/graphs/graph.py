@@ -11,6 +11,7 @@ from math import comb
 from pathlib import Path
 
 from posverify.errors import InputError, TooLarge, listing, nearest
+from posverify.files import as_path
 from posverify.graphs.drawing import Edge
 
 MAX_NODES = 100_000
@@ -39,6 +40,8 @@ class Graph:
         outcome: Iterable[str] = (),
         adjusted: Iterable[str] = (),
     ) -> None:
+        if isinstance(directed, str):
+            raise InputError("the edges must be pairs of names; for text, use Graph.parse")
         self.drawn_directed = tuple(sorted({(a, b) for a, b in directed}))
         self.drawn_bidirected = tuple(sorted({(a, b) if a < b else (b, a) for a, b in bidirected}))
         self.latent = tuple(sorted(set(latent)))
@@ -80,7 +83,7 @@ class Graph:
         """Read a graph file. `which` picks one of several graphs."""
         from posverify.graphs.reading import read_drawing
 
-        drawing = read_drawing(Path(path), which)
+        drawing = read_drawing(as_path(path), which)
         try:
             return cls(**vars(drawing))
         except InputError as error:

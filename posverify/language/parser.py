@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from posverify.errors import InputError
 from posverify.language import terms as t
+from posverify.language.numbers import NUMBER
 from posverify.language.scanner import Scanner
 from posverify.language.walk import Steps, run
 
@@ -26,6 +27,9 @@ _IMPLIES = re.compile(r"implies\b|⇒")
 _OR, _AND, _NOT = re.compile(r"or\b|∨"), re.compile(r"and\b|∧"), re.compile(r"not\b|¬")
 _QUANTIFIER = re.compile(r"(forall\b|∀)|exists\b|∃")
 _OPERATOR = re.compile("!=|>=|<=|==?|[<>≠≥≤]")
+#: The start of `0 < P(X | Z) < 1`.
+_NUMBER_FIRST = re.compile(rf"{NUMBER}(?:\s*/\s*[0-9]+)?\s*(?:{_OPERATOR.pattern})\s*[PSΣ∑($]")
+_MIRROR = str.maketrans("<>≤≥", "><≥≤")
 _SPELLINGS: dict[str, t.Operator] = {
     "=": "=",
     "==": "=",
@@ -153,10 +157,15 @@ class _Parser(Scanner):
             self.expect(_COLON, "':'")
             body = self.need((yield self.nested(self.implication())), t.Condition)
             return t.Forall(symbols, body) if quantifier[1] else t.Exists(symbols, body)
+        before = None
+        if _NUMBER_FIRST.match(self.text, self.place):
+            before = self.number(), self.expect(_OPERATOR, "a comparison")[0].translate(_MIRROR)
         node: t.Node = yield self.chain(_SIGN, "-−", t.add, t.Difference, self.product)
+        limits = [before] if before else []
         if operator := self.take(_OPERATOR):
-            return t.Comparison(self.need(node, t.Formula), _SPELLINGS[operator[0]], self.number())
-        return node
+            limits.append((self.number(), operator[0]))
+        parts = [t.Comparison(self.need(node, t.Formula), _SPELLINGS[s], n) for n, s in limits]
+        return t.And(parts) if parts[1:] else parts[0] if parts else node
 
     def product(self) -> Steps[t.Node]:
         return self.chain(_TIMES, "/", t.product, t.Quotient, self.factor)

@@ -27,6 +27,8 @@ class Query:
     given: tuple[Term, ...] = ()
 
     def __post_init__(self) -> None:
+        if not isinstance(self.outcome, tuple):
+            raise InputError("the outcome must be a tuple of terms; for text, use Query.parse")
         if len(set(names := self.variables)) < len(names):
             raise InputError(f"the query names {Counter(names).most_common(1)[0][0]} twice")
         for term in self.terms:

@@ -28,7 +28,7 @@ def view(result: Identification) -> list[Block]:
         mediators = listing(found.through)
         enough = (
             f"It is enough that the chosen treatment occurs, and that each value of {mediators} "
-            "seen with it is also seen with every other treatment that occurs."
+            "seen with it is also seen with every other treatment level that occurs."
         )
         blocks.append(Paragraph(enough))
     if result.extra:

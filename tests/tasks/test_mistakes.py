@@ -1,5 +1,6 @@
 """What a newcomer does wrong, and what a shell does to the command."""
 
+import json
 import os
 import subprocess
 import sys
@@ -107,6 +108,9 @@ def test_a_mistyped_query_is_told_the_way(query, hint):
         lambda: posverify.evaluate("P(X=0)", FULL),
         lambda: posverify.holds("P(X) > 0", COIN, ["X"]),
         lambda: posverify.to_latex(None),
+        lambda: posverify.Graph("X -> Y"),
+        lambda: posverify.Graph.read(None),
+        lambda: posverify.Query(CELL),
         lambda: identify("backdoor", method=np.array([1, 2])),
         lambda: Model.from_equations("X = U", ["U"]),
         lambda: Model.from_equations({1: "0"}),
@@ -139,7 +143,7 @@ def test_two_spellings_of_an_undeclared_level_are_not_two_levels():
 
 def test_a_continuous_mediator_says_why_it_is_asked_for():
     data = {"Z": [0, 0, 1] * 40, "X": [0, 1, 0] * 40, "Y": [0, 1] * 60, "M": list(range(120))}
-    graph = "Z -> X -> M -> Y; Z -> Y; X -> Y"
+    graph = "Z -> X -> M -> Y; Z -> Y"
     with pytest.raises(InputError, match=r"(?s)--bin M=.*leaves out M.*\[latent\]"):
         check(graph, CELL, data)
     assert check(f"{graph}; M [latent]", CELL, data).effects[0].verdict == "not identifiable"
@@ -171,3 +175,44 @@ def test_many_unchecked_certificates_give_their_reason_once():
 
 def test_the_version():
     assert posverify.__version__ in run("--version").output
+
+
+@pytest.mark.parametrize(
+    "text", ['X=3,Z=">=65","a,b=c"', 'X=3; Z=>=65,"a,b=c"', '"X"=3, "Z"=>=65,"a,b=c"']
+)
+def test_domains_that_are_run_together_are_not_one_variables_values(text):
+    domains = json.loads(run("check", "backdoor", "--domains", text, "--json").stdout)["domains"]
+    assert (domains["X"], domains["Z"]) == (["0", "1", "2"], [">=65", "a,b=c"])
+
+
+def test_arguments_may_be_named_as_in_python():
+    assert run("identify", "backdoor", "--query", "P(Z | do(X))").output.startswith("P(Z | do(X))")
+    assert run("audit", "napkin", CELL, "--formula", "P(Y | X)").output.startswith("unsound")
+    assert "give the query once" in run("identify", "backdoor", CELL, "--query", CELL).stderr
+    assert "Missing argument" in run("audit", "napkin", CELL).stderr
+
+
+@pytest.mark.parametrize(
+    ("textbook", "plain"),
+    [
+        ("0 < P(X | Z) < 1", "P(X | Z) > 0 and P(X | Z) < 1"),
+        ("not 1/20 ≤ P(X) or 0 = P(Z)", "not P(X) >= 0.05 or P(Z) = 0"),
+        ("0.9 >= (P(X) * P(Z))", "P(X) * P(Z) <= 0.9"),
+    ],
+)
+def test_a_number_may_come_first(textbook, plain):
+    assert parse_condition(textbook) == parse_condition(plain)
+
+
+def test_check_matches_names_across_case_everywhere():
+    result = check("backdoor", "P(y=1 | do(x=1))", FULL, adjust="z")
+    assert (str(result.query), result.effects[0].estimate) == (CELL, 0.5)
+    planned = check("backdoor", CELL, domains={"z": 3}, impossible="x=1, z=2")
+    assert planned.effects[0].verdict == "not identifiable"
+    with pytest.raises(InputError, match="names aB"):
+        check("AB -> Y; ab -> Y", "P(Y | do(aB))", domains={})
+
+
+def test_a_refuted_formula_is_called_wrong():
+    with pytest.raises(InputError, match=r"refuted. On a model"):
+        check("backdoor", CELL, FULL, formula="P(Y | X)")
