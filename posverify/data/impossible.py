@@ -43,8 +43,8 @@ def parse_impossible(source: object) -> list[Pattern]:
         if len(pattern := values_of(terms)) < len(terms):
             scanner.fail("give each variable one value, as in Class=Crew, Age=Child", start)
         patterns.append(pattern)
-        if not scanner.take(_BETWEEN):
-            scanner.end()
+        if not scanner.take(_BETWEEN) and scanner.place < len(source):
+            scanner.fail("put a comma between values, as in Class=Crew, Age=Child")
     return patterns
 
 

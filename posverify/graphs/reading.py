@@ -42,7 +42,9 @@ def read_drawing(path: Path, which: int | str | None = None) -> Drawing:
     try:
         return _parse(text, which, saved=True)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        table = path.suffix.lower() in (".csv", ".tsv")
+        hint = ". This stands where the graph does; a table goes in --data." if table else ""
+        raise InputError(f"{path}: {error}{hint}") from None
 
 
 def read_graph_text(path: Path) -> str:

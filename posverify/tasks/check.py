@@ -160,13 +160,14 @@ class _Job:
                 counted = source.count(graph.nodes, numeric)
             except InputError as error:
                 raise InputError(f"{error}{inputs.why_needed(left_out - hidden)}") from None
-            left_out = hidden
             table, notes = inputs.with_room_to_vary(counted, graph, self.query)
             query = inputs.among_seen(self.query, table)
             patterns = declared.matched(self.patterns, table.domains)
             declared.require_absent(table, patterns)
             decider = self._decider(graph, query, table)
             effects = self._identified(decider, query)
+            # A confounder is plainly needed. A column that empty strata call for is not.
+            left_out = hidden if any(e.violations.gaps for e in effects) else frozenset()
             if not any(inputs.more_columns_might_help(self.graph, effect) for effect in effects):
                 break
         effects = self._refuted(decider, effects)

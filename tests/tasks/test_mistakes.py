@@ -216,3 +216,19 @@ def test_check_matches_names_across_case_everywhere():
 def test_a_refuted_formula_is_called_wrong():
     with pytest.raises(InputError, match=r"refuted. On a model"):
         check("backdoor", CELL, FULL, formula="P(Y | X)")
+
+
+def test_a_continuous_confounder_is_not_offered_as_latent():
+    with pytest.raises(InputError, match="--bin Z=") as caught:
+        check("backdoor", CELL, {"Z": list(range(120)), "X": [0, 1] * 60, "Y": [0, 0, 1] * 40})
+    assert "latent" not in str(caught.value)
+
+
+def test_a_table_in_place_of_the_graph(tmp_path):
+    (path := tmp_path / "t.csv").write_text("X,Y,Z\n<1,0,0\n")
+    assert "a table goes in --data" in run("check", path).stderr
+
+
+def test_impossible_values_with_no_comma():
+    with pytest.raises(InputError, match="put a comma between"):
+        check("backdoor", CELL, impossible="X=1 and Z=1")
