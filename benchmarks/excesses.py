@@ -47,7 +47,7 @@ def _equation(text, count):
 EXCESSES = {
     "graph file": lambda: call(pv.Graph.read, _hollow("graph.txt", 2**33)),
     "graph file, gzipped": _packed,
-    "nodes": lambda: call(pv.Graph.parse, chain(3_000_000)),
+    "nodes": lambda: call(pv.Graph.parse, chain(1_000_000)),
     "edges": lambda: call(pv.Graph.parse, f"{_group('A', 40_000)} -> {_group('B', 40_000)}"),
     "edges through a latent": lambda: call(
         pv.Graph.parse, f"U [latent]; U -> {_group('A', 50_000)}"

@@ -30,6 +30,8 @@ class Job:
     #: The least ratio of the rival's time to ours.
     target: float
     runs: int
+    #: Fewer for a slow rival, where the inputs differ only in their names.
+    rival_runs: int | None = None
     #: Seconds after which a rival is stopped.
     limit: float = 10
     #: One of `contestants.CLOCKS`: "wall" where other processes may do some of the work.
@@ -195,7 +197,8 @@ def _solver_jobs():
         {"our probability encoding, 12 values": "probability_compare"},
         lambda _, ours, theirs: {ours, *theirs} == {"equivalent"},
         target=100,
-        runs=3,
+        runs=7,
+        rival_runs=1,
         limit=30,
         clock="wall",
         rival_warm_up=("P(X) > 0", "P(X) != 0", None, ["X"]),
@@ -210,7 +213,8 @@ def _solver_jobs():
             {"Z3 on real unknowns": "z3_pair"},
             _pair_is_right,
             target=100,
-            runs=3,
+            runs=5 if all_treated else 21,
+            rival_runs=1 if all_treated else None,
             limit=30,
             clock="wall",
             rival_warm_up=([("X", "Y")], [], "X", "Y", 2, False),

@@ -87,8 +87,6 @@ def time_rivals(job, inputs, warm_up, peers):
                 if reply := worker.run(arguments, limit):
                     times[index] = reply[0]
                     answers[index].append(reply[1])
-                elif job.limit >= 30:
-                    break  # These jobs' inputs differ only in their names.
         seconds[name] = times
     return seconds, answers
 
@@ -102,7 +100,8 @@ def measure(job, rng, folder, peers):
     if None in replies:
         raise Failed(f"{job.ours} took over {OUR_LIMIT} s")
     times, answers, peaks = zip(*replies, strict=True)
-    rivals, theirs = time_rivals(job, inputs, warm_up, peers)
+    rivals, theirs = time_rivals(job, inputs[: job.rival_runs], warm_up, peers)
+    theirs += [[]] * (len(inputs) - len(theirs))
     fastest = median(map(min, zip(*rivals.values(), strict=True)))
     over = "> " * math.isinf(fastest)
     fastest = job.limit if over else fastest

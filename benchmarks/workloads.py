@@ -170,6 +170,12 @@ def _replay_command(count):
     return command("replay", f"proofs{count}")
 
 
+def _census_command(count):
+    # It would resume from the last run's file.
+    Path("census.jsonl").unlink(missing_ok=True)
+    return command("census", 4, "--sample", count, "--workers", 1, "--out", "census.jsonl")
+
+
 def _identify(shape, method):
     return lambda n: call(pv.identify, shape(n), EFFECT, method)
 
@@ -338,7 +344,5 @@ WORKLOADS = {
         lambda n: command("prove", saved("c.toml", claims(n)), "-o", "out"), "claims", 10
     ),
     "command replay": Workload(_replay_command, "claims", 10),
-    "command census": Workload(
-        lambda n: command("census", 4, "--sample", n, "--workers", 1), "graphs", 2
-    ),
+    "command census": Workload(_census_command, "graphs", 2),
 }

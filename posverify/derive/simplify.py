@@ -44,6 +44,7 @@ class _Simplifier:
         self.make = c.Clauses()
         self.signs = Signs()
         self._read: dict[tuple[t.Node, bool], c.Clause] = {}
+        self._events: dict[t.Prob, c.Event] = {}
         self._written: dict[c.Clause, t.Condition] = {}
 
     def read(self, node: t.Node, negated: bool) -> Steps[c.Clause]:
@@ -79,7 +80,9 @@ class _Simplifier:
         if type(prob := node.formula) is not t.Prob or prob.given or prob.do:
             return None
         kind = c.POSITIVE if node.operator == ">" else c.ZERO
-        return self.make.literal(kind ^ negated, frozenset(prob.event), prob.event)
+        if (event := self._events.get(prob)) is None:
+            event = self._events[prob] = frozenset(prob.event)
+        return self.make.literal(kind ^ negated, event, prob.event)
 
     def _spell_out(self, node: t.Node) -> t.Condition | None:
         match node:
