@@ -34,11 +34,15 @@ def with_intervals(
         raise InputError("a bootstrap resamples people, so the weights must be counts")
     if resamples not in RESAMPLES:
         raise InputError(f"bootstrap must be from {RESAMPLES[0]} to {RESAMPLES[-1]:,} resamples")
-    targets = {
+    all_sides = {
         answer: answer.sides if isinstance(answer, Quantity) else (Side([answer]),)
         for group in groups
         for answer in group
-        if answer.verdict == "identified"
+    }
+    targets = {
+        answer: sides
+        for answer, sides in all_sides.items()
+        if all(effect.verdict == "identified" for side in sides for effect in side.effects)
     }
     sources = {
         e: e.source for sides in targets.values() for s in sides for e in s.effects if e.source

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, islice, permutations
@@ -139,8 +139,13 @@ def mean_sides(effects: Sequence[Effect]) -> list[Side]:
     return [Side(arm, [float(*e.outcome.values()) for e in arm]) for arm in arms.values()]
 
 
-def contrasts(sides: Sequence[Side], more: MorePairs) -> Iterator[Quantity]:
-    """Each treatment level less each other, at the same outcome and conditions."""
+def contrasts(
+    sides: Sequence[Side], more: MorePairs, idle: Collection[str] = ()
+) -> Iterator[Quantity]:
+    """Each treatment level less each other, at the same outcome and conditions.
+
+    The `idle` treatments cannot reach the outcome, so levels that differ only in them are equal.
+    """
     alike: dict[object, list[Side]] = {}
     for side in sides:
         cell = side.effects[0].cell
@@ -153,9 +158,19 @@ def contrasts(sides: Sequence[Side], more: MorePairs) -> Iterator[Quantity]:
                 low, high = (tidy(-end) for end in reverse.bounds[::-1])
                 estimate = None if reverse.estimate is None else low
                 done[pair] = replace(reverse, sides=pair, bounds=(low, high), estimate=estimate)
+            elif _differ_only_in(idle, pair):
+                reason = "the two levels differ only in treatments that cannot reach the outcome"
+                estimate = 0.0 if pair[0].effects[0].violations.measured else None
+                done[pair] = Quantity(pair, "identified", (0.0, 0.0), estimate, reason)
             else:
                 done[pair] = quantity(pair, more)
             yield _with_other_populations(done[pair])
+
+
+def _differ_only_in(idle: Collection[str], sides: Sequence[Side]) -> bool:
+    first, second = (side.effects[0] for side in sides)
+    differing = (name for name, value in first.do.items() if value != second.do[name])
+    return not first.given and all(name in idle for name in differing)
 
 
 def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:

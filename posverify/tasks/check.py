@@ -20,7 +20,7 @@ from posverify.decide.on_network import NetworkDecider
 from posverify.decide.on_table import TableDecider
 from posverify.decide.verdicts import Progress, identify_all, refute_all
 from posverify.derive.methods import marked_set
-from posverify.derive.reduce import without_values
+from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import InputError, kind_of, listing, require_choice, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
@@ -211,14 +211,16 @@ class _Job:
             result.query, result.domains
         )
         sides = quantities.mean_sides(result.effects) if numeric else []
+        active = without_idle_treatments(result.graph, result.query).treatments
+        idle = set(result.query.treatments).difference(active)
         whole = replace(
             result,
             effects=effects,
             contrasts=list(
-                quantities.contrasts(quantities.cell_sides(effects), decider.other_pairs)
+                quantities.contrasts(quantities.cell_sides(effects), decider.other_pairs, idle)
             ),
             means=[quantities.quantity((side,), decider.other_pairs) for side in sides],
-            mean_contrasts=list(quantities.contrasts(sides, decider.other_pairs)),
+            mean_contrasts=list(quantities.contrasts(sides, decider.other_pairs, idle)),
             notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
         )
         answers = (result.effects, whole.contrasts, whole.means, whole.mean_contrasts)

@@ -1,6 +1,5 @@
 """`counterexample`: two models that agree on the observations and disagree on the effect."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,9 +8,8 @@ from typing import Any, Literal
 from posverify.checker.inference import TooLarge
 from posverify.checker.pair import Pair
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
-from posverify.derive.adjustment import minimal_adjustment_sets
-from posverify.derive.methods import Solution, solve
 from posverify.derive.reduce import without_idle_treatments
+from posverify.derive.sufficient import sufficient_conditions
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -24,7 +22,6 @@ from posverify.witness.under_condition import by_construction, from_model
 #: How many supports to try before answering `unknown`.
 MOST_SUPPORTS = 300
 _MOST_CELLS = 4
-_MOST_SETS = 8
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,7 @@ def _with_solver(
     fixed = {t.Symbol(name): t.Fixed(name, value) for name, value in query.values.items()}
     premise = substitute(given, fixed)
     premise = t.for_all(sorted(premise.free.difference(query.terms)), premise)
-    sound = list(dict.fromkeys(_sound_conditions(graph, query)))
+    sound = list(dict.fromkeys(sufficient_conditions(graph, query)))
     # The idle comparison makes each witness give the query's variables domains and values.
     named = t.Comparison(t.Prob(query.terms), ">=")
     search = Search(t.And([premise, t.Not(t.any_of(sound)), named]), graph, stated, deadline)
@@ -133,23 +130,3 @@ def _with_solver(
         else "the solver found neither a proof that the condition is enough, nor a support to try"
     )
     return Counterexample(query, given, "unknown", reason=reason)
-
-
-def _sound_conditions(graph: Graph, query: Query) -> Iterator[t.Condition]:
-    """Conditions under which the effect is identified, the most readable first."""
-    if isinstance(short := solve(graph, query), Solution):
-        yield short.condition
-        if not query.given:
-            sets = minimal_adjustment_sets(graph, query.treatments, query.outcomes)
-            for adjust in islice(sets, _MOST_SETS):
-                if adjust and query.do:
-                    yield t.Adj(query.do, map(t.Symbol, adjust))
-        if len(graph.nodes) <= 12 and isinstance(
-            full := solve(graph, query, "identify+"), Solution
-        ):
-            yield full.condition
-    others = tuple(t.Symbol(name, 1) for name in query.treatments)
-    if others:
-        # P(X, X') is positive only where X' is X: so this says that everyone is treated.
-        everyone = t.Adj(query.do, others)
-        yield t.And([everyone, t.Comparison(t.Prob(query.given), ">")]) if query.given else everyone

@@ -298,3 +298,9 @@ def test_a_declared_support_with_many_covariates(more, verdicts):
     model = effects[1].certificate.models[0]
     assert len(model.marginal(("X", "Z0", "Z7", "Y"))) == 12
     assert posverify.replay(effects[1].certificate.to_dict()).valid
+
+
+def test_a_treatment_that_cannot_reach_the_outcome_has_no_effect():
+    result = check("Z -> X -> Y; X <-> Y", "P(Y=1 | do(Z, X=1))", FULL, bootstrap=100)
+    assert {effect.verdict for effect in result.effects} == {"not identifiable"}
+    assert [(c.estimate, c.interval) for c in result.contrasts] == [(0, None)] * 2

@@ -62,6 +62,8 @@ def test_the_pair_meets_the_given_condition(graph, query, given, domains):
         ("napkin", None, "exists R: adj(R; W) and P(X, R) > 0"),
         ("fig2a", None, "adj(X; Z1)"),
         ("bow", "P(Y | do(X=1))", "P(X=1) = 1"),
+        ("X -> W -> Y", "P(Y | do(X), W)", "P(X) > 0"),
+        ("fig2b", None, "P(X) > 0 and (forall Z, W: P(Z, W) > 0)"),
         ("X -> Y; Z", "P(Z | do(X))", None),
     ],
 )

@@ -1,0 +1,51 @@
+"""Conditions under which no two models that share a distribution disagree on an effect."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from posverify.derive.adjustment import minimal_adjustment_sets
+from posverify.derive.methods import Solution, at_values, finished, solve
+from posverify.derive.plan import Plan, unaffected_first
+from posverify.derive.reduce import without_idle_treatments, without_values
+from posverify.derive.tidy import tidy_formula
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.query import Query
+from posverify.language.signs import Sign, expand
+
+_MOST_SETS = 8
+#: In a larger graph, conditions from c-factors are too long for a solver to use.
+_SMALL = 12
+
+
+def sufficient_conditions(graph: Graph, query: Query) -> Iterator[t.Condition]:
+    """Several such conditions, the most readable first. Only the query's variables are free."""
+    short = solve(graph, query)
+    if isinstance(short, Solution):
+        yield short.condition
+        if len(graph.nodes) <= _SMALL and isinstance(
+            full := solve(graph, query, "identify+"), Solution
+        ):
+            yield full.condition
+    if query.given:
+        # Models also agree if the event is impossible in all, or if the joint effect is fixed.
+        yield from _by_c_factors(graph, Query(query.given, query.do), "=")
+        outcomes = tuple(map(t.Symbol, query.outcomes))
+        for condition in sufficient_conditions(graph, Query(outcomes + query.given, query.do)):
+            yield t.for_all(sorted(condition.free.intersection(outcomes)), condition)
+        return
+    do = without_idle_treatments(graph, query).do
+    if not do:
+        return
+    sets = minimal_adjustment_sets(graph, [term.name for term in do], query.outcomes)
+    yield from (t.Adj(do, map(t.Symbol, adjust)) for adjust in islice(sets, _MOST_SETS) if adjust)
+    yield from _by_c_factors(graph, query, ">=")
+    # P(X, X') is positive only where X' is X, so this says that everyone is treated.
+    yield t.Adj(do, [t.Symbol(term.name, 1) for term in do])
+
+
+def _by_c_factors(graph: Graph, query: Query, sign: Sign) -> Iterator[t.Condition]:
+    general = without_values(query)
+    plan = Plan(graph, query.treatments, query.outcomes, unaffected_first(graph, query.treatments))
+    if not plan.hedge and len(plan.relevant) <= _SMALL:
+        yield at_values(finished(expand(tidy_formula(plan, query.outcomes), sign), general), query)
