@@ -70,7 +70,7 @@ def with_intervals(
     lows = np.quantile(ends[..., 0], (1 - LEVEL) / 2, axis=0).tolist()
     highs = np.quantile(ends[..., 1], (1 + LEVEL) / 2, axis=0).tolist()
     found = {
-        answer: Interval(low, high, LEVEL, resamples, count)
+        answer: Interval(low, high, LEVEL, resamples, seed, count)
         for answer, low, high, count in zip(targets, lows, highs, lost.tolist(), strict=True)
     }
     return [[replace(answer, interval=found.get(answer)) for answer in group] for group in groups]

@@ -28,6 +28,7 @@ class Interval:
     high: float
     level: float
     resamples: int
+    seed: int
     #: Resamples in which the formula was undefined. Each counts with its bounds.
     lost: int
 

@@ -42,15 +42,22 @@ class Graph:
     ) -> None:
         if isinstance(directed, str):
             raise InputError("the edges must be pairs of names; for text, use Graph.parse")
-        self.drawn_directed = tuple(sorted({(a, b) for a, b in directed}))
-        self.drawn_bidirected = tuple(sorted({(a, b) if a < b else (b, a) for a, b in bidirected}))
-        self.latent = tuple(sorted(set(latent)))
-        self.exposure = tuple(sorted(set(exposure)))
-        self.outcome = tuple(sorted(set(outcome)))
-        self.adjusted = tuple(sorted(set(adjusted)))
-        edges = self.drawn_directed + self.drawn_bidirected
-        marked = self.latent + self.exposure + self.outcome + self.adjusted
-        drawn = sorted({*nodes, *marked, *chain.from_iterable(edges)})
+        try:
+            self.drawn_directed = tuple(sorted({(a, b) for a, b in directed}))
+            self.drawn_bidirected = tuple(
+                sorted({(a, b) if a < b else (b, a) for a, b in bidirected})
+            )
+            self.latent = tuple(sorted(set(latent)))
+            self.exposure = tuple(sorted(set(exposure)))
+            self.outcome = tuple(sorted(set(outcome)))
+            self.adjusted = tuple(sorted(set(adjusted)))
+            edges = self.drawn_directed + self.drawn_bidirected
+            marked = self.latent + self.exposure + self.outcome + self.adjusted
+            drawn = sorted({*nodes, *marked, *chain.from_iterable(edges)})
+            if drawn and not isinstance(drawn[0], str):
+                raise TypeError
+        except (TypeError, ValueError):
+            raise InputError("each node must be a name in text, and each edge a pair") from None
         _check_size(len(drawn), len(edges))
         for a, b in self.drawn_bidirected:
             if a == b:

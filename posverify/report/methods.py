@@ -130,7 +130,8 @@ def _numbers(result: Check, effects: Sequence[Effect]) -> Iterator[str]:
     if intervals := [answer.interval for answer in answers if answer.interval]:
         yield (
             f"Intervals are {intervals[0].level:.0%} percentile bootstrap intervals from "
-            f"{intervals[0].resamples:,} resamples of individuals, with the formula held fixed."
+            f"{intervals[0].resamples:,} resamples of individuals (seed {intervals[0].seed}), "
+            "with the formula held fixed."
         )
         if any(interval.lost for interval in intervals):
             yield "A resample that lost positivity contributed its bounds and was not discarded."

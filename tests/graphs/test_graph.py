@@ -44,3 +44,9 @@ def test_a_large_projection_is_refused_before_it_is_built():
     causes, effects = ([f"{letter}{n}" for n in range(1000)] for letter in "AB")
     with pytest.raises(InputError, match="projected away"):
         Graph([(a, "U") for a in causes] + [("U", b) for b in effects], latent=["U"])
+
+
+@pytest.mark.parametrize("edges", [[(1, 2)], [("A", 2)], [("A", "B", "C")], [None], 7])
+def test_malformed_edges(edges):
+    with pytest.raises(InputError, match="each edge a pair"):
+        Graph(edges)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -123,3 +124,12 @@ def test_another_file_is_refused_and_left_alone(finished, tmp_path, change, mess
 def test_bad_arguments_are_refused(nodes, options, message):
     with pytest.raises(InputError, match=message):
         census(nodes, **options)
+
+
+def test_a_results_file_of_format_1_still_opens(tmp_path):
+    # The stored file stands for users' files, so it is never regenerated.
+    stored = (Path(__file__).parent / "stored-format-1.jsonl").read_bytes()
+    (tmp_path / "results.jsonl").write_bytes(stored)
+    result = census(2, out=tmp_path / "results.jsonl")
+    assert (tmp_path / "results.jsonl").read_bytes() == stored
+    assert result.status == 0
