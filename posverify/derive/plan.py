@@ -87,13 +87,13 @@ class Plan:
 
     def _descend(self, stage: Stage, target: set[str]) -> Stage | Hedge:
         while len(stage.nodes) > len(target):
-            self.spend(len(stage.nodes))
             within = self.graph.ancestors(target, set(stage.nodes))
             if len(within) == len(stage.nodes):
                 inner = self.sort(target)
                 roots = tuple(v for v in inner if target.isdisjoint(self.graph.children[v]))
                 return Hedge(stage.nodes, inner, roots, self.treatments, self.outcomes)
             nodes, kept = self.sort(self.graph.district(target, within)), self.sort(within)
+            self.spend(len(stage.nodes) + len(kept) + len(nodes))
             below = Stage(nodes, kept, stage, stage.depth + 1)
             stage = self._stages.setdefault((stage, nodes, kept), below)
         return stage
