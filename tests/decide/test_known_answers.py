@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +102,8 @@ def test_nhefs(shared):
 def test_one_set_serves_every_level(shared, graph, query, table, adjustment):
     result = posverify.check(shared / "data/graphs" / graph, query, shared / "data/tables" / table)
     assert {(e.verdict, e.adjustment) for e in result.effects} == {("identified", adjustment)}
+
+
+def test_open_problems_get_no_wrong_answer():
+    for case in lines_of(Path(__file__).parents[2] / "benchmarks/open_supports.jsonl")[:3]:
+        assert fault_in(case, run_case(case, timeout=None)) is None
