@@ -34,6 +34,11 @@ class Arm:
     outcomes: Array
     chances: Array
 
+    @cached_property
+    def seen(self) -> set[int]:
+        """The numbers of the outcomes that occur."""
+        return set(np.unique(self.outcomes).tolist())
+
     @property
     def empty(self) -> Array:
         return np.asarray((self.population > 0) & (self.treated == 0), dtype=bool)
@@ -133,10 +138,10 @@ class Adjustment(Route):
         return self._known[key]
 
     def read(self, cell: Query) -> Reading:
-        _, lows, violations = self._at(cell)
+        arm, lows, violations = self._at(cell)
         if not len(lows):
             return NO_INFORMATION
-        return self._reading(cell, lows, violations.share, not violations.gaps, violations)
+        return self._reading(cell, arm, lows, violations.share, not violations.gaps, violations)
 
     def reader_among(self, weights: Array) -> Callable[[Query], Reading]:
         """Reads effects in another population, which is given by the weights of its strata."""
@@ -148,13 +153,19 @@ class Adjustment(Route):
                 arm = self.arm(cell)
                 defined = not weights[arm.treated == 0].any()
                 known[cell.do] = (*arm.average(weights, len(self._outcomes[0])), defined)
-            return self._reading(cell, *known[cell.do], nothing)
+            return self._reading(cell, self.arm(cell), *known[cell.do], nothing)
 
         return read
 
     def _reading(
-        self, cell: Query, lows: Array, slack: float, defined: bool, violations: Violations
+        self,
+        cell: Query,
+        arm: Arm,
+        lows: Array,
+        slack: float,
+        defined: bool,
+        violations: Violations,
     ) -> Reading:
         number = self._outcomes[0].get(tuple([term[1] for term in cell.outcome]))
         low = 0.0 if number is None else min(1.0, float(lows[number]))
-        return Reading(low, min(1.0, low + slack), defined, violations)
+        return Reading(low, min(1.0, low + slack), defined, violations, number in arm.seen)

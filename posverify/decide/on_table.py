@@ -94,14 +94,19 @@ class TableDecider:
         event = Query(cell.given, cell.do)
         for route in self._choice_for_given:
             reading = route.read(event)
-            if reading.low > 0:
+            if reading.positive:
                 return True
             if reading.defined:
                 raise Impossible
         for reasoner in self._reasoners:
-            with suppress(TooLarge):
+            try:
                 if reasoner.given_is_possible(cell):
                     return True
+            except TooLarge:
+                continue
+            except Impossible:
+                if not reasoner.contradicted:
+                    raise
         return False
 
     def _own(self, cell: Query) -> tuple[Route, Reading] | None:

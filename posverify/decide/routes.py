@@ -28,6 +28,12 @@ class Reading:
     high: float
     defined: bool = False
     violations: Violations = field(default_factory=Violations)
+    #: Whether `low` is above 0 in exact arithmetic. As a float it may have been rounded to 0.
+    positive: bool = False
+
+    @classmethod
+    def of(cls, value: Fraction) -> Reading:
+        return cls(_clip(value), _clip(value), defined=True, positive=value > 0)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -97,7 +103,7 @@ class Whole(Route):
         value = self._evaluator.value(self.expression, cell.values)
         if value is None or not self._evaluator.holds(self.condition, cell.values):
             return NO_INFORMATION
-        return Reading(_clip(value), _clip(value), defined=True)
+        return Reading.of(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,13 +157,15 @@ class Termwise(Route):
                 bottom = self._evaluator.value(self._chance_of_given, values)
                 value = value / bottom if bottom else None
             if value is not None:
-                return Reading(_clip(value), _clip(value), defined=True)
+                return Reading.of(value)
         lower, known, slack, violations = self._leftover(cell)
         low = lower.value(self.joint, values) or 0
         if not (whole := known + slack):
             return NO_INFORMATION
         defined = self.partial and not slack
-        return Reading(_clip(low / whole), _clip((low + slack) / whole), defined, violations)
+        return Reading(
+            _clip(low / whole), _clip((low + slack) / whole), defined, violations, low > 0
+        )
 
     def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, Violations]:
         """The mass known to meet the given values, the mass that is unaccounted for, and why."""

@@ -304,3 +304,10 @@ def test_a_treatment_that_cannot_reach_the_outcome_has_no_effect():
     result = check("Z -> X -> Y; X <-> Y", "P(Y=1 | do(Z, X=1))", FULL, bootstrap=100)
     assert {effect.verdict for effect in result.effects} == {"not identifiable"}
     assert [(c.estimate, c.interval) for c in result.contrasts] == [(0, None)] * 2
+
+
+@pytest.mark.parametrize("graph", ["X -> W -> Y", "X -> W -> Y; X <-> W"])
+def test_a_chance_too_small_for_a_float_is_not_impossible(graph):
+    data = table("X W Y", "000 010 011 100") | {"p": [1, F(1, 10**350), F(1, 10**350), 1]}
+    (effect,) = check(graph, "P(Y=1 | do(X=0), W=1)", data, "p").effects
+    assert (effect.verdict, effect.estimate) == ("identified", 0.5)
