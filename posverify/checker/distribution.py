@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from posverify.checker.fields import field_of, number_of
+from posverify.checker.fields import field_of
 from posverify.errors import InputError
-from posverify.language.numbers import ratio_text
+from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.query import Domains, as_domains, require_value
 
 
@@ -46,7 +46,7 @@ class Distribution:
             for name, value in at.items():
                 require_value(name, value, domains)
             cell = tuple(at[name] for name in domains)
-            p = number_of(field_of(entry, "p", object, where), where)
+            p = parse_number(field_of(entry, "p", object, where), where)
             if p <= 0 or cell in cells:
                 raise InputError(f"{where} is {'repeated' if p > 0 else 'not positive'}")
             cells[cell] = p

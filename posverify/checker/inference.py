@@ -9,7 +9,7 @@ from typing import Any
 
 from posverify.checker.mechanism import Mechanism, Row, Setting
 from posverify.deadline import Deadline
-from posverify.errors import TooLarge as TooLarge
+from posverify.errors import TooLarge
 
 MAX_CELLS = 3_000_000
 #: A mechanism with far more settings than listed rows is never written out in full.

@@ -13,13 +13,13 @@ from typing import Any
 
 from posverify.checker.distribution import Distribution
 from posverify.checker.equations import tabulate
-from posverify.checker.fields import field_of, number_of
+from posverify.checker.fields import field_of
 from posverify.checker.inference import weigh
 from posverify.checker.mechanism import Mechanism, Row, Setting, certain
 from posverify.deadline import Deadline
 from posverify.errors import InputError, kind_of, listing, require_mapping, whole_number
 from posverify.graphs.graph import Graph, reachable, topological_order
-from posverify.language.numbers import ratio_text
+from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.query import Domains, Query, as_domains, require_value, values_of
 
 
@@ -98,7 +98,7 @@ class Model:
         rows = {}
         for name, chance in (latents or {}).items():
             stated = chance if isinstance(chance, list | tuple) else [chance]
-            row = tuple(number_of(p, f"the latent {name}") for p in stated)
+            row = tuple(parse_number(p, f"the latent {name}") for p in stated)
             rows[name] = row if stated is chance else (1 - row[0], row[0])
         found, mechanisms = tabulate(equations, rows, as_domains(domains))
         return cls(found, rows, mechanisms)
@@ -111,7 +111,7 @@ class Model:
         def row_of(source: object, key: str, where: str) -> Row:
             listed = field_of(source, key, list, where)
             if (text := repr(listed)) not in known:
-                known[text] = tuple(number_of(p, where) for p in listed)
+                known[text] = tuple(parse_number(p, where) for p in listed)
             return known[text]
 
         stated = field_of(data, "latents", dict, place, {})

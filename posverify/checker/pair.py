@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from posverify.checker.fields import field_of, number_of
+from posverify.checker.fields import field_of
 from posverify.checker.model import Model
 from posverify.checker.positivity import meets
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph, reachable
-from posverify.language.numbers import ratio_text
+from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains, require_value
 from posverify.language.terms import TRUE, Condition
@@ -83,7 +83,7 @@ class Pair:
         if len(models) != 2 or len(effects) != 2:
             raise InputError(f"{place} must hold two models and two effects")
         first, second = (Model.from_dict(m, domains, f"model {n}") for n, m in enumerate(models, 1))
-        one, other = (None if p is None else number_of(p, "the effects") for p in effects)
+        one, other = (None if p is None else parse_number(p, "the effects") for p in effects)
         condition = parse_condition(field_of(data, "condition", str, place, "true"))
         return cls(graph, query, (first, second), (one, other), condition)
 

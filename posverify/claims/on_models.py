@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from posverify.checker.fields import field_of, number_of
+from posverify.checker.fields import field_of
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.claims.claim import Claim, Finding, condition_of, domains_dict, graph_of
@@ -14,7 +14,7 @@ from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
-from posverify.language.numbers import ratio_text
+from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_formula
 from posverify.language.query import Query, as_domains, require_value
 from posverify.language.walk import variables_of
@@ -63,7 +63,7 @@ class ValueClaim(Claim):
 
     @classmethod
     def expectation(cls, stated: object) -> str:
-        return _number_text(None if stated == "undefined" else number_of(stated, "expect"))
+        return _number_text(None if stated == "undefined" else parse_number(stated, "expect"))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], place: str) -> Self:

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, Row, Setting
 from posverify.checker.model import Model
 from posverify.data.table import Array
 from posverify.data.tensors import Factor, contract, fix
 from posverify.deadline import Deadline
+from posverify.errors import TooLarge
 from posverify.graphs.graph import reachable
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Term

@@ -13,10 +13,10 @@ from math import prod
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.data.table import Array, Table
 from posverify.data.tensors import spread
 from posverify.deadline import Deadline
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 

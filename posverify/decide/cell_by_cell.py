@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.data.table import Table
 from posverify.data.tensors import contract, fix
 from posverify.deadline import Deadline
 from posverify.decide.c_factors import District, Index, minus, over, plus, times
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
 from posverify.language.query import Query

@@ -11,7 +11,6 @@ from math import prod
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair, observed_difference
@@ -22,6 +21,7 @@ from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.routes import at_cell
 from posverify.decide.violations import Violations, tidy
+from posverify.errors import TooLarge
 from posverify.language import terms as t
 from posverify.language.query import Domains, Query
 from posverify.witness.assemble import certify, completed

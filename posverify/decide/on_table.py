@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.pair import Pair
 from posverify.data.table import Table
 from posverify.deadline import Deadline, OutOfTime
@@ -15,6 +14,7 @@ from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.routes import Reading, Route, Whole
 from posverify.decide.violations import spelled, tidy
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.forced import forced_cell

@@ -8,7 +8,6 @@ from fractions import Fraction
 from itertools import chain, islice, permutations
 from typing import Any, Literal
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
 from posverify.data.cells import is_number
@@ -16,6 +15,7 @@ from posverify.deadline import OutOfTime
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect, Interval, Stored, Verdict
 from posverify.decide.violations import tidy
+from posverify.errors import TooLarge
 from posverify.language.query import Domains, Query
 
 #: With more treatment levels than this, each is contrasted only with the first.

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import prod
 
-from posverify.checker.inference import TooLarge
 from posverify.deadline import OutOfTime
 from posverify.decide.effect import Decider, Effect
-from posverify.errors import InputError
+from posverify.errors import InputError, TooLarge
 from posverify.language.query import Query
 
 MAX_CELLS = 10_000

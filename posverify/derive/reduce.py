@@ -29,6 +29,12 @@ def without_idle_treatments(graph: Graph, query: Query) -> Query:
     return Query(query.outcome, tuple(x for x in query.do if x.name in active), query.given)
 
 
+def acting_nodes(graph: Graph, query: Query) -> set[str]:
+    """The nodes whose mechanisms the effect depends on: Y+, for the outcomes and conditions."""
+    uncut = set(graph.nodes).difference(query.treatments)
+    return graph.ancestors(query.outcomes + query.conditions, uncut)
+
+
 def exchanges(graph: Graph, query: Query) -> list[Query]:
     """The query, and then each that comes of moving one more condition into `do` by rule 2 (7.3).
 

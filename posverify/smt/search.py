@@ -7,9 +7,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from posverify.checker.inference import TooLarge
 from posverify.deadline import Deadline, OutOfTime
-from posverify.errors import InputError
+from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains

@@ -8,11 +8,11 @@ from itertools import islice
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism
 from posverify.checker.model import Model
 from posverify.checker.positivity import meets
 from posverify.deadline import Deadline, OutOfTime
+from posverify.errors import TooLarge
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
-from posverify.checker.inference import TooLarge
 from posverify.deadline import Deadline, OutOfTime
 from posverify.derive.methods import APPROACHES, Solution, finished, solve
 from posverify.derive.plan import Plan
 from posverify.derive.q_decomposition import Cases, Decomposer
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.model import Model
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.auto import possible
@@ -16,7 +15,7 @@ from posverify.derive.methods import METHODS, Solution, at_values, finished, sol
 from posverify.derive.normal_form import Normaliser
 from posverify.derive.safety import Safety
 from posverify.derive.simplify import simplify
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, TooLarge, listing
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t

@@ -19,7 +19,7 @@ from posverify.decide.choice import adjustment_sets
 from posverify.decide.effect import Effect
 from posverify.decide.routes import Route, Whole, with_extras_set
 from posverify.derive.adjustment import why_not_adjustment
-from posverify.derive.reduce import without_values
+from posverify.derive.reduce import acting_nodes, without_values
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.graphs.reading import is_bif, read_graph_text
@@ -121,13 +121,10 @@ def column_choices(
     if sets and set(sets[0]) == set(graph.adjusted):
         spare -= set(sets[0])
     yield spare
-    targets = query.outcomes + query.conditions
     useful = graph.ancestors(query.variables)
     if sets:
         yield spare.difference(min(sets, key=lambda adjust: len(spare.intersection(adjust))))
-        useful = graph.ancestors(targets, set(graph.nodes).difference(query.treatments)).union(
-            *sets
-        )
+        useful = acting_nodes(graph, query).union(*sets)
     yield spare - useful
 
 

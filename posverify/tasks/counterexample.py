@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Literal
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.pair import Pair
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.reduce import without_idle_treatments
 from posverify.derive.sufficient import sufficient_conditions
+from posverify.errors import TooLarge
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from posverify.checker.inference import TooLarge
 from posverify.claims.certificate import Certificate
 from posverify.claims.claim import UNKNOWN, Finding
 from posverify.claims.claim_file import MAX_BYTES, inside, paper_files, read_claims
 from posverify.deadline import Deadline, OutOfTime
-from posverify.errors import InputError
+from posverify.errors import InputError, TooLarge
 from posverify.files import read_text
 from posverify.smt.answers import Scope
 from posverify.tasks.replay import DEFAULT_TIMEOUT

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from posverify.checker.fields import field_of
-from posverify.checker.inference import TooLarge
 from posverify.checker.pair import Pair
 from posverify.deadline import Deadline, OutOfTime
-from posverify.errors import InputError, Unchecked
+from posverify.errors import InputError, TooLarge, Unchecked
 from posverify.files import read_bytes, read_text
 from posverify.language.terms import TRUE
 from posverify.tasks.result import Result, Status

@@ -6,8 +6,8 @@ from math import prod
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.data.table import Array, Table, add_up, group
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
 from posverify.witness.patterns import MAX_LITERALS, Cells, Demand
@@ -53,10 +53,9 @@ def demands_of(
     """
     sizes = {name: len(values) for name, values in domains.items()}
     zeros: dict[str, Cells] = {}
-    for name, members, blanket in blankets(graph) if table else ():
-        if table and (tight is None or name in tight):
-            missing = _missing(table, blanket, name)
-            if len(missing):
+    if table:
+        for name, members, blanket in blankets(graph):
+            if (tight is None or name in tight) and len(missing := _missing(table, blanket, name)):
                 zeros[name] = Cells(members, (*blanket, name), missing)
     confounders = dict(zip(graph.confounders, latent_names(graph), strict=False))
     demands = []

@@ -7,7 +7,6 @@ from functools import cached_property
 from math import prod
 from typing import Literal
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, certain
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
@@ -15,6 +14,7 @@ from posverify.checker.support import allows_all_of, has_support_of, rules_out
 from posverify.data.strata import Gap
 from posverify.data.table import Table
 from posverify.deadline import Deadline
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.witness import wide

@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, Row, Setting, uniform
 from posverify.data.network import MAX_ENTRIES
 from posverify.deadline import Deadline
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.assemble import Models, completed

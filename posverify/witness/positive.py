@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from posverify.checker.inference import TooLarge
 from posverify.deadline import Deadline
 from posverify.derive.plan import Hedge, Plan
 from posverify.derive.reduce import exchanges
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.assemble import Models, models_of

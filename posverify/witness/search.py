@@ -7,10 +7,11 @@ from math import lcm
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.data.network import Network
 from posverify.data.table import Array
 from posverify.deadline import Deadline
+from posverify.derive.reduce import acting_nodes
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
@@ -52,8 +53,7 @@ class Search:
         Small models seldom make one possible by chance, so later rounds ask for each in turn.
         """
         rng = np.random.default_rng(0)
-        uncut = set(self.graph.nodes).difference(cell.treatments)
-        acting = self.graph.ancestors(cell.outcomes + cell.conditions, uncut)
+        acting = acting_nodes(self.graph, cell)
         varying = [bool(d.latents and acting & d.parents.keys()) for d in self.demands]
         wished = cycle([wishes[number] for number in rng.permutation(len(wishes))])
         for turn in range(rounds if any(varying) else min(rounds, 3)):

@@ -6,7 +6,6 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, certain
 from posverify.checker.model import Model
 from posverify.checker.pair import Pair
@@ -14,6 +13,7 @@ from posverify.checker.positivity import meets, reads_only_support
 from posverify.data.network import Network
 from posverify.data.table import Table
 from posverify.deadline import Deadline
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import Condition

@@ -18,6 +18,7 @@ from posverify.data.network import Network
 from posverify.data.strata import Gap
 from posverify.data.table import Table
 from posverify.deadline import Deadline
+from posverify.derive.reduce import acting_nodes
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, values_of
 from posverify.witness.assemble import Models, completed
@@ -119,8 +120,7 @@ def pairs_in_slices(
     graph: Graph, base: Model, table: Table, cell: Query, gaps: Sequence[Gap]
 ) -> Iterator[Models]:
     """Candidates with the base model's support, from the slices that hold an empty stratum."""
-    uncut = set(graph.nodes).difference(cell.treatments)
-    acting = graph.ancestors(cell.outcomes + cell.conditions, uncut)
+    acting = acting_nodes(graph, cell)
     swayed = graph.sort(graph.descendants(cell.treatments, acting).difference(cell.treatments))
     rng = np.random.default_rng(0)
     for row in _starting_rows(table, gaps, {*swayed, *cell.treatments}, values_of(cell.given)):

@@ -11,10 +11,10 @@ from fractions import Fraction
 from itertools import islice, product
 from math import prod
 
-from posverify.checker.inference import TooLarge
 from posverify.checker.mechanism import Mechanism, Row, Setting, certain, uniform
 from posverify.checker.model import Model
 from posverify.deadline import Deadline, OutOfTime
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
