@@ -10,8 +10,8 @@ import numpy as np
 from inputs import CONFOUNDERS, RandomModel, random_graph, study_columns, write_study
 
 import posverify
-from posverify.checker.pair import Pair
 from posverify.language.evaluate import evaluate, settings
+from posverify.models.pair import Pair
 
 CSV_ROWS = 10_000_000
 

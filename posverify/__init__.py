@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from posverify.checker.model import Model as Model
     from posverify.derive.derivation import Derivation as Derivation
     from posverify.errors import InputError as InputError
     from posverify.graphs.graph import Graph as Graph
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from posverify.language.printing import to_latex as to_latex
     from posverify.language.printing import to_math as to_math
     from posverify.language.query import Query as Query
+    from posverify.models.model import Model as Model
     from posverify.tasks.approaches import approaches as approaches
     from posverify.tasks.audit import audit as audit
     from posverify.tasks.census import census as census
@@ -32,7 +32,7 @@ _HOMES = {
     "Derivation": "derive.derivation",
     "Graph": "graphs.graph",
     "InputError": "errors",
-    "Model": "checker.model",
+    "Model": "models.model",
     "Query": "language.query",
     "approaches": "tasks.approaches",
     "audit": "tasks.audit",

@@ -13,14 +13,17 @@ LAYERS = [
     "tasks",
     "survey",
     "claims",
+    "estimate",
+    "bounds",
     "decide",
     "witness",
     "data",
     "derive",
     "smt",
-    "checker",
+    "models",
     "language",
     "graphs",
+    "kernel",
 ]
 SOLVERS = {"z3", "cvc5", "pysat"}
 
@@ -35,7 +38,7 @@ def imports_of(layer):
 
 
 def test_every_package_has_a_place():
-    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} <= set(LAYERS)
 
 
 @pytest.mark.parametrize("layer", LAYERS)

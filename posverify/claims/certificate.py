@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
 from posverify.claims.claim import Claim, Finding, require_keys
 from posverify.claims.kinds import kind_named
 from posverify.claims.proof import Obligation, Referee
 from posverify.errors import InputError, whole_number
 from posverify.files import as_path, read_text, write_text
+from posverify.models.fields import field_of
 
 CLAIM_FORMAT = "posverify-claim/1"
 MAX_PROOF_BYTES = 256 * 2**20

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
-from posverify.checker.fields import field_of
 from posverify.claims.proof import Obligation
 from posverify.deadline import Deadline
 from posverify.errors import InputError, listing
@@ -13,6 +12,7 @@ from posverify.graphs.graph import Graph
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains
 from posverify.language.terms import Condition
+from posverify.models.fields import field_of
 
 UNKNOWN = "unknown"
 

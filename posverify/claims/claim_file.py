@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from posverify.checker.fields import field_of
 from posverify.claims.claim import Claim, require_keys
 from posverify.claims.derived import derive
 from posverify.claims.kinds import kind_named
 from posverify.errors import InputError, listing, nearest
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
+from posverify.models.fields import field_of
 
 FORMAT = 1
 MAX_BYTES = 16 * 2**20

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from posverify.checker.fields import field_of
 from posverify.claims.claim import require_keys
 from posverify.claims.structure import AnchorsClaim
 from posverify.derive import rules
@@ -17,6 +16,7 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_formula
 from posverify.language.query import as_query
 from posverify.language.walk import variables_of
+from posverify.models.fields import field_of
 
 _PLACE = "a derived formula or condition"
 

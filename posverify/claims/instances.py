@@ -8,9 +8,6 @@ from itertools import product
 from math import prod
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
-from posverify.checker.mechanism import Mechanism, Row
-from posverify.checker.model import Model
 from posverify.claims.claim import Claim, Finding, condition_of, domains_dict, graph_of
 from posverify.claims.on_models import model_dict
 from posverify.deadline import Deadline
@@ -20,6 +17,9 @@ from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Domains, as_domains, complete_domains
 from posverify.language.walk import variables_of
+from posverify.models.fields import field_of
+from posverify.models.mechanism import Mechanism, Row
+from posverify.models.model import Model
 from posverify.smt.answers import spelled_values
 
 MOST_MODELS = 100_000

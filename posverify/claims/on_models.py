@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.claims.claim import Claim, Finding, condition_of, domains_dict, graph_of
 from posverify.deadline import Deadline
 from posverify.errors import InputError
@@ -18,6 +15,9 @@ from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_formula
 from posverify.language.query import Query, as_domains, require_value
 from posverify.language.walk import variables_of
+from posverify.models.fields import field_of
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 from posverify.smt.answers import spelled_values, symbol_values
 
 ONE_MODEL = "the stated model"

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self, get_args
 
-from posverify.checker.fields import field_of
 from posverify.deadline import Deadline
 from posverify.errors import InputError, Unchecked
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import as_domains
+from posverify.models.fields import field_of
 from posverify.smt.answers import Proof, ProofEncoding
 from posverify.smt.problem import without
 from posverify.smt.scripts import script_of

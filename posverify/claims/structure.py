@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
 from posverify.claims.claim import Claim, Finding, graph_of
 from posverify.deadline import Deadline
 from posverify.derive.derivation import Derivation, check_steps
 from posverify.derive.q_decomposition import anchors_of, checked_order
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
+from posverify.models.fields import field_of
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from fractions import Fraction
 from itertools import chain, combinations, islice, product
 from typing import Any, Self
 
-from posverify.checker.distribution import Distribution
 from posverify.claims.claim import condition_of, domains_dict
 from posverify.claims.comparison import ComparisonClaim
 from posverify.claims.proof import Obligation
@@ -14,6 +13,7 @@ from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import as_domains, complete_domains
 from posverify.language.signs import SIGNS, expand
 from posverify.language.walk import variables_of
+from posverify.models.distribution import Distribution
 from posverify.smt.answers import Answer, Impossible, Proof, Unknown, Witness, scope_of
 from posverify.smt.scripts import script_of
 from posverify.smt.solvers import Z3

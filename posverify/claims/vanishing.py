@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
-from posverify.checker.model import Model
 from posverify.claims.claim import Claim, Finding, graph_of
 from posverify.claims.on_models import model_dict, model_of
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, as_query
+from posverify.models.fields import field_of
+from posverify.models.model import Model
 
 Cell = Mapping[str, str]
 

@@ -7,12 +7,12 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from posverify.checker.mechanism import Mechanism, Row, Setting
-from posverify.checker.model import Model
 from posverify.data.cells import fraction
 from posverify.errors import InputError
 from posverify.graphs.bif import Conditional, parse_network
 from posverify.graphs.reading import read_graph_text
+from posverify.models.mechanism import Mechanism, Row, Setting
+from posverify.models.model import Model
 
 
 def read_bif(path: Path) -> Model:

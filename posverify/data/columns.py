@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from posverify.data.bins import Bins
-from posverify.data.table import Array
 from posverify.errors import InputError
+from posverify.models.table import Array
 
 #: How many of the first rows, and of the last, are looked at before a table is counted.
 SAMPLE_ROWS = 10_000

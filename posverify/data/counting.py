@@ -25,8 +25,8 @@ from posverify.data.columns import (
     sample_rows,
     unpack,
 )
-from posverify.data.table import Array
 from posverify.errors import InputError
+from posverify.models.table import Array
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from posverify.data.table import Array
+from posverify.models.table import Array
 
 #: Far above the error of a pair of floats. A choice that is closer than this is left to `repr`.
 _MARGIN = 1e-6

@@ -13,8 +13,8 @@ import numpy as np
 from posverify.data.cells import folded, number, rows_text, standard, written
 from posverify.data.columns import Column, Reader, Row, Scan
 from posverify.data.levels import Levels, is_missing
-from posverify.data.table import Array
 from posverify.errors import InputError
+from posverify.models.table import Array
 
 _SUM = re.compile(
     r"(?:.{0,40} )?(?:sub-?)?totals?|total .{0,20}|\(?all\)?|sum|overall|gesamt|summe|insgesamt"

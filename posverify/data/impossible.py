@@ -7,12 +7,12 @@ from math import prod
 import numpy as np
 
 from posverify.data.cells import match_value
-from posverify.data.table import Table
 from posverify.errors import InputError
 from posverify.language.printing import terms_text
 from posverify.language.query import Domains, values_of
 from posverify.language.scanner import Scanner
 from posverify.language.terms import Fixed
+from posverify.models.table import Table
 
 MAX_CELLS = 2**18
 _BETWEEN = re.compile(";")

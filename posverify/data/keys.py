@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from posverify.data.columns import SAMPLE_ROWS, Column
-from posverify.data.table import Array
+from posverify.models.table import Array
 
 #: With more levels than this, a comparison for each costs more than hashing does.
 _FEW = 16

@@ -11,9 +11,9 @@ from posverify.data import export, guards
 from posverify.data.cells import natural_order, rows_text
 from posverify.data.columns import Reader, Scan
 from posverify.data.levels import MISSING_LEVEL, Levels, Rules
-from posverify.data.table import Array, Table, tally
 from posverify.data.weights import read_weights
 from posverify.errors import InputError
+from posverify.models.table import Array, Table, tally
 
 Missing = Literal["stop", "drop", "level"]
 

@@ -11,8 +11,8 @@ import numpy as np
 from posverify.data.cells import fraction, rows_text, written
 from posverify.data.decimals import shortest_decimals
 from posverify.data.levels import Rules, ambiguous, is_missing
-from posverify.data.table import Array
 from posverify.errors import InputError
+from posverify.models.table import Array
 
 #: Ratios with many different denominators make every weight as long as their product.
 MAX_SCALE_BITS = 20_000

@@ -8,8 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from posverify.data.strata import Gap
-from posverify.data.table import Array, Table, add_up
 from posverify.decide.routes import NO_INFORMATION, Reading, Route
 from posverify.decide.violations import Violations
 from posverify.derive.adjustment import adjustment_formula
@@ -17,6 +15,8 @@ from posverify.errors import listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query, values_of
+from posverify.models.strata import Gap
+from posverify.models.table import Array, Table, add_up
 
 #: A stratum is thin if it has fewer people than this at a treatment level, but some.
 THIN = 5
@@ -75,10 +75,10 @@ class Adjustment(Route):
 
     @property
     def _stratifiers(self) -> tuple[str, ...]:
-        return self.query.conditions + self.adjust
+        return self.query.covariates + self.adjust
 
     @cached_property
-    def sways_strata(self) -> bool:
+    def adjusts_for_descendants(self) -> bool:
         """Whether the treatment can move a person from one stratum to another."""
         return not self.graph.descendants(self.query.treatments).isdisjoint(self._stratifiers)
 
@@ -104,11 +104,11 @@ class Adjustment(Route):
     @cached_property
     def unsupported(self) -> int:
         """How many of the observed treatment levels lack a stratum, counted over the conditions."""
-        levels = self.query.conditions + self.query.treatments
+        levels = self.query.covariates + self.query.treatments
         places, level = self._cells.group(levels)
         present = self._cells.group(self._stratifiers + self.query.treatments)[0]
-        needed = np.bincount(self._strata[0].group(self.query.conditions)[1])
-        setting = self._cells.group(self.query.conditions)[1][places]
+        needed = np.bincount(self._strata[0].group(self.query.covariates)[1])
+        setting = self._cells.group(self.query.covariates)[1][places]
         return int((np.bincount(level[present]) < needed[setting]).sum())
 
     def formula(self, cell: Query) -> t.Formula:

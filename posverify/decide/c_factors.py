@@ -13,12 +13,12 @@ from math import prod
 
 import numpy as np
 
-from posverify.data.table import Array, Table
-from posverify.data.tensors import spread
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.models.table import Array, Table
+from posverify.models.tensors import spread
 
 MAX_SUBSETS = 600
 MAX_CELLS = 50_000

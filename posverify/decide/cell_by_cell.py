@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from posverify.data.table import Table
-from posverify.data.tensors import contract, fix
 from posverify.deadline import Deadline
 from posverify.decide.c_factors import District, Index, minus, over, plus, times
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
 from posverify.language.query import Query
+from posverify.models.table import Table
+from posverify.models.tensors import contract, fix
 from posverify.witness.patterns import Cells
 
 T = TypeVar("T")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.routes import Route, Termwise, with_extras_set
@@ -13,10 +12,11 @@ from posverify.derive.auto import Short, short_formula
 from posverify.derive.methods import marked_set
 from posverify.derive.plan import Plan, unaffected_first
 from posverify.derive.reduce import exchanges, without_idle_treatments, without_values
-from posverify.derive.tidy import tidy_formula
+from posverify.derive.short_formula import tidy_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
+from posverify.models.table import Table
 
 MOST_SETS = 64
 
@@ -29,7 +29,7 @@ def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, 
     marked = marked_set(graph, general)[0]
     found = [(general, marked.through)] if marked else []
     for own in dict.fromkeys((lean, general, last)):
-        sets = minimal_adjustment_sets(graph, own.treatments, own.outcomes, own.conditions)
+        sets = minimal_adjustment_sets(graph, own.treatments, own.outcomes, own.covariates)
         found += [(own, z) for z in sorted(islice(sets, MOST_SETS), key=lambda z: (len(z), z))]
     return list(dict.fromkeys(found))
 
@@ -68,8 +68,10 @@ class Choice:
         plan = Plan(
             graph, joint.treatments, joint.outcomes, unaffected_first(graph, joint.treatments)
         )
-        swayed = graph.descendants(joint.treatments, set(plan.relevant)).difference(joint.variables)
-        direct = not (swayed or last.given or any(graph.siblings[y] for y in joint.outcomes))
+        affected = graph.descendants(joint.treatments, set(plan.relevant)).difference(
+            joint.variables
+        )
+        direct = not (affected or last.given or any(graph.siblings[y] for y in joint.outcomes))
         # With no mediator and no hidden cause of the outcome, this would be one of the adjustments.
         if plan.hedge or (self.adjustments and direct and len(joint.outcomes) == 1):
             return []

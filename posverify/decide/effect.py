@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.decide.routes import Route
 from posverify.decide.violations import Violations, tidy
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Formula
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 
 _LARGE = 500
 

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import prod
 
-from posverify.checker.pair import Pair
 from posverify.data.impossible import Pattern, all_but
-from posverify.data.table import Table
 from posverify.decide.effect import Effect
 from posverify.decide.on_table import TableDecider
 from posverify.derive.auto import short_formula
@@ -14,6 +12,8 @@ from posverify.derive.plan import Hedge
 from posverify.derive.reduce import without_values
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.models.pair import Pair
+from posverify.models.table import Table
 from posverify.witness.assemble import extended
 
 #: Past this many cells, each covariate that no pattern names is merged into one value.

@@ -11,12 +11,6 @@ from math import prod
 
 import numpy as np
 
-from posverify.checker.mechanism import Mechanism
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair, observed_difference
-from posverify.data.network import Network
-from posverify.data.strata import Gap
-from posverify.data.table import Array, Table
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.routes import at_cell
@@ -24,6 +18,12 @@ from posverify.decide.violations import Violations, tidy
 from posverify.errors import TooLarge
 from posverify.language import terms as t
 from posverify.language.query import Domains, Query
+from posverify.models.mechanism import Mechanism
+from posverify.models.model import Model
+from posverify.models.network import Network
+from posverify.models.pair import Pair, observed_difference
+from posverify.models.strata import Gap
+from posverify.models.table import Array, Table
 from posverify.witness.assemble import certify, completed
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 

@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from posverify.checker.pair import Pair
-from posverify.data.table import Table
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.cell_by_cell import CellByCell, Impossible
 from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect, undefined
-from posverify.decide.routes import Reading, Route, Whole
+from posverify.decide.routes import ClosedForm, Reading, Route
 from posverify.decide.violations import spelled, tidy
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.models.pair import Pair
+from posverify.models.table import Table
 from posverify.witness.forced import forced_cell
 from posverify.witness.on_table import TablePairs
 
@@ -115,7 +115,7 @@ class TableDecider:
             with suppress(TooLarge):
                 # From a contradiction anything follows, so such a derivation is no estimate.
                 if (formula := reasoner.identify(cell)) and not reasoner.contradicted:
-                    route = Whole(self.table, self.deadline, formula, "cell-by-cell")
+                    route = ClosedForm(self.table, self.deadline, formula, "cell-by-cell")
                     return _first_defined([route], cell)
         return None
 
@@ -160,8 +160,8 @@ class TableDecider:
         return "hidden confounding (a hedge) rules out a formula, even with no empty cell"
 
     def _exact_pairs(self, effect: Effect) -> Iterator[Pair]:
-        wishes = [cell for reasoner in self._reasoners[:1] for cell in reasoner.doubtful()]
-        return self._pairs.exact(effect.cell, effect.violations.gaps, wishes)
+        doubtful = [cell for reasoner in self._reasoners[:1] for cell in reasoner.doubtful()]
+        return self._pairs.exact(effect.cell, effect.violations.gaps, doubtful)
 
     def other_pairs(self, effect: Effect) -> Iterator[Pair]:
         if effect.shown == "same support":

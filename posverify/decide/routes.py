@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
-from posverify.data.strata import gaps_among
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.violations import Violations
 from posverify.graphs.graph import Graph
@@ -16,6 +14,8 @@ from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator
 from posverify.language.query import Query
 from posverify.language.walk import substitute, variables_of
+from posverify.models.strata import gaps_among
+from posverify.models.table import Table
 
 _MOST_EXTRA_SETTINGS = 64
 
@@ -77,7 +77,7 @@ def at_cell(formula: t.Formula, values: dict[str, str]) -> t.Formula:
 
 
 @dataclass(frozen=True, eq=False)
-class Whole(Route):
+class ClosedForm(Route):
     """A formula that is right wherever its condition holds, and says nothing elsewhere."""
 
     expression: t.Formula
@@ -174,7 +174,7 @@ class Termwise(Route):
             known = lower.value(self._chance_of_given, cell.values) or Fraction(0)
             rank = {n: (n in cell.treatments, at) for n, at in self.graph.position.items()}
             events = [sorted(event, key=lambda term: rank[term[0]]) for event in lower.gaps]
-            everything = t.sum_over(map(t.Symbol, self.query.conditions), self._chance_of_given)
+            everything = t.sum_over(map(t.Symbol, self.query.covariates), self._chance_of_given)
             slack = max(Fraction(0), 1 - (lower.value(everything, cell.values) or Fraction(0)))
             violations = Violations.of(gaps_among(self.table, events), self.table)
             self._settings[key] = lower, known, slack, violations

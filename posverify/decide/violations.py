@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from posverify.data.strata import Gap
-from posverify.data.table import Array, Table
 from posverify.language.printing import quote_name
 from posverify.language.query import values_of
+from posverify.models.strata import Gap
+from posverify.models.table import Array, Table
 
 MOST_RULES = 5
 _SEEDS = 12

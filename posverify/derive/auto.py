@@ -6,7 +6,7 @@ from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_s
 from posverify.derive.front_door import front_door_formula, front_door_set
 from posverify.derive.plan import Hedge, Plan, unaffected_first
 from posverify.derive.reduce import exchanges, without_idle_treatments
-from posverify.derive.tidy import tidy_formula
+from posverify.derive.short_formula import tidy_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
@@ -39,7 +39,7 @@ def short_formula(graph: Graph, query: Query) -> Short | Hedge:
         if other is not lean and (short := _adjust(graph, other)):
             return short
     position = unaffected_first(graph, last.treatments)
-    plan = Plan(graph, last.treatments, last.outcomes + last.conditions, position)
+    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position)
     if plan.hedge:
         return plan.hedge
     if not last.given and (
@@ -54,7 +54,7 @@ def short_formula(graph: Graph, query: Query) -> Short | Hedge:
 
 
 def _adjust(graph: Graph, query: Query) -> Short | None:
-    found = minimal_adjustment_set(graph, query.treatments, query.outcomes, query.conditions)
+    found = minimal_adjustment_set(graph, query.treatments, query.outcomes, query.covariates)
     return None if found is None else adjusted(query, found)
 
 

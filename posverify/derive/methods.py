@@ -119,12 +119,12 @@ def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...
     marks = ((graph.exposure, query.treatments), (graph.outcome, query.outcomes))
     if not (graph.adjusted and query.do) or any(m and set(m) != set(own) for m, own in marks):
         return None, ()
-    marked = tuple(node for node in graph.adjusted if node not in query.conditions)
+    marked = tuple(node for node in graph.adjusted if node not in query.covariates)
     if hidden := [node for node in marked if node in graph.latent]:
         fault: str | None = f"{hidden[0]} is latent"
     else:
         fault = why_not_adjustment(
-            graph, query.treatments, query.outcomes, marked, query.conditions
+            graph, query.treatments, query.outcomes, marked, query.covariates
         )
     if fault is None:
         return adjusted(query, marked), ()
@@ -138,7 +138,7 @@ def _do_calculus(graph: Graph, query: Query) -> Solution | Hedge:
     queries = exchanges(graph, query)
     last = queries[-1]
     position = unaffected_first(graph, last.treatments)
-    plan = Plan(graph, last.treatments, last.outcomes + last.conditions, position)
+    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position)
     if plan.hedge:
         return plan.hedge
     derivation = derivation_of(plan, queries)
@@ -165,7 +165,7 @@ def _decompose(
     from posverify.derive.q_decomposition import Cases, Decomposer, checked_order
 
     last = exchanges(graph, query)[-1]
-    outcomes = last.outcomes + last.conditions
+    outcomes = last.outcomes + last.covariates
     position = graph.position
     if order is not None:
         position = {node: index for index, node in enumerate(checked_order(graph, order))}

@@ -10,7 +10,7 @@ def without_values(query: Query) -> Query:
     """The query with every variable ranging over its domain."""
     if not query.values:
         return query
-    parts = (query.outcomes, query.treatments, query.conditions)
+    parts = (query.outcomes, query.treatments, query.covariates)
     return Query(*(tuple(map(Symbol, names)) for names in parts))
 
 
@@ -19,7 +19,7 @@ def without_idle_treatments(graph: Graph, query: Query) -> Query:
 
     This is rule 3 with nothing given, so it needs no positivity.
     """
-    treated, others = set(query.treatments), query.outcomes + query.conditions
+    treated, others = set(query.treatments), query.outcomes + query.covariates
     # A lone treatment has no other to reach them through.
     active = (
         Cut(into=treated).ancestors(graph, others) if len(treated) > 1 else graph.ancestors(others)
@@ -32,7 +32,7 @@ def without_idle_treatments(graph: Graph, query: Query) -> Query:
 def acting_nodes(graph: Graph, query: Query) -> set[str]:
     """The nodes whose mechanisms the effect depends on: Y+, for the outcomes and conditions."""
     uncut = set(graph.nodes).difference(query.treatments)
-    return graph.ancestors(query.outcomes + query.conditions, uncut)
+    return graph.ancestors(query.outcomes + query.covariates, uncut)
 
 
 def exchanges(graph: Graph, query: Query) -> list[Query]:

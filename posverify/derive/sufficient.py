@@ -7,7 +7,7 @@ from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.methods import Solution, at_values, finished, solve
 from posverify.derive.plan import Plan, unaffected_first
 from posverify.derive.reduce import without_idle_treatments, without_values
-from posverify.derive.tidy import tidy_formula
+from posverify.derive.short_formula import tidy_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query

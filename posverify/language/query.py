@@ -66,7 +66,7 @@ class Query:
         return tuple([term.name for term in self.do])
 
     @property
-    def conditions(self) -> tuple[str, ...]:
+    def covariates(self) -> tuple[str, ...]:
         return tuple([term.name for term in self.given])
 
     @property

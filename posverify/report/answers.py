@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from posverify.decide.effect import Effect
-from posverify.decide.quantities import Quantity
 from posverify.decide.violations import percent, spelled
+from posverify.estimate.quantities import Quantity
 from posverify.language.printing import quote_name
 from posverify.tasks.check_inputs import OTHER
 from posverify.tasks.check_result import Check

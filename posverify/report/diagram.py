@@ -35,7 +35,7 @@ _KINDS = {"causal": "causal path", "confounded": "hidden common cause"}
 def diagram(graph: Graph, query: Query, adjusted: Collection[str] = ()) -> Markup:
     """The graph, or if it is large the part nearest to the query."""
     roles = dict.fromkeys(graph.nodes, "other") | dict.fromkeys(graph.latent, "latent")
-    roles |= dict.fromkeys(adjusted, "adjusted") | dict.fromkeys(query.conditions, "given")
+    roles |= dict.fromkeys(adjusted, "adjusted") | dict.fromkeys(query.covariates, "given")
     roles |= dict.fromkeys(query.treatments, "treatment") | dict.fromkeys(query.outcomes, "outcome")
     kept = _part_that_matters(graph, query, adjusted)
     boxes = _boxes(graph, kept, roles)

@@ -5,7 +5,7 @@ from typing import cast
 
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect
-from posverify.decide.routes import Termwise, Whole
+from posverify.decide.routes import ClosedForm, Termwise
 from posverify.decide.violations import spelled
 from posverify.derive.reduce import without_values
 from posverify.derive.simplify import simplify
@@ -83,7 +83,7 @@ def _facts(formula: t.Formula, effect: Effect) -> Iterator[tuple[str, str | t.No
         yield "needs", "the same combinations of values to be possible, and no others"
         return
     yield "formula", shown
-    stated = route.condition if isinstance(route, Whole) else t.TRUE
+    stated = route.condition if isinstance(route, ClosedForm) else t.TRUE
     if stated is not t.TRUE:
         yield "needs", stated
         return
@@ -108,7 +108,7 @@ def _in_words(effect: Effect) -> str:
         text = f"The chosen level of {listing(route.query.treatments)} must occur"
         if route.adjust:
             text += f" in every stratum of {listing(route.adjust)} that occurs"
-        text += f", at the given {listing(route.query.conditions)}" * bool(route.query.conditions)
+        text += f", at the given {listing(route.query.covariates)}" * bool(route.query.covariates)
     elif route and route.name == "front door":
         text = "The chosen level must occur, and the mediators' values that it leads to must occur"
         text += " with every level of the treatment that occurs"

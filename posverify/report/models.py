@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from math import prod
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.mechanism import Mechanism, Row
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.errors import listing
 from posverify.language.numbers import ratio_text
 from posverify.language.printing import quote_name, quote_value, terms_text
 from posverify.language.terms import Fixed
+from posverify.models.distribution import Distribution
+from posverify.models.mechanism import Mechanism, Row
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph
 
 MOST_ROWS = 16

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
 
-from posverify.checker.mechanism import Setting
-from posverify.checker.pair import Pair
 from posverify.errors import listing
+from posverify.models.mechanism import Setting
+from posverify.models.pair import Pair
 from posverify.report.blocks import Block, Grid, Paragraph
 from posverify.report.html import draw
 from posverify.report.markup import Markup, joined, tag

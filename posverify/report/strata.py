@@ -6,10 +6,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from posverify.data.table import Array, Table, add_up, group
 from posverify.decide.adjusting import THIN, Adjustment
 from posverify.decide.effect import Effect
 from posverify.language.query import values_of
+from posverify.models.table import Array, Table, add_up, group
 from posverify.tasks.check_result import Check
 
 MOST_GRIDS = 3
@@ -63,7 +63,7 @@ def _splits(effect: Effect) -> list[tuple[Names, Names]]:
         found = ((tuple(g.strata.domains), tuple(t.name for t in g.missing)) for g in gaps)
         return list(dict.fromkeys(found))
     if isinstance(route, Adjustment) and route.query.treatments:
-        return [(route.query.conditions + route.adjust, route.query.treatments)]
+        return [(route.query.covariates + route.adjust, route.query.treatments)]
     if route is None or not cell.do:
         return []
     others = tuple(name for name in route.variables if name not in cell.outcomes + cell.treatments)

@@ -5,10 +5,10 @@ from math import ceil
 
 import numpy as np
 
-from posverify.data.table import Array
 from posverify.decide.adjusting import THIN
 from posverify.decide.violations import count_text, percent, spelled
 from posverify.errors import listing
+from posverify.models.table import Array
 from posverify.report.formulas import arm_name
 from posverify.report.html import table
 from posverify.report.markup import Markup, joined, tag

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.fields import field_of
-from posverify.checker.model import Model
 from posverify.deadline import Deadline
 from posverify.errors import listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator
 from posverify.language.query import Domains
+from posverify.models.distribution import Distribution
+from posverify.models.fields import field_of
+from posverify.models.model import Model
 
 ALL_DOMAINS: Literal["all domains"] = "all domains"
 #: "all domains", or sizes. A variable that the sizes leave out may have any size.

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import cycle
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.mechanism import Mechanism, Row, certain, uniform
-from posverify.checker.model import Model
 from posverify.language import terms as t
+from posverify.models.distribution import Distribution
+from posverify.models.mechanism import Mechanism, Row, certain, uniform
+from posverify.models.model import Model
 from posverify.smt.chase import Chase
 from posverify.smt.drafts import Draft, Tables, abridged, even_tables, tidy_model
 from posverify.smt.fewest import solutions

@@ -6,12 +6,12 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.inference import weigh
-from posverify.checker.mechanism import Mechanism, Row, Setting, uniform
-from posverify.checker.model import Model
 from posverify.deadline import Deadline
 from posverify.language.query import Domains
+from posverify.models.distribution import Distribution
+from posverify.models.inference import weigh
+from posverify.models.mechanism import Mechanism, Row, Setting, uniform
+from posverify.models.model import Model
 from posverify.smt.relations import Relations
 
 #: A witness over the encoded variables alone.

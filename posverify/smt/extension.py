@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
 
-from posverify.checker.mechanism import Mechanism, Row, Setting, certain
-from posverify.checker.model import Model
+from posverify.models.mechanism import Mechanism, Row, Setting, certain
+from posverify.models.model import Model
 from posverify.smt.drafts import abridged
 from posverify.smt.problem import Problem
 
@@ -18,7 +18,7 @@ _MOST_CARRIED = 256
 Load = Mapping[str, str | int]
 
 
-class Cramped(Exception):
+class TooFewValues(Exception):
     """These hidden variables have too few values for what they would have to carry."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -41,7 +41,7 @@ def extended(small: Model, problem: Problem) -> Model:
     needs = {name: prod(len(options[source]) for source in routes[name]) for name in carriers}
     room = {name: len(values) for name, values in problem.stated.items()}
     if cramped := [n for n in carriers if needs[n] > min(room.get(n, needs[n]), _MOST_CARRIED)]:
-        raise Cramped(cramped)
+        raise TooFewValues(cramped)
 
     domains, mechanisms = {}, {}
     # What each value of a variable says about the projection's variables and latents.

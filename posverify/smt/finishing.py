@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.model import Model
 from posverify.deadline import Deadline
 from posverify.language.evaluate import Evaluator
 from posverify.language.query import Domains
+from posverify.models.distribution import Distribution
+from posverify.models.model import Model
 from posverify.smt.answers import Witness
 from posverify.smt.drafts import Draft, widened
 from posverify.smt.extension import extended

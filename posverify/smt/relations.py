@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 
-from posverify.checker.mechanism import Setting
 from posverify.deadline import Deadline
 from posverify.language.query import Domains
+from posverify.models.mechanism import Setting
 from posverify.smt.circuit import Circuit
 from posverify.smt.problem import Sizes
 from posverify.smt.projection import Projection

@@ -21,7 +21,7 @@ from posverify.smt.answers import Witness as Witness
 from posverify.smt.candidates import from_chase, from_probability, from_support
 from posverify.smt.chase import Chase, can_chase
 from posverify.smt.drafts import Draft
-from posverify.smt.extension import Cramped
+from posverify.smt.extension import TooFewValues
 from posverify.smt.finishing import first_witness
 from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
@@ -146,7 +146,7 @@ class Search:
             try:
                 yield from explore()
                 return
-            except Cramped as cramped:
+            except TooFewValues as cramped:
                 old = self.problem
                 self.problem = Problem(
                     old.condition, old.graph, old.stated, old.also + cramped.names

@@ -7,11 +7,11 @@ from functools import cache
 from itertools import combinations, pairwise, product
 from math import lcm, prod
 
-from posverify.checker.mechanism import Mechanism, Row, Setting
-from posverify.checker.model import Model
 from posverify.errors import InputError, whole_number
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, padded
+from posverify.models.mechanism import Mechanism, Row, Setting
+from posverify.models.model import Model
 from posverify.strategies.choices import Choices
 from posverify.strategies.writing import ReadableModel
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 import hypothesis
 from hypothesis import strategies as st
 
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.errors import InputError, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, as_query, complete_domains
 from posverify.language.walk import named_values
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 from posverify.strategies import building, diagrams
 from posverify.strategies.choices import Choices
 from posverify.strategies.failure import CheckFailed as CheckFailed

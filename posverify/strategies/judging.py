@@ -8,8 +8,6 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, ClassVar, Literal, get_args
 
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.derive.methods import solve
 from posverify.derive.plan import Hedge
 from posverify.errors import InputError, listing
@@ -21,6 +19,8 @@ from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.printing import terms_text
 from posverify.language.query import Query
 from posverify.language.walk import variables_of
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 
 #: Where a refusal is a fault: on identifiable effects when every cell is positive, on every effect
 #: that the table's support identifies, or nowhere.

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 
-from posverify.checker.mechanism import Mechanism, Row, certain
-from posverify.checker.model import Model
 from posverify.language.query import Domains
+from posverify.models.mechanism import Mechanism, Row, certain
+from posverify.models.model import Model
 from posverify.strategies.building import intricacy, rows_on, spelled_out, tidied, values_of
 
 _MOST_TRIES = 1500

@@ -8,9 +8,6 @@ from itertools import islice
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from posverify.checker.mechanism import Mechanism
-from posverify.checker.model import Model
-from posverify.checker.positivity import meets
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import TooLarge
 from posverify.graphs.convert import as_graph
@@ -19,6 +16,9 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, as_domains, complete_domains
 from posverify.language.walk import named_values, variables_of
+from posverify.models.mechanism import Mechanism
+from posverify.models.model import Model
+from posverify.models.positivity import meets
 from posverify.strategies import building
 from posverify.strategies.choices import Choices, strategy_of
 

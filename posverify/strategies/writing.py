@@ -6,9 +6,9 @@ from itertools import count
 from math import prod
 from typing import Any
 
-from posverify.checker.mechanism import Row, Setting
-from posverify.checker.model import Model
 from posverify.language.numbers import ratio_text
+from posverify.models.mechanism import Row, Setting
+from posverify.models.model import Model
 
 #: Each random row gets a noise term, which multiplies the work of reading the equation back.
 _MOST_SETTINGS = 20_000

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from posverify.checker.distribution import Distribution
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.cell_by_cell import CellByCell
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator
 from posverify.language.query import Query
+from posverify.models.distribution import Distribution
+from posverify.models.table import Table
 from posverify.witness.demands import demands_of, is_closed
 from posverify.witness.on_table import TablePairs
 from posverify.witness.search import NoModel, Search

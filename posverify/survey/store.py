@@ -7,8 +7,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
 from posverify.errors import InputError
+from posverify.models.fields import field_of
 from posverify.survey.listing import Question
 from posverify.survey.worker import Record
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from posverify.checker.model import Model
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.auto import possible
 from posverify.derive.methods import METHODS, Solution, at_values, finished, solve
@@ -24,6 +23,7 @@ from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains, padded
 from posverify.language.signs import both
 from posverify.language.walk import variables_of
+from posverify.models.model import Model
 from posverify.smt.answers import ALL_DOMAINS, Impossible, Scope, Unknown, Witness
 from posverify.tasks.result import Result, Status
 from posverify.witness.wrong_formula import Failure, Trial

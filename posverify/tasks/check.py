@@ -6,14 +6,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.model import Model
 from posverify.data import impossible as declared
 from posverify.data.loading import Missing, Source, open_table
-from posverify.data.table import Table
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
-from posverify.decide import quantities
-from posverify.decide.bootstrap import with_intervals
 from posverify.decide.effect import Decider, Effect
 from posverify.decide.on_declared import DeclaredDecider
 from posverify.decide.on_network import NetworkDecider
@@ -22,10 +17,15 @@ from posverify.decide.verdicts import Progress, identify_all, refute_all
 from posverify.derive.methods import marked_set
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import InputError, kind_of, listing, require_choice, whole_number
+from posverify.estimate import quantities
+from posverify.estimate.bootstrap import with_intervals
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, as_domains, complete_domains
 from posverify.language.terms import Fixed, Prob
+from posverify.models.distribution import Distribution
+from posverify.models.model import Model
+from posverify.models.table import Table
 from posverify.tasks import check_inputs as inputs
 from posverify.tasks.check_result import Check
 

@@ -8,16 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.model import Model
 from posverify.data.cells import folded, match_value, standard
 from posverify.data.source import Source
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.choice import adjustment_sets
 from posverify.decide.effect import Effect
-from posverify.decide.routes import Route, Whole, with_extras_set
+from posverify.decide.routes import ClosedForm, Route, with_extras_set
 from posverify.derive.adjustment import why_not_adjustment
 from posverify.derive.reduce import acting_nodes, without_values
 from posverify.errors import InputError, listing
@@ -27,6 +24,9 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_formula
 from posverify.language.query import Domains, Query, as_domains, as_query
 from posverify.language.walk import variables_of
+from posverify.models.distribution import Distribution
+from posverify.models.model import Model
+from posverify.models.table import Table
 
 V = TypeVar("V")
 #: The value that is allowed beside the only one seen.
@@ -133,16 +133,16 @@ def more_columns_might_help(graph: Graph, effect: Effect) -> bool:
     if effect.verdict != "unknown":
         return False
     outcome, *others = effect.cell.outcomes
-    if others or not isinstance(effect.source, Adjustment) or effect.source.sways_strata:
+    if others or not isinstance(effect.source, Adjustment) or effect.source.adjusts_for_descendants:
         return True
     return not any(set(gap.scope) <= set(graph.parents[outcome]) for gap in effect.violations.gaps)
 
 
 def with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table, list[str]]:
     """Allow a second value to each outcome or mediator that was seen with only one."""
-    acting = graph.ancestors(query.outcomes + query.conditions)
-    swayed = graph.descendants(query.treatments, acting).difference(query.treatments)
-    lone = sorted(n for n in swayed - table.declared if len(table.domains[n]) == 1)
+    acting = graph.ancestors(query.outcomes + query.covariates)
+    affected = graph.descendants(query.treatments, acting).difference(query.treatments)
+    lone = sorted(n for n in affected - table.declared if len(table.domains[n]) == 1)
     widened = {name: (*table.domains[name], OTHER) for name in lone}
     notes = [
         f"{name} was seen with only one value, so another is allowed, called {OTHER}. "
@@ -193,7 +193,9 @@ class Named:
         if self.adjust is not None:
             return [Adjustment(table, deadline, graph, without_values(query), self.adjust)]
         formulas = with_extras_set(self.formula, query, table) if self.formula else []
-        return [Whole(table, deadline, formula, "named", self.condition) for formula in formulas]
+        return [
+            ClosedForm(table, deadline, formula, "named", self.condition) for formula in formulas
+        ]
 
 
 def _valid_set(graph: Graph, query: Query, adjust: object) -> tuple[str, ...]:
@@ -208,7 +210,7 @@ def _valid_set(graph: Graph, query: Query, adjust: object) -> tuple[str, ...]:
     names = tuple(sorted({node_named(str(name), graph) for name in adjust}))
     graph.require(names, "the adjustment set")
     if fault := why_not_adjustment(
-        graph, query.treatments, query.outcomes, names, query.conditions
+        graph, query.treatments, query.outcomes, names, query.covariates
     ):
         raise InputError(f"{{{listing(names)}}} is not a valid adjustment set, since {fault}")
     return names

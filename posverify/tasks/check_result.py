@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from posverify.data.table import Table
 from posverify.decide.effect import Effect, Stored
-from posverify.decide.quantities import Quantity
 from posverify.decide.violations import spelled
 from posverify.errors import InputError
+from posverify.estimate.quantities import Quantity
 from posverify.files import as_path
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, values_of
+from posverify.models.table import Table
 from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Literal
 
-from posverify.checker.pair import Pair
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.reduce import without_idle_treatments
 from posverify.derive.sufficient import sufficient_conditions
@@ -16,6 +15,7 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
 from posverify.language.walk import substitute, variables_of
+from posverify.models.pair import Pair
 from posverify.tasks.result import Result, Status
 from posverify.witness.under_condition import by_construction, from_model
 

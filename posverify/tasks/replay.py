@@ -11,12 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from posverify.checker.fields import field_of
-from posverify.checker.pair import Pair
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge, Unchecked
 from posverify.files import read_bytes, read_text
 from posverify.language.terms import TRUE
+from posverify.models.fields import field_of
+from posverify.models.pair import Pair
 from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
-from posverify.checker.inference import picker
-from posverify.checker.mechanism import Mechanism, Row, uniform
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
-from posverify.data.network import Network
 from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import TRUE, Condition
+from posverify.models.inference import picker
+from posverify.models.mechanism import Mechanism, Row, uniform
+from posverify.models.model import Model
+from posverify.models.network import Network
+from posverify.models.pair import Pair
 
 Models = tuple[Model, Model]
 

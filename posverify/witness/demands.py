@@ -6,10 +6,10 @@ from math import prod
 
 import numpy as np
 
-from posverify.data.table import Array, Table, add_up, group
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
+from posverify.models.table import Array, Table, add_up, group
 from posverify.witness.patterns import MAX_LITERALS, Cells, Demand
 
 

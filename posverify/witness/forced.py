@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posverify.data.strata import Gap
-from posverify.data.table import Array, Table, group
 from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
+from posverify.models.strata import Gap
+from posverify.models.table import Array, Table, group
 
 #: How many partial cells are carried along. Dropping some can miss a cell, but never invent one.
 _BEAM = 100_000

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from posverify.data.network import Network
-from posverify.data.table import Array
 from posverify.language.query import Query
+from posverify.models.network import Network
+from posverify.models.table import Array
 
 
 def random_rows(allowed: Array, scale: int, rng: np.random.Generator) -> Array:
@@ -77,7 +77,7 @@ def _certain_rows(choices: Array | int, size: int) -> Array:
 
 def _least_chance_of_given(network: Network, free: Mapping[str, Array], cell: Query) -> Network:
     """Steer each free row away from the conditioning event, which may then become impossible."""
-    acting = network.ancestors(cell.conditions, cell.treatments)
+    acting = network.ancestors(cell.covariates, cell.treatments)
     for name in [name for name in reversed(acting) if name in free] * 2:
         slope = gradient(network, acting, name, network.codes(cell.do), network.codes(cell.given))
         rows = _certain_rows(slope.argmin(axis=-1), slope.shape[-1])

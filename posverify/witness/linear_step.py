@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat
 
-from posverify.data.network import Network
-from posverify.data.table import Array
 from posverify.graphs.graph import reachable
 from posverify.language.query import Query
+from posverify.models.network import Network
+from posverify.models.table import Array
 from posverify.witness.free_rows import gradient
 
 MAX_ENTRIES = 400_000

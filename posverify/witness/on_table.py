@@ -7,17 +7,17 @@ from functools import cached_property
 from math import prod
 from typing import Literal
 
-from posverify.checker.mechanism import Mechanism, certain
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
-from posverify.checker.support import allows_all_of, has_support_of, rules_out
-from posverify.data.strata import Gap
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
-from posverify.witness import wide
+from posverify.models.mechanism import Mechanism, certain
+from posverify.models.model import Model
+from posverify.models.pair import Pair
+from posverify.models.strata import Gap
+from posverify.models.support import allows_all_of, has_support_of, rules_out
+from posverify.models.table import Table
+from posverify.witness import many_columns
 from posverify.witness.assemble import Models, certify, models_of
 from posverify.witness.demands import demands_of, is_closed
 from posverify.witness.patterns import Cells, decide_pattern
@@ -65,11 +65,11 @@ class TablePairs:
 
     @cached_property
     def _fits_simply(self) -> bool:
-        return wide.fits_exactly(self.graph, self.table)
+        return many_columns.fits_exactly(self.graph, self.table)
 
     @cached_property
     def _fitted(self) -> Model:
-        return wide.fitted(self.graph, self.table, self.graph.nodes, (), self.deadline)
+        return many_columns.fitted(self.graph, self.table, self.graph.nodes, (), self.deadline)
 
     @cached_property
     def cannot_be_produced(self) -> bool:
@@ -84,7 +84,7 @@ class TablePairs:
         """What the solver proves of one cell of a c-factor, in all models with the support."""
         for demand in self._search.demands if isinstance(self._search, Search) else ():
             if cell.members[0] in demand.parents:
-                if not decide_pattern(replace(demand, wishes=[cell]), self.deadline):
+                if not decide_pattern(replace(demand, doubtful=[cell]), self.deadline):
                     return "zero"
                 if not decide_pattern(
                     replace(demand, impossible=[*demand.impossible, cell]), self.deadline
@@ -98,15 +98,15 @@ class TablePairs:
             return "no formula was found, and no model with this support, though one may exist"
         return "no formula was found, and no pair of models with this support"
 
-    def exact(self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells]) -> Iterator[Pair]:
+    def exact(self, cell: Query, gaps: Sequence[Gap], doubtful: Sequence[Cells]) -> Iterator[Pair]:
         """Pairs whose distribution has exactly the table's support."""
-        for models in self._exact_candidates(cell, gaps, wishes):
+        for models in self._exact_candidates(cell, gaps, doubtful):
             pair = certify(self.graph, cell, models)
             if pair and has_support_of(models[0], self.table):
                 yield pair
 
     def _exact_candidates(
-        self, cell: Query, gaps: Sequence[Gap], wishes: Sequence[Cells]
+        self, cell: Query, gaps: Sequence[Gap], doubtful: Sequence[Cells]
     ) -> Iterator[Models]:
         graph, table = self.graph, self.table
         if self.is_full:
@@ -115,19 +115,22 @@ class TablePairs:
             prod(max(2, len(table.domains[n])) for n in graph.with_parents([v]))
             for v in graph.nodes
         )
-        tangled = any(len(table.marginal(roots)) > _TANGLED for roots in wide.root_groups(graph))
+        tangled = any(
+            len(table.marginal(roots)) > _TANGLED for roots in many_columns.root_groups(graph)
+        )
         if (entries > _WIDE or tangled) and self._fits_simply:
-            yield from wide.pairs_in_slices(graph, self._fitted, table, cell, gaps)
+            yield from many_columns.pairs_in_slices(graph, self._fitted, table, cell, gaps)
         if isinstance(self._search, TooLarge):
             # Without the covariates that never vary, the mechanisms may be small enough.
-            swayed = graph.descendants(cell.treatments).union(cell.variables)
-            kept = [n for n in graph.nodes if n in swayed or len(table.marginal((n,))) > 1]
+            affected = graph.descendants(cell.treatments).union(cell.variables)
+            kept = [n for n in graph.nodes if n in affected or len(table.marginal((n,))) > 1]
             with suppress(NoModel):
                 yield from pairs_on_part(graph.subgraph(kept), table, cell, ROUNDS, self.deadline)
             raise self._search
         if isinstance(self._search, Search):
             yield from (
-                models_of(found, table.domains) for found in self._search.pairs(cell, wishes=wishes)
+                models_of(found, table.domains)
+                for found in self._search.pairs(cell, doubtful=doubtful)
             )
 
     def covering(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Pair]:
@@ -147,11 +150,11 @@ class TablePairs:
         named = {name for gap in gaps for name in gap.scope}
         tight = graph.sort(graph.ancestors(named) if gaps else graph.nodes)
         with suppress(TooLarge):
-            if base := wide.vetoing(graph, table, gaps, deadline):
-                yield from wide.pairs_in_slices(graph, base, table, cell, gaps)
-            base = wide.fitted(graph, table, tight, gaps, deadline)
+            if base := many_columns.vetoing(graph, table, gaps, deadline):
+                yield from many_columns.pairs_in_slices(graph, base, table, cell, gaps)
+            base = many_columns.fitted(graph, table, tight, gaps, deadline)
             if self._keeps_empty((base, base), gaps):
-                yield from wide.pairs_in_slices(graph, base, table, cell, gaps)
+                yield from many_columns.pairs_in_slices(graph, base, table, cell, gaps)
         part = graph.subgraph(graph.ancestors([*named, *cell.variables]))
         domains = {name: table.domains[name] for name in part.nodes}
         # The fewer zeros a model must have, the likelier it is that one exists.

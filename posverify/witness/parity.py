@@ -5,12 +5,12 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
-from posverify.checker.mechanism import Mechanism, Row, Setting, uniform
-from posverify.data.network import MAX_ENTRIES
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.models.mechanism import Mechanism, Row, Setting, uniform
+from posverify.models.network import MAX_ENTRIES
 from posverify.witness.assemble import Models, completed
 from posverify.witness.demands import latent_names
 from posverify.witness.paths import along, shortest_paths

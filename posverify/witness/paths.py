@@ -25,7 +25,7 @@ def shortest_paths(
 def towards_targets(graph: Graph, query: Query) -> dict[str, str]:
     """Each node's next step to an outcome or a condition, avoiding the treatments."""
     uncut = set(graph.nodes).difference(query.treatments)
-    return shortest_paths(query.outcomes + query.conditions, graph.parents, uncut)
+    return shortest_paths(query.outcomes + query.covariates, graph.parents, uncut)
 
 
 def along(steps: Mapping[str, str], starts: Iterable[str]) -> set[str]:

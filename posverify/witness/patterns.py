@@ -6,8 +6,8 @@ from math import prod
 
 import numpy as np
 
-from posverify.data.table import Array
 from posverify.deadline import Deadline
+from posverify.models.table import Array
 from posverify.smt.sat import satisfy
 
 MAX_LITERALS = 3_000_000
@@ -35,7 +35,7 @@ class Demand:
     possible: Cells
     impossible: Sequence[Cells]
     #: Cells that the support leaves open, and that this search wants possible too.
-    wishes: Sequence[Cells] = ()
+    doubtful: Sequence[Cells] = ()
     #: Whether the n-th possible cell must come from the n-th value of every latent.
     pinned: bool = False
 
@@ -103,7 +103,7 @@ def decide_pattern(demand: Demand, deadline: Deadline) -> dict[str, Array] | boo
     A model that meets the demand still does if each latent keeps only the values behind the
     possible cells, one for each. So that size decides. A refutation from some cells is valid too.
     """
-    codes, wished = demand.possible.codes, sum(len(cells.codes) for cells in demand.wishes)
+    codes, wished = demand.possible.codes, sum(len(cells.codes) for cells in demand.doubtful)
     for stride in (1, 2, 3, 4, 8, 16, 64, 256):
         kept = replace(demand.possible, codes=codes[::stride])
         some = replace(demand, possible=kept, pinned=True)
@@ -145,7 +145,7 @@ def _clauses(
         yield rows([-lookup(cells, name, latents) for name in cells.members])
     # Each possible cell picks the value of each latent that produces it.
     earlier = 0
-    for cells in (demand.possible, *demand.wishes):
+    for cells in (demand.possible, *demand.doubtful):
         picks, total = {}, len(cells.codes)
         for u in demand.latents_of(cells.members):
             picks[u] = np.arange(count + 1, count + 1 + total * sizes[u]).reshape(total, sizes[u])

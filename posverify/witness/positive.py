@@ -45,7 +45,7 @@ def positive_models(
 
 def _hedge(graph: Graph, query: Query) -> Hedge | None:
     last = exchanges(graph, query)[-1]
-    return Plan(graph, last.treatments, last.outcomes + last.conditions, graph.position).hedge
+    return Plan(graph, last.treatments, last.outcomes + last.covariates, graph.position).hedge
 
 
 def _smallest_with_hedge(graph: Graph, query: Query, deadline: Deadline) -> Graph:

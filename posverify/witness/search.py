@@ -7,13 +7,13 @@ from math import lcm
 
 import numpy as np
 
-from posverify.data.network import Network
-from posverify.data.table import Array
 from posverify.deadline import Deadline
 from posverify.derive.reduce import acting_nodes
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.models.network import Network
+from posverify.models.table import Array
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
 from posverify.witness.linear_step import step_unseen
 from posverify.witness.patterns import MAX_LITERALS, Cells, Demand, decide_pattern, find_pattern
@@ -45,17 +45,17 @@ class Search:
         self._smallest = [self._first_pattern(demand) for demand in demands]
 
     def pairs(
-        self, cell: Query, rounds: int = ROUNDS, wishes: Sequence[Cells] = ()
+        self, cell: Query, rounds: int = ROUNDS, doubtful: Sequence[Cells] = ()
     ) -> Iterator[tuple[Network, Network]]:
         """Pairs that disagree on this cell, those with small latents first.
 
-        `wishes` are cells of c-factors on which the effect rests and that may or may not be zero.
+        `doubtful` are cells of c-factors on which the effect rests and that may or may not be zero.
         Small models seldom make one possible by chance, so later rounds ask for each in turn.
         """
         rng = np.random.default_rng(0)
         acting = acting_nodes(self.graph, cell)
         varying = [bool(d.latents and acting & d.parents.keys()) for d in self.demands]
-        wished = cycle([wishes[number] for number in rng.permutation(len(wishes))])
+        wished = cycle([doubtful[number] for number in rng.permutation(len(doubtful))])
         for turn in range(rounds if any(varying) else min(rounds, 3)):
             wish = next(wished, None) if turn % 2 else None
             patterns = [
@@ -109,7 +109,7 @@ class Search:
                 sizes = grown
         density = (0.5, 1, 0)[turn % 3] if len(demand.possible.codes) else 1
         if wish and wish.members[0] in demand.parents:
-            demand = replace(demand, wishes=[wish])
+            demand = replace(demand, doubtful=[wish])
         found = find_pattern(demand, sizes, density, rng, _CONFLICTS, self.deadline)
         pattern = found if isinstance(found, dict) else smallest
         return _split(demand, pattern, turn // 6 + 2) if turn > 3 and turn % 3 == 1 else pattern

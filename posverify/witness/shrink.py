@@ -10,10 +10,10 @@ from functools import partial
 from itertools import product
 from math import prod
 
-from posverify.checker.mechanism import Mechanism, Row, Setting, certain, uniform
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.deadline import OutOfTime
+from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 from posverify.witness.assemble import certify, completed
 
 #: Tries, times the graph's nodes. A count, so that the result does not depend on the clock.

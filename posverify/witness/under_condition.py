@@ -6,17 +6,17 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from posverify.checker.mechanism import Mechanism, certain
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
-from posverify.checker.positivity import meets, reads_only_support
-from posverify.data.network import Network
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import Condition
+from posverify.models.mechanism import Mechanism, certain
+from posverify.models.model import Model
+from posverify.models.network import Network
+from posverify.models.pair import Pair
+from posverify.models.positivity import meets, reads_only_support
+from posverify.models.table import Table
 from posverify.witness.assemble import Models, certify, completed, models_of
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 from posverify.witness.linear_step import step_unseen

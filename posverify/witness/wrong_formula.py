@@ -11,8 +11,6 @@ from fractions import Fraction
 from itertools import islice, product
 from math import prod
 
-from posverify.checker.mechanism import Mechanism, Row, Setting, certain, uniform
-from posverify.checker.model import Model
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
@@ -20,6 +18,8 @@ from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Domains, Query
 from posverify.language.walk import named_values, variables_of
+from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+from posverify.models.model import Model
 
 #: Limits on a drawn mechanism's rows, and on the cells and extra values tried on one model.
 _MOST_ROWS, _MOST_SETTINGS = 64, 64

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 import posverify
 from posverify import InputError, Model, check
-from posverify.checker.mechanism import Mechanism
 from posverify.cli.main import posverify as command
 from posverify.language.evaluate import evaluate
 from posverify.language.parser import parse_formula
+from posverify.models.mechanism import Mechanism
 
 CELL = "P(Y=1 | do(X=1))"
 

@@ -5,7 +5,7 @@ import random
 from fractions import Fraction as F
 
 from posverify import Model, Query, check
-from posverify.checker.mechanism import Mechanism
+from posverify.models.mechanism import Mechanism
 
 NAMES = "ABCD"
 CHANCES = [F(0), F(0), F(1), F(1), F(1, 2), F(1, 3)]

@@ -4,10 +4,10 @@ from fractions import Fraction
 from itertools import combinations, product
 
 from posverify import Graph, Model
-from posverify.checker.mechanism import Mechanism
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Query
 from posverify.language.terms import Symbol
+from posverify.models.mechanism import Mechanism
 
 
 def random_graph(rng, size):

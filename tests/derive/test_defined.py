@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import pytest
 
-from posverify.checker.distribution import Distribution
 from posverify.derive.defined import where_defined
 from posverify.language import terms as t
 from posverify.language.evaluate import evaluate, holds, settings
 from posverify.language.parser import parse_formula
+from posverify.models.distribution import Distribution
 
 SYMBOLS = [t.Symbol(name) for name in "ABCD"]
 DOMAINS = dict.fromkeys("ABCD", ("0", "1"))

@@ -8,7 +8,6 @@ from itertools import pairwise, product
 import pytest
 
 from posverify import Graph, compare
-from posverify.checker.distribution import Distribution
 from posverify.derive import q_decomposition
 from posverify.derive.methods import METHODS, solve
 from posverify.derive.plan import Hedge
@@ -16,6 +15,7 @@ from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.query import Query
+from posverify.models.distribution import Distribution
 from tests.derive.random_cases import breach, breaches, random_graph, random_model, random_query
 
 #: The quick profile runs one shared case in twelve, and the long one runs them all.

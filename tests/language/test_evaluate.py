@@ -3,9 +3,9 @@ from fractions import Fraction as F
 import pytest
 
 from posverify import InputError
-from posverify.checker.distribution import Distribution
 from posverify.language.evaluate import Evaluator, evaluate, holds
 from posverify.language.parser import parse_condition, parse_formula
+from posverify.models.distribution import Distribution
 
 # Nobody with Z=1 is treated, and Z=2 never occurs.
 DATA = Distribution(

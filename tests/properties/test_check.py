@@ -143,7 +143,7 @@ def test_a_sample_gives_one_answer_as_rows_in_any_order_or_as_counts(case, size,
 @given(graphs(max_nodes=4), st.data())
 def test_an_event_that_the_data_rules_out_upstream_is_undefined(graph, data):
     query = data.draw(queries(graph, max_given=1, domains=dict.fromkeys(graph.nodes, 2)))
-    assume(query.given and query.conditions[0] not in graph.descendants(query.treatments))
+    assume(query.given and query.covariates[0] not in graph.descendants(query.treatments))
     name, value = query.given[0]
     model = data.draw(models(graph, meeting=f"P({name}={value}) = 0"))
     (effect,) = effects_of(graph, query, counts(model), weights="count")

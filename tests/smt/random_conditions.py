@@ -4,9 +4,9 @@ from fractions import Fraction
 from itertools import combinations, product
 
 from posverify import Graph
-from posverify.checker.distribution import Distribution
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
+from posverify.models.distribution import Distribution
 
 
 def random_term(rng, name):

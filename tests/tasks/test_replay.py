@@ -9,12 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 from posverify import Graph, InputError, Model, compare, replay
-from posverify.checker.pair import Pair
 from posverify.claims import proof
 from posverify.claims.proof import Obligation
 from posverify.cli.main import posverify
 from posverify.language.parser import parse_condition
 from posverify.language.query import Query
+from posverify.models.pair import Pair
 from posverify.smt.answers import Proof
 
 PAPER = Path(__file__).resolve().parents[2] / "proofs/paper"
@@ -54,7 +54,7 @@ def test_a_pair_loads_no_solver_and_no_search(pair, tmp_path):
     words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     parts = ("smt", "witness", "derive", "decide", "claims")
     banned = ("z3", "pysat", "cvc5", "numpy", *(f"posverify.{part}" for part in parts))
-    assert "posverify.checker.pair" in words
+    assert "posverify.models.pair" in words
     assert [word for word in words if word.startswith(banned)] == []
 
 

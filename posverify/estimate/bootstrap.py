@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.decide.effect import Effect, Interval
-from posverify.decide.quantities import Quantity, Side, difference
 from posverify.decide.routes import Reading
 from posverify.decide.verdicts import Progress
 from posverify.errors import InputError
+from posverify.estimate.quantities import Quantity, Side, difference
+from posverify.models.table import Table
 
 LEVEL = 0.95
 RESAMPLES = range(100, 100_001)

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from posverify.data.table import Array, Table, group
 from posverify.language.evaluate import Cell
 from posverify.language.query import values_of
 from posverify.language.terms import Fixed
+from posverify.models.table import Array, Table, group
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from math import prod
 
-from posverify.checker.inference import picker
-from posverify.checker.mechanism import Mechanism, Setting, uniform
-from posverify.checker.model import Model
 from posverify.language.evaluate import Cell, Marginals
+from posverify.models.inference import picker
+from posverify.models.mechanism import Mechanism, Setting, uniform
+from posverify.models.model import Model
 
 
 def has_support_of(model: Model, table: Marginals) -> bool:

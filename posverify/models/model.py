@@ -11,16 +11,16 @@ from itertools import accumulate
 from math import lcm, prod
 from typing import Any
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.equations import tabulate
-from posverify.checker.fields import field_of
-from posverify.checker.inference import weigh
-from posverify.checker.mechanism import Mechanism, Row, Setting, certain
 from posverify.deadline import Deadline
 from posverify.errors import InputError, kind_of, listing, require_mapping, whole_number
 from posverify.graphs.graph import Graph, reachable, topological_order
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.query import Domains, Query, as_domains, require_value, values_of
+from posverify.models.distribution import Distribution
+from posverify.models.equations import tabulate
+from posverify.models.fields import field_of
+from posverify.models.inference import weigh
+from posverify.models.mechanism import Mechanism, Row, Setting, certain
 
 
 class Model:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from posverify.data.table import Array
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
+from posverify.models.table import Array
 
 MAX_CELLS = 20_000_000
 #: Up to this many cells, one pass over the joint table costs less than planning.

@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from posverify.checker.mechanism import Mechanism, Row, Setting
-from posverify.checker.model import Model
-from posverify.data.table import Array
-from posverify.data.tensors import Factor, contract, fix
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import reachable
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Term
+from posverify.models.mechanism import Mechanism, Row, Setting
+from posverify.models.model import Model
+from posverify.models.table import Array
+from posverify.models.tensors import Factor, contract, fix
 
 MAX_ENTRIES = 2_000_000
 
@@ -101,7 +101,7 @@ class Network:
 
     def acting(self, query: Query) -> list[str]:
         """The mechanisms and latents on which the query's effect depends."""
-        return self.ancestors(query.outcomes + query.conditions, query.treatments)
+        return self.ancestors(query.outcomes + query.covariates, query.treatments)
 
     def weigh(self, names: Iterable[str], keep: Sequence[str], fixed: dict[str, int]) -> Array:
         """The product of these tables at `fixed` values, summed over all but `keep`."""
@@ -129,12 +129,12 @@ class Network:
         return Fraction(part, total) if total else None
 
     def unreached(self, query: Query) -> dict[str, Array]:
-        """The rows that no observation reaches, in the mechanisms that the treatments can sway."""
-        swayed = reachable(query.treatments, self.readers.__getitem__)
+        """The rows that no observation reaches, in the mechanisms that the treatments affect."""
+        affected = reachable(query.treatments, self.readers.__getitem__)
         positive = {name for name, table in self.tables.items() if table.all()}
         masks = {}
         for name in self.acting(query):
-            if name in swayed:
+            if name in affected:
                 inputs = self.inputs[name]
                 # What lies behind a table with no zero cannot rule anything out.
                 mask = ~self.possible(self.ancestors(inputs, cut=positive), inputs, {})

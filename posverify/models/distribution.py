@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
 from posverify.errors import InputError
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.query import Domains, as_domains, require_value
+from posverify.models.fields import field_of
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from posverify.checker.mechanism import Mechanism, Row, certain
 from posverify.errors import InputError
 from posverify.graphs.graph import topological_order
 from posverify.language.query import Domains, padded, require_value
+from posverify.models.mechanism import Mechanism, Row, certain
 
 MAX_SETTINGS = 1_000_000
 MAX_LENGTH = 10_000

@@ -6,12 +6,12 @@ from fractions import Fraction as F
 import pytest
 
 from posverify import Graph, InputError, Model
-from posverify.checker import inference
-from posverify.checker.mechanism import Mechanism, certain, uniform
-from posverify.checker.pair import Pair
-from posverify.checker.positivity import meets
 from posverify.language.parser import parse_condition
 from posverify.language.query import Query
+from posverify.models import inference
+from posverify.models.mechanism import Mechanism, certain, uniform
+from posverify.models.pair import Pair
+from posverify.models.positivity import meets
 
 CELL = Query.parse("P(X=0, Y=1 | do(Z=1))")
 

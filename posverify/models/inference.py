@@ -7,9 +7,9 @@ from math import prod
 from operator import itemgetter
 from typing import Any
 
-from posverify.checker.mechanism import Mechanism, Row, Setting
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
+from posverify.models.mechanism import Mechanism, Row, Setting
 
 MAX_CELLS = 3_000_000
 #: A mechanism with far more settings than listed rows is never written out in full.

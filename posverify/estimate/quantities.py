@@ -8,8 +8,6 @@ from fractions import Fraction
 from itertools import chain, islice, permutations
 from typing import Any, Literal
 
-from posverify.checker.model import Model
-from posverify.checker.pair import Pair
 from posverify.data.cells import is_number
 from posverify.deadline import OutOfTime
 from posverify.decide.adjusting import Adjustment
@@ -17,6 +15,8 @@ from posverify.decide.effect import Effect, Interval, Stored, Verdict
 from posverify.decide.violations import tidy
 from posverify.errors import TooLarge
 from posverify.language.query import Domains, Query
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 
 #: With more treatment levels than this, each is contrasted only with the first.
 MOST_PAIRED_LEVELS = 12
@@ -208,7 +208,11 @@ def _with_other_populations(contrast: Quantity) -> Quantity:
     route = next((e.source for e in (ours, theirs) if isinstance(e.source, Adjustment)), None)
     if route is None or contrast.verdict == "undefined" or not ours.violations.measured:
         return contrast
-    if set(route.query.treatments) != set(ours.do) or not route.adjust or route.sways_strata:
+    if (
+        set(route.query.treatments) != set(ours.do)
+        or not route.adjust
+        or route.adjusts_for_descendants
+    ):
         return contrast
     first, second = route.arm(ours.cell), route.arm(theirs.cell)
 

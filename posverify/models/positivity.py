@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from posverify.checker.distribution import Distribution
-from posverify.checker.model import Model
-from posverify.checker.support import is_strictly_positive
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.walk import terms_of
+from posverify.models.distribution import Distribution
+from posverify.models.model import Model
+from posverify.models.support import is_strictly_positive
 
 
 def meets(model: Model, condition: t.Condition, values: Mapping[str, str]) -> bool:

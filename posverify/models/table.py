@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from posverify.checker.distribution import Distribution
+from posverify.models.distribution import Distribution
 
 Array = NDArray[Any]
 

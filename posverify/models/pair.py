@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from posverify.checker.fields import field_of
-from posverify.checker.model import Model
-from posverify.checker.positivity import meets
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph, reachable
@@ -15,6 +12,9 @@ from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains, require_value
 from posverify.language.terms import TRUE, Condition
+from posverify.models.fields import field_of
+from posverify.models.model import Model
+from posverify.models.positivity import meets
 
 PAIR_FORMAT = "posverify-pair/1"
 

@@ -1,7 +1,7 @@
 """Pairs for tables with many columns, where no mechanism can be written out in full.
 
 The models list few rows, and have latents only among their roots. The search runs on one slice of
-them: the variables that the treatments sway, with all others held at one row of the table.
+them: the variables that the treatments affect, with all others held at one row of the table.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from posverify.checker.inference import picker
-from posverify.checker.mechanism import Mechanism, Row, Setting, certain, uniform
-from posverify.checker.model import Model
-from posverify.data.network import Network
-from posverify.data.strata import Gap
-from posverify.data.table import Table
 from posverify.deadline import Deadline
 from posverify.derive.reduce import acting_nodes
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, values_of
+from posverify.models.inference import picker
+from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+from posverify.models.model import Model
+from posverify.models.network import Network
+from posverify.models.strata import Gap
+from posverify.models.table import Table
 from posverify.witness.assemble import Models, completed
 from posverify.witness.demands import is_closed, latent_names
 from posverify.witness.free_rows import differ_in_a_free_row, random_rows
@@ -121,22 +121,24 @@ def pairs_in_slices(
 ) -> Iterator[Models]:
     """Candidates with the base model's support, from the slices that hold an empty stratum."""
     acting = acting_nodes(graph, cell)
-    swayed = graph.sort(graph.descendants(cell.treatments, acting).difference(cell.treatments))
+    affected = graph.sort(graph.descendants(cell.treatments, acting).difference(cell.treatments))
     rng = np.random.default_rng(0)
-    for row in _starting_rows(table, gaps, {*swayed, *cell.treatments}, values_of(cell.given)):
-        context = {n: v for n, v in (row | values_of(cell.do)).items() if n not in swayed}
-        parents = {n: tuple(p for p in graph.parents[n] if p in swayed) for n in swayed}
+    for row in _starting_rows(table, gaps, {*affected, *cell.treatments}, values_of(cell.given)):
+        context = {n: v for n, v in (row | values_of(cell.do)).items() if n not in affected}
+        parents = {n: tuple(p for p in graph.parents[n] if p in affected) for n in affected}
         network = Network.of(base, parents, base.deadline, context)
         free = {}
         for name, inputs in parents.items():
-            outside = {p: context[p] for p in graph.parents[name] if p not in swayed}
+            outside = {p: context[p] for p in graph.parents[name] if p not in affected}
             free[name] = np.ones(network.tables[name].shape[:-1], dtype=bool)
             for setting in base.joint(inputs, outside):
                 free[name][tuple(map(tuple.index, (base.domains[p] for p in inputs), setting))] = (
                     False
                 )
         free = {name: mask for name, mask in free.items() if mask.any()}
-        inside = [tuple(t for t in part if t.name in swayed) for part in (cell.outcome, cell.given)]
+        inside = [
+            tuple(t for t in part if t.name in affected) for part in (cell.outcome, cell.given)
+        ]
         sliced = Query(inside[0] or inside[1], (), inside[1] if inside[0] else ())
         skewed = {n: random_rows(t > 0, 5 * t.shape[-1], rng) for n, t in network.tables.items()}
         for weighted in (network, network.changed(skewed)):

@@ -1,1 +1,0 @@
-"""Models and their certificates in exact arithmetic. No solver and no search."""

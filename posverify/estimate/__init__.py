@@ -1,0 +1,1 @@
+"""What a sample says: contrasts, intervals, groups and fitted models."""

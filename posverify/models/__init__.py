@@ -1,0 +1,1 @@
+"""Models, tables and distributions in exact arithmetic. No solver and no search."""
