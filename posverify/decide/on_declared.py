@@ -1,15 +1,19 @@
 """Verdicts with no data yet: every cell is possible, except those declared impossible."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from math import prod
 
 from posverify.data.impossible import Pattern, all_but
+from posverify.deadline import OutOfTime
 from posverify.decide.effect import Effect
 from posverify.decide.on_table import TableDecider
+from posverify.decide.violations import spelled
 from posverify.derive.auto import short_formula
 from posverify.derive.plan import Hedge
 from posverify.derive.reduce import without_values
+from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.models.pair import Pair
@@ -50,6 +54,13 @@ class DeclaredDecider:
         self._decider = decider_for(part, query, all_but(small, patterns))
         # Reasoning cell by cell would take a merged covariate for a constant.
         self._decider.by_cells = not self.merged
+        with suppress(OutOfTime):
+            if patterns and self._decider.has_no_model:
+                raise InputError(
+                    "the graph cannot give this support: in none of its models are exactly the "
+                    f"declared cells impossible ({'; '.join(map(spelled, patterns))}). Declare the "
+                    "other cells that they rule out, or add the edge that the graph lacks."
+                )
 
     def identify(self, cell: Query) -> Effect:
         return self._unmeasured(self._decider.identify(cell))

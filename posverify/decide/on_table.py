@@ -11,20 +11,26 @@ from posverify.decide.cell_by_cell import CellByCell, Impossible
 from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.routes import ClosedForm, Reading, Route
-from posverify.decide.violations import spelled, tidy
-from posverify.errors import TooLarge
+from posverify.decide.violations import Setting, spelled, tidy
+from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.models.pair import Pair
+from posverify.models.strata import Gap
 from posverify.models.table import Table
 from posverify.witness.forced import forced_cell
 from posverify.witness.on_table import TablePairs
 
 _MOST_FORMULAS = 4
+#: Probabilities as people save them meet the graph's equalities no more closely than this.
+_ROUNDING = 1e-6
 
 
 class TableDecider:
-    """`named` are the user's own routes. If there are any, estimates come from no other."""
+    """`named` are the user's own routes. If there are any, estimates come from no other.
+
+    `impossible` are the cells that the user declared so. No pair gives them a chance.
+    """
 
     def __init__(
         self,
@@ -33,9 +39,10 @@ class TableDecider:
         table: Table,
         deadline: Deadline,
         named: Sequence[Route] = (),
+        impossible: Sequence[Setting] = (),
     ) -> None:
         self.graph, self.query, self.table = graph, query, table
-        self.deadline, self.named = deadline, named
+        self.deadline, self.named, self.impossible = deadline, named, impossible
         self.by_cells = True
         self._choice = Choice(graph, query, table, deadline)
         self._pairs = TablePairs(graph, table, deadline)
@@ -45,6 +52,24 @@ class TableDecider:
     @property
     def domains(self) -> Domains:
         return self.table.domains
+
+    @cached_property
+    def _declared(self) -> tuple[Gap, ...]:
+        return tuple(Gap.everywhere(pattern) for pattern in self.impossible)
+
+    def require_possible(self) -> None:
+        """Refuse a declaration that no model of the graph can square with the rows."""
+        with suppress(OutOfTime):
+            if forced := forced_cell(self.graph, self.table, self._declared, self.deadline):
+                raise InputError(
+                    f"{spelled(forced)} is declared impossible, but in this graph the rows seen "
+                    "force it to be possible. The graph may lack an edge between those variables."
+                )
+
+    @property
+    def has_no_model(self) -> bool:
+        """Whether it is proved that no model of the graph has exactly this support."""
+        return self._pairs.cannot_be_produced or any(r.contradicted for r in self._reasoners)
 
     @cached_property
     def _reasoners(self) -> list[CellByCell]:
@@ -116,8 +141,22 @@ class TableDecider:
                 # From a contradiction anything follows, so such a derivation is no estimate.
                 if (formula := reasoner.identify(cell)) and not reasoner.contradicted:
                     route = ClosedForm(self.table, self.deadline, formula, "cell-by-cell")
-                    return _first_defined([route], cell)
+                    found = _first_defined([route], cell)
+                    # Such a formula takes every unseen cell for impossible. If it then breaks the
+                    # bounds that all models obey, the table itself speaks against that.
+                    return found if found and self._obeys_consistency(cell, found[1]) else None
         return None
+
+    def _obeys_consistency(self, cell: Query, reading: Reading) -> bool:
+        low, high = self._choice.consistency.read(cell).bounds
+        if low - _ROUNDING <= reading.low <= high + _ROUNDING:
+            return True
+        self._obstacles[cell] = (
+            f"taking every unseen cell for impossible would give {reading.low:.6g}, but every "
+            f"model gives from {low:.6g} to {high:.6g}: some cell is missing by chance, or the "
+            "graph is wrong"
+        )
+        return False
 
     def _fallbacks(self, cell: Query) -> list[tuple[Route, Reading]]:
         """The formulas whose bounds may be reported, narrowest first, adjustments before all."""
@@ -127,10 +166,15 @@ class TableDecider:
         return sorted(readings, key=lambda found: round(found[1].high - found[1].low, 12))
 
     def _effect(self, cell: Query, route: Route, reading: Reading) -> Effect:
+        low, high = reading.bounds
+        if not isinstance(route, Adjustment):
+            # A sample can carry any other formula past the bounds that every model obeys.
+            least, most = self._choice.consistency.read(cell).bounds
+            low, high = (min(max(end, least), most) for end in (low, high))
         return Effect(
             cell,
             "unknown",
-            (tidy(reading.low), tidy(reading.high)),
+            (tidy(low), tidy(high)),
             formula=route.formula(cell),
             route=route.name,
             adjustment=route.adjust if isinstance(route, Adjustment) else None,
@@ -166,13 +210,13 @@ class TableDecider:
     def other_pairs(self, effect: Effect) -> Iterator[Pair]:
         if effect.shown == "same support":
             return self._exact_pairs(effect)
-        return self._pairs.covering(effect.cell, effect.violations.gaps)
+        return self._pairs.covering(effect.cell, effect.violations.gaps + self._declared)
 
     def refute(self, effect: Effect) -> Effect:
         cell, pairs = effect.cell, self._pairs
         if cell in self._obstacles:
             return replace(effect, reason=self._obstacles[cell])
-        if not (pairs.cannot_be_produced or any(r.contradicted for r in self._reasoners)):
+        if not self.has_no_model:
             if pair := next(self._exact_pairs(effect), None):
                 refuted = replace(effect, verdict="not identifiable", reason=self._cause)
                 return replace(refuted, certificate=pair, shown="same support")
@@ -183,18 +227,19 @@ class TableDecider:
                 return effect
             return replace(effect, reason=self._obstacles.get(cell, pairs.why_no_exact_pair))
         forced = None
+        kept_empty = "the violating strata" + " and the declared cells" * bool(self.impossible)
         for route, reading in self._fallbacks(cell)[:_MOST_FORMULAS]:
             gaps = reading.violations.gaps
             if found := forced_cell(self.graph, self.table, gaps, self.deadline):
                 forced = forced or found
-            elif pair := next(pairs.covering(cell, gaps), None):
+            elif pair := next(pairs.covering(cell, gaps + self._declared), None):
                 return replace(
                     self._effect(cell, route, reading),
                     verdict="not identifiable",
                     certificate=pair,
                     shown="covers the rows",
                     reason=f"{self._cause}; no model of the graph has exactly this support, so in "
-                    "the pair every row seen is possible and the violating strata stay empty",
+                    f"the pair every row seen is possible and {kept_empty} stay empty",
                 )
         if forced:
             reason = (
@@ -203,7 +248,7 @@ class TableDecider:
         else:
             reason = (
                 "no model of the graph has exactly this support, no formula is defined on it, and "
-                "no pair was found that allows its rows and keeps the violating strata empty"
+                f"no pair was found that allows its rows and keeps {kept_empty} empty"
             )
         return replace(effect, reason=reason)
 

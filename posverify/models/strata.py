@@ -1,8 +1,9 @@
 """Strata of the population in which some value never occurs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,12 @@ class Gap:
 
     missing: tuple[Fixed, ...]
     strata: Table
+
+    @classmethod
+    def everywhere(cls, values: Mapping[str, str]) -> Self:
+        """These values never occur together, in any stratum."""
+        everyone = Table({}, np.zeros((1, 0), np.int64), np.ones(1, np.int64))
+        return cls(tuple(Fixed(*item) for item in values.items()), everyone)
 
     def __len__(self) -> int:
         return len(self.strata.codes)

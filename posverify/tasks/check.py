@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
@@ -121,7 +122,7 @@ class _Job:
 
     def on_network(self, model: Model) -> Check:
         query = inputs.in_spelling_of(self.query, model.domains)
-        decider = NetworkDecider(model, query, Deadline(self.timeout))
+        decider = NetworkDecider(model, query, self.deadline)
         effects = self._refuted(decider, self._identified(decider, query))
         return self._summed_up(Check(self.graph, query, "network", model.domains, effects), decider)
 
@@ -164,7 +165,8 @@ class _Job:
             query = inputs.among_seen(self.query, table)
             patterns = declared.matched(self.patterns, table.domains)
             declared.require_absent(table, patterns)
-            decider = self._decider(graph, query, table)
+            decider = self._decider(graph, query, table, patterns)
+            decider.require_possible()
             effects = self._identified(decider, query)
             # A confounder is plainly needed. A column that empty strata call for is not.
             left_out = hidden if any(e.violations.gaps for e in effects) else frozenset()
@@ -187,11 +189,16 @@ class _Job:
     def _needed(self) -> set[str]:
         return {*self.query.variables, *self.named.variables}.union(*self.patterns)
 
-    def _decider(self, graph: Graph, query: Query, table: Table) -> TableDecider:
-        deadline = Deadline(self.timeout)
-        return TableDecider(
-            graph, query, table, deadline, self.named.routes(graph, query, table, deadline)
-        )
+    @cached_property
+    def deadline(self) -> Deadline:
+        """One for the whole call. It starts when first asked for, once the data are read."""
+        return Deadline(self.timeout)
+
+    def _decider(
+        self, graph: Graph, query: Query, table: Table, impossible: Sequence[declared.Pattern] = ()
+    ) -> TableDecider:
+        named = self.named.routes(graph, query, table, self.deadline)
+        return TableDecider(graph, query, table, self.deadline, named, impossible)
 
     def _identified(self, decider: Decider, query: Query) -> list[Effect]:
         if self.means_only and not quantities.has_mean(query, decider.domains):

@@ -121,11 +121,12 @@ def column_choices(
     if sets and set(sets[0]) == set(graph.adjusted):
         spare -= set(sets[0])
     yield spare
-    useful = graph.ancestors(query.variables)
     if sets:
         yield spare.difference(min(sets, key=lambda adjust: len(spare.intersection(adjust))))
-        useful = acting_nodes(graph, query).union(*sets)
-    yield spare - useful
+    acting = acting_nodes(graph, query)
+    yield spare.difference(acting, *sets)
+    # An instrument, or any column that shares a latent with these, can pin that latent down.
+    yield spare.difference(graph.with_parents(graph.district(acting)), *sets)
 
 
 def more_columns_might_help(graph: Graph, effect: Effect) -> bool:

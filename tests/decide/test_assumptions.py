@@ -1,0 +1,66 @@
+"""The question and the assumptions that `check` answers are the ones that were stated."""
+
+import pytest
+
+from posverify import InputError, check
+from tests.decide.test_check import CELL, table
+from tests.properties import oracle
+
+INSTRUMENT = "Z -> X -> Y; X <-> Y"
+
+
+def chance_in_pairs(result, cell):
+    answers = [*result.effects, *result.contrasts]
+    pairs = [answer.certificate for answer in answers if answer.certificate]
+    assert pairs
+    return sum(oracle.World.of(m).chance(cell.items()) for pair in pairs for m in pair.models)
+
+
+def test_no_pair_gives_a_declared_cell_a_chance():
+    data = table("Z X Y", "000:50 100:20 101:2 110:10 111:20")
+    result = check(INSTRUMENT, "P(Y=1 | do(X))", data, impossible="Z=0, X=1")
+    assert result.effects[1].verdict == "not identifiable"
+    assert chance_in_pairs(result, {"Z": "0", "X": "1"}) == 0
+
+
+def test_a_declared_cell_stays_empty_where_the_formula_does_not_read_it():
+    # C is independent of Z in the graph, but C=1 is not seen with Z=1.
+    data = table("Z X Y C D", "00000 00101 01010 01100 10000 10101")
+    graph = "Z -> X -> Y; Z -> Y; C -> D"
+    result = check(graph, CELL, data, impossible="C=1, D=1")
+    assert chance_in_pairs(result, {"C": "1", "D": "1"}) == 0
+
+
+def test_a_declaration_that_the_graph_cannot_give_is_refused():
+    graph = "X -> Y; X <-> Y; C -> Y; D -> Y"
+    with pytest.raises(InputError, match=r"the graph cannot give this support.*C=1, D=1"):
+        check(graph, CELL, impossible="C=1, D=1")
+    with pytest.raises(InputError, match="C=1, D=1 is declared impossible, but in this graph"):
+        check(graph, CELL, table("C D X Y", "0000 0101 1011"), impossible="C=1, D=1")
+    assert check(f"{graph}; C -> D", CELL, impossible="C=1, D=1").status == 1
+
+
+@pytest.mark.parametrize("tie", ["D <-> X", "D -> X"])
+def test_a_column_that_could_pin_the_latent_down_is_not_set_aside(tie):
+    data = table("D X Y", "000:300 001:200 110:100 111:400 000")
+    data["D"][-1] = None
+    graph = f"X -> Y; X <-> Y; {tie}"
+    with pytest.raises(InputError, match="D"):
+        check(graph, CELL, data)
+    (effect,) = check(graph, CELL, data, missing="drop").effects
+    assert (effect.verdict, effect.estimate) == ("identified", 0.8)
+
+
+def test_two_people_do_not_outweigh_the_bounds_that_every_model_obeys():
+    arm = "{0}00:200 {0}01:300 {0}10:200 {0}11:4300 "
+    data = table("Z X Y", arm.format(0) + arm.format(1) + "210 211")
+    (effect,) = check(INSTRUMENT, CELL, data).effects
+    assert effect.verdict != "identified"
+    assert 8601 / 10002 - 1e-9 <= effect.bounds[0] <= effect.bounds[1]
+
+
+def test_a_formula_is_held_within_the_bounds_that_every_model_obeys():
+    # The napkin's ratio at R=0 is 1/10, but 50 of these 100 people have X=1 and Y=1.
+    data = table("W R X Y", "0000:18 0010:9 0011 1000:14 1010:9 1011 0111:24 1111:24")
+    (effect,) = check("napkin", CELL, data).effects
+    assert (effect.verdict, effect.estimate) == ("identified", 0.5)
