@@ -33,6 +33,7 @@ class Rules:
     bins: Bins | None = None
     decimal: str | None = None
     distrust_points: bool = False
+    na: frozenset[str] = frozenset()
 
     def mark(self, values: Sequence[object]) -> tuple[str, str | None]:
         """The decimal mark of the cells that are text, and one that leaves it in doubt."""
@@ -98,7 +99,9 @@ class Levels:
     def _level(self, value: str) -> str | None:
         if value in self._declared:
             return value
-        if is_missing(value, self._among_numbers or self.rules.bins is not None):
+        if value in self.rules.na or is_missing(
+            value, self._among_numbers or self.rules.bins is not None
+        ):
             return None
         if self.rules.bins:
             if not cells.is_number(value):

@@ -28,6 +28,8 @@ def open_table(
     domains: Mapping[str, Sequence[object]] | None = None,
     bins: Mapping[str, Sequence[object]] | None = None,
     missing: Missing = "stop",
+    cluster: str | None = None,
+    na: Sequence[object] | None = None,
     sheet: int | str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -56,9 +58,12 @@ def open_table(
     def read(reader: Reader) -> Source:
         positions = locate(reader.header, nodes, weights)
         doubt = reader.distrust_points
+        codes = frozenset(standard(written(code)) for code in na or ())
         rules = {
-            name: Rules(values.get(name), cuts.get(name), decimal, doubt) for name in positions
+            name: Rules(values.get(name), cuts.get(name), decimal, doubt, codes)
+            for name in positions
         }
+        unit = None if cluster is None else locate(reader.header, [cluster], None)[cluster]
         used = list(positions.values())
         if not keep_stray:
             guards.check_ends(reader, used, weighted=weights is not None)
@@ -66,7 +71,7 @@ def open_table(
                 reader, used, None if weights is None else positions[weights]
             )
         notes = [] if weights is not None or one_per_row else guards.check_not_counts(reader, used)
-        return Source(reader, positions, rules, weights, missing, notes, keep_stray)
+        return Source(reader, positions, rules, weights, missing, notes, keep_stray, unit)
 
     if not isinstance(data, str | os.PathLike):
         return read(open_frame(data))

@@ -1,18 +1,19 @@
 """A table that has been read once, and can be counted on any of its variables."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from posverify.data import export, guards
-from posverify.data.cells import natural_order, rows_text
+from posverify.data.cells import is_number, natural_order, rows_text
 from posverify.data.columns import Reader, Scan
 from posverify.data.levels import MISSING_LEVEL, Levels, Rules
 from posverify.data.weights import read_weights
 from posverify.errors import InputError
+from posverify.models.sample import Sample, Weighting
 from posverify.models.table import Array, Table, tally
 
 Missing = Literal["stop", "drop", "level"]
@@ -41,7 +42,9 @@ class Source:
         missing: Missing,
         notes: Sequence[str],
         keep_stray: bool,
+        cluster: int | None,
     ) -> None:
+        self._cluster = cluster
         self._reader, self._positions, self._rules = reader, positions, rules
         self._weights, self._missing = weights, missing
         self.nodes = tuple(sorted(name for name in positions if name != weights))
@@ -92,6 +95,51 @@ class Source:
         # Callers compute with the codes, so they are wide unless that would cost gigabytes.
         cells = cells.astype(np.int64 if cells.size < 10**7 else np.int32)
         return Table(domains, cells, weights, declared, counted.whole)
+
+    def sample(self, variables: Iterable[str]) -> Sample:
+        """These variables as arrays over the rows. Missing values are marked, never dropped."""
+        names = sorted(set(variables))
+        _require_usable([self._levels[name] for name in names], names)
+        others = [self._positions.get(self._weights or ""), self._cluster]
+        wanted = {*(self._positions[name] for name in names), *(p for p in others if p is not None)}
+        scan = self._reader.scan(sorted(wanted), {})
+        domains, codes, numbers = {}, {}, {}
+        for name in [*names, *([] if self._weights is None else [self._weights])]:
+            position, rules = self._positions[name], self._rules[name]
+            column, rows = scan.columns[position], scan.rows_holding(position)
+            plain = Levels(name, column.values, rows, replace(rules, bins=None), True)
+            if name == self._weights:
+                from posverify.data.cells import fraction
+
+                given = [float(fraction(label or "0") or 0) for label in plain.labels]
+                numbers[name] = np.array(given)[column.codes]
+                continue
+            if all(map(is_number, plain.rows)):
+                numbers[name] = np.array([float(x or "nan") for x in plain.labels])[column.codes]
+            if name not in self.continuous:
+                levels = Levels(name, column.values, rows, rules, True)
+                domains[name] = levels.stated or natural_order(levels.rows)
+                blank = -1
+                if self._missing == "level" and levels.absent:
+                    domains[name] = tuple(dict.fromkeys((*domains[name], MISSING_LEVEL)))
+                    blank = domains[name].index(MISSING_LEVEL)
+                    numbers.pop(name, None)
+                places = {value: place for place, value in enumerate(domains[name])}
+                recode = [blank if label is None else places[label] for label in levels.labels]
+                codes[name] = np.array(recode, np.int32)[column.codes]
+        weights = None if self._weights is None else numbers.pop(self._weights)
+        clusters = None if self._cluster is None else scan.columns[self._cluster].codes
+        sample = Sample(domains, codes, numbers, scan.times, weights, clusters, self.weighting)
+        return sample if weights is None else sample.where(weights > 0)
+
+    @property
+    def weighting(self) -> Weighting | None:
+        """What the weights look like, or None if that is ambiguous."""
+        if self._weights is None:
+            return "counts"
+        if not self._main.whole:
+            return "exact"
+        return "counts" if self._main.scan.times.max() == 1 else None
 
     def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
         """What the user should know was done to the data for this count."""
