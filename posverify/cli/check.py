@@ -1,6 +1,5 @@
 """`posverify check`."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -110,6 +109,6 @@ def command(
 def _write_pairs(result: Check, path: Path) -> None:
     pairs = [effect.certificate.to_dict() for effect in result.leading if effect.certificate]
     if pairs:
-        write_text(path, json.dumps(pairs[0] if len(pairs) == 1 else pairs, indent=1) + "\n")
+        write_text(path, common.json_text(pairs[0] if len(pairs) == 1 else pairs) + "\n")
     else:
         common.not_written(path, "pair of models")

@@ -16,6 +16,8 @@ from posverify.deadline import DEFAULT_TIMEOUT
 from posverify.errors import InputError
 from posverify.tasks.result import Result
 
+_LONGEST_INDENTED = 500_000
+
 
 class GraphSource(click.ParamType):  # type: ignore[type-arg]
     """A file if there is one of that name, else graph text or a built-in name."""
@@ -154,7 +156,13 @@ def show(text: str) -> None:
             raise InputError(f"cannot write the output: {error.strerror}") from None
 
 
+def json_text(value: object) -> str:
+    """Indented, unless it is too long to read: indenting takes ten times as long."""
+    plain = json.dumps(value, separators=(",", ":"))
+    return plain if len(plain) > _LONGEST_INDENTED else json.dumps(value, indent=2)
+
+
 def finish(result: Result, as_json: bool) -> NoReturn:
     """Print the result and exit with its status."""
-    show(json.dumps(result.to_dict(), indent=2) if as_json else str(result))
+    show(json_text(result.to_dict()) if as_json else str(result))
     click.get_current_context().exit(result.status)

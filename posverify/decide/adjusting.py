@@ -132,7 +132,8 @@ class Adjustment(Route):
                 lows, slack = arm.average(population, len(self._outcomes[0]))
                 missing = tuple(t.Fixed(*term) for term in values_of(own.do).items())
                 gaps = (Gap(missing, strata.where(arm.empty)),) if arm.empty.any() else ()
-                thin = strata.where((treated > 0) & (treated < THIN)) if strata.counted else None
+                few = THIN * (strata.person or int(strata.counted))
+                thin = strata.where((treated > 0) & (treated < few)) if few else None
                 violations = Violations(gaps, slack, total, self._cells, thin)
             self._known[key] = arm, lows, violations
         return self._known[key]

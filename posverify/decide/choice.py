@@ -6,7 +6,7 @@ from itertools import islice
 
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.routes import Route, Termwise, with_extras_set
+from posverify.decide.routes import Consistency, Route, Termwise, with_extras_set
 from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.auto import Short, short_formula
 from posverify.derive.methods import marked_set
@@ -14,7 +14,6 @@ from posverify.derive.plan import Plan, unaffected_first
 from posverify.derive.reduce import exchanges, without_idle_treatments, without_values
 from posverify.derive.short_formula import tidy_formula
 from posverify.graphs.graph import Graph
-from posverify.language import terms as t
 from posverify.language.query import Query
 from posverify.models.table import Table
 
@@ -40,6 +39,7 @@ class Choice:
     def __init__(self, graph: Graph, query: Query, table: Table, deadline: Deadline) -> None:
         self.graph, self.table, self.deadline = graph, table, deadline
         self.lean = without_idle_treatments(graph, without_values(query))
+        self.consistency = Consistency(table, deadline, self.lean)
         self.adjustments = [
             Adjustment(table, deadline, graph, *found) for found in adjustment_sets(graph, query)
         ]
@@ -85,9 +85,3 @@ class Choice:
             for formula, name in named.items()
             for fixed in with_extras_set(formula, last, self.table)
         ]
-
-    @cached_property
-    def consistency(self) -> Route:
-        """Whoever has the treatment anyway shows its outcome: P(x, y) <= P(y | do(x))."""
-        joint = t.Prob(self.lean.outcome + self.lean.given + self.lean.do)
-        return Termwise(self.table, Deadline(), joint, "consistency", self.graph, self.lean, True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
@@ -13,7 +14,8 @@ from posverify.language.terms import Formula
 from posverify.models.model import Model
 from posverify.models.pair import Pair
 
-_LARGE = 500
+#: Bytes of JSON.
+_LARGE = 10_000
 
 Verdict = Literal["identified", "not identifiable", "undefined", "unknown"]
 #: What a pair shares with the data.
@@ -40,20 +42,18 @@ class Stored:
     """Writes models and violations as dicts. A large one that many cells share is written once."""
 
     def __init__(self) -> None:
-        self._large: dict[int, dict[str, Any]] = {}
+        self._large: dict[int, tuple[dict[str, Any], int]] = {}
+        #: The length in JSON of all that was asked for, repeats included.
+        self.size = 0
 
     def __call__(self, part: Model | Violations) -> dict[str, Any]:
-        if id(part) in self._large:
-            return self._large[id(part)]
-        written = part.to_dict()
-        rows = (
-            part.strata
-            if isinstance(part, Violations)
-            else sum(len(m.rows) for m in part.mechanisms.values())
-        )
-        if rows > _LARGE:
-            self._large[id(part)] = written
-        return written
+        if not (found := self._large.get(id(part))):
+            written = part.to_dict()
+            found = written, len(json.dumps(written))
+            if found[1] > _LARGE:
+                self._large[id(part)] = found
+        self.size += found[1]
+        return found[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,6 +48,7 @@ class TableDecider:
         self._pairs = TablePairs(graph, table, deadline)
         #: Why a cell that is not yet identified must stay unknown.
         self._obstacles: dict[Query, str] = {}
+        self._forced: dict[tuple[Gap, ...], dict[str, str] | None] = {}
 
     @property
     def domains(self) -> Domains:
@@ -230,7 +231,9 @@ class TableDecider:
         kept_empty = "the violating strata" + " and the declared cells" * bool(self.impossible)
         for route, reading in self._fallbacks(cell)[:_MOST_FORMULAS]:
             gaps = reading.violations.gaps
-            if found := forced_cell(self.graph, self.table, gaps, self.deadline):
+            if gaps not in self._forced:
+                self._forced[gaps] = forced_cell(self.graph, self.table, gaps, self.deadline)
+            if found := self._forced[gaps]:
                 forced = forced or found
             elif pair := next(pairs.covering(cell, gaps + self._declared), None):
                 return replace(

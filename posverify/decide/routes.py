@@ -118,16 +118,10 @@ class Termwise(Route):
     graph: Graph
     #: The query that the formula answers, with no values.
     query: Query
-    #: Whether the formula is only a lower bound, even where it is defined.
-    partial: bool = False
 
     @property
     def name(self) -> str:
         return self.kind
-
-    @property
-    def label(self) -> str:
-        return "the consistency bounds" if self.partial else super().label
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -151,21 +145,17 @@ class Termwise(Route):
 
     def read(self, cell: Query) -> Reading:
         values = cell.values
-        if not self.partial:
-            value = self._evaluator.value(self.joint, values)
-            if value is not None and self.query.given:
-                bottom = self._evaluator.value(self._chance_of_given, values)
-                value = value / bottom if bottom else None
-            if value is not None:
-                return Reading.of(value)
+        value = self._evaluator.value(self.joint, values)
+        if value is not None and self.query.given:
+            bottom = self._evaluator.value(self._chance_of_given, values)
+            value = value / bottom if bottom else None
+        if value is not None:
+            return Reading.of(value)
         lower, known, slack, violations = self._leftover(cell)
         low = lower.value(self.joint, values) or 0
         if not (whole := known + slack):
             return NO_INFORMATION
-        defined = self.partial and not slack
-        return Reading(
-            _clip(low / whole), _clip((low + slack) / whole), defined, violations, low > 0
-        )
+        return Reading(_clip(low / whole), _clip((low + slack) / whole), False, violations, low > 0)
 
     def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, Violations]:
         """The mass known to meet the given values, the mass that is unaccounted for, and why."""
@@ -179,6 +169,44 @@ class Termwise(Route):
             violations = Violations.of(gaps_among(self.table, events), self.table)
             self._settings[key] = lower, known, slack, violations
         return self._settings[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Consistency(Route):
+    """Whoever has the treatment anyway shows its outcome, and the others may have any."""
+
+    #: The query that is bounded, with no values.
+    query: Query
+
+    @property
+    def name(self) -> str:
+        return "consistency"
+
+    @property
+    def label(self) -> str:
+        return "the consistency bounds"
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(sorted(self.query.variables))
+
+    def formula(self, cell: Query) -> t.Formula:
+        query = self.query
+        joint = t.Prob(query.outcome + query.given + query.do)
+        whole = t.Quotient(joint, t.Sum(map(t.Symbol, query.outcomes), joint))
+        return at_cell(whole if query.given else joint, cell.values)
+
+    def read(self, cell: Query) -> Reading:
+        query, values = self.query, cell.values
+        treated, known, low = (
+            int(self.table.marginal(names).get(tuple([values[name] for name in names]), 0))
+            for names in (query.treatments, query.treatments + query.covariates, query.variables)
+        )
+        slack = self.table.total - treated
+        if not (whole := known + slack):
+            return NO_INFORMATION
+        violations = Violations(total=self.table.total, table=self.table)
+        return Reading(low / whole, (low + slack) / whole, not slack, violations, low > 0)
 
 
 def with_extras_set(formula: t.Formula, query: Query, table: Table) -> list[t.Formula]:

@@ -91,11 +91,11 @@ class Violations:
     @property
     def people(self) -> int | None:
         """How many people the strata hold, if the weights are counts."""
-        return round(self.share * self.total) if self.table and self.table.counted else None
+        return self.table.people(self.share * self.total) if self.table else None
 
     def _amounts(self, weight: Any) -> tuple[float | None, int | None]:
         share = tidy(weight / self.total) if self.measured else None
-        return share, int(weight) if self.table and self.table.counted else None
+        return share, self.table.people(weight) if self.table else None
 
     def _declared(self, cell: Setting) -> bool:
         return any(pattern.items() <= cell.items() for pattern in self.impossible)

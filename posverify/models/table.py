@@ -31,6 +31,9 @@ class Table:
     declared: frozenset[str] = frozenset()
     #: Whether a weight is a number of people, as opposed to a scaled probability.
     counted: bool = True
+    #: The weight of one person, where people were split between cells and so are not `counted`.
+    person: int | None = None
+    _selections: dict[tuple[str, ...], Table] = field(default_factory=dict, init=False, repr=False)
     _marginals: dict[tuple[str, ...], dict[tuple[str, ...], int]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -48,6 +51,11 @@ class Table:
     def total(self) -> int:
         return int(self.weights.sum())
 
+    def people(self, weight: float) -> int | None:
+        """How many people have this much weight, if the weights tell."""
+        person = 1 if self.counted else self.person
+        return None if person is None else round(weight / person)
+
     @cached_property
     def _column(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.domains)}
@@ -61,10 +69,15 @@ class Table:
 
     def select(self, variables: Sequence[str]) -> Table:
         """The table of these variables alone."""
-        domains = {name: self.domains[name] for name in variables}
-        sizes = [len(values) for values in domains.values()]
-        codes, weights = tally(self.columns(variables), sizes, self.weights)
-        return Table(domains, codes, weights, self.declared.intersection(variables), self.counted)
+        if (key := tuple(variables)) not in self._selections:
+            domains = {name: self.domains[name] for name in variables}
+            sizes = [len(values) for values in domains.values()]
+            codes, weights = tally(self.columns(variables), sizes, self.weights)
+            declared = self.declared.intersection(variables)
+            self._selections[key] = Table(
+                domains, codes, weights, declared, self.counted, self.person
+            )
+        return self._selections[key]
 
     def where(self, kept: Array) -> Table:
         """The table of the rows that a mask or a list of positions picks."""

@@ -5,7 +5,7 @@ from typing import cast
 
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect
-from posverify.decide.routes import ClosedForm, Termwise
+from posverify.decide.routes import ClosedForm, Consistency
 from posverify.decide.violations import spelled
 from posverify.derive.reduce import without_values
 from posverify.derive.simplify import simplify
@@ -70,7 +70,7 @@ def _facts(formula: t.Formula, effect: Effect) -> Iterator[tuple[str, str | t.No
     short = len(to_math(formula)) <= _LONGEST_FORMULA
     shown = formula if short else "long; --json prints it"
     yield "method", method_of(effect)
-    if isinstance(route, Termwise) and route.partial:
+    if isinstance(route, Consistency):
         yield "formula", shown
         yield (
             "in words",

@@ -1,6 +1,6 @@
 """What `check` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,6 +17,9 @@ from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:
     from posverify.data.source import Source
+
+#: Bytes of JSON.
+_ABRIDGED_PAST = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +62,23 @@ class Check(Result):
         return Status.FAILS if "undefined" in verdicts else Status.HOLDS
 
     def to_dict(self) -> dict[str, Any]:
-        counted, stored = self.table and self.table.counted, Stored()
+        stored = Stored()
+        answers: dict[str, Sequence[Effect | Quantity]] = {
+            "effects": self.effects,
+            "contrasts": self.contrasts,
+            "means": self.means,
+            "mean_contrasts": self.mean_contrasts,
+        }
+        entries = {key: [one.to_dict(stored) for one in group] for key, group in answers.items()}
+        if stored.size > _ABRIDGED_PAST:
+            _refer_to_repeats(answers, entries)
         return {
+            "graph": str(self.graph),
             "query": str(self.query),
             "basis": self.basis,
-            "people": self.table.total if self.table and counted else None,
+            "people": self.table and self.table.people(self.table.total),
             "domains": {name: list(values) for name, values in self.domains.items()},
-            "effects": [effect.to_dict(stored) for effect in self.effects],
-            "contrasts": [contrast.to_dict(stored) for contrast in self.contrasts],
-            "means": [mean.to_dict(stored) for mean in self.means],
-            "mean_contrasts": [contrast.to_dict(stored) for contrast in self.mean_contrasts],
+            **entries,
             "notes": list(self.notes),
         }
 
@@ -104,3 +114,20 @@ class Check(Result):
                     label += f" by {', '.join(names)}"
                 flags[label] = names, flags.get(label, ((), set()))[1].union(gap.strata.rows())
         self.source.export_flags(as_path(path), flags)
+
+
+def _refer_to_repeats(
+    answers: Mapping[str, Sequence[Effect | Quantity]], entries: Mapping[str, list[dict[str, Any]]]
+) -> None:
+    """Put `same_as` in place of each pair of models, or list of strata, that was written before."""
+    first: dict[object, str] = {}
+    for key, group in answers.items():
+        for number, (answer, entry) in enumerate(zip(group, entries[key], strict=True)):
+            place = f"{key}[{number}]"
+            if answer.certificate:
+                models = tuple(map(id, answer.certificate.models))
+                if first.setdefault(models, place) != place:
+                    entry["certificate"] = {"same_as": first[models]}
+            gaps = answer.violations.gaps if isinstance(answer, Effect) else ()
+            if gaps and first.setdefault(gaps, place) != place:
+                entry["violations"] = entry["violations"] | {"cells": {"same_as": first[gaps]}}
