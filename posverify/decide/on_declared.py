@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
 from math import prod
+from typing import Any
 
-from posverify.data.impossible import Pattern, all_but
+from posverify.data.impossible import MAX_CELLS, Pattern, all_but
 from posverify.deadline import OutOfTime
 from posverify.decide.effect import Effect
 from posverify.decide.on_table import TableDecider
@@ -15,6 +18,7 @@ from posverify.derive.plan import Hedge
 from posverify.derive.reduce import without_values
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
+from posverify.language import terms as t
 from posverify.language.query import Domains, Query
 from posverify.models.pair import Pair
 from posverify.models.table import Table
@@ -22,6 +26,7 @@ from posverify.witness.assemble import extended
 
 #: Past this many cells, each covariate that no pattern names is merged into one value.
 _MOST_CELLS = 4096
+_FEW_CELLS = 128
 ANY = "(any)"
 
 
@@ -43,17 +48,10 @@ class DeclaredDecider:
     ) -> None:
         self.graph, self.domains, self.patterns = graph, domains, patterns
         self.relevant = sorted(graph.ancestors(needed))
-        self.merged: list[str] = []
-        if prod(len(domains[name]) for name in self.relevant) > _MOST_CELLS:
-            kept = graph.descendants(query.treatments).union(query.variables, *patterns)
-            if isinstance(hedge := short_formula(graph, without_values(query)), Hedge):
-                kept.update(hedge.forest)
-            self.merged = [name for name in self.relevant if name not in kept]
-        small = {name: (ANY,) if name in self.merged else domains[name] for name in self.relevant}
-        part = graph.hide(set(graph.nodes).difference(self.relevant))
-        self._decider = decider_for(part, query, all_but(small, patterns))
-        # Reasoning cell by cell would take a merged covariate for a constant.
-        self._decider.by_cells = not self.merged
+        self._query, self._decider_for = query, decider_for
+        self._cells = prod(len(domains[name]) for name in self.relevant)
+        self.merged = self._unnamed if self._cells > _MOST_CELLS else []
+        self._decider = self._merging(self.merged)
         with suppress(OutOfTime):
             if patterns and self._decider.has_no_model:
                 raise InputError(
@@ -62,11 +60,86 @@ class DeclaredDecider:
                     "other cells that they rule out, or add the edge that the graph lacks."
                 )
 
+    @cached_property
+    def _unnamed(self) -> list[str]:
+        """The covariates that neither the query, the patterns nor a hedge needs."""
+        graph, query = self.graph, without_values(self._query)
+        kept = graph.descendants(query.treatments).union(query.variables, *self.patterns)
+        for part in (graph.subgraph(kept), graph):
+            if isinstance(hedge := short_formula(part, query), Hedge):
+                kept.update(hedge.forest)
+                break
+        return [name for name in self.relevant if name not in kept]
+
+    def _merging(self, merged: Sequence[str]) -> TableDecider:
+        small = {name: (ANY,) if name in merged else self.domains[name] for name in self.relevant}
+        part = self.graph.hide(set(self.graph.nodes).difference(self.relevant))
+        decider = self._decider_for(part, self._query, all_but(small, self.patterns))
+        # Reasoning cell by cell would take a merged covariate for a constant.
+        decider.by_cells = not merged
+        return decider
+
+    @cached_property
+    def _smaller(self) -> TableDecider | None:
+        """Where pairs are found sooner than on the table that is shown."""
+        worthwhile = not self.merged and self._cells > _FEW_CELLS and self._unnamed
+        return self._merging(self._unnamed) if worthwhile else None
+
     def identify(self, cell: Query) -> Effect:
-        return self._unmeasured(self._decider.identify(cell))
+        effect = self._decider.identify(cell)
+        if effect.verdict == "unknown" and self.merged:
+            effect = self._in_each_stratum(cell) or effect
+        return self._unmeasured(effect)
+
+    @cached_property
+    def _stratified(self) -> tuple[list[str], TableDecider] | None:
+        """The merged covariates that only such ones cause, and a decider for any stratum of them.
+
+        Each stratum is a model of the other variables, with the same support. Conditioning joins
+        the latents that reach one district of those covariates.
+        """
+        graph, rest = self._decider.graph, set(self.relevant).difference(self.merged)
+        strata = sorted(set(self.merged) - graph.descendants(rest))
+        kept = {name: self.domains[name] for name in self.relevant if name not in strata}
+        ties = [edge for edge in graph.bidirected if kept.keys() >= set(edge)]
+        for district in graph.districts(strata):
+            tied = {other for name in district for other in graph.siblings[name] if other in kept}
+            ties += combinations(sorted(tied), 2)
+        part = Graph([edge for edge in graph.directed if kept.keys() >= set(edge)], ties, kept)
+        if prod(map(len, kept.values())) > MAX_CELLS:
+            return None
+        table = all_but(kept, self.patterns)
+        return strata, TableDecider(part, self._decider.query, table, self._decider.deadline)
+
+    def _in_each_stratum(self, cell: Query) -> Effect | None:
+        """A formula that holds within each stratum of the merged covariates, averaged over them."""
+        affected = self.graph.descendants(cell.treatments)
+        if not self._stratified or not affected.isdisjoint(cell.covariates):
+            return None
+        strata, decider = self._stratified
+        effect, symbols = decider.identify(cell), tuple(map(t.Symbol, strata))
+        if effect.verdict != "identified" or effect.formula is None:
+            return None
+        if not strata:
+            return effect
+        within: dict[t.Node, Any] = {}
+        for node in t.postorder(effect.formula):
+            within[node] = (
+                t.Prob(node.event, node.given + symbols)
+                if isinstance(node, t.Prob)
+                else node.with_children(within[child] for child in node.children)
+            )
+        body = t.product([t.Prob(symbols, cell.given), within[effect.formula]])
+        return replace(effect, formula=t.Sum(symbols, body), route="by strata", source=None)
 
     def refute(self, effect: Effect) -> Effect:
-        found = self._unmeasured(self._decider.refute(effect))
+        small = self._smaller and self._smaller.identify(effect.cell)
+        if self._smaller and small and small.verdict == "unknown":
+            small = self._smaller.refute(small)
+        if small and small.certificate:
+            found = replace(small, violations=effect.violations)
+        else:
+            found = self._unmeasured(self._decider.refute(effect))
         return replace(found, certificate=found.certificate and self._whole(found.certificate))
 
     def other_pairs(self, effect: Effect) -> Iterator[Pair]:

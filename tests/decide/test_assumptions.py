@@ -2,7 +2,7 @@
 
 import pytest
 
-from posverify import InputError, check
+from posverify import InputError, Model, check
 from tests.decide.test_check import CELL, table
 from tests.properties import oracle
 
@@ -64,3 +64,26 @@ def test_a_formula_is_held_within_the_bounds_that_every_model_obeys():
     data = table("W R X Y", "0000:18 0010:9 0011 1000:14 1010:9 1011 0111:24 1111:24")
     (effect,) = check("napkin", CELL, data).effects
     assert (effect.verdict, effect.estimate) == ("identified", 0.5)
+
+
+@pytest.mark.parametrize("size", [2, 512, 513, 10_000])
+@pytest.mark.parametrize("ties", ["C -> Y", "C -> {X Y Z}", "C -> Y; C <-> Y"])
+def test_with_no_data_a_covariates_size_changes_no_verdict(size, ties):
+    options = {"domains": {"C": size}, "impossible": "Z=0, X=1"}
+    result = check(f"{INSTRUMENT}; {ties}", "P(Y=1 | do(X))", **options)
+    assert [effect.verdict for effect in result.effects] == ["identified", "not identifiable"]
+
+
+def test_a_formula_for_merged_covariates_is_right_at_any_size():
+    graph = f"{INSTRUMENT}; C -> {{X Y Z}}"
+    (effect,) = check(graph, "P(Y=1 | do(X=0))", domains={"C": 600}, impossible="Z=0, X=1").effects
+    latents = {"K": 0.4, "U": 0.3, "A": 0.2, "B": 0.6, "N": 0.1}
+    equations = "C = K; Z = C ^ A; X = Z & (U ^ B); Y = (X | C & U) ^ N"
+    world = oracle.World.of(Model.from_equations(equations, latents))
+    assert world.value(effect.formula, {}) == world.effect(effect.do, effect.outcome)
+
+
+def test_a_covariate_that_confounds_the_instrument_is_not_conditioned_away():
+    graph = f"{INSTRUMENT}; C -> Y; Z <-> C <-> Y"
+    options = {"domains": {"C": 600}, "impossible": "Z=0, X=1", "timeout": 1}
+    assert check(graph, "P(Y=1 | do(X=0))", **options).effects[0].verdict != "identified"
