@@ -1,15 +1,14 @@
 """A general statement, checked exactly on seeded models of one graph. That is no proof."""
 
-import random
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import product
+from itertools import cycle, islice
 from math import prod
 from typing import Any, Self
 
 from posverify.claims.claim import Claim, Finding, condition_of, domains_dict, graph_of
-from posverify.claims.on_models import model_dict
+from posverify.claims.on_models import model_dict, model_of
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
@@ -18,14 +17,15 @@ from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Domains, as_domains, complete_domains
 from posverify.language.walk import variables_of
 from posverify.models.fields import field_of
-from posverify.models.mechanism import Mechanism, Row
+from posverify.models.generate import RandomModels
 from posverify.models.model import Model
-from posverify.smt.answers import spelled_values
+from posverify.smt.answers import spelled_values, symbol_values
 
 MOST_MODELS = 100_000
 MOST_ENTRIES = 100_000
 #: The models take turns with these chances that an entry of a mechanism is zero.
 _ZERO_CHANCES = (0.0, 0.2, 0.4, 0.6, 0.8)
+_ONE_MODEL = "one model"
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class InstancesClaim(Claim):
         return {**stated, **drawn}
 
     def decide(self, deadline: Deadline) -> Finding:
-        cases, scope = 0, f"{self.count} instances"
+        cases = 0
         for model in self._models():
             model.deadline = deadline
             evaluator = Evaluator(model, deadline)
@@ -70,34 +70,33 @@ class InstancesClaim(Claim):
                     cases += 1
                     if not evaluator.holds(self.then, values):
                         evidence = {"at": spelled_values(values), "model": model_dict(model)}
-                        return Finding("fails", "one model", evidence)
-        return Finding("holds" if cases else "vacuous", scope, {"cases": cases})
+                        return Finding("fails", _ONE_MODEL, evidence)
+        return Finding("holds" if cases else "vacuous", f"{self.count} instances", {"cases": cases})
+
+    def flaw(self, finding: Finding, deadline: Deadline) -> str | None:
+        """Any model of the graph can refute the claim, so the stored one is judged as it stands."""
+        if (finding.result, finding.scope) != ("fails", _ONE_MODEL):
+            return super().flaw(finding, deadline)
+        model = model_of(finding.evidence.get("model"), "the evidence")
+        if model.domains != self.domains or model.misfit(self.graph):
+            return "the model is not one of the claim's graph and domains"
+        model.deadline = deadline
+        values = symbol_values(
+            field_of(dict(finding.evidence), "at", dict, "the evidence"), self.domains
+        )
+        holds = Evaluator(model, deadline).holds(t.Implies(self.given, self.then), values)
+        return "the claim holds on the model" if holds else None
 
     def _models(self) -> Iterator[Model]:
-        # Of a generator's methods, only random() is promised to repeat in every Python.
-        draw = random.Random(self.seed).random
-
-        def row(size: int, zeros: float) -> Row:
-            weights = [0 if draw() < zeros else 1 + int(draw() * 5) for _ in range(size)]
-            if not any(weights):
-                weights[int(draw() * size)] = 1
-            return tuple(Fraction(weight, sum(weights)) for weight in weights)
-
-        stem = "U" * (1 + max(map(len, self.graph.nodes), default=0))
-        feeds = {f"{stem}{n}": group for n, group in enumerate(self.graph.confounders, 1)}
-        values: dict[str, Any] = {**self.domains, **dict.fromkeys(feeds, (0, 1))}
-        inputs = {
-            name: (*self.graph.parents[name], *(u for u in feeds if name in feeds[u]))
-            for name in self.domains
-        }
-        if sum(prod(len(values[i]) for i in (n, *inputs[n])) for n in inputs) > MOST_ENTRIES:
+        graph, domains = self.graph, self.domains
+        latents = Counter(name for group in graph.confounders for name in group)
+        entries = (
+            2 ** latents[name] * prod(len(domains[other]) for other in graph.with_parents([name]))
+            for name in domains
+        )
+        if sum(entries) > MOST_ENTRIES:
             raise InputError(f"a model of this graph is past the limit of {MOST_ENTRIES:,} entries")
-        for number in range(self.count):
-            zeros, mechanisms = _ZERO_CHANCES[number % len(_ZERO_CHANCES)], {}
-            for name, read in inputs.items():
-                rows = {
-                    s: row(len(values[name]), zeros)
-                    for s in product(*map(values.__getitem__, read))
-                }
-                mechanisms[name] = Mechanism(read, rows)
-            yield Model(self.domains, {latent: row(2, 0) for latent in feeds}, mechanisms)
+        models = RandomModels(self.seed)
+        for zeros in islice(cycle(_ZERO_CHANCES), self.count):
+            models.zeros = (zeros,)
+            yield models.model(graph, domains)

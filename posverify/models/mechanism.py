@@ -1,9 +1,13 @@
 """How one variable depends on its inputs."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from itertools import count
 from math import lcm
 from typing import Any
 
@@ -49,6 +53,40 @@ class Mechanism:
         found = self.rows.get(setting, self.otherwise)
         assert found is not None, "a model checks that its mechanisms cover every setting"
         return found
+
+    def abridged(self) -> Mechanism:
+        """From a row for each setting that matters: the commonest one stands for all the rest."""
+        usual = Counter(self.rows.values()).most_common(1)[0][0]
+        return Mechanism(self.inputs, {s: r for s, r in self.rows.items() if r != usual}, usual)
+
+    def without_idle_inputs(self) -> Mechanism:
+        """From a row for each setting that matters: less the inputs that change none of them."""
+        inputs, rows = self.inputs, self.rows
+        for place in reversed(range(len(inputs))):
+            merged: dict[Setting, Row] = {}
+            if all(merged.setdefault(s[:place] + s[place + 1 :], r) == r for s, r in rows.items()):
+                inputs, rows = inputs[:place] + inputs[place + 1 :], merged
+        return Mechanism(inputs, rows)
+
+    def renamed(self, names: Mapping[str, str]) -> Mechanism:
+        """The same rows, with some inputs under new names."""
+        return Mechanism(tuple(names.get(i, i) for i in self.inputs), self.rows, self.otherwise)
+
+    def given(self, values: Mapping[str, str | int]) -> Mechanism:
+        """The mechanism of the other inputs, with these held at their values."""
+        held = [(place, values[name]) for place, name in enumerate(self.inputs) if name in values]
+        left = [place for place, name in enumerate(self.inputs) if name not in values]
+        rows = {
+            tuple([setting[place] for place in left]): row
+            for setting, row in self.rows.items()
+            if all(setting[place] == value for place, value in held)
+        }
+        return Mechanism(tuple([self.inputs[place] for place in left]), rows, self.otherwise)
+
+
+def latent_names(taken: Container[str]) -> Iterator[str]:
+    """U1, U2 and so on, less those that are taken."""
+    return (name for number in count(1) if (name := f"U{number}") not in taken)
 
 
 def certain(index: int, size: int) -> Row:

@@ -7,8 +7,8 @@ import random
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate
-from math import lcm, prod
+from itertools import accumulate, product
+from math import inf, lcm, prod
 from typing import Any
 
 from posverify.deadline import Deadline
@@ -33,7 +33,8 @@ class Model:
         self.latents: Mapping[str, Row] = dict(latents)
         self.mechanisms: Mapping[str, Mechanism] = dict(mechanisms)
         self.deadline = Deadline()
-        self._values: dict[str, Sequence[str | int]] = {
+        #: The values of each latent and of each variable.
+        self.values: dict[str, Sequence[str | int]] = {
             **{name: range(len(row)) for name, row in latents.items()},
             **domains,
         }
@@ -61,7 +62,7 @@ class Model:
             raise InputError(f"{odd[0]} needs both a domain and a mechanism")
         for name, row in self.latents.items():
             _validate_row(row, len(row), f"the latent {name}")
-        allowed = {name: set(values) for name, values in self._values.items()}
+        allowed = {name: set(values) for name, values in self.values.items()}
         for name, mechanism in self.mechanisms.items():
             place, inputs, rows = f"the mechanism of {name}", mechanism.inputs, mechanism.rows
             if len(set(inputs)) < len(inputs):
@@ -240,14 +241,14 @@ class Model:
         self, inputs: tuple[str, ...], settings: Mapping[Setting, bool], otherwise: bool = False
     ) -> bool:
         """Whether some setting marked true is possible. The inputs may be latents."""
-        alarm = "!" + max(self._values, key=len)
+        alarm = "!" + max(self.values, key=len)
         rows = certain(0, 2), certain(1, 2)
         marked = {setting: rows[mark] for setting, mark in settings.items() if mark != otherwise}
         steps = self._steps(inputs) | {alarm: Mechanism(inputs, marked, rows[otherwise])}
         evidence: dict[str, Any] = {alarm: "1"}
         if len(marked) == 1 and not otherwise:
             evidence |= dict(zip(inputs, *marked, strict=True))
-        values = self._values | {alarm: ("0", "1")}
+        values = self.values | {alarm: ("0", "1")}
         return bool(weigh(steps, values, (), evidence, self.deadline)[0])
 
     def effect(self, cell: Query | str) -> Fraction | None:
@@ -274,7 +275,7 @@ class Model:
         rng = random.Random(whole_number(seed, "seed", 0))
         columns: dict[str, list[Any]] = {}
         for name in self.order:
-            mechanism = self._step(name)
+            mechanism = self.mechanism(name)
             places: dict[tuple[Any, ...], list[int]] = {}
             inputs = [columns[other] for other in mechanism.inputs]
             for place, setting in enumerate(zip(*inputs, strict=True) if inputs else [()] * size):
@@ -282,22 +283,45 @@ class Model:
             column = columns[name] = [None] * size
             for setting, group in places.items():
                 sums = [float(p) for p in accumulate(mechanism.row(setting))]
-                draws: Any = rng.choices(self._values[name], cum_weights=sums, k=len(group))
+                draws: Any = rng.choices(self.values[name], cum_weights=sums, k=len(group))
                 for place, value in zip(group, draws, strict=True):
                     column[place] = value
         return {name: columns[name] for name in self.domains}
 
-    def _step(self, name: str) -> Mechanism:
+    def mechanism(self, name: str) -> Mechanism:
+        """A variable's mechanism, or a latent's distribution as one with no inputs."""
         return self.mechanisms.get(name) or Mechanism(otherwise=self.latents[name])
+
+    def table(self, mechanism: Mechanism, most: float = inf) -> dict[Setting, Row]:
+        """A mechanism's row at every setting of its inputs. Empty if they are more than `most`."""
+        values = [self.values[other] for other in mechanism.inputs]
+        settings = product(*values) if prod(map(len, values)) <= most else ()
+        return {setting: mechanism.row(setting) for setting in settings}
+
+    def with_mechanisms(self, changed: Mapping[str, Mechanism]) -> Model:
+        """The model with these mechanisms or latents in place, less the latents that none reads.
+
+        A variable whose rows are shorter than before loses its last values.
+        """
+        mechanisms = {name: changed.get(name, old) for name, old in self.mechanisms.items()}
+        read = {other for mechanism in mechanisms.values() for other in mechanism.inputs}
+        latents = {**self.latents, **{u: m.row(()) for u, m in changed.items() if not m.inputs}}
+        model = type(self)(
+            {n: self.domains[n][: len(m.distinct_rows[0])] for n, m in mechanisms.items()},
+            {u: row for u, row in latents.items() if u in read and u not in mechanisms},
+            mechanisms,
+        )
+        model.deadline = self.deadline
+        return model
 
     def _weigh(
         self, keep: tuple[str, ...], evidence: Mapping[str, str]
     ) -> tuple[dict[Any, int], int]:
-        return weigh(self._steps([*keep, *evidence]), self._values, keep, evidence, self.deadline)
+        return weigh(self._steps([*keep, *evidence]), self.values, keep, evidence, self.deadline)
 
     def _steps(self, names: Iterable[str]) -> dict[str, Mechanism]:
-        needed = reachable(names, lambda name: self._step(name).inputs)
-        return {name: self._step(name) for name in self.order if name in needed}
+        needed = reachable(names, lambda name: self.mechanism(name).inputs)
+        return {name: self.mechanism(name) for name in self.order if name in needed}
 
     def _require(self, names: Iterable[str]) -> None:
         if unknown := [name for name in names if name not in self.domains]:

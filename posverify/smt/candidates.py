@@ -14,7 +14,7 @@ from posverify.models.distribution import Distribution
 from posverify.models.mechanism import Mechanism, Row, certain, uniform
 from posverify.models.model import Model
 from posverify.smt.chase import Chase
-from posverify.smt.drafts import Draft, Tables, abridged, even_tables, tidy_model
+from posverify.smt.drafts import Draft, Tables, even_tables, tidy_model
 from posverify.smt.fewest import solutions
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.sat import TooHard
@@ -168,17 +168,19 @@ def _fitted(encoding: Probability, distribution: Distribution) -> Model:
         latent = projection.causes[0].name
         for place, (name, domain) in enumerate(domains.items()):
             picks = [certain(domain.index(cell[place]), len(domain)) for cell in distribution.cells]
-            mechanisms[name] = abridged((latent,), {(n,): row for n, row in enumerate(picks)})
+            mechanisms[name] = Mechanism(
+                (latent,), {(n,): r for n, r in enumerate(picks)}
+            ).abridged()
         return Model(domains, {latent: tuple(distribution.cells.values())}, mechanisms)
     for name, parents in projection.parents.items():
         joint = distribution.marginal((*parents, name))
-        mechanisms[name] = abridged(
+        mechanisms[name] = Mechanism(
             parents,
             {
                 setting: tuple(joint.get((*setting, value), 0) / p for value in domains[name])
                 for setting, p in distribution.marginal(parents).items()
             },
-        )
+        ).abridged()
     return Model(domains, {}, mechanisms)
 
 

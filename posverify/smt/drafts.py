@@ -48,7 +48,7 @@ def tidy_model(relations: Relations, tables: Tables, deadline: Deadline) -> Mode
             steps = {step: full[step] for step in projection.latents_of(earlier) + earlier[:-1]}
             reached, _ = weigh(steps, values, inputs, {}, deadline)
             rows = {setting: row for setting, row in rows.items() if setting in reached}
-        mechanisms[name] = _without_idle_inputs(inputs, rows)
+        mechanisms[name] = Mechanism(inputs, rows).without_idle_inputs()
     latents = {}
     for latent in projection.latents_of(projection.nodes):
         readers = [name for name, mechanism in mechanisms.items() if latent in mechanism.inputs]
@@ -59,15 +59,7 @@ def tidy_model(relations: Relations, tables: Tables, deadline: Deadline) -> Mode
         elif readers:
             mechanisms[readers[0]] = _averaged(mechanisms[readers[0]], latent, tables[latent][()])
     domains = {name: tuple(map(str, values[name])) for name in projection.nodes}
-    return Model(domains, latents, {n: abridged(m.inputs, m.rows) for n, m in mechanisms.items()})
-
-
-def _without_idle_inputs(inputs: tuple[str, ...], rows: Mapping[Setting, Row]) -> Mechanism:
-    for place in reversed(range(len(inputs))):
-        merged: dict[Setting, Row] = {}
-        if all(merged.setdefault(s[:place] + s[place + 1 :], r) == r for s, r in rows.items()):
-            inputs, rows = inputs[:place] + inputs[place + 1 :], merged
-    return Mechanism(inputs, rows)
+    return Model(domains, latents, {n: m.abridged() for n, m in mechanisms.items()})
 
 
 def _with_fewer_values(
@@ -101,13 +93,7 @@ def _averaged(mechanism: Mechanism, latent: str, chances: Row) -> Mechanism:
         rest, chance = setting[:place] + setting[place + 1 :], chances[int(setting[place])]
         before = rows.get(rest, (Fraction(0),) * len(row))
         rows[rest] = tuple(old + chance * p for old, p in zip(before, row, strict=True))
-    return _without_idle_inputs(tuple(i for i in mechanism.inputs if i != latent), rows)
-
-
-def abridged(inputs: tuple[str, ...], rows: Mapping[Setting, Row]) -> Mechanism:
-    """The commonest row stands for all the settings that are not listed."""
-    common = Counter(rows.values()).most_common(1)[0][0]
-    return Mechanism(inputs, {s: row for s, row in rows.items() if row != common}, common)
+    return Mechanism(tuple(i for i in mechanism.inputs if i != latent), rows).without_idle_inputs()
 
 
 def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:

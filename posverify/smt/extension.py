@@ -10,7 +10,6 @@ from math import prod
 
 from posverify.models.mechanism import Mechanism, Row, Setting, certain
 from posverify.models.model import Model
-from posverify.smt.drafts import abridged
 from posverify.smt.problem import Problem
 
 #: A hidden variable that would need more values than this is encoded with the others instead.
@@ -105,4 +104,4 @@ def _reading(
         rows[setting] = row_of(
             tuple([loads[via][at[via]][source] for source, via in route.items()])
         )
-    return abridged(inputs, rows)
+    return Mechanism(inputs, rows).abridged()

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from posverify.graphs.graph import Graph, largest_groups, reachable
+from posverify.models.mechanism import latent_names
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,11 @@ class Projection:
         origins: dict[frozenset[str], tuple[str, ...]] = {}
         for origin in (*graph.confounders, *((node,) for node in graph.sort(self.hidden))):
             origins.setdefault(reached(origin), origin)
-        stem = "U"
-        while any(node.startswith(stem) and node[len(stem) :].isdigit() for node in graph.nodes):
-            stem += "_"
         self.causes = tuple(
-            Cause(f"{stem}{number}", graph.sort(group), origins[group])
-            for number, group in enumerate(largest_groups(origins), 1)
+            Cause(name, graph.sort(group), origins[group])
+            for group, name in zip(
+                largest_groups(origins), latent_names(graph.position), strict=False
+            )
         )
         self._members = {cause.name: cause.members for cause in self.causes}
         self.latents = self._sources(self._members.items())

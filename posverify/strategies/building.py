@@ -1,17 +1,17 @@
 """Models built from choices. Every probability is a number of twelfths, so counts stay small."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, pairwise, product
-from math import lcm, prod
+from itertools import combinations, pairwise, repeat
 
 from posverify.errors import InputError, whole_number
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, padded
-from posverify.models.mechanism import Mechanism, Row, Setting
+from posverify.models.generate import RandomModels
+from posverify.models.mechanism import Mechanism, Row
 from posverify.models.model import Model
+from posverify.models.shrink import intricacy
 from posverify.strategies.choices import Choices
 from posverify.strategies.writing import ReadableModel
 
@@ -43,30 +43,37 @@ def choose_domains(
     return domains
 
 
-def choose_model(
-    choose: Choices, graph: Graph, domains: Domains, positive: bool, taken: Iterable[str] = ()
-) -> Model:
-    """Its latents have none of the `taken` names."""
-    prefix = "U"
-    while any(name.startswith(prefix) for name in (*graph.nodes, *taken)):
-        prefix += "U"
-    reach = {f"{prefix}{number}": fed for number, fed in enumerate(graph.confounders, 1)}
-    latents = {name: choose.one_of(rows_on((True,) * (2 + choose.chance(1, 5)))) for name in reach}
-    values = values_of(domains, latents)
+class _Twelfths(RandomModels):
+    """Each row is one choice from a list that starts with the simplest, and so shrinks well."""
+
+    def __init__(self, choose: Choices, positive: bool, most_rows: int) -> None:
+        self.choose, self.positive, self.most_rows = choose, positive, most_rows
+
+    def below(self, count: int) -> int:
+        return self.choose.below(count)
+
+    def latent_size(self) -> int:
+        return 2 + self.choose.chance(1, 5)
+
+    def inputs(self, offered: list[str]) -> list[str]:
+        return [other for other in offered if self.choose.chance(11, 12)]
+
+    def rows(self, size: int) -> Iterator[Row]:
+        menu = self.choose.one_of(_menus(size)[-1 if self.positive else 0 :])
+        return map(self.choose.one_of, repeat(menu))
+
+    def row(self, size: int, zeros: float = 0) -> Row:
+        return self.choose.one_of(rows_on((True,) * size))
+
+
+def choose_model(choose: Choices, graph: Graph, domains: Domains, positive: bool) -> Model:
     most = min(MAX_ROWS, max(MAX_VALUES, _ROWS_IN_ALL // max(1, len(graph.nodes))))
-    mechanisms = {}
+    model = _Twelfths(choose, positive, most).model(graph, domains)
+    mechanisms = dict(model.mechanisms)
     for name in graph.order:
-        offered = [*graph.parents[name], *(u for u, fed in reach.items() if name in fed)]
-        inputs = [other for other in offered if choose.chance(11, 12)]
-        while prod(len(values[other]) for other in inputs) > most:
-            inputs.pop(choose.below(len(inputs)))
-        menu = choose.one_of(_menus(len(domains[name]))[-1 if positive else 0 :])
-        settings = product(*(values[other] for other in inputs))
-        rows = {setting: choose.one_of(menu) for setting in settings}
-        mechanisms[name] = Mechanism(tuple(inputs), rows)
         while not positive and choose.chance(1, 3):
             mechanisms[name] = with_zero(choose, mechanisms[name], domains)
-    return tidied(domains, latents, mechanisms)
+    return tidied(domains, model.latents, mechanisms)
 
 
 def with_zero(choose: Choices, mechanism: Mechanism, domains: Domains) -> Mechanism:
@@ -93,44 +100,18 @@ def reweighted(choose: Choices, row: Row) -> Row:
     return choose.one_of(rows_on(tuple(map(bool, row))) or [row])
 
 
-def values_of(domains: Domains, latents: Mapping[str, Row]) -> dict[str, Sequence[str | int]]:
-    return {**domains, **{name: range(len(row)) for name, row in latents.items()}}
-
-
 def spelled_out(model: Model) -> dict[str, Mechanism]:
     """The mechanisms, with a row for every setting."""
-    values = values_of(model.domains, model.latents)
-    return {
-        name: Mechanism(
-            m.inputs, {s: m.row(s) for s in product(*map(values.__getitem__, m.inputs))}
-        )
-        for name, m in model.mechanisms.items()
-    }
+    return {name: Mechanism(m.inputs, model.table(m)) for name, m in model.mechanisms.items()}
 
 
 def tidied(
     domains: Domains, latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]
 ) -> Model:
     """The model of these spelled-out mechanisms, less the inputs and latents that do nothing."""
-    short = {name: _shortened(mechanism) for name, mechanism in mechanisms.items()}
+    short = {name: m.without_idle_inputs().abridged() for name, m in mechanisms.items()}
     read = {other for mechanism in short.values() for other in mechanism.inputs}
     return ReadableModel(domains, {u: row for u, row in latents.items() if u in read}, short)
-
-
-def _shortened(mechanism: Mechanism) -> Mechanism:
-    inputs, rows = list(mechanism.inputs), mechanism.rows
-    for place in reversed(range(len(inputs))):
-        merged: dict[Setting, Row] = {}
-        if all(merged.setdefault(s[:place] + s[place + 1 :], r) == r for s, r in rows.items()):
-            rows = merged
-            del inputs[place]
-    usual = Counter(rows.values()).most_common(1)[0][0]
-    return Mechanism(tuple(inputs), {s: row for s, row in rows.items() if row != usual}, usual)
-
-
-def intricacy(row: Row) -> tuple[int, Row]:
-    """Small denominators are simpler, and then weight on the first values."""
-    return lcm(*(p.denominator for p in row)), tuple(-p for p in row)
 
 
 @cache

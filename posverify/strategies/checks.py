@@ -14,6 +14,7 @@ from posverify.language.query import Query, as_query, complete_domains
 from posverify.language.walk import named_values
 from posverify.models.model import Model
 from posverify.models.pair import Pair
+from posverify.models.shrink import shrink
 from posverify.strategies import building, diagrams
 from posverify.strategies.choices import Choices
 from posverify.strategies.failure import CheckFailed as CheckFailed
@@ -26,10 +27,11 @@ from posverify.strategies.judging import (
     Refusals,
     is_positive,
 )
-from posverify.strategies.simpler import simplest
 
 #: Models tried on each query while searching, and on each smaller query once a fault is known.
 _MODELS, _MODELS_WHILE_SHRINKING = 4, 24
+#: Simpler models to try.
+_SHRINKS = 1500
 
 
 def check_formulas(
@@ -219,7 +221,7 @@ class _Hunt:
             faults.extend([found] if found else [])
             return found is not None
 
-        simplest(fault.model, named_values(query.formula), fails)
+        shrink([fault.model], fails, _SHRINKS, needed=named_values(query.formula))
         return faults[-1]
 
 

@@ -11,6 +11,7 @@ from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, as_domains
 from posverify.language.terms import Symbol
+from posverify.models.mechanism import latent_names
 from posverify.strategies.choices import Choices, strategy_of
 
 MAX_NODES = 20
@@ -51,7 +52,7 @@ def graphs(
         fed = [[s for s in range(max_nodes) if choose.chance(1, 2)] for _ in range(latents)]
         name = dict(zip(slots, choose.take(_NAMES[: len(slots)], len(slots)), strict=True))
         reaches = [ends for group in fed if len(ends := [name[s] for s in group if s in name]) > 1]
-        hidden = {f"U{number}": ends for number, ends in enumerate(reaches, 1)}
+        hidden = dict(zip(latent_names(()), reaches, strict=False))
 
         def named(edges: list[tuple[int, int]]) -> list[tuple[str, str]]:
             return [(name[a], name[b]) for a, b in edges if a in name and b in name]

@@ -16,7 +16,7 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, as_domains, complete_domains
 from posverify.language.walk import named_values, variables_of
-from posverify.models.mechanism import Mechanism
+from posverify.models.mechanism import Mechanism, latent_names
 from posverify.models.model import Model
 from posverify.models.positivity import meets
 from posverify.strategies import building
@@ -44,24 +44,24 @@ def models(
     diagram, stated = as_graph(graph), as_domains(domains)
     diagram.require(stated, "domains")
     building.require_small(stated, max_values)
-    wishes: list[t.Condition] = []
+    required: list[t.Condition] = []
     for source, option in ((meeting, "meeting"), (breaking, "breaking")):
         if source is not None:
             condition = parse_condition(source, f"condition for {option}")
             diagram.require(variables_of(condition), f"the condition for {option}")
             everywhere = t.for_all(sorted(condition.free), condition)
-            wishes.append(everywhere if option == "meeting" else t.Not(everywhere))
-    complete_domains(diagram.nodes, stated, wishes)
-    named = named_values(*wishes)
+            required.append(everywhere if option == "meeting" else t.Not(everywhere))
+    complete_domains(diagram.nodes, stated, required)
+    named = named_values(*required)
 
     def build(choose: Choices) -> Model:
         chosen = building.choose_domains(choose, diagram, stated, named, max_values)
         model = building.choose_model(choose, diagram, chosen, positive or choose.chance(1, 5))
-        if not wishes:
+        if not required:
             return model
-        wish = t.all_of(wishes)
-        for candidate in _candidates(choose, diagram, model, wish, stated, max_values, positive):
-            if meets(candidate, wish, {}):
+        goal = t.all_of(required)
+        for candidate in _candidates(choose, diagram, model, goal, stated, max_values, positive):
+            if meets(candidate, goal, {}):
                 return candidate
         return reject()
 
@@ -72,7 +72,7 @@ def _candidates(
     choose: Choices,
     graph: Graph,
     model: Model,
-    wish: t.Condition,
+    goal: t.Condition,
     stated: Domains,
     max_values: int,
     positive: bool,
@@ -80,7 +80,7 @@ def _candidates(
     """The drawn model, then changes to it, and last the solver's witnesses."""
     yield model
     if not positive:
-        mentioned = graph.sort(graph.ancestors(variables_of(wish)))
+        mentioned = graph.sort(graph.ancestors(variables_of(goal)))
         names = choose.take(mentioned, len(mentioned))
         for changes in (_with_fewer_zeros, building.with_zero):
             mechanisms = building.spelled_out(model)
@@ -89,29 +89,30 @@ def _candidates(
                 yield building.tidied(model.domains, model.latents, mechanisms)
     if positive:
         every = [t.Symbol(name) for name in graph.nodes]
-        wish = t.And((wish, t.Forall(every, t.Comparison(t.Prob(every), ">"))))
+        goal = t.And((goal, t.Forall(every, t.Comparison(t.Prob(every), ">"))))
     for size in range(2, max_values + 1):
-        domains = complete_domains(graph.nodes, stated, [wish], size)
-        if found := _witnesses(wish, graph, tuple(domains.items())):
-            yield _varied(choose, graph, choose.one_of(found), wish, positive)
+        domains = complete_domains(graph.nodes, stated, [goal], size)
+        if found := _witnesses(goal, graph, tuple(domains.items())):
+            yield _varied(choose, graph, choose.one_of(found), goal, positive)
 
 
 def _varied(
-    choose: Choices, graph: Graph, witness: Model, wish: t.Condition, positive: bool
+    choose: Choices, graph: Graph, witness: Model, goal: t.Condition, positive: bool
 ) -> Model:
-    """Give a witness new weights, and then random mechanisms, as far as it still meets the wish."""
+    """Give a witness new weights, and then random mechanisms, while it still meets the goal."""
     domains, mechanisms = witness.domains, building.spelled_out(witness)
-    donor = building.choose_model(choose, graph, domains, positive, witness.latents)
-    latents = {**witness.latents, **donor.latents}
+    donor = building.choose_model(choose, graph, domains, positive)
+    names = dict(zip(donor.latents, latent_names({*domains, *witness.latents}), strict=False))
+    latents = {**witness.latents, **{names[u]: row for u, row in donor.latents.items()}}
     for name, row in witness.latents.items():
         trial = latents | {name: building.reweighted(choose, row)}
-        if meets(Model(domains, trial, mechanisms), wish, {}):
+        if meets(Model(domains, trial, mechanisms), goal, {}):
             latents = trial
     for name, graft in building.spelled_out(donor).items():
         own = mechanisms[name]
         rows = {setting: building.reweighted(choose, row) for setting, row in own.rows.items()}
-        for mechanism in (graft, Mechanism(own.inputs, rows)):
-            if meets(Model(domains, latents, mechanisms | {name: mechanism}), wish, {}):
+        for mechanism in (graft.renamed(names), Mechanism(own.inputs, rows)):
+            if meets(Model(domains, latents, mechanisms | {name: mechanism}), goal, {}):
                 mechanisms[name] = mechanism
                 break
     return building.tidied(domains, latents, mechanisms)
@@ -127,13 +128,13 @@ def _with_fewer_zeros(choose: Choices, mechanism: Mechanism, domains: Domains) -
 
 @lru_cache(maxsize=256)
 def _witnesses(
-    wish: t.Condition, graph: Graph, domains: tuple[tuple[str, tuple[str, ...]], ...]
+    goal: t.Condition, graph: Graph, domains: tuple[tuple[str, tuple[str, ...]], ...]
 ) -> list[Model]:
     from posverify.smt.search import witnesses
 
     found = []
     with suppress(OutOfTime, TooLarge):
-        search = witnesses(wish, graph, dict(domains), Deadline(_SOLVER_SECONDS))
+        search = witnesses(goal, graph, dict(domains), Deadline(_SOLVER_SECONDS))
         for witness in islice(search, _WITNESSES):
             found += [witness.model] if witness.model else []
     return found

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
 
 from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import TRUE, Condition
-from posverify.models.inference import picker
-from posverify.models.mechanism import Mechanism, Row, uniform
+from posverify.models.mechanism import Mechanism, Row, latent_names, uniform
 from posverify.models.model import Model
 from posverify.models.network import Network
 from posverify.models.pair import Pair
+from posverify.models.shrink import shrink
 
 Models = tuple[Model, Model]
+#: Simpler pairs to try, times the graph's nodes.
+_SHRINKING_EFFORT = 1200
 
 
 def certify(graph: Graph, cell: Query, models: Models, condition: Condition = TRUE) -> Pair | None:
@@ -22,6 +23,19 @@ def certify(graph: Graph, cell: Query, models: Models, condition: Condition = TR
     first, second = (model.effect(cell) for model in models)
     pair = Pair(graph, cell, models, (first, second), condition)
     return None if pair.flaw() else pair
+
+
+def shrunk(pair: Pair) -> Pair:
+    """A pair for the same claim that is easier to check by hand."""
+    found = [pair]
+
+    def is_pair(first: Model, second: Model) -> bool:
+        simpler = certify(pair.graph, pair.query, (first, second), pair.condition)
+        found.extend([simpler] if simpler else [])
+        return simpler is not None
+
+    shrink(pair.models, is_pair, _SHRINKING_EFFORT // len(pair.domains))
+    return found[-1]
 
 
 def completed(
@@ -33,7 +47,10 @@ def completed(
 ) -> Model:
     """A model in which each variable with no mechanism takes one from `rest`, or is uniform."""
     if not latents.keys().isdisjoint(domains):
-        latents, mechanisms = _renamed_apart(latents, mechanisms, domains)
+        # A latent that was named within a part of the graph may share a name with a node outside.
+        new = dict(zip(latents, latent_names(domains), strict=False))
+        latents = {new[u]: row for u, row in latents.items()}
+        mechanisms = {name: mechanism.renamed(new) for name, mechanism in mechanisms.items()}
     known = {**(rest or {}), **mechanisms}
     whole = {n: known.get(n) or Mechanism(otherwise=uniform(len(domains[n]))) for n in domains}
     read = {other for mechanism in whole.values() for other in mechanism.inputs}
@@ -42,22 +59,10 @@ def completed(
     return model
 
 
-def _renamed_apart(
-    latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism], domains: Domains
-) -> tuple[dict[str, Row], dict[str, Mechanism]]:
-    """A latent that was named within a part of the graph may share its name with a node outside."""
-    spare = (u for number in count(2) if (u := f"U{number}") not in domains and u not in latents)
-    new = {u: next(spare) for u in sorted(latents) if u in domains}
-    return {new.get(u, u): row for u, row in latents.items()}, {
-        name: replace(mechanism, inputs=tuple(new.get(i, i) for i in mechanism.inputs))
-        for name, mechanism in mechanisms.items()
-    }
-
-
 def models_of(
     networks: tuple[Network, Network], domains: Domains, rest: Mapping[str, Mechanism] | None = None
 ) -> Models:
-    """Both networks as models, less the inputs that neither of them heeds."""
+    """Both networks as models, less the inputs that neither of them depends on."""
     inputs = dict(networks[0].inputs)
     tables = [dict(network.tables) for network in networks]
     for name, axes in networks[0].inputs.items():
@@ -78,14 +83,8 @@ def extended(pair: Pair, graph: Graph, domains: Domains) -> Pair:
     constant = {name for name, values in pair.domains.items() if values != domains[name]}
 
     def whole(model: Model) -> Model:
-        mechanisms = {}
-        for name, old in model.mechanisms.items():
-            if name not in constant:
-                inputs = tuple(other for other in old.inputs if other not in constant)
-                rows = dict(
-                    zip(map(picker(old.inputs, inputs), old.rows), old.rows.values(), strict=True)
-                )
-                mechanisms[name] = Mechanism(inputs, rows, old.otherwise)
+        held = {name: model.domains[name][0] for name in constant}
+        mechanisms = {n: m.given(held) for n, m in model.mechanisms.items() if n not in constant}
         return completed(domains, model.latents, mechanisms, Deadline())
 
     found = certify(

@@ -1,7 +1,6 @@
 """What a table's support asks of a graph's districts."""
 
 from collections.abc import Collection, Iterator
-from itertools import count
 from math import prod
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
+from posverify.models.mechanism import latent_names
 from posverify.models.table import Array, Table, add_up, group
 from posverify.witness.patterns import MAX_LITERALS, Cells, Demand
 
@@ -38,11 +38,6 @@ def is_closed(graph: Graph, table: Table) -> bool:
     return True
 
 
-def latent_names(graph: Graph) -> Iterator[str]:
-    """U, U2, U3 and so on, less any that name a node."""
-    return (n for n in (f"U{i}" if i > 1 else "U" for i in count(1)) if n not in graph.position)
-
-
 def demands_of(
     graph: Graph, domains: Domains, table: Table | None, tight: Collection[str] | None = None
 ) -> list[Demand]:
@@ -57,7 +52,7 @@ def demands_of(
         for name, members, blanket in blankets(graph):
             if (tight is None or name in tight) and len(missing := _missing(table, blanket, name)):
                 zeros[name] = Cells(members, (*blanket, name), missing)
-    confounders = dict(zip(graph.confounders, latent_names(graph), strict=False))
+    confounders = dict(zip(graph.confounders, latent_names(graph.position), strict=False))
     demands = []
     for members in graph.districts():
         scope = graph.with_parents(members)

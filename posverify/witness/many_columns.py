@@ -16,13 +16,13 @@ from posverify.derive.reduce import acting_nodes
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, values_of
 from posverify.models.inference import picker
-from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+from posverify.models.mechanism import Mechanism, Row, Setting, certain, latent_names, uniform
 from posverify.models.model import Model
 from posverify.models.network import Network
 from posverify.models.strata import Gap
 from posverify.models.table import Table
 from posverify.witness.assemble import Models, completed
-from posverify.witness.demands import is_closed, latent_names
+from posverify.witness.demands import is_closed
 from posverify.witness.free_rows import differ_in_a_free_row, random_rows
 
 _MOST_SLICES = 6
@@ -52,7 +52,7 @@ def fitted(
     """A model whose `tight` variables take only the values seen beside their parents'."""
     needed = {term for gap in gaps for term in gap.missing}
     latents, mechanisms = {}, {}
-    for roots, u in zip(root_groups(graph), latent_names(graph), strict=False):
+    for roots, u in zip(root_groups(graph), latent_names(graph.position), strict=False):
         members = tuple(name for name in roots if name in tight)
         settings = table.marginal(members)
         latents[u] = uniform(len(settings))

@@ -9,10 +9,9 @@ from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
-from posverify.models.mechanism import Mechanism, Row, Setting, uniform
+from posverify.models.mechanism import Mechanism, Row, Setting, latent_names, uniform
 from posverify.models.network import MAX_ENTRIES
 from posverify.witness.assemble import Models, completed
-from posverify.witness.demands import latent_names
 from posverify.witness.paths import along, shortest_paths
 
 _NOISE = Fraction(1, 4)
@@ -29,7 +28,7 @@ def parity_models(
     """Candidates for the hedge whose forests have these nodes. The checker has the last word.
 
     Each node of the outer forest adds up bits: those of its parents in the forest, and one for
-    each edge of a spanning tree. In the second model the inner nodes heed only their own edges.
+    each edge of a spanning tree. In the second model the inner nodes read only their own edges.
     The inner nodes' sum is even in both, until a treatment is set. Paths carry it to the outcomes.
     """
     inner, outer = set(inner), set(outer)
@@ -51,8 +50,7 @@ def parity_models(
     spanning = shortest_paths(near, graph.siblings, outer) | near
     latents, foreign = {}, outer - inner
     edges = (edge for edge in spanning.items() if edge[0] != root)
-    names = (u for u in latent_names(graph) if u not in domains)
-    for (name, other), u in zip(edges, names, strict=False):
+    for (name, other), u in zip(edges, latent_names(domains), strict=False):
         latents[u] = uniform(2)
         inputs[name].append(u)
         inputs[other].append(u)
@@ -60,11 +58,11 @@ def parity_models(
             foreign.add(u)
     ones = {name: cell.values.get(name, domains[name][-1]) for name in inputs}
 
-    def mechanism(name: str, heeded: Iterable[str]) -> Mechanism:
+    def mechanism(name: str, read: Iterable[str]) -> Mechanism:
         noisy = name == root or name not in outer
-        return _parity(name, tuple(heeded), _NOISE if noisy else Fraction(0), ones, domains)
+        return _parity(name, tuple(read), _NOISE if noisy else Fraction(0), ones, domains)
 
-    first = {name: mechanism(name, heeded) for name, heeded in inputs.items()}
+    first = {name: mechanism(name, read) for name, read in inputs.items()}
     second = {
         name: mechanism(name, (i for i in inputs[name] if i not in foreign)) for name in inner
     }

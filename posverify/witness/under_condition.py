@@ -17,14 +17,13 @@ from posverify.models.network import Network
 from posverify.models.pair import Pair
 from posverify.models.positivity import meets, reads_only_support
 from posverify.models.table import Table
-from posverify.witness.assemble import Models, certify, completed, models_of
+from posverify.witness.assemble import Models, certify, completed, models_of, shrunk
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 from posverify.witness.linear_step import step_unseen
 from posverify.witness.on_table import pairs_on_part
 from posverify.witness.paths import along, towards_targets
 from posverify.witness.positive import positive_models
 from posverify.witness.search import NoModel
-from posverify.witness.shrink import shrink
 
 _ROUNDS = 6
 
@@ -84,7 +83,7 @@ def from_model(
     with suppress(TooLarge, NoModel):
         for models in islice(_near(graph, cell, given, model, deadline), 8):
             if pair := certify(graph, cell, models, given):
-                return shrink(pair)
+                return shrunk(pair)
     return None
 
 
