@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from posverify.deadline import Deadline
-from posverify.decide.effect import Effect, Interval
+from posverify.decide.effect import Effect
 from posverify.decide.routes import Reading
+from posverify.decide.sampled import LEVEL, Interval
 from posverify.decide.verdicts import Progress
 from posverify.errors import InputError
 from posverify.estimate.quantities import Quantity, Side, difference
 from posverify.models.table import Table
 
-LEVEL = 0.95
 RESAMPLES = range(100, 100_001)
 
 

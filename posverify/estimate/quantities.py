@@ -7,12 +7,16 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, islice, permutations
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 from posverify.data.cells import is_number
 from posverify.deadline import OutOfTime
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.effect import Effect, Interval, Stored, Verdict
+from posverify.decide.choice import adjustment_sets
+from posverify.decide.effect import Effect, Stored, Verdict
+from posverify.decide.sampled import Bounds, Estimate, Interval, Modelled, Positivity
 from posverify.decide.violations import tidy
+from posverify.derive.reduce import without_values
 from posverify.errors import TooLarge
 from posverify.language.query import Domains, Query
 from posverify.models.model import Model
@@ -21,9 +25,9 @@ from posverify.models.pair import Pair
 #: With more treatment levels than this, each is contrasted only with the first.
 MOST_PAIRED_LEVELS = 12
 _MOST_PAIRS = 4
+_CONDITIONED: WeakKeyDictionary[Adjustment, Adjustment | None] = WeakKeyDictionary()
 
 MorePairs = Callable[[Effect], Iterator[Pair]]
-Bounds = tuple[float, float]
 Population = Literal["everyone", "treated", "overlap"]
 
 
@@ -74,6 +78,11 @@ class Quantity:
     #: A pair for one of the cells, whose models disagree on this quantity too.
     certificate: Pair | None = None
     interval: Interval | None = None
+    positivity: Positivity | None = None
+    modelled: Modelled | None = None
+    #: For a contrast of two chances: the first over the second, and likewise their odds.
+    ratio: Estimate | None = None
+    odds_ratio: Estimate | None = None
     population: Population = "everyone"
     #: How much of everyone that population is.
     share: float | None = 1.0
@@ -105,17 +114,21 @@ class Quantity:
 
     def to_dict(self, stored: Stored | None = None) -> dict[str, Any]:
         answer = {"verdict": self.verdict, "estimate": self.estimate, "bounds": list(self.bounds)}
+        answer |= _written(self, "interval", "modelled")
         if self.population != "everyone":
             return answer | {"share": self.share, "reason": self.reason}
         data: dict[str, Any] = {"do": self.do, "outcome": self.outcome, "given": self.given}
         data |= {"mean": self.mean, **answer, "reason": self.reason}
         data["certificate"] = self.certificate and self.certificate.to_dict(stored or Stored())
-        data["interval"] = self.interval and self.interval.to_dict()
+        data |= _written(self, "positivity")
         if self.versus is not None:
             data["versus"] = self.versus
-            data["treated"] = self.treated and self.treated.to_dict()
-            data["overlap"] = self.overlap and self.overlap.to_dict()
+            data |= _written(self, "ratio", "odds_ratio", "treated", "overlap")
         return data
+
+
+def _written(answer: Quantity, *names: str) -> dict[str, Any]:
+    return {name: (part := getattr(answer, name)) and part.to_dict() for name in names}
 
 
 def difference(parts: Sequence[Bounds]) -> Bounds:
@@ -202,17 +215,33 @@ def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
     return values[0] - sum(values[1:]) if len(values) == len(sides) else None
 
 
+def stratifier(sides: Sequence[Side]) -> Adjustment | None:
+    """An adjustment within whose strata both levels are as good as random, if there is one."""
+    cell = sides[0].effects[0].cell
+    sources = (side.effects[0].source for side in sides)
+    route = next((source for source in sources if isinstance(source, Adjustment)), None)
+    if route and set(route.query.covariates) != set(cell.covariates):
+        route = _keeping_conditions(route, without_values(cell))
+    if route is None or set(route.query.treatments) != set(cell.treatments):
+        return None
+    return route if route.adjust and not route.adjusts_for_descendants else None
+
+
+def _keeping_conditions(route: Adjustment, query: Query) -> Adjustment | None:
+    """A condition that leaves the effect alone may still decide who is treated."""
+    if route not in _CONDITIONED:
+        sets = [adjust for own, adjust in adjustment_sets(route.graph, query) if own == query]
+        adjust = route.adjust if route.adjust in sets else next(iter(sets), None)
+        _CONDITIONED[route] = None if adjust is None else replace(route, query=query, adjust=adjust)
+    return _CONDITIONED[route]
+
+
 def _with_other_populations(contrast: Quantity) -> Quantity:
     """Where one adjustment serves both levels, reweight its strata."""
     ours, theirs = (side.effects[0] for side in contrast.sides)
-    route = next((e.source for e in (ours, theirs) if isinstance(e.source, Adjustment)), None)
-    if route is None or contrast.verdict == "undefined" or not ours.violations.measured:
+    if contrast.verdict == "undefined" or not ours.violations.measured:
         return contrast
-    if (
-        set(route.query.treatments) != set(ours.do)
-        or not route.adjust
-        or route.adjusts_for_descendants
-    ):
+    if (route := stratifier(contrast.sides)) is None:
         return contrast
     first, second = route.arm(ours.cell), route.arm(theirs.cell)
 

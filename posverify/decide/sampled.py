@@ -1,0 +1,178 @@
+"""What a sample adds to a verdict. All of it rests on sampling or a model, and none is proved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from posverify.decide.violations import spelled, tidy
+from posverify.language.printing import quote_name
+
+LEVEL = 0.95
+
+Bounds = tuple[float, float]
+Finding = Literal["holds", "sparse", "rare", "declared"]
+#: For each column, `{"from": 40, "below": 70}`, where either may be absent, or `{"in": [...]}`.
+Where = Mapping[str, Mapping[str, Any]]
+
+
+def _finite(number: float | None) -> float | None:
+    """JSON has no infinity, so a ratio with no upper limit has null there."""
+    return None if number is None or number == float("inf") else tidy(number)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A confidence interval for the true value, be that identified or only bounded."""
+
+    low: float
+    high: float
+    level: float = LEVEL
+    #: Only a percentile bootstrap has these.
+    resamples: int = 0
+    seed: int = 0
+    #: Resamples in which the formula was undefined. Each counts with its bounds.
+    lost: int = 0
+
+    @property
+    def method(self) -> Literal["score", "bootstrap"]:
+        return "bootstrap" if self.resamples else "score"
+
+    def to_dict(self) -> dict[str, Any]:
+        ends = {"low": _finite(self.low), "high": _finite(self.high), "method": self.method}
+        return (vars(self) if self.resamples else {"level": self.level}) | ends
+
+
+@dataclass(frozen=True)
+class Group:
+    """People who never or hardly ever have a level that the formula needs of them."""
+
+    where: Where
+    #: The variable and its level.
+    treatment: Mapping[str, str]
+    people: int
+    with_level: int
+    #: An upper confidence limit on the group's chance of the level. It allows for the search.
+    at_most: float
+    #: The part of those at risk that the group holds, by weight.
+    share: float
+    #: Who is at risk, if not everyone: those with these earlier levels and conditions.
+    among: Mapping[str, str] = field(default_factory=dict)
+    declared: bool = False
+
+    @property
+    def rule(self) -> str:
+        """Who is in the group, such as `40 <= age < 70 and sex=F`."""
+        return " and ".join(_condition_text(*item) for item in self.where.items()) or "everyone"
+
+    def __str__(self) -> str:
+        often = "hardly ever" if self.with_level else "never"
+        verb = "is declared impossible" if self.declared else f"{often} occurs"
+        where = f" where {self.rule}" if self.where else ""
+        among = f", among those with {spelled(self.among)}" if self.among else ""
+        limit = "" if self.declared else f"; a chance of at most {self.at_most:.2g}"
+        counts = f"{self.with_level:,} of {self.people:,} people{limit}"
+        return f"{spelled(self.treatment)} {verb}{where}{among} ({counts})"
+
+    def to_dict(self) -> dict[str, Any]:
+        where = {name: dict(condition) for name, condition in self.where.items()}
+        numbers = {"at_most": tidy(self.at_most), "share": tidy(self.share)}
+        levels = {"treatment": dict(self.treatment), "among": dict(self.among)}
+        return {"rule": self.rule, **vars(self), "where": where, **levels, **numbers}
+
+
+def _condition_text(column: str, condition: Mapping[str, Any]) -> str:
+    name = quote_name(column)
+    if (values := condition.get("in")) is not None:
+        return f"{name}={values[0]}" if len(values) == 1 else f"{name} in {{{', '.join(values)}}}"
+    start, end = (condition.get(key) for key in ("from", "below"))
+    if end is None:
+        return f"{name} >= {start}"
+    return f"{name} < {end}" if start is None else f"{start} <= {name} < {end}"
+
+
+@dataclass(frozen=True)
+class Propensities:
+    """Histograms of the chance of one level, in equal bins from 0 to 1, counted in people."""
+
+    treatment: Mapping[str, str]
+    with_level: tuple[int, ...]
+    without: tuple[int, ...]
+    #: Whether the chances are a model's. If not, each is the share within a stratum.
+    fitted: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"with_level": list(self.with_level), "without": list(self.without)}
+        return {"treatment": dict(self.treatment), **counts, "fitted": self.fitted}
+
+
+@dataclass(frozen=True)
+class Positivity:
+    """Whether what the sample lacks is chance or structure."""
+
+    finding: Finding
+    groups: tuple[Group, ...] = ()
+    #: The covariates that were searched, and the most that every box was tried on.
+    covariates: tuple[str, ...] = ()
+    depth: int = 0
+    #: One for each treatment of an effect, in order. A contrast has none of its own.
+    propensities: tuple[Propensities, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "finding": self.finding,
+            "groups": [group.to_dict() for group in self.groups],
+            "covariates": list(self.covariates),
+            "depth": self.depth,
+            "propensities": [histogram.to_dict() for histogram in self.propensities],
+        }
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A number or its bounds, with an interval. A ratio's upper ends may be infinite."""
+
+    estimate: float | None
+    bounds: Bounds
+    interval: Interval | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "estimate": _finite(self.estimate),
+            "bounds": [_finite(end) for end in self.bounds],
+            "interval": self.interval and self.interval.to_dict(),
+        }
+
+
+@dataclass(frozen=True)
+class Modelled(Estimate):
+    """An answer that rests on fitted models. With a rare group it has bounds and no estimate."""
+
+    method: str
+    #: The share of people whose outcome is left open, since they come into a rare group.
+    open_share: float = 0.0
+    #: For a contrast of two chances.
+    ratio: Estimate | None = None
+    odds_ratio: Estimate | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        written = super().to_dict() | {"method": self.method, "open_share": tidy(self.open_share)}
+        ratios = {"ratio": self.ratio, "odds_ratio": self.odds_ratio}
+        return written | {key: ratio.to_dict() for key, ratio in ratios.items() if ratio}
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How the table was drawn, as far as the intervals go."""
+
+    #: None if the weights are ambiguous. There are then no intervals.
+    weighting: Literal["counts", "survey"] | None
+    #: The sum of the counts, or with other weights the number of rows.
+    people: int
+    #: The size of a simple random sample that is as precise as one with these weights (Kish).
+    effective: float
+    clusters: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"effective": tidy(self.effective)}
