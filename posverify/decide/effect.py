@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from posverify.decide.routes import Route
-from posverify.decide.violations import Violations, tidy
+from posverify.decide.sampled import Interval, Modelled, Positivity
+from posverify.decide.violations import Violations
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Formula
 from posverify.models.model import Model
@@ -17,25 +18,9 @@ from posverify.models.pair import Pair
 #: Bytes of JSON.
 _LARGE = 10_000
 
-Verdict = Literal["identified", "not identifiable", "undefined", "unknown"]
+Verdict = Literal["identified", "not identifiable", "undefined", "unknown", "needs a model"]
 #: What a pair shares with the data.
 Shown = Literal["same support", "covers the rows", "same distribution"]
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A percentile bootstrap interval."""
-
-    low: float
-    high: float
-    level: float
-    resamples: int
-    seed: int
-    #: Resamples in which the formula was undefined. Each counts with its bounds.
-    lost: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"low": tidy(self.low), "high": tidy(self.high)}
 
 
 class Stored:
@@ -71,6 +56,8 @@ class Effect:
     certificate: Pair | None = None
     shown: Shown | None = None
     interval: Interval | None = None
+    positivity: Positivity | None = None
+    modelled: Modelled | None = None
     #: The route as an object, to be read again on resamples and other populations.
     source: Route | None = field(default=None, repr=False)
 
@@ -116,6 +103,8 @@ class Effect:
             "certificate": self.certificate and self.certificate.to_dict(stored),
             "shown": self.shown,
             "interval": self.interval and self.interval.to_dict(),
+            "positivity": self.positivity and self.positivity.to_dict(),
+            "modelled": self.modelled and self.modelled.to_dict(),
         }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from posverify.decide.effect import Effect, Stored
+from posverify.decide.sampled import Sampling
 from posverify.decide.violations import spelled
 from posverify.errors import InputError
 from posverify.estimate.quantities import Quantity
@@ -37,13 +38,15 @@ class Check(Result):
     means: Sequence[Quantity] = ()
     mean_contrasts: Sequence[Quantity] = ()
     notes: Sequence[str] = ()
+    #: None unless the table is a sample.
+    sampling: Sampling | None = None
     table: Table | None = field(default=None, repr=False)
     source: "Source | None" = field(default=None, repr=False)
 
     @property
     def leading(self) -> list[Effect]:
         """One effect for each setting of the treatments and conditions: the least settled one."""
-        rank = ["not identifiable", "unknown", "undefined", "identified"]
+        rank = ["not identifiable", "unknown", "undefined", "needs a model", "identified"]
         arms: dict[object, Effect] = {}
         for effect in self.effects or [e for mean in self.means for e in mean.sides[0].effects]:
             key = (effect.cell.do, effect.cell.given)
@@ -55,6 +58,9 @@ class Check(Result):
     def status(self) -> Status:
         answers: Sequence[Effect | Quantity] = self.effects or self.means
         verdicts = {answer.verdict for answer in answers}
+        findings = {a.positivity.finding for a in answers if a.positivity}
+        if "needs a model" in verdicts and not findings <= {"holds", "sparse"}:
+            return Status.FAILS
         if "not identifiable" in verdicts:
             return Status.FAILS
         if "unknown" in verdicts:
@@ -77,6 +83,7 @@ class Check(Result):
             "query": str(self.query),
             "basis": self.basis,
             "people": self.table and self.table.people(self.table.total),
+            "sampling": self.sampling and self.sampling.to_dict(),
             "domains": {name: list(values) for name, values in self.domains.items()},
             **entries,
             "notes": list(self.notes),
