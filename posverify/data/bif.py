@@ -1,6 +1,6 @@
 """A Bayesian network in BIF, as an exact model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -8,8 +8,8 @@ from math import prod
 from pathlib import Path
 
 from posverify.data.cells import fraction
-from posverify.errors import InputError
-from posverify.graphs.bif import Conditional, parse_network
+from posverify.errors import InputError, listing
+from posverify.graphs.bif import Conditional, Declarations
 from posverify.graphs.reading import read_graph_text
 from posverify.models.mechanism import Mechanism, Row, Setting
 from posverify.models.model import Model
@@ -25,20 +25,23 @@ def read_bif(path: Path) -> Model:
 
 
 def parse_bif(text: str) -> Model:
-    """The network in BIF text. Decimals are read exactly, and each row is scaled to sum to 1."""
-    network = parse_network(text)
+    """The network in BIF text. Decimals are read exactly, and rounded rows are rescaled."""
+    network = Declarations(text)
+    if network.latent:
+        raise InputError(f"{network.latent[0]} is marked as latent, so give the data as a table")
     normalised = cache(_normalised)  # Real networks repeat a few rows many times.
     mechanisms = {}
     for name in network.domains:
-        block = network.conditionals[name]
+        block, place = network.conditionals[name], ""
+        rows: dict[Setting, Row] = {}
         try:
-            rows: dict[Setting, Row] = {
-                setting: normalised(row)
-                for setting, row in _rows(name, block, network.domains).items()
-            }
+            for setting, row in _rows(name, block, network.domains).items():
+                place = f", in the row ({', '.join(setting)})" if setting else ""
+                rows[setting] = normalised(row)
+            place = ", in the default row"
             rest = None if block.default is None else normalised(block.default)
         except InputError as error:
-            raise InputError(f"the probabilities of {name}: {error}") from None
+            raise InputError(f"the probabilities of {name}{place}: {error}") from None
         mechanisms[name] = Mechanism(block.parents, rows, rest)
     return Model(network.domains, {}, mechanisms)
 
@@ -59,9 +62,8 @@ def _rows(
         raise InputError(f"the table has {len(block.table):,} numbers, not {size * count:,}")
     # In a table the variable's own value changes slowest. Some programs have it change fastest.
     rows = [block.table[start::count] for start in range(count)]
-    if not _sum_to_one(rows) and _sum_to_one(
-        [block.table[start : start + size] for start in range(0, size * count, size)]
-    ):
+    turned = (block.table[start : start + size] for start in range(0, size * count, size))
+    if not all(map(_sums_to_one, rows)) and all(map(_sums_to_one, turned)):
         raise InputError(
             f"the table sums to 1 only if {name} changes fastest, but in BIF it changes slowest. "
             "Write a row for each setting of the parents."
@@ -69,14 +71,17 @@ def _rows(
     return dict(zip(product(*settings), rows, strict=True))
 
 
-def _sum_to_one(rows: Sequence[tuple[str, ...]]) -> bool:
-    return all(0.98 <= sum(map(_probability, row)) <= 1.02 for row in rows)
+def _sums_to_one(row: tuple[str, ...]) -> bool:
+    """Whether rounding explains the sum: to two decimals if the row has no more, else three."""
+    numbers = [number for number in map(_probability, row) if number]
+    unit = 100 if all(100 % number.denominator == 0 for number in numbers) else 1000
+    return abs(sum(numbers, Fraction(-1))) * 2 * unit < max(len(numbers), unit // 300)
 
 
 def _normalised(row: tuple[str, ...]) -> Row:
     numbers = [_probability(text) for text in row]
-    if not (total := sum(numbers)):
-        raise InputError("a row has no positive number")
+    if (total := sum(numbers)) != 1 and not _sums_to_one(row):
+        raise InputError(f"{listing(row)} do not sum to 1, and rounding does not explain that")
     return tuple(numbers if total == 1 else [number / total for number in numbers])
 
 

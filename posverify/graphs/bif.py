@@ -2,17 +2,26 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby
 from typing import NoReturn
 
 from posverify.errors import InputError, listing
+from posverify.graphs.dagitty import line_of
 from posverify.graphs.drawing import Drawing
 
-# Commas only separate, and values such as `<5`, `12+` and `Asy/Patch` are plain words.
-_TOKEN = re.compile(
-    r'//[^\n]*+|/\*.*?(?:\*/|\Z)|"[^"]*+"?|[{}()\[\];|]|(?:[^\s,{}()\[\];|"/]++|/(?![/*]))++', re.S
+_COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+_BLOCK = re.compile(
+    rf"{_COMMENT}|([{{}}])|\b(network|variable|probability)\b(?=(?:[^{{}};\n(]{{0,500}}+"
+    rf"|\s*+\([^{{}};()]{{0,9999}}+\))(?:\s|{_COMMENT})*+\{{)",
+    re.I,
 )
-_PUNCTUATION = frozenset("{}()[];|")
+_KEYWORD = re.compile(rf"(?:\s|{_COMMENT})*+([A-Za-z]++|\S?)")
+# Values such as `<5`, `12+` and `Asy/Patch` are plain words.
+_LIST = re.compile(rf'(?:[^{{}}()\[\];"/]++|"[^"]*+"|{_COMMENT}|/)*+')
+_WORD = re.compile(rf'{_COMMENT}|("[^"]*+"|[,|]|(?:[^\s,|"/]++|/(?![/*]))++)')
+# A property is free text, in which `//` starts no comment.
+_PROPERTY = re.compile(r'(?:"[^"\n]*+"|[^;])*+')
+_LATENT = r"(?is)\W*+(roles?\W.*latent.*|(latent|hidden|unobserved)\W*+(true|yes|1)?\W*+)"
 
 
 @dataclass
@@ -25,118 +34,111 @@ class Conditional:
     default: tuple[str, ...] | None = None
 
 
-@dataclass
 class Declarations:
-    domains: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    conditionals: dict[str, Conditional] = field(default_factory=dict)
+    """BIF text in which every variable has one domain and one `probability` block."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.at = text, 0
+        self.domains: dict[str, tuple[str, ...]] = {}
+        self.conditionals: dict[str, Conditional] = {}
+        self.latent: list[str] = []
+        while block := _BLOCK.search(text, self.at):  # What lies between blocks is prose.
+            self.at = block.end()
+            if block[1]:
+                self.fail(f"this {block[1]} belongs to no network, variable or probability")
+            if block[2]:
+                getattr(self, block[2].lower())()
+        if not self.domains:
+            raise InputError("the network has no variables")
+        for name, conditional in self.conditionals.items():
+            for variable in (name, *conditional.parents):
+                if variable not in self.domains:
+                    raise InputError(f"the probabilities of {name} name {variable}, never declared")
+        if lacking := [name for name in self.domains if name not in self.conditionals]:
+            raise InputError(f"the network gives no probabilities for {listing(lacking)}")
 
     def drawing(self) -> Drawing:
         edges = [(a, b) for b, block in self.conditionals.items() for a in block.parents]
-        return Drawing(nodes=list(self.domains), directed=edges)
+        return Drawing(nodes=list(self.domains), directed=edges, latent=self.latent)
 
-
-def parse_network(text: str) -> Declarations:
-    """Read BIF text in which every variable has one domain and one `probability` block."""
-    network = _Parser(text).run()
-    if not network.domains:
-        raise InputError("the network has no variables")
-    for name, block in network.conditionals.items():
-        for variable in (name, *block.parents):
-            if variable not in network.domains:
-                raise InputError(f"the probabilities of {name} name {variable}, never declared")
-    if lacking := [name for name in network.domains if name not in network.conditionals]:
-        raise InputError(f"the network gives no probabilities for {listing(lacking)}")
-    return network
-
-
-class _Parser:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.tokens = [t for t in _TOKEN.findall(text) if not t.startswith(("//", "/*"))]
-        self.at = 0
-        self.network = Declarations()
-
-    def run(self) -> Declarations:
-        while self.at < len(self.tokens):
-            keyword = self.expect("network", "variable", "probability", ";")
-            if keyword == "network":
-                self.words("{")
-                while self.expect("property", "}") != "}":
-                    self.skip_to(";")
-            elif keyword == "variable":
-                self.variable()
-            elif keyword == "probability":
-                self.probability()
-        return self.network
+    def network(self) -> None:
+        self.words("{")
+        while (keyword := self.expect("property", ";", "}")) != "}":
+            if keyword == "property":
+                self.take(_PROPERTY, ";")
 
     def variable(self) -> None:
-        name = " ".join(self.words("{"))
-        if not name or name in self.network.domains:
+        name = " ".join(self.words("{")).replace('"', "")
+        if not name or name in self.domains:
             self.fail(f"{name} is declared twice" if name else "a variable needs a name")
         while (keyword := self.expect("type", "property", ";", "}")) != "}":
-            if keyword == "property":
-                self.skip_to(";")
+            if keyword == "property" and re.fullmatch(_LATENT, self.take(_PROPERTY, ";")):
+                self.latent.append(name)
             elif keyword == "type":
                 self.expect("discrete")
                 self.expect("[")
                 size = " ".join(self.words("]"))
                 self.expect("{")
-                values = self.words("}")
+                values = self.domains[name] = _items(self.words("}"), single=size == "1")
                 if size != str(len(values)) or len(set(values)) < len(values) or not values:
                     self.fail(f"{name} should have {size} different values: {listing(values)}")
-                self.network.domains[name] = values
-        if name not in self.network.domains:
+        if name not in self.domains:
             self.fail(f"{name} has no values")
 
     def probability(self) -> None:
         self.expect("(")
-        names = self.words(")", allowed="|")
-        if not names or names[0] == "|" or "|" in names[2:]:
+        words = self.words(")")
+        bar = words.index("|") if "|" in words else len(words)
+        own, rest = (
+            _items(part, " ".join(part) in self.domains) for part in (words[:bar], words[bar + 1 :])
+        )
+        if not own or (own[1:] and "|" in words):
             self.fail("expected one variable, and then its parents")
-        name, parents = names[0], tuple(parent for parent in names[1:] if parent != "|")
-        if name in self.network.conditionals or len({name, *parents}) <= len(parents):
+        name, parents = own[0], own[1:] + rest
+        if name in self.conditionals or len({name, *parents}) <= len(parents):
             self.fail(f"{name} has two blocks of probabilities, or a parent twice")
-        block = self.network.conditionals[name] = Conditional(parents)
+        block = self.conditionals[name] = Conditional(parents)
         self.expect("{")
         while (keyword := self.expect("(", "table", "default", "property", ";", "}")) != "}":
             if keyword == "(":
-                setting = self.words(")")
+                setting = _items(self.words(")"), single=len(parents) == 1)
                 if setting in block.rows:
                     self.fail(f"{name} has two rows for ({', '.join(setting)})")
-                block.rows[setting] = self.words(";")
+                block.rows[setting] = self.numbers()
             elif keyword == "property":
-                self.skip_to(";")
+                if re.search(r"(?m)\n[ \t]*+(\(|table|default)", self.take(_PROPERTY, ";")):
+                    self.fail("the property before this row lacks its ;")
             elif keyword != ";":
                 if getattr(block, keyword) is not None:
                     self.fail(f"{name} has {keyword} twice")
-                setattr(block, keyword, self.words(";"))
+                setattr(block, keyword, self.numbers())
 
     def expect(self, *choices: str) -> str:
-        self.at += 1
-        token = self.tokens[self.at - 1] if self.at <= len(self.tokens) else "the end"
-        if token.lower() not in choices:
-            self.fail(f"expected {' or '.join(choices)}, not {token[:30]}")
-        return token.lower()
+        found = next(_KEYWORD.finditer(self.text, self.at))
+        self.at = found.end()
+        if found[1].lower() not in choices:
+            self.fail(f"expected {' or '.join(choices)}, not {found[1][:30] or 'the end'}")
+        return found[1].lower()
 
-    def words(self, end: str, allowed: str = "") -> tuple[str, ...]:
-        """The words up to the next `end`, which is passed."""
-        start = self.at
-        self.skip_to(end)
-        words = self.tokens[start : self.at - 1]
-        if stray := _PUNCTUATION.intersection(words).difference(allowed):
-            self.at = start + 1 + min(map(words.index, stray))
-            self.fail(f"expected {end}, not {self.tokens[self.at - 1]}")
-        return tuple([word.strip('"') for word in words])
+    def take(self, pattern: re.Pattern[str], end: str) -> str:
+        """The text up to `end`, which is passed."""
+        found = next(pattern.finditer(self.text, self.at))
+        self.at = found.end()
+        self.expect(end)
+        return found[0]
 
-    def skip_to(self, end: str) -> None:
-        try:
-            self.at = self.tokens.index(end, self.at) + 1
-        except ValueError:
-            self.fail(f"expected {end} before the end")
+    def words(self, end: str) -> list[str]:
+        return [word for word in _WORD.findall(self.take(_LIST, end)) if word]
+
+    def numbers(self) -> tuple[str, ...]:
+        return tuple([word for word in self.words(";") if word != ","])
 
     def fail(self, problem: str) -> NoReturn:
-        """Raise an error at the token last read."""
-        found = (t for t in _TOKEN.finditer(self.text) if not t[0].startswith(("//", "/*")))
-        token = next(islice(found, min(self.at, len(self.tokens)) - 1, None))
-        line = self.text.count("\n", 0, token.start()) + 1
-        raise InputError(f"line {line}: {problem}")
+        raise InputError(f"line {line_of(self.text, self.at)}: {problem}")
+
+
+def _items(words: list[str], single: bool) -> tuple[str, ...]:
+    """Commas part the items, which may then hold spaces. With no comma, spaces part them."""
+    if single or "," in words:
+        words = [" ".join(item) for comma, item in groupby(words, ",".__eq__) if not comma]
+    return tuple([word.replace('"', "") for word in words])

@@ -11,6 +11,8 @@ _HEADER = (
     r"(?im)^[ \t]*+(?:\#|//).*+|^[ \t]*+/\*(?s:.*?)(?:\*/|\Z)"  # A graph in a comment is not one.
     rf'|(?<![\w.])({"|".join(KINDS)})\b(?:[ \t]*+([\w.-]++|"[^"\n]{{0,200}}+"))?\s*+\{{'
 )
+# R's ways to mark a node, and marks that are themselves refused.
+_STRAY_MARK = r"""\s*+(latents\s*+\(.*<-|[^#]*setVariableStatus|[\w."]++ *+\[(s|sel\w++)[],=])"""
 
 
 class Block(NamedTuple):
@@ -40,8 +42,7 @@ def parse_block(text: str, blocks: list[Block], which: int | str | None) -> Draw
     starts = [0, *(block.end + 1 for block in blocks)]
     ends = [*(block.header for block in blocks), len(text)]
     for start, end in zip(starts, ends, strict=True):
-        if end - start > 1:
-            _check_prose(text, start, end)
+        _check_prose(text, start, end)
     block = blocks[choose([block.title for block in blocks], which)]
     if block.kind in ("mag", "pag"):
         raise InputError(
@@ -78,9 +79,8 @@ def has_content(drawing: Drawing) -> bool:
 
 
 def _closing_brace(text: str, start: int) -> int:
-    first = text.find("}", start)
-    if first >= 0 and not re.search(r'[{"#/<]', text[start:first].replace("<-", "")):
-        return first
+    if plain := re.compile(r'(?:[^{}"#/<]++|<-)*+\}').match(text, start):
+        return plain.end() - 1
     depth = 1
     for token in TOKEN.finditer(text, start):
         depth += (token[0] == "{") - (token[0] == "}")
@@ -96,10 +96,10 @@ def _check_prose(text: str, start: int, end: int) -> None:
         if not re.search(r"->|<-|[→←↔\[]", line):
             continue
         try:
-            stray = parse_statements(line.rstrip("} \t\r"))
+            stray = has_content(parse_statements(line.rstrip("} \t\r")))
         except InputError:
-            continue
-        if has_content(stray):
+            stray = bool(re.match(_STRAY_MARK, line))
+        if stray:
             raise InputError(
                 f"line {line_of(text, start) + offset}: {line.strip()[:60]} is outside "
                 "the graph's braces. Move it inside, or delete it."

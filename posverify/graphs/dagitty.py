@@ -1,15 +1,15 @@
 """dagitty's language, and Graphviz's DOT, of which it is a dialect."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from posverify.errors import InputError
+from posverify.errors import InputError, TooLarge
 from posverify.graphs.drawing import Drawing
 from posverify.graphs.graph import MAX_EDGES, MAX_NODES
-from posverify.graphs.marks import Attributes, Link, assemble
+from posverify.graphs.marks import NO, ROLES, Attributes, Link, assemble
 
+MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 100
 KINDS = ("dag", "digraph", "graph", "pdag", "mag", "pag")
 
@@ -33,15 +33,9 @@ _ARROWS = {
 }
 
 
-class PastLimit(InputError):
-    """The statements are well formed, but too many: no other format need be tried."""
-
-
-def parse_statements(
-    text: str, start: int = 0, end: int | None = None, dot: bool = False
-) -> Drawing:
+def parse_statements(text: str, start: int = 0, end: int = MAX_BYTES, dot: bool = False) -> Drawing:
     """Read the statements in `text[start:end]`. `dot` turns on DOT's keywords, lists and ports."""
-    return _Parser(text, start, len(text) if end is None else end, dot).run()
+    return _Parser(text, start, end, dot).run()
 
 
 def line_of(text: str, position: int) -> int:
@@ -51,21 +45,7 @@ def line_of(text: str, position: int) -> int:
 def unquote(token: str) -> str:
     if not token.startswith('"'):
         return token
-    if "\\" not in token:
-        return token[1:-1]
     return re.sub(r'\\(["\\])|\\\r?\n', lambda escape: escape[1] or "", token[1:-1])
-
-
-@dataclass
-class _Outside:
-    """The statement that an opening brace interrupted."""
-
-    index: int
-    mentioned: int
-    left: list[str]
-    arrow: str
-    style: dict[str, object] | None
-    defaults: dict[str, Attributes]
 
 
 class _Parser:
@@ -77,7 +57,8 @@ class _Parser:
         self.nodes: dict[str, Attributes] = {}
         self.links: list[Link] = []
         self.mentions: list[str] = []
-        self.stack: list[_Outside] = []
+        #: For each open brace, where it is and the statement that it interrupted.
+        self.stack: list[tuple[Any, ...]] = []
         self.defaults: dict[str, Attributes] = {"node": {}, "edge": {}, "graph": {}}
         #: The nodes just read, and the arrow after them that still waits for its other end.
         self.left: list[str] = []
@@ -110,7 +91,7 @@ class _Parser:
                 self.punctuation(index, token)
         self.finish(len(self.tokens) - 1)
         if self.stack:
-            self.fail(self.stack[-1].index, "this { is never closed")
+            self.fail(self.stack[-1][0], "this { is never closed")
         if self.run_ons:
             self.check_run_ons()
         return self.relabelled() if self.dot else assemble(self.nodes, self.links)
@@ -118,16 +99,14 @@ class _Parser:
     def node(self, index: int) -> str:
         name = self.tokens[index]
         if name[0] == '"':
-            if name[-1] != '"' or len(name) == 1 or not _is_closed(name):
+            if not re.fullmatch(STRING[:-1], name, re.S):
                 self.fail(index, "a quotation mark is never closed")
             name = unquote(name)
         elif name[0] == "." and not name.strip("."):
             self.fail(index, f"unexpected {name}")
         if name not in self.nodes:
             if len(self.nodes) == MAX_NODES:
-                self.fail(
-                    index, f"the graph has more than the limit of {MAX_NODES:,} nodes", PastLimit
-                )
+                self.fail(index, f"there are more than the limit of {MAX_NODES:,} nodes", TooLarge)
             self.nodes[name] = self.defaults["node"]
         if self.stack:
             self.mentions.append(name)
@@ -138,12 +117,8 @@ class _Parser:
             if self.style is None:
                 self.style = {**self.defaults["edge"]}
             if len(self.links) + len(self.left) * len(names) > MAX_EDGES:
-                self.fail(
-                    index, f"the graph has more than the limit of {MAX_EDGES:,} edges", PastLimit
-                )
-            for left in self.left:
-                for right in names:
-                    self.links.append((left, self.arrow, right, self.style))
+                self.fail(index, f"there are more than the limit of {MAX_EDGES:,} edges", TooLarge)
+            self.links += [(a, self.arrow, b, self.style) for a in self.left for b in names]
             self.arrow = ""
         else:
             self.style = None
@@ -160,15 +135,15 @@ class _Parser:
         while tokens[after] == "\n":
             after += 1
         if tokens[after].startswith("=") and len(tokens[after]) > 1:
-            if word in ("exposure", "outcome", "latent", "adjusted") or ">" in tokens[after][:2]:
+            if (word in ROLES and len(word) > 1) or ">" in tokens[after][:2]:
                 self.fail(index, "unexpected =. Write A -> B for an edge, A [latent] for a mark")
             self.finish(index)
             return after + 1
-        if word in self.defaults and tokens[after][:1] == "[" and (self.dot or word == "graph"):
+        if word in self.defaults and tokens[after][:1] == "[":
             self.finish(index)
             settings = self.attributes(after)
-            if word == "graph" and None in settings.values():
-                self.fail(index, 'a node named graph needs quotes: "graph"')
+            if None in settings.values() if word == "graph" else not self.dot:
+                self.fail(index, f"a node named {word} needs quotes; DOT needs digraph {{ }}")
             self.defaults = {**self.defaults, word: {**self.defaults[word], **settings}}
             return after + 1
         if not self.dot:
@@ -214,18 +189,18 @@ class _Parser:
             self.fail(index, "one graph cannot hold another")
         if len(self.stack) == MAX_DEPTH:
             self.fail(index, f"braces are nested deeper than the limit of {MAX_DEPTH}")
-        self.stack.append(
-            _Outside(index, len(self.mentions), self.left, self.arrow, self.style, self.defaults)
-        )
+        outside = self.left, self.arrow, self.style, self.defaults
+        self.stack.append((index, len(self.mentions), *outside))
         self.left, self.arrow = [], ""
 
     def close(self, index: int) -> None:
         self.finish(index)
-        outside = self.stack.pop()
-        members = list(dict.fromkeys(self.mentions[outside.mentioned :]))
-        self.mentions[outside.mentioned :] = members
-        self.left, self.arrow = outside.left, outside.arrow
-        self.style, self.defaults = outside.style, outside.defaults
+        brace, mentioned, self.left, self.arrow, self.style, self.defaults = self.stack.pop()
+        after = "".join(self.tokens[index + 1 : index + 2])
+        titled = self.left and self.style is None and self.tokens[brace - 1][0] not in "[}"
+        if titled and not (self.dot or self.arrow or after in _ARROWS or after[:1] == "["):
+            self.fail(brace, f"only dag or digraph comes before {{, not {self.left[0]}")
+        self.mentions[mentioned:] = members = list(dict.fromkeys(self.mentions[mentioned:]))
         self.operand(members, index)
 
     def annotate(self, index: int) -> None:
@@ -236,6 +211,9 @@ class _Parser:
         before = self.tokens[max(0, index - 3) : index - 1]
         if not self.dot and before[-1:] == [","] and before[0][0] != "[":
             self.fail(index, "to mark several nodes at once, put them in braces: {A B} [latent]")
+        for key, value in attributes.items() if self.start and not self.dot else ():
+            if ROLES.get(key) in ("latent", "selected") and str(value).lower() in NO:
+                self.fail(index, f"dagitty sets the mark {key} whatever its value. Remove it")
         for name in self.left:
             self.nodes[name] = {**self.nodes[name], **attributes}
 
@@ -283,20 +261,13 @@ class _Parser:
         """Programs that write DOT often number the nodes and keep the names in the labels."""
         labels = {name: str(marks.get("label", "\\N")) for name, marks in self.nodes.items()}
         numbered = all(re.fullmatch(r"(n|node|)_?\d+", name, re.I) for name in labels)
-        if not numbered or "\\N" in labels.values() or len(set(labels.values())) < len(labels):
+        if not numbered or len(set(labels.values()) - {"\\N"}) < len(labels):
             return assemble(self.nodes, self.links)
-        return assemble(
-            {labels[name]: marks for name, marks in self.nodes.items()},
-            [(labels[a], arrow, labels[b], style) for a, arrow, b, style in self.links],
-        )
+        nodes = {labels[name]: marks for name, marks in self.nodes.items()}
+        links = [(labels[a], arrow, labels[b], style) for a, arrow, b, style in self.links]
+        return assemble(nodes, links, numbered=True)
 
     def fail(self, index: int, problem: str, error: type[InputError] = InputError) -> NoReturn:
         token = next(islice(TOKEN.finditer(self.text, self.start, self.end), index, None))
         column = token.start() - self.text.rfind("\n", 0, token.start())
         raise error(f"line {line_of(self.text, token.start())}, column {column}: {problem}")
-
-
-def _is_closed(string: str) -> bool:
-    """Whether the final quotation mark is unescaped."""
-    inside = string[:-1]
-    return (len(inside) - len(inside.rstrip("\\"))) % 2 == 0

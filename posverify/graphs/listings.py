@@ -6,14 +6,15 @@ from urllib.parse import unquote
 
 from posverify.errors import InputError, nearest
 from posverify.graphs.drawing import Drawing
-from posverify.graphs.marks import Link, assemble
+from posverify.graphs.marks import Link, assemble, caution
 
 _TETRAD_HEADING = r"(Graph [\w ]++|(?=[^:]*triples)[^:]++):(.*)"
-_TETRAD_ARROWS = {"-->": "->", "<--": "<-"}
-_FUSION_ARROWS = {"--": "<->"}
-_FUSION_ROLES = {"treatment": "exposure", "outcome": "outcome", "adjusted": "adjusted"}
-_DAGITTY_ROLES = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent", "S": "selected"}
-
+_TETRAD_EDGE = re.compile(r"(?:\d+\.\s+)?(.+?)\s([<o-]-[>o-])\s++(.+)")
+_TETRAD_MARKS = {"()": "latent", "[]": "selected"}
+# A name, and then perhaps its label, its type, its options and its position.
+_FUSION_NODE = re.compile(r'(\S++)(?:\s++".*")?(?:\s++([A-Za-z]\w*+))?(?:\s++\[.*\])?[-+\d.,\s]*')
+_FUSION_EDGE = re.compile(r"(\S+?)\s*+(<->|->|<-|--)\s*+(\S++)(?:\s++\[.*\])?[-+\d.,e\s]*")
+_ARROWS = {"-->": "->", "<--": "<-", "--": "<->"}
 _Nodes = dict[str, dict[str, object]]
 
 
@@ -21,50 +22,60 @@ def parse_tetrad(text: str) -> Drawing:
     nodes: _Nodes = {}
     links: list[Link] = []
     for section, number, line in _sections(text, _TETRAD_HEADING):
-        if section == "graph nodes":
-            for name in re.split(r"[;,]" if re.search("[;,]", line) else r"\s+", line):
-                if latent := re.fullmatch(r"\((.+)\)", name.strip()):
-                    nodes[latent[1]] = {"latent": None}
-                elif name.strip():
-                    nodes[name.strip()] = {}
-        elif section == "graph edges":
-            edge = re.fullmatch(r"(?:\d+\.\s+)?(.+?)\s([<o-]-[>o-])\s++(.+)", line[:1000])
-            if not edge:
-                raise InputError(f"line {number}: expected an edge such as 1. A --> B")
-            # Properties and bootstrap frequencies may follow the second node.
-            right = edge[3] if edge[3] in nodes else edge[3].split()[0]
-            left, right = (_declared(end.strip(), nodes, number) for end in (edge[1], right))
-            links.append((left, _TETRAD_ARROWS.get(edge[2], edge[2]), right, {}))
+        edge = _TETRAD_EDGE.fullmatch(line[:1000])
+        if bool(edge) != (section == "graph edges"):
+            raise InputError(f"line {number}: edges, such as 1. A --> B, go under Graph Edges:")
+        if edge:
+            right, *rest = [edge[3]] if edge[3] in nodes else edge[3].split(maxsplit=1)
+            # Properties may follow, and the bootstrap frequencies of other edges in brackets.
+            properties = set(re.findall(r"[^\s\d.:;]+", re.sub(r"\[[^]]*+\]?", " ", "".join(rest))))
+            if properties - {"dd", "nl"}:
+                raise InputError(
+                    f"line {number}: {' '.join(sorted(properties))} does not rule out other causal "
+                    "diagrams: in a PAG, pl is possibly confounded and pd possibly indirect. "
+                    "Give one diagram, with <-> for a hidden common cause."
+                )
+            left, right = (_declared(_marked(end)[0], nodes, number) for end in (edge[1], right))
+            links.append((left, _ARROWS.get(edge[2], edge[2]), right, {}))
+        elif section == "graph nodes":
+            names = re.split(r"[;,]" if re.search("[;,]", line) else r"\s+", line)
+            nodes.update(_marked(name) for name in names if name.strip())
     return assemble(nodes, links)
+
+
+def _marked(name: str) -> tuple[str, dict[str, object]]:
+    name = name.strip()
+    mark = _TETRAD_MARKS.get(name[:1] + name[-1:])
+    return (name[1:-1].strip(), {mark: None}) if mark else (name, {})
 
 
 def parse_fusion(text: str) -> Drawing:
     nodes: _Nodes = {}
     links: list[Link] = []
     for section, number, line in _sections(text, r"<([A-Za-z _]+)>()"):
+        key, _, names = line.partition(":")
         if section == "nodes":
-            name, *rest = line.split(maxsplit=1)
-            # What follows a name is its label, its position and its type.
-            words = re.sub(r'"[^"]*"|-?[\d.]++\s*+,\s*+-?[\d.]++', " ", "".join(rest)[:1000])
-            nodes[name] = dict.fromkeys(word for word in words.split() if word != "basic")
+            if not (node := _FUSION_NODE.fullmatch(line[:1000])) or node[1] in nodes:
+                raise InputError(f"line {number}: expected a new node, such as A or U latent")
+            kind = (node[2] or "basic").lower()
+            if kind not in ("basic", "latent"):
+                raise InputError(f"line {number}: posverify does not model a node of type {kind}")
+            nodes[node[1]] = {"latent": kind == "latent"}
         elif section == "edges":
-            edge = re.fullmatch(r"(\S+?)\s*+(<->|->|<-|--)\s*+(\S++)[-+\d.,e\s]*", line[:1000])
-            if not edge:
+            if not (edge := _FUSION_EDGE.fullmatch(line[:1000])):
                 raise InputError(f"line {number}: expected an edge such as A -> B or A -- B")
             left, right = (_declared(end, nodes, number) for end in (edge[1], edge[3]))
-            links.append((left, _FUSION_ARROWS.get(edge[2], edge[2]), right, {}))
+            links.append((left, _ARROWS.get(edge[2], edge[2]), right, {}))
         elif section == "task":
-            key, _, names = line.partition(":")
-            role = _FUSION_ROLES.get(key.strip().lower())
             for name in names.replace(",", " ").split():
-                if role is None:
+                if (role := key.strip().lower()) not in ("treatment", "outcome", "adjusted"):
                     raise InputError(f"line {number}: the task's {key} is not supported")
                 nodes[_declared(name, nodes, number)][role] = None
-        elif "selection" in section:
-            raise InputError(
-                f"line {number}: the graph has selection bias, which posverify does not model, "
-                "and ignoring it would give wrong answers"
-            )
+        elif section in ("experiments", "populations"):
+            if names.strip() and (section, key) != ("populations", "*"):
+                caution(f"the {section} on line {number} are not used, only observational data")
+        elif section not in ("", "constraints") and not line.endswith(":"):
+            raise InputError(f"line {number}: posverify does not model <{section}>, nor ignore it")
     return assemble(nodes, links)
 
 
@@ -80,10 +91,10 @@ def parse_old_dagitty(text: str) -> Drawing:
         elif in_edges:
             parent, *children = (_declared(word, nodes, number) for word in words)
             edges.update(dict.fromkeys((parent, child) for child in children))
-        elif len(words) == 2 and re.fullmatch("[1EOAUS]+", words[1]):
-            nodes[words[0]] = dict.fromkeys(_DAGITTY_ROLES[c] for c in words[1] if c != "1")
+        elif words[0] not in nodes and re.fullmatch(r"[\dEOAUS]*", marks := " ".join(words[1:])):
+            nodes[words[0]] = dict.fromkeys(filter(str.isalpha, marks))
         else:
-            raise InputError(f"line {number}: expected a node and its mark, such as X E")
+            raise InputError(f"line {number}: no graph was found, nor a node such as X or X E")
     return assemble(nodes, [(a, "<->" if (b, a) in edges else "->", b, {}) for a, b in edges])
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from posverify.errors import InputError
 from posverify.graphs.drawing import Drawing
-from posverify.graphs.marks import Attributes, Link, assemble
+from posverify.graphs.marks import Link, assemble
 
-_PGMPY_ROLES = {"latents": "latent", "exposures": "exposure", "outcomes": "outcome"}
+_GML_ARROWS = {"last": "forward", "first": "back", "both": "both"}
 
 
 def from_networkx(graph: Any, names: Mapping[Any, str] | None = None) -> Drawing:
@@ -19,8 +19,8 @@ def from_networkx(graph: Any, names: Mapping[Any, str] | None = None) -> Drawing
         )
     names = _distinct(names or {node: _name(node) for node in graph})
     nodes = {names[node]: _stated(data) for node, data in graph.nodes(data=True)}
-    for holder, role in _PGMPY_ROLES.items():
-        for node in getattr(graph, holder, ()):
+    for role in ("latents", "exposures", "outcomes"):  # pgmpy's
+        for node in getattr(graph, role, ()):
             nodes[names[node]][role] = None
     edges = graph.edges(data=True)
     return assemble(nodes, [(names[a], "->", names[b], _stated(data)) for a, b, data in edges])
@@ -29,8 +29,7 @@ def from_networkx(graph: Any, names: Mapping[Any, str] | None = None) -> Drawing
 def from_y0(graph: Any) -> Drawing:
     """y0 keeps its bidirected edges in an undirected networkx graph."""
     names = _distinct({node: _name(node) for node in (*graph.directed, *graph.undirected)})
-    nodes: dict[str, Attributes] = {name: {} for name in names.values()}
-    nodes.update({names[node]: _stated(data) for node, data in graph.directed.nodes(data=True)})
+    nodes = {name: _stated(graph.directed.nodes.get(node, {})) for node, name in names.items()}
     links: list[Link] = [(names[a], "->", names[b], {}) for a, b in graph.directed.edges()]
     links += [(names[a], "<->", names[b], {}) for a, b in graph.undirected.edges()]
     return assemble(nodes, links)
@@ -49,15 +48,17 @@ def parse_gml(text: str) -> Drawing:
     except (RecursionError, TypeError, AttributeError, ValueError, IndexError):
         raise InputError("this GML is malformed: expected graph [ node [ ] edge [ ] ]") from None
     for *_, data in graph.edges(data=True):
-        drawn = data.get("graphics")  # Where yEd keeps an edge's arrowheads.
-        if isinstance(drawn, dict):
+        if isinstance(drawn := data.get("graphics"), dict):  # Where yEd keeps arrowheads.
             tail = drawn.get("sourceArrow", "none") != "none"
-            both = drawn.get("arrow") == "both" or (tail and "targetArrow" in drawn)
-            data.setdefault("dir", "both" if both else "back" if tail else "forward")
-    labels = graph.nodes(data=True)
-    return from_networkx(
-        graph, {node: str(data.get("label", data.get("name", node))) for node, data in labels}
-    )
+            head = drawn.get("targetArrow", "none" if tail else "standard") != "none"
+            way = ("none", "last", "first", "both")[2 * tail + head]
+            data.setdefault("dir", _GML_ARROWS.get(str(drawn.get("arrow", way)), "none"))
+    labels = {}
+    for node, data in graph.nodes(data=True):
+        labels[node] = str(data.get("label", data.get("name", node)))
+        if isinstance(drawn := data.get("graphics"), dict):
+            data.setdefault("style", drawn.get("outlineStyle"))
+    return from_networkx(graph, labels)
 
 
 def _name(node: object) -> str:
@@ -65,7 +66,8 @@ def _name(node: object) -> str:
 
 
 def _stated(data: Mapping[object, object]) -> dict[str, object]:
-    return {str(key): value for key, value in data.items() if value is not None}
+    """The attributes that may be marks. Only in dagitty is one letter a mark."""
+    return {str(key): value for key, value in data.items() if value is not None and str(key)[1:]}
 
 
 def _distinct(names: Mapping[Any, str]) -> Mapping[Any, str]:

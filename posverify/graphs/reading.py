@@ -1,17 +1,19 @@
 """Reading a graph from text or a file, in whichever format it was saved."""
 
+import gzip
+import io
 import os
 import re
 import unicodedata
+import zlib
 from pathlib import Path
 
-from posverify.errors import InputError, listing, nearest
+from posverify.errors import InputError, TooLarge, listing, nearest
 from posverify.files import decode, read_bytes
 from posverify.graphs.blocks import choose, find_blocks, has_content, parse_block
-from posverify.graphs.dagitty import PastLimit, parse_statements
+from posverify.graphs.dagitty import MAX_BYTES, parse_statements
 from posverify.graphs.drawing import Drawing
 
-MAX_BYTES = 64 * 2**20
 _LOOK_ALIKES = {0xA0: " ", 0x202F: " ", 0x200B: "", 0xFEFF: ""}
 
 #: The paper's graphs (Figs. 1, 2 and 4), and the smallest graph with a hedge.
@@ -51,10 +53,6 @@ def read_graph_text(path: Path) -> str:
     """The text of a graph or network file, which may be gzipped."""
     content = read_bytes(path, MAX_BYTES)
     if content.startswith(b"\x1f\x8b"):
-        import gzip
-        import io
-        import zlib
-
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:
@@ -93,7 +91,7 @@ def _parse(text: str, which: int | str | None, saved: bool = False) -> Drawing:
         raise InputError("the graph is empty")
     if text.startswith(("dag {", "dag{", "digraph {")):
         drawing = None
-    elif "\n" in text and re.match(r'\s*+(?:[^\s"]++ [1EOAUS]++(?: @\S++)?[ \r]*+\n)++\s*\n', text):
+    elif not re.search(r'[>{["#;:`→←↔⟶⟵⟷]|<-|--', text) and re.search(r"\n[ \r]*+\n", text.strip()):
         from posverify.graphs.listings import parse_old_dagitty
 
         drawing = parse_old_dagitty(text)
@@ -109,7 +107,7 @@ def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
     """Read any format but `dag { }` and DOT, for which the result is `None`."""
     try:
         drawing = parse_statements(text)
-    except PastLimit:
+    except TooLarge:  # Well formed, so no other format need be tried.
         raise
     except InputError:
         from posverify.graphs import bif, listings, objects
@@ -121,7 +119,7 @@ def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
         if re.search(r"(?im)^[ \t]*+<NODES>", text):
             return listings.parse_fusion(unfenced)
         if is_bif(text):
-            return bif.parse_network(unfenced).drawing()
+            return bif.Declarations(unfenced).drawing()
         if find_blocks(text):
             return None
         if re.search(r"\bgraph\s*+\[", text):
@@ -129,6 +127,8 @@ def _parse_unbraced(text: str, saved: bool) -> Drawing | None:
         if unfenced == text:
             raise
         drawing = parse_statements(unfenced)
-    if not drawing.nodes or (saved and not has_content(drawing) and not re.search('[;"]', text)):
+    # Lines of several words with no arrow may be a list of edges, and must not pass for lone nodes.
+    doubtful = saved or ("\n" in text.strip() and re.search(r"(?m)^\w++[ \t,]++\w", text))
+    if not drawing.nodes or (doubtful and not has_content(drawing) and not re.search('[;"]', text)):
         raise InputError("no graph was found: there is no edge, and no dag { }")
     return drawing

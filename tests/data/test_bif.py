@@ -23,7 +23,9 @@ ROWS = 'probability ( G | R ) { (no) 0.5, 0.5, 0.0; ("yes") 0.1, 2e-1, .7; }'
     [
         ROWS,
         "probability ( G | R ) { table 0.5 0.1 0.5 0.2 0 0.7; }",
-        'probability ( "G" "R" ) { default 1, 1, 0; (yes) 10, 20, 70; }',
+        'probability ( "G" "R" ) { default .5, .5, 0; (yes) .1 .2 .7; }',
+        "probability ( G | R ) {\n property at = a//b /* ;\n (no) .5 .5 0;\n default .1 .2 .7; }",
+        "The variable G has a probability (below).\n" + ROWS + "\nMade for the network class.",
     ],
 )
 def test_forms_of_one_network(block):
@@ -51,9 +53,13 @@ def test_a_gzipped_file_gives_its_model_and_its_graph(tmp_path):
         (ROWS.replace('"yes"', "maybe"), "no value of R"),
         (ROWS.replace("0.0;", "0.0"), r"expected ;, not \("),
         (ROWS.replace(", 0.0", ""), "row of 2 probabilities"),
-        (ROWS.replace("0.5", "0"), "no positive number"),
+        (ROWS.replace("0.5", "0"), r"G, in the row \(no\): 0, 0, 0.0 do not sum to 1"),
         (ROWS.replace("0.1", "-0.1"), "-0.1 is not a probability"),
-        (ROWS[:-9], "before the end"),
+        (ROWS[:-9], "not the end"),
+        (ROWS.replace(".7", ".6"), r"row \(yes\): .* do not sum to 1"),
+        ("probability ( G | R ) { default 10, 20, 70; }", "default row: .* do not sum to 1"),
+        ("probability ( G | R ) { property a\n (no) 1 0 0; default 0 1 0; }", "lacks its ;"),
+        ("probability ( G | R ) { default 0 1 0; } (no) 1 0 0; }", "line 6: this } belongs to no"),
         ("probability ( G | R ) { table 0.5 0.5 0 0.1 0.2 0.7; }", "changes fastest"),
         ("probability ( G | R ) { table 1 0 0; }", "3 numbers, not 6"),
         ("variable V { type discrete [ 3 ] { a, b }; }", "3 different values"),
@@ -62,6 +68,23 @@ def test_a_gzipped_file_gives_its_model_and_its_graph(tmp_path):
 def test_faults_are_named(block, message):
     with pytest.raises(InputError, match=message):
         parse_bif(HEAD + block)
+
+
+def test_names_with_spaces_and_rounded_rows():
+    model = parse_bif(
+        "variable blood sugar { type discrete [ 3 ] { very low, property, high }; }\n"
+        "variable Y { type discrete [ 2 ] { no yes }; }\n"
+        "probability ( blood sugar ) { table 0.33, 0.33, 0.33; }\n"
+        "probability ( Y | blood sugar ) { ( very low ) 0.333, 0.666; default 1, 0; }"
+    )
+    assert model.probability({"blood sugar": "very low", "Y": "yes"}) == Fraction(2, 9)
+
+
+def test_a_latent_that_pgmpy_wrote_is_not_lost():
+    text = HEAD.replace("position = (1, 2)", "roles = {'latents'} ") + ROWS
+    assert Graph.parse(text).latent == ("R",)
+    with pytest.raises(InputError, match="R is marked as latent"):
+        parse_bif(text)
 
 
 def test_real_networks(shared):

@@ -17,6 +17,10 @@ FRONTDOOR = Graph([("X", "Z"), ("Z", "Y")], [("X", "Y")])
 GML = """graph [ directed 1 node [ id 0 label "X" ] node [ id 1 label "Z" ] node [ id 2 label "Y" ]
 edge [ source 0 target 1 ] edge [ source 1 target 2 ] edge [ source 0 target 2 type "bidirected" ]]
 """
+TETRAD = "Graph Nodes:\nA;B\n\nGraph Edges:\n"
+FUSION = "<NODES>\nA\nB\n\n<EDGES>\n"
+YED = 'graph [ directed 1 node [ id "A" ] node [ id "B" ] edge [ source "A" target "B" '
+YED += "graphics [ {} ] ] ]"
 SPELLINGS = [
     "X -> Z -> Y; X <-> Y",
     "X->Z->Y X<->Y",
@@ -62,7 +66,7 @@ def test_spellings_of_one_graph(text):
         ("a.b->1.5", '"a.b" -> "1.5"'),
         ("{A B} -> {C, D}", "A -> C; A -> D; B -> C; B -> D"),
         ("A -> {B -> C}", "A -> B; A -> C; B -> C"),
-        ("node -> edge; node [latent]", '"node" -> "edge"; "node" [latent]'),
+        ('node -> edge; "node" [latent]', '"node" -> "edge"; "node" [latent]'),
         ("X [e] Y [o] Z [a] U [u]", "X [exposure]; Y [outcome]; Z [adjusted]; U [latent]"),
         ("{U V} [Latent]; W [latent=false]", "U [latent]; V [latent]; W"),
         ("digraph { A, B -> C, D }", "{A B} -> {C D}"),
@@ -72,6 +76,20 @@ def test_spellings_of_one_graph(text):
         ("X E\nY O\nmy%20u U\n\nX Y\n", 'X [exposure]; Y [outcome]; "my u" [latent]; X -> Y'),
         ("Graph Nodes:\nA,(L)\n\nGraph Edges:\n1. L --> A", "L [latent]; L -> A"),
         ("<NODES>\nX\nU latent\n<EDGES>\n<TASK>\ntreatment: X", "X [exposure]; U [latent]"),
+        ("dag { U [u=1] L [l=1] X [e=1] Y [o=1] }", "{U L} [latent]; X [e]; Y [o]"),
+        ("digraph { U [unmeasured=true]; V [class=latent]; W [measured=0] }", "{U V W} [latent]"),
+        ("digraph { node [shape=square]; A -> B }", "A -> B"),
+        ("digraph { A [shape=square, observed=yes, fixedsize=true]; A -> B }", "A -> B"),
+        ("A <- B [dir=both]", "A <-> B"),
+        ("A\nB 2 @1,2\nC U\n\nC A B\nA B", "C [latent]; C -> {A B}; A -> B"),
+        ("A\r\nB\r\n \r\nA B\r\n", "A -> B"),
+        (TETRAD + "1. A --> B [A --> B pd pl]:0.2;[edge]:1.0 dd nl", "A -> B"),
+        ("Graph Nodes:\nA;(L)\n\nGraph Edges:\n1. (L) --> A", "L [latent]; L -> A"),
+        ('<NODES>\nA "latent" [x] 1,2\nU "u" LATENT [y]\n<EDGES>\nU -> A [z] 1', "U [u]; U -> A"),
+        (FUSION + "A -- B [U1, U2]\n<EXPERIMENTS>\n*: \n<OBSERVATIONS>\n*:", "A <-> B"),
+        (YED.format('sourceArrow "standard" targetArrow "none"'), "B -> A"),
+        (YED.format('arrow "first"'), "B -> A"),
+        (YED.format('fill "#000000"'), "A -> B"),
         ('graph[directed 1 node[id "U" observed "no"]node[id "A"]]', "U [latent]; A"),
     ],
 )
@@ -84,6 +102,20 @@ def test_a_latent_by_convention_is_announced(mark):
     with pytest.warns(InputWarning, match="U is .* read as latent"):
         graph = Graph.parse(f"digraph {{ U [{mark}]; U -> {{X Y}} }}")
     assert graph.bidirected == (("X", "Y"),)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "latent"),
+    [
+        ("digraph { 0 [label=A]; 1 [label=H, shape=square]; 1 -> 0 }", "causal-learn", ("H",)),
+        ('graph [ directed 1 node [ id "H" graphics [ outlineStyle "dashed" ] ] ]', "dash", ("H",)),
+        ("digraph { A [shape=box]; H [shape=circle]; H -> A }", "read as observed", ()),
+        (FUSION + "<EXPERIMENTS>\n*: A", "experiments on line 7 are not used", ()),
+    ],
+)
+def test_what_may_surprise_is_announced(text, message, latent):
+    with pytest.warns(InputWarning, match=message):
+        assert Graph.parse(text).latent == latent
 
 
 @pytest.mark.parametrize(
@@ -107,6 +139,31 @@ def test_a_latent_by_convention_is_announced(mark):
         ("graph [ directed 1 edge [ source 0 target 1 ] ]", "malformed"),
         (GML.replace('"Z"', '"X"'), "2 different nodes"),
         ("S [selected]; X -> S", "S is marked as selected"),
+        ("dag { S [s=1] X -> S }", "S is marked as selected"),
+        ("digraph { S [type=selection] }", "S is marked as selected"),
+        ("Graph Nodes:\nA;[S]\n\nGraph Edges:\n1. A --> S", "S is marked as selected"),
+        ("dag { U [latent=0] }", "whatever its value"),
+        ("digraph { U [is_latent=true] }", "Did you mean latent"),
+        ("digraph { U -> X [latent=true] }", "only nodes take marks"),
+        ("digraph { U [shape=square]; U -> X }", "U is square"),
+        ("node [latent=true]; U -> X", "DOT needs digraph"),
+        ("dag { unobserved=U; U -> X }", "unexpected ="),
+        ("g <- dagitty('dag { U -> X }')\nlatents(g) <- 'U'", "line 2: latents.* is outside"),
+        ("dag { X -> S }\nS [selected]", "outside"),
+        ("diagraph { A -> B }", "not diagraph"),
+        ("strict digrph G\n{\nA -> B\n}\n", "only dag or digraph"),
+        ("dag { subgraph one { A -> B } }", "only dag or digraph"),
+        ("X Y\nZ X\nZ Y", "no graph was found"),
+        ("X,Y\nZ,X", "no graph was found"),
+        ("X E\nY O\n\nX Z", "line 4: Z is not among"),
+        (TETRAD + "1. A --> B dd pl", "possibly confounded"),
+        (TETRAD + "1. A --> B [A --> B]:0.9;[edge]:0.9 pd nl", "possibly indirect"),
+        (TETRAD.replace("Edges", "Edge") + "1. A --> B", "line 5: .* under Graph Edges"),
+        (FUSION.replace("EDGES", "EDGE") + "A -> B", "<edge>"),
+        (FUSION + "<OBSERVATIONS>\n*: A", "<observations>"),
+        ("<NODES>\nS selectionBias", "type selectionbias"),
+        (YED.format('arrow "none"'), "undirected"),
+        (YED.format("] directed 0 x ["), "undirected"),
         ("U [latnet]", "Did you mean latent"),
         ("U [observed=perhaps]", "yes or no"),
         ("X -> Y [outcome]", "only nodes take marks"),
