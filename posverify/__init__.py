@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from posverify.tasks import result as _result
+
 if TYPE_CHECKING:
     from posverify.derive.derivation import Derivation as Derivation
     from posverify.errors import InputError as InputError
@@ -53,6 +55,15 @@ _HOMES = {
     "to_math": "language.printing",
 }
 __all__ = sorted(_HOMES)
+
+
+def _views() -> _result.Views:
+    from posverify.report import views
+
+    return views
+
+
+_result.Result.views = _views
 
 
 def __getattr__(name: str) -> object:

@@ -12,6 +12,7 @@ from posverify.errors import InputError
 from posverify.files import write_text
 from posverify.tasks.check import check
 from posverify.tasks.check_result import Check
+from posverify.tasks.result import MIN_PEOPLE
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -51,6 +52,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--bootstrap", default=0, metavar="N", help="Add 95% intervals from N resamples.")
 @click.option("--seed", default=0, metavar="N", help="The bootstrap's seed.")
 @common.report_option
+@click.option(
+    "--min-people",
+    type=click.IntRange(0),
+    default=MIN_PEOPLE,
+    show_default=True,
+    metavar="N",
+    help="The report describes no fewer people. With 1 it shows everything, certificates too.",
+)
 @click.option("--violations", type=_FILE, help="Write the strata that lack a needed value, as CSV.")
 @click.option("--flags", type=_FILE, help="Write the rows as CSV, flagging those in such strata.")
 @click.option(
@@ -70,6 +79,7 @@ def command(
     graph: str | Path,
     query: str | None,
     report: Path | None,
+    min_people: int,
     violations: Path | None,
     flags: Path | None,
     certificate: Path | None,
@@ -102,7 +112,7 @@ def command(
     if certificate:
         _write_pairs(result, certificate)
     if report:
-        result.write_report(report)
+        result.write_report(report, min_people)
     common.finish(result, as_json)
 
 

@@ -1,12 +1,14 @@
 """The report of `check`."""
 
+from markupsafe import Markup
+
 from posverify.errors import listing
 from posverify.report import answers, check
 from posverify.report.blocks import Paragraph, Verdict
 from posverify.report.diagram import diagram
+from posverify.report.elements import joined, tag
 from posverify.report.formulas import formula_blocks
 from posverify.report.html import draw
-from posverify.report.markup import Markup, joined, tag
 from posverify.report.methods import methods_paragraph
 from posverify.report.page import PAPER, document, section
 from posverify.report.pairs import pairs_shown

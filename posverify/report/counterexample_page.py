@@ -1,5 +1,6 @@
 """The report of `counterexample`."""
 
+from posverify.models.pair import Pair
 from posverify.report import page as shell
 from posverify.report.counterexample import summary
 from posverify.report.diagram import diagram
@@ -8,9 +9,7 @@ from posverify.report.pairs import pairs_shown
 from posverify.tasks.counterexample import Counterexample
 
 
-def page(result: Counterexample) -> str:
-    if not (pair := result.certificate):
-        return shell.page(result)
+def page(result: Counterexample, pair: Pair) -> str:
     return shell.document(
         f"A counterexample for {result.query}",
         draw(summary(result)),

@@ -6,12 +6,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+from markupsafe import Markup
+
 from posverify.errors import listing
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph, topological_order
 from posverify.language.query import Query
+from posverify.report.elements import tag
 from posverify.report.layout import Layers, Point
-from posverify.report.markup import Markup, tag
 from posverify.report.page import figure
 
 MOST_NODES = 40

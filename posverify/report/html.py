@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
+from markupsafe import Markup
+
 from posverify.language.terms import Node
 from posverify.report.blocks import Block, Facts, Grid, Heading, Verdict
-from posverify.report.markup import Markup, joined, tag
+from posverify.report.elements import joined, tag
 from posverify.report.mathml import mathml
 
 

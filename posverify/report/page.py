@@ -1,12 +1,12 @@
 """The shell of a report: one file, with no script, that asks the network for nothing."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from importlib.metadata import version
 
-from posverify.report.html import draw, stylesheet
-from posverify.report.markup import Markup, joined, tag
-from posverify.tasks.result import Result
+from markupsafe import Markup
+
+from posverify.report.elements import joined, tag
+from posverify.report.html import stylesheet
 
 PAPER = (
     "Hwang I, Choe Y, Kwon Y, Lee S. On Positivity Condition for Causal Inference. "
@@ -17,12 +17,6 @@ _HEAD = Markup(
     '<meta http-equiv="Content-Security-Policy" '
     "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
 )
-
-
-def page(result: Result) -> str:
-    """The result's own view, for those that have no richer page."""
-    blocks = import_module(f"posverify.report.{result.view}").view(result)
-    return document(f"posverify {result.view}", draw(blocks, "h2"))
 
 
 def document(title: str, *content: str | None) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
 
+from markupsafe import Markup
+
 from posverify.errors import listing
 from posverify.models.mechanism import Setting
 from posverify.models.pair import Pair
 from posverify.report.blocks import Block, Grid, Paragraph
+from posverify.report.elements import joined, tag
 from posverify.report.html import draw
-from posverify.report.markup import Markup, joined, tag
 from posverify.report.models import MOST_ROWS, exact_text, pair_parts, row_text, setting_text
 from posverify.report.page import folded
 

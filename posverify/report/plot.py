@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from math import ceil, floor, log10
 
+from markupsafe import Markup
+
 from posverify.report import answers
+from posverify.report.elements import tag
 from posverify.report.html import table
-from posverify.report.markup import Markup, tag
 from posverify.report.page import figure
 
 _DIGITS = 4

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 import numpy as np
+from markupsafe import Markup
 
 from posverify.decide.adjusting import THIN
 from posverify.decide.violations import count_text, percent, spelled
 from posverify.errors import listing
 from posverify.models.table import Array
+from posverify.report.elements import joined, tag
 from posverify.report.formulas import arm_name
 from posverify.report.html import table
-from posverify.report.markup import Markup, joined, tag
 from posverify.report.page import figure, folded
 from posverify.report.strata import Level, State, Support, supports
 from posverify.tasks.check_result import Check

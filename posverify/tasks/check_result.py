@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from posverify.decide.conditions import Stated, stated_formulas
 from posverify.decide.effect import Effect, Stored
 from posverify.decide.sampled import Sampling
 from posverify.decide.violations import spelled
@@ -26,7 +28,6 @@ _ABRIDGED_PAST = 10**6
 @dataclass(frozen=True, eq=False)
 class Check(Result):
     view = "check"
-    report = "check_page"
 
     #: The graph that was judged: the user's, with any unusable column marked latent.
     graph: Graph
@@ -54,6 +55,11 @@ class Check(Result):
                 arms[key] = effect
         return list(arms.values())
 
+    @cached_property
+    def formulas(self) -> dict[Effect, Stated]:
+        """Each effect's formula for any cell of the query, with its positivity condition."""
+        return stated_formulas([*self.leading, *self.effects])
+
     @property
     def status(self) -> Status:
         answers: Sequence[Effect | Quantity] = self.effects or self.means
@@ -76,6 +82,9 @@ class Check(Result):
             "mean_contrasts": self.mean_contrasts,
         }
         entries = {key: [one.to_dict(stored) for one in group] for key, group in answers.items()}
+        conditions = {s: s.condition and str(s.condition) for s in set(self.formulas.values())}
+        for effect, entry in zip(self.effects, entries["effects"], strict=True):
+            entry["condition"] = conditions[self.formulas[effect]] if effect.formula else None
         if stored.size > _ABRIDGED_PAST:
             _refer_to_repeats(answers, entries)
         return {

@@ -27,7 +27,6 @@ _MOST_CELLS = 4
 @dataclass(frozen=True)
 class Counterexample(Result):
     view = "counterexample"
-    report = "counterexample_page"
 
     query: Query
     given: t.Condition

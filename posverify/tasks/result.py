@@ -1,12 +1,16 @@
 """What every public call returns."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from enum import IntEnum
-from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
+from posverify.errors import whole_number
 from posverify.files import as_path, write_text
+
+#: By default a report describes no fewer people than this.
+MIN_PEOPLE = 5
 
 
 class Status(IntEnum):
@@ -18,13 +22,19 @@ class Status(IntEnum):
     UNKNOWN = 3
 
 
+class Views(Protocol):
+    def text(self, result: "Result") -> str: ...
+    def html(self, result: "Result") -> str: ...
+    def page(self, result: "Result", min_people: int) -> str: ...
+
+
 class Result(ABC):
     """A typed answer. It prints as the command would, and displays in a notebook."""
 
-    #: The module of `posverify.report` whose `view(result)` lays this kind of result out.
+    #: The name of the view that lays this kind of result out.
     view: ClassVar[str]
-    #: The one whose `page(result)` makes its report. The default puts the view on a page.
-    report: ClassVar[str] = "page"
+    #: Views sit above the tasks, so the package supplies them.
+    views: ClassVar[Callable[[], Views]]
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -35,17 +45,25 @@ class Result(ABC):
     def status(self) -> Status:
         """Whether the thing asked about holds."""
 
-    def write_report(self, path: Path | str) -> None:
-        """Save one self-contained HTML page."""
-        write_text(as_path(path), import_module(f"posverify.report.{self.report}").page(self))
+    def write_report(self, path: Path | str, min_people: int = MIN_PEOPLE) -> None:
+        """Save one self-contained HTML page, which can be mailed.
+
+        Args:
+            path: The file to write.
+            min_people: The page describes no smaller group of a table's people, and holds no pair
+                of models made from its rows. With 1 or 0 it shows everything.
+
+        >>> import posverify, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     posverify.identify("backdoor").write_report(f"{folder}/page.html")
+        ...     Path(folder, "page.html").read_text("utf-8")[:15]
+        '<!DOCTYPE html>'
+        """
+        target, least = as_path(path), whole_number(min_people, "min_people", 0)
+        write_text(target, Result.views().page(self, least))
 
     def __str__(self) -> str:
-        return self._render("text")
+        return Result.views().text(self)
 
     def _repr_html_(self) -> str:
-        return self._render("html")
-
-    def _render(self, medium: str) -> str:
-        # Views sit above the tasks, so they are found by name, and only when needed.
-        blocks = import_module(f"posverify.report.{self.view}").view(self)
-        return str(import_module(f"posverify.report.{medium}").render(blocks))
+        return Result.views().html(self)

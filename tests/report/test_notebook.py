@@ -36,17 +36,16 @@ def test_a_quotient_is_stacked():
 
 def test_a_threshold_is_one_number():
     root = parsed(mathml(parse_condition("P(X=-1) / P(Z) >= 1/3")))
-    assert [number.text for number in root.iter("mn")] == ["−1", "1/3"]
-    assert text_of(next(root.iter("mfrac"))) == "P(X=−1)P(Z)"
+    assert [number.text for number in root.iter("mn")] == ["1/3"]
+    assert text_of(next(root.iter("mfrac"))) == "P(X=-1)P(Z)"
 
 
 @pytest.mark.parametrize("name", [*HOSTILE[:4], "Σ_{a} [", ") / (", "in", "P", "a\nb"])
 def test_any_name_is_one_symbol(name):
     symbol = t.Symbol(name)
     root = parsed(mathml(t.Sum([symbol], t.Prob([symbol], [t.Fixed("Z", name)]))))
-    index, _, event, _, value = (element.text for element in root.iter("mi"))
-    assert index == event == value
-    assert name.replace("\\", "\\\\").replace('"', '\\"') in index
+    index, _, event, _ = (element.text for element in root.iter("mi"))
+    assert index == event == next(root.iter("mtext")).text == name
 
 
 def test_a_deep_formula_stays_small():

@@ -52,3 +52,9 @@ def test_no_data_gives_no_numbers():
     result = posverify.check(BACKDOOR, "P(Y | do(X))", impossible="X=1, Z=0")
     assert "do(X=1) not identifiable" in rows(result)
     assert "bounds" not in str(result)
+
+
+def test_the_condition_that_is_shown_is_in_the_json():
+    result = study()
+    assert "needs adj(dose; age, kidney)" in rows(result)
+    assert {e["condition"] for e in result.to_dict()["effects"]} == {"adj(dose; age, kidney)"}
