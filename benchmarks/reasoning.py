@@ -38,7 +38,9 @@ def measure(call, seeds, timeout, models):
     print(f"\n| `{call}`, condition | {' | '.join(columns)} | share unknown |")
     print("|---" + "|--:" * 5 + "|")
     for kind in [*sorted({kind for kind, _ in counts}), "all"]:
-        row = [sum(n for (k, v), n in counts.items() if v == c and kind in (k, "all")) for c in columns]
+        row = [
+            sum(n for (k, v), n in counts.items() if v == c and kind in (k, "all")) for c in columns
+        ]
         print(f"| {kind} | {' | '.join(map(str, row))} | {row[-1] / sum(row):.2%} |")
     median, slowest = statistics.median(seconds) * 1000, max(seconds)
     print(f"\nwrong: {faults}. CPU time: median {median:.0f} ms, slowest {slowest:.1f} s, ", end="")

@@ -12,7 +12,7 @@ from posverify.derive.auto import Short, short_formula
 from posverify.derive.methods import marked_set
 from posverify.derive.plan import Plan, unaffected_first
 from posverify.derive.reduce import exchanges, without_idle_treatments, without_values
-from posverify.derive.short_formula import tidy_formula
+from posverify.derive.short_formula import reduced_formula
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.models.table import Table
@@ -79,7 +79,7 @@ class Choice:
         short = None if self.adjustments else short_formula(graph, joint)
         if isinstance(short, Short) and short.route == "front door":
             named[short.formula] = short.route
-        named.setdefault(tidy_formula(plan, joint.outcomes), "c-factors")
+        named.setdefault(reduced_formula(plan, joint.outcomes), "c-factors")
         return [
             Termwise(self.table, self.deadline, fixed, name, graph, last)
             for formula, name in named.items()

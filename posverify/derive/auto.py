@@ -1,20 +1,19 @@
-"""The shortest route: an adjustment, else the front door, else IDENTIFY with a tidy formula."""
+"""The shortest route: an adjustment, else the front door, else IDENTIFY with a short formula."""
 
 from typing import NamedTuple
 
+from posverify.deadline import Deadline
 from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_set
 from posverify.derive.front_door import front_door_formula, front_door_set
 from posverify.derive.plan import Hedge, Plan, unaffected_first
+from posverify.derive.q_decomposition import Decomposer
 from posverify.derive.reduce import exchanges, without_idle_treatments
-from posverify.derive.short_formula import tidy_formula
+from posverify.derive.short_formula import reduced_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
 from posverify.language.signs import either, expand
 from posverify.language.walk import substitute
-
-#: Tidying makes shared subterms differ, which costs more than it saves in a deep nest of them.
-_DEEPEST_TIDIED = 8
 
 
 class Short(NamedTuple):
@@ -24,33 +23,31 @@ class Short(NamedTuple):
     through: tuple[str, ...] = ()
     #: For an adjustment, the query that it adjusts: the one asked, or one that equals it.
     adjusted: Query | None = None
-    #: Whether `tidy_formula` wrote it, so that its sums nest only a few deep.
-    tidied: bool = False
+    #: Whether it is a product of c-factors whose sums nest only a few deep.
+    shallow: bool = False
 
 
-def short_formula(graph: Graph, query: Query) -> Short | Hedge:
+def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) -> Short | Hedge:
     """A formula that is right wherever it and the query are both defined."""
     lean = without_idle_treatments(graph, query)
     if short := _adjust(graph, lean):
         return short
-    moved = exchanges(graph, lean)[-1]
+    moved = exchanges(graph, lean, deadline)[-1]
     last = lean if moved is lean else without_idle_treatments(graph, moved)
     for other in (query,) if last is query else (query, last):
         if other is not lean and (short := _adjust(graph, other)):
             return short
     position = unaffected_first(graph, last.treatments)
-    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position)
+    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position, deadline)
     if plan.hedge:
         return plan.hedge
     if not last.given and (
         mediators := front_door_set(graph, {*last.treatments}, {*last.outcomes})
     ):
         return Short(front_door_formula(last, mediators), "front door", mediators)
-    if max([stage.depth for stage in plan.targets]) > _DEEPEST_TIDIED:
-        from posverify.derive.q_decomposition import Decomposer
-
+    if not plan.is_shallow:
         return Short(Decomposer(plan).effect(last.outcomes).formula, "c-factors")
-    return Short(tidy_formula(plan, last.outcomes), "c-factors", tidied=True)
+    return Short(reduced_formula(plan, last.outcomes), "c-factors", shallow=True)
 
 
 def _adjust(graph: Graph, query: Query) -> Short | None:
@@ -62,7 +59,12 @@ def adjusted(query: Query, adjust: tuple[str, ...]) -> Short:
     return Short(adjustment_formula(query, adjust), "adjustment", adjust, query)
 
 
-def possible(graph: Graph, event: tuple[t.Term, ...], do: tuple[t.Term, ...]) -> t.Condition:
+def possible(
+    graph: Graph,
+    event: tuple[t.Term, ...],
+    do: tuple[t.Term, ...],
+    deadline: Deadline | None = None,
+) -> t.Condition:
     """A condition on P(V) that implies P(event | do) > 0 (Cor. E.1).
 
     Either the event is seen with the treatments at their values, or its probability is identified
@@ -74,7 +76,7 @@ def possible(graph: Graph, event: tuple[t.Term, ...], do: tuple[t.Term, ...]) ->
     query = Query(*(tuple(t.Symbol(term.name) for term in part) for part in (event, do)))
     query = without_idle_treatments(graph, query)
     ways: list[t.Condition] = [t.Comparison(t.Prob(query.do + query.outcome), ">")]
-    short = short_formula(graph, query) if query.do else None
+    short = short_formula(graph, query, deadline) if query.do else None
     # An adjustment is positive only where the event has been seen with the treatments.
     if isinstance(short, Short) and not short.adjusted:
         extra = sorted(short.formula.free.difference(stated))

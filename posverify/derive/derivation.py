@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
+from posverify.deadline import Deadline
 from posverify.derive import rules
 from posverify.derive.auto import possible
 from posverify.derive.rules import Instance, names
@@ -138,12 +139,15 @@ class Checked(NamedTuple):
     fault: str | None
 
 
-def check_steps(graph: Graph, derivation: Derivation) -> Checked:
+def check_steps(graph: Graph, derivation: Derivation, deadline: Deadline | None = None) -> Checked:
     graph.require(derivation.query.variables, "the query")
+    deadline = deadline or Deadline()
     for number, step in enumerate(derivation.steps, 1):
+        deadline.check()
         graph.require(variables_of(step.replace, step.by), f"step {number}")
     line, done = Line(derivation.query), list[CheckedStep]()
     for number, step in enumerate(derivation.steps, 1):
+        deadline.check()
         try:
             if not line.apply(step):
                 held = listing(line.terms.values(), 6)
@@ -157,7 +161,7 @@ def check_steps(graph: Graph, derivation: Derivation) -> Checked:
 
 
 def conclude(
-    graph: Graph, query: Query, steps: Iterable[CheckedStep]
+    graph: Graph, query: Query, steps: Iterable[CheckedStep], deadline: Deadline
 ) -> tuple[t.Formula, t.Condition]:
     """The last line, and the steps' conditions carried down to P(V), with extra symbols free."""
     known: dict[Key, tuple[t.Formula, Operand]] = {}
@@ -179,11 +183,12 @@ def conclude(
         if not need.do:
             return t.Comparison(need, ">")
         if key_of(need) not in known:
-            return possible(graph, need.event, need.do)
+            return possible(graph, need.event, need.do, deadline)
         seen = t.Comparison(t.Prob(need.do + need.event), ">")
         return either([known[key_of(need)][1][">"], seen])
 
     for step, _, needs in reversed(list(steps)):
+        deadline.check()
         granted = t.Prob(step.replace.given, do=step.replace.do)
         guards = [carried(need) for need in needs if not _same(graph, need, granted)]
         formula, signs = resolve(step.by)

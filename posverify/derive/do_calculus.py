@@ -54,6 +54,7 @@ class _Writer:
         return prob
 
     def add(self, replace: t.Prob, by: t.Formula, rule: str) -> None:
+        self.plan.deadline.check()
         if isinstance(by, t.Prob) and key_of(by) == key_of(replace):
             return
         if self.line.apply(step := Step(replace, by, rule)):

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
+from posverify.deadline import Deadline
 from posverify.derive.adjustment import why_not_adjustment
 from posverify.derive.auto import Short, adjusted, possible, short_formula
-from posverify.derive.defined import where_defined
+from posverify.derive.identify_plus import constraint_of, where_defined
 from posverify.derive.plan import Hedge, Plan, unaffected_first
+from posverify.derive.q_decomposition import Cases, Decomposed, Decomposer, checked_order
 from posverify.derive.reduce import exchanges, without_values
-from posverify.derive.simplify import closed, with_primes
+from posverify.derive.simplify import finished as finished
+from posverify.derive.simplify import with_primes
 from posverify.errors import InputError, kind_of, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -21,7 +24,6 @@ from posverify.language.walk import substitute
 
 if TYPE_CHECKING:
     from posverify.derive.derivation import CheckedStep, Derivation
-    from posverify.derive.q_decomposition import Decomposed
 
 N = TypeVar("N", bound=t.Node)
 
@@ -52,22 +54,26 @@ class Solution:
 
 
 def solve(
-    graph: Graph, query: Query, method: str = "auto", order: Sequence[str] | None = None
+    graph: Graph,
+    query: Query,
+    method: str = "auto",
+    order: Sequence[str] | None = None,
+    deadline: Deadline | None = None,
 ) -> Solution | Hedge:
-    """Identify a query whose variables are in the graph. `order` is for Theorem 5.1."""
+    """Identify a query of the graph. `order` is for Theorem 5.1. It may raise `OutOfTime`."""
     if not isinstance(method, str) or method not in METHODS:
         raise InputError(
             f"there is no method {kind_of(method)}; the methods are {listing(METHODS)}"
         )
     if order is not None and method not in _ORDERED:
         raise InputError(f"an order applies only to the methods {listing(_ORDERED)}")
-    general = without_values(query)
+    general, deadline = without_values(query), deadline or Deadline()
     if method == "auto":
-        found = _auto(graph, general)
+        found = _auto(graph, general, deadline)
     elif method == "do-calculus":
-        found = _do_calculus(graph, general)
+        found = _do_calculus(graph, general, deadline)
     else:
-        found = _decompose(graph, general, method, order)
+        found = _decompose(graph, general, method, order, deadline)
     if isinstance(found, Hedge) or general is query:
         return found
     formula, condition = at_values(found.formula, query), at_values(found.condition, query)
@@ -79,39 +85,44 @@ def at_values(node: N, query: Query) -> N:
     return substitute(node, {t.Symbol(n): t.Fixed(n, value) for n, value in query.values.items()})
 
 
-def finished(condition: t.Condition, query: Query) -> t.Condition:
-    """Let the extra variables take whichever values work, and make the result readable."""
-    own = list(map(t.Symbol, query.variables))
-    return with_primes(closed(condition, own), own)
-
-
 def _primed(formula: t.Formula, query: Query) -> t.Formula:
     return with_primes(formula, map(t.Symbol, query.variables))
 
 
-def _auto(graph: Graph, query: Query) -> Solution | Hedge:
+def _auto(graph: Graph, query: Query, deadline: Deadline) -> Solution | Hedge:
     short, notes = marked_set(graph, query)
-    found = short or short_formula(graph, query)
+    found = short or short_formula(graph, query, deadline)
     if isinstance(found, Hedge):
         return found
-    formula, route, through, asked, tidied = found
+    formula, route, through, asked, shallow = found
     if asked and not query.given:
         condition: t.Condition = t.Comparison(t.Prob(asked.do), ">") if asked.do else t.TRUE
         if through and asked.do:
             condition = t.Adj(asked.do, map(t.Symbol, through))
         return Solution(formula, condition, route, through, notes)
     primed = _primed(formula, query)
-    defined = where_defined(primed, query.terms) if tidied and not query.given else None
-    if defined is None:
-        parts = [expand(formula, ">="), possible(graph, query.given, query.do)]
-        defined = finished(both(parts), query)
-    elif extra := formula.free.difference(query.terms):
-        # An `exists` cannot move past a `forall`, so there is nothing more to simplify.
-        stuck = type(defined) is t.Forall
-        defined = (
-            t.exists(sorted(extra & defined.free), defined) if stuck else finished(defined, query)
-        )
+    defined = _in_one_pass(primed, query, deadline) if shallow else None
+    defined = defined or _with_given(graph, query, expand(formula, ">="), deadline)
     return Solution(primed, defined, route, through, notes)
+
+
+def _in_one_pass(formula: t.Formula, query: Query, deadline: Deadline) -> t.Condition | None:
+    """The finished condition of a formula with no quotient, for a query with no condition."""
+    defined = None if query.given else where_defined(formula, query.terms)
+    if defined is None or not (extra := formula.free.difference(query.terms)):
+        return defined
+    # An `exists` cannot move past a `forall`, so there is nothing more to simplify.
+    if type(defined) is t.Forall:
+        return t.exists(sorted(extra & defined.free), defined)
+    return finished(defined, query, deadline)
+
+
+def _with_given(
+    graph: Graph, query: Query, defined: t.Condition, deadline: Deadline
+) -> t.Condition:
+    """The finished condition that the formula is defined, and the query too."""
+    meaningful = possible(graph, query.given, query.do, deadline)
+    return finished(both([defined, meaningful]), query, deadline)
 
 
 def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...]]:
@@ -131,61 +142,62 @@ def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...
     return None, (f"The set marked [adjusted] ({listing(marked)}) is not valid, since {fault}.",)
 
 
-def _do_calculus(graph: Graph, query: Query) -> Solution | Hedge:
+def _do_calculus(graph: Graph, query: Query, deadline: Deadline) -> Solution | Hedge:
     from posverify.derive.derivation import check_steps
     from posverify.derive.do_calculus import derivation_of
 
-    queries = exchanges(graph, query)
+    queries = exchanges(graph, query, deadline)
     last = queries[-1]
     position = unaffected_first(graph, last.treatments)
-    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position)
+    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position, deadline)
     if plan.hedge:
         return plan.hedge
     derivation = derivation_of(plan, queries)
-    steps, fault = check_steps(graph, derivation)
+    steps, fault = check_steps(graph, derivation, deadline)
     assert fault is None, fault
-    return derived(graph, derivation, steps)
+    return derived(graph, derivation, steps, deadline)
 
 
-def derived(graph: Graph, derivation: Derivation, steps: tuple[CheckedStep, ...]) -> Solution:
+def derived(
+    graph: Graph,
+    derivation: Derivation,
+    steps: tuple[CheckedStep, ...],
+    deadline: Deadline | None = None,
+) -> Solution:
     """What a derivation earns, once all its steps have been checked."""
     from posverify.derive.derivation import conclude
 
     query = derivation.query
-    formula, condition = (at_values(node, query) for node in conclude(graph, query, steps))
-    assert isinstance(formula, t.Formula) and isinstance(condition, t.Condition)
-    readable = _primed(formula, query), finished(condition, query)
-    return Solution(*readable, "do-calculus", derivation=derivation, steps=steps)
+    formula, condition = conclude(graph, query, steps, deadline or Deadline())
+    formula = _primed(at_values(formula, query), query)
+    condition = finished(at_values(condition, query), query, deadline)
+    return Solution(formula, condition, "do-calculus", derivation=derivation, steps=steps)
 
 
 def _decompose(
-    graph: Graph, query: Query, method: str, order: Sequence[str] | None
+    graph: Graph, query: Query, method: str, order: Sequence[str] | None, deadline: Deadline
 ) -> Solution | Hedge:
-    from posverify.derive.identify_plus import constraint_of
-    from posverify.derive.q_decomposition import Cases, Decomposer, checked_order
-
-    last = exchanges(graph, query)[-1]
+    last = exchanges(graph, query, deadline)[-1]
     outcomes = last.outcomes + last.covariates
     position = graph.position
     if order is not None:
         position = {node: index for index, node in enumerate(checked_order(graph, order))}
         if missing := [node for node in outcomes if node not in position]:
             raise InputError(f"the order leaves out {listing(missing)}")
-    plan = Plan(graph, last.treatments, outcomes, position)
+    plan = Plan(graph, last.treatments, outcomes, position, deadline)
     if plan.hedge:
         return plan.hedge
     decomposer = Decomposer(plan)
     effect = decomposer.effect(last.outcomes)
+    formula = _primed(effect.formula, query)
     if method == "identify+":
-        defined = constraint_of(effect)
-    elif method == "post-hoc":
-        defined = expand(effect.formula, ">=")
+        condition = _in_one_pass(formula, query, deadline) if plan.is_shallow else None
+        condition = condition or _with_given(graph, query, constraint_of(effect), deadline)
     else:
-        defined = Cases().of(effect)[">="]
-    condition = finished(both([defined, possible(graph, query.given, query.do)]), query)
+        defined = expand(effect.formula, ">=") if method == "post-hoc" else Cases().of(effect)[">="]
+        condition = _with_given(graph, query, defined, deadline)
     notes = (_ABRIDGED,) if decomposer.abridged else ()
     factors = tuple(decomposer.factors.values()) if method == "q-decomposition" else ()
-    formula = _primed(effect.formula, query)
     return Solution(formula, condition, "c-factors", notes=notes, factors=factors)
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 
@@ -55,8 +56,9 @@ class Plan:
         treatments: Iterable[str],
         outcomes: Iterable[str],
         position: Mapping[str, int],
+        deadline: Deadline | None = None,
     ) -> None:
-        self.graph, self.position = graph, position
+        self.graph, self.position, self.deadline = graph, position, deadline or Deadline()
         self.treatments, self.outcomes = tuple(treatments), tuple(outcomes)
         self._mentions = 0
         ancestors = graph.ancestors(self.outcomes)
@@ -101,6 +103,11 @@ class Plan:
     def sort(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(nodes, key=self.position.__getitem__))
 
+    @property
+    def is_shallow(self) -> bool:
+        """Whether sums nest so little that writing each afresh costs less than it saves."""
+        return max([stage.depth for stage in self.targets]) <= 8
+
     def stages(self) -> list[Stage]:
         """Every stage, each after its source."""
         found: dict[Stage, None] = {}
@@ -143,6 +150,7 @@ class Plan:
 
     def spend(self, mentions: int) -> None:
         """Count work that grows faster than the graph, and refuse once there is too much."""
+        self.deadline.check()
         self._mentions += mentions
         if self._mentions > MAX_MENTIONS:
             raise InputError(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from posverify.derive.plan import Plan, Stage
 from posverify.errors import InputError, listing
@@ -119,24 +120,42 @@ class Decomposer:
         self.plan = plan
         self._observed = tuple(map(t.Symbol, plan.ancestors))
         self._place = {node: index for index, node in enumerate(plan.ancestors, 1)}
-        stages = plan.stages()
-        top = (stage for stage in stages if not stage.source)
+        self._stages = plan.stages()
+        ends = (r for s in self._stages if not s.source for _, r in self._anchors(s))
         #: Whether P(V) is split by Markov blankets, since whole prefixes would be too long.
-        self.abridged = sum(r for s in top for _, r in self._anchors(s)) > MOST_PREDECESSORS
-        self.factors: dict[Stage, Decomposed] = {}
-        for stage in stages:
-            self.factors[stage] = self._decompose(stage)
+        self.abridged = len(self._place) ** 2 > MOST_PREDECESSORS and sum(ends) > MOST_PREDECESSORS
+        self._sources: dict[Stage, Decomposed] = {}
+        sources = {stage.source for stage in self._stages}
+        for stage in filter(sources.__contains__, self._stages):
+            self._sources[stage] = self._decompose(stage)
+
+    @cached_property
+    def factors(self) -> dict[Stage, Decomposed]:
+        return {stage: self._sources.get(stage) or self._decompose(stage) for stage in self._stages}
 
     def effect(self, outcomes: Sequence[str]) -> Quantity:
         """Eq. 9: the plan's joint effect, given those of its outcomes that are not listed (7.3)."""
         plan = self.plan
-        joint: Quantity = Joined([self.factors[stage] for stage in plan.targets])
+        joint: Quantity = Joined(list(map(self._decompose, self._telescoped())))
         kept = set(plan.outcomes)
-        if hidden := tuple(t.Symbol(node) for node in plan.relevant if node not in kept):
-            joint = Summed(joint, hidden)
+        if hidden := [self._observed[self._place[v] - 1] for v in plan.relevant if v not in kept]:
+            joint = Summed(joint, tuple(hidden))
         if len(outcomes) == len(kept):
             return joint
         return Ratio(joint, Summed(joint, tuple(map(t.Symbol, outcomes))))
+
+    def _telescoped(self) -> list[Stage]:
+        """The targets, with neighbours joined: Q_s / Q_r * Q_r / Q_l has the signs of Q_s / Q_l."""
+        joined: list[Stage] = []
+        end = None
+        for stage in self.plan.targets:
+            first, last = self._place[stage.nodes[0]], self._place[stage.nodes[-1]]
+            one_run = last - first < len(stage.nodes) and not (stage.source or self.abridged)
+            if one_run and first - 1 == end:
+                stage = Stage(joined.pop().nodes + stage.nodes, stage.within, None)
+            joined.append(stage)
+            end = last if one_run else None
+        return joined
 
     def _anchors(self, stage: Stage) -> tuple[Anchor, ...]:
         place = self._place
@@ -145,6 +164,7 @@ class Decomposer:
         return anchors_of(place[node] for node in stage.nodes)
 
     def _decompose(self, stage: Stage) -> Decomposed:
+        self.plan.deadline.check()
         anchors = self._anchors(stage)
         if self.abridged and not stage.source:
             runs = []
@@ -168,7 +188,7 @@ class Decomposer:
         self.plan.spend(len(stage.source.nodes))
         kept = set(stage.within[:count])
         over = tuple(t.Symbol(node) for node in stage.source.nodes if node not in kept)
-        return Summed(self.factors[stage.source], over)
+        return Summed(self._sources[stage.source], over)
 
 
 class Cases:

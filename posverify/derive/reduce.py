@@ -1,5 +1,6 @@
 """Rewriting a query, before any method works on it."""
 
+from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
 from posverify.graphs.separation import Cut, separated
 from posverify.language.query import Query
@@ -35,13 +36,14 @@ def acting_nodes(graph: Graph, query: Query) -> set[str]:
     return graph.ancestors(query.outcomes + query.covariates, uncut)
 
 
-def exchanges(graph: Graph, query: Query) -> list[Query]:
+def exchanges(graph: Graph, query: Query, deadline: Deadline | None = None) -> list[Query]:
     """The query, and then each that comes of moving one more condition into `do` by rule 2 (7.3).
 
     Wherever the query is defined, all of them are defined and equal.
     """
     found = [query]
     for term in query.given if query.do else ():
+        (deadline or Deadline()).check()
         last = found[-1]
         rest = tuple(other for other in last.given if other != term)
         treated = set(last.treatments)

@@ -25,7 +25,7 @@ class _Factor(NamedTuple):
     markov: bool = False
 
 
-def tidy_formula(plan: Plan, outcomes: Collection[str]) -> t.Formula:
+def reduced_formula(plan: Plan, outcomes: Collection[str]) -> t.Formula:
     """The plan's joint effect, given those of its outcomes that are not listed."""
     writer = _Writer(plan)
     factors = [factor for stage in plan.targets for factor in writer.c_factor(stage)]

@@ -7,7 +7,7 @@ from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.methods import Solution, at_values, finished, solve
 from posverify.derive.plan import Plan, unaffected_first
 from posverify.derive.reduce import without_idle_treatments, without_values
-from posverify.derive.short_formula import tidy_formula
+from posverify.derive.short_formula import reduced_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
@@ -48,4 +48,6 @@ def _by_c_factors(graph: Graph, query: Query, sign: Sign) -> Iterator[t.Conditio
     general = without_values(query)
     plan = Plan(graph, query.treatments, query.outcomes, unaffected_first(graph, query.treatments))
     if not plan.hedge and len(plan.relevant) <= _SMALL:
-        yield at_values(finished(expand(tidy_formula(plan, query.outcomes), sign), general), query)
+        yield at_values(
+            finished(expand(reduced_formula(plan, query.outcomes), sign), general), query
+        )

@@ -6,12 +6,12 @@ thresholds: the comparisons that the support alone does not settle.
 
 from posverify.errors import InputError
 from posverify.language import terms as t
-from posverify.language.signs import Sign, Signs, both, either
+from posverify.language.signs import Signs, both, either
 from posverify.language.walk import Steps, fresh, run
+from posverify.smt.simplifier import AGAINST_ZERO
 
 #: Solvers recurse on the stack of the machine, where too deep a term would crash the process.
 MAX_DEPTH = 2_000
-_AGAINST_ZERO: dict[str, Sign] = {">=": ">=", "=": "=", "<=": "=", ">": ">", "!=": ">"}
 
 
 def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
@@ -109,5 +109,5 @@ class _Normaliser:
         if node.number < 0:
             meaning = signs[">="] if operator in (">", ">=", "!=") else t.FALSE
         else:
-            meaning = t.FALSE if operator == "<" else signs[_AGAINST_ZERO[operator]]
+            meaning = t.FALSE if operator == "<" else signs[AGAINST_ZERO[operator]]
         return (yield from self.visit(meaning))

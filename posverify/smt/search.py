@@ -12,7 +12,7 @@ from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
-from posverify.smt import plans
+from posverify.smt import sizes as plans
 from posverify.smt.answers import ALL_DOMAINS as ALL_DOMAINS
 from posverify.smt.answers import Answer, Encoding, Proof, scope_of
 from posverify.smt.answers import Impossible as Impossible

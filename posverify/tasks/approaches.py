@@ -8,12 +8,13 @@ from typing import Any
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.derive.methods import APPROACHES, Solution, solve
 from posverify.derive.plan import Hedge
-from posverify.derive.simplify import representatives
 from posverify.graphs.convert import as_graph
 from posverify.language.query import Query, as_domains, as_query, complete_domains
 from posverify.language.terms import Condition
+from posverify.language.walk import run
 from posverify.smt.answers import Answer, RelationName, Witness
 from posverify.smt.implication import Relation, relate
+from posverify.smt.simplifier import Simplifier
 from posverify.tasks.result import Result, Status
 
 _OPPOSITES: dict[RelationName, RelationName] = {"stronger": "weaker", "weaker": "stronger"}
@@ -91,7 +92,10 @@ def approaches(
         if isinstance(found, Hedge):
             return Approaches(asked, {}, {}, found)
         solutions[name] = found
-    alike = representatives(found.condition for found in solutions.values())
+    # Conditions that simplify to the same parts in some order need no solver.
+    simplifier, firsts = Simplifier((), deadline), dict[object, Condition]()
+    conditions = (found.condition for found in solutions.values())
+    alike = [firsts.setdefault(run(simplifier.read(each, False)), each) for each in conditions]
     pairs = dict(zip(combinations(APPROACHES, 2), combinations(alike, 2), strict=True))
     related: dict[tuple[Condition, Condition], Relation] = {}
     for first, second in sorted(pairs.values(), key=lambda pair: pair[0] is not pair[1]):

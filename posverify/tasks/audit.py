@@ -12,7 +12,7 @@ from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.auto import possible
 from posverify.derive.methods import METHODS, Solution, at_values, finished, solve
 from posverify.derive.normal_form import Normaliser
-from posverify.derive.safety import Safety
+from posverify.derive.post_hoc import Safety
 from posverify.derive.simplify import simplify
 from posverify.errors import InputError, TooLarge, listing
 from posverify.graphs.convert import as_graph

@@ -137,4 +137,4 @@ def test_nested_napkins_are_right_and_do_not_double(method):
 def test_a_long_chain_needs_no_recursion(method, size):
     line = ["X", *(f"V{i}" for i in range(size)), "Y"]
     found = solve(Graph(pairwise(line), [("X", "Y")]), Query.parse("P(Y | do(X))"), method)
-    assert "P(V0 | X)" in str(found.formula)
+    assert " | X)" in str(found.formula) and "P(X) > 0" in str(found.condition)

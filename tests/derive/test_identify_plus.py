@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from posverify.derive.defined import where_defined
+from posverify.derive.identify_plus import where_defined
 from posverify.language import terms as t
 from posverify.language.evaluate import evaluate, holds, settings
 from posverify.language.parser import parse_formula
