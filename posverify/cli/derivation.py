@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from posverify.cli.common import GraphSource, finish, json_option, which_option
+from posverify.cli.common import GraphSource, finish, json_option, timeout_option, which_option
 from posverify.graphs.convert import as_graph
 
 
@@ -12,8 +12,11 @@ from posverify.graphs.convert import as_graph
 @click.argument("source", type=click.Path(path_type=Path))
 @click.option("--graph", type=GraphSource(), help="The graph, in place of one that the file names.")
 @which_option
+@timeout_option
 @json_option
-def command(source: Path, graph: str | Path | None, which: str | None, as_json: bool) -> None:
+def command(
+    source: Path, graph: str | Path | None, which: str | None, timeout: float, as_json: bool
+) -> None:
     """Check the derivation in the TOML file SOURCE, and print the condition that it needs.
 
     \b
@@ -23,4 +26,5 @@ def command(source: Path, graph: str | Path | None, which: str | None, as_json: 
     """
     from posverify.tasks.derivation import derivation
 
-    finish(derivation(source, None if graph is None else as_graph(graph, which)), as_json)
+    diagram = None if graph is None else as_graph(graph, which)
+    finish(derivation(source, diagram, timeout=timeout), as_json)

@@ -95,7 +95,7 @@ class _Writer:
             possible = [event.difference(symbols) for event in possible]
         elif type(node) not in (t.Prob, t.Product):
             raise _Unsuited
-        factors = node.factors if type(node) is t.Product else (node,)
+        factors = list(map(_summed_out, node.factors)) if type(node) is t.Product else [node]
         zeros, impossible, needs = self._factors(factors, possible)
         # Nothing asks when the whole formula is zero.
         zero = t.FALSE if is_whole else t.for_all(symbols, t.any_of(zeros))
@@ -114,7 +114,7 @@ class _Writer:
         if len(excuses) == len(kept) == 1 and impossible.get(excuses[0]) == frozenset(symbols):
             event, terms = kept[0]
             if not isinstance(terms, t.Condition) and event > frozenset(symbols):
-                rest = self._ordered([term for term in terms if term not in symbols])
+                rest = [term for term in terms if term not in symbols]
                 return zero, [(frozenset(rest), t.Adj(rest, symbols))]
         return zero, [(frozenset(), t.for_all(symbols, t.any_of([*excuses, self.all_of(kept)])))]
 
@@ -170,6 +170,15 @@ class _Writer:
         if self._first.isdisjoint(terms):
             return terms
         return sorted(terms, key=self._first.__contains__, reverse=True)
+
+
+def _summed_out(factor: t.Formula) -> t.Formula:
+    """`Sum[A](P(A, B | C))` as `P(B | C)`, which has the same signs."""
+    if type(factor) is t.Sum and type(body := factor.body) is t.Prob:
+        bound = set(factor.symbols)
+        if bound < set(body.event) and bound.isdisjoint(body.given):
+            return t.Prob([term for term in body.event if term not in bound], body.given, body.do)
+    return factor
 
 
 def _strongest(needs: list[_Need]) -> list[_Need]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.derivation import CheckedStep, Derivation, check_steps
 from posverify.derive.methods import derived
 from posverify.errors import InputError
@@ -30,14 +31,16 @@ class DerivationResult(Result):
     reason: str | None
     formula: Formula | None = None
     condition: Condition | None = None
+    #: Whether the time limit stopped the check. `reason` then says so, and `valid` is `None`.
+    timed_out: bool = False
 
     @property
-    def valid(self) -> bool:
-        return self.reason is None
+    def valid(self) -> bool | None:
+        return None if self.timed_out else self.reason is None
 
     @property
     def status(self) -> Status:
-        return Status.HOLDS if self.valid else Status.FAILS
+        return {True: Status.HOLDS, False: Status.FAILS, None: Status.UNKNOWN}[self.valid]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -50,13 +53,15 @@ class DerivationResult(Result):
         }
 
 
-def derivation(source: object, graph: object = None) -> DerivationResult:
+def derivation(
+    source: object, graph: object = None, *, timeout: float | None = DEFAULT_TIMEOUT
+) -> DerivationResult:
     """Check each step, and carry the steps' support conditions down to P(V).
 
     `source` is a `Derivation`, its dict, TOML text or the `Path` of a TOML file. `graph` is needed
     unless the source names one, and takes that one's place.
     """
-    place = "the derivation"
+    deadline, place = Deadline(timeout), "the derivation"
     if isinstance(source, os.PathLike):
         place, source = str(source), read_text(Path(source), MAX_BYTES)
     if isinstance(source, str):
@@ -70,8 +75,11 @@ def derivation(source: object, graph: object = None) -> DerivationResult:
     if graph is None:
         raise InputError(f"{place} names no graph, so give one")
     diagram = as_graph(graph)
-    checked, fault = check_steps(diagram, steps)
-    if fault:
-        return DerivationResult(steps.query, checked, fault)
-    found = derived(diagram, steps, checked)
+    try:
+        checked, fault = check_steps(diagram, steps, deadline)
+        if fault:
+            return DerivationResult(steps.query, checked, fault)
+        found = derived(diagram, steps, checked, deadline)
+    except OutOfTime as error:
+        return DerivationResult(steps.query, (), str(error), timed_out=True)
     return DerivationResult(steps.query, checked, None, found.formula, found.condition)
