@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from posverify.decide.violations import spelled, tidy
 from posverify.language.printing import quote_name
+from posverify.models.table import Array
 
 LEVEL = 0.95
 
@@ -15,6 +16,17 @@ Bounds = tuple[float, float]
 Finding = Literal["holds", "sparse", "rare", "declared"]
 #: For each column, `{"from": 40, "below": 70}`, where either may be absent, or `{"in": [...]}`.
 Where = Mapping[str, Mapping[str, Any]]
+
+
+class Slope(NamedTuple):
+    """How an end of some bounds moves with one conditional distribution, to first order."""
+
+    variable: str
+    given: tuple[str, ...]
+    #: A row for each setting of `given`, holding positions in the table's domains.
+    codes: Array
+    #: For each of those settings and each value v, the derivative by P(variable=v | given).
+    slopes: Array
 
 
 def _finite(number: float | None) -> float | None:
