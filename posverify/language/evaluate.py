@@ -9,6 +9,7 @@ from math import prod
 from typing import Any, NamedTuple, Protocol
 
 from posverify.deadline import Deadline
+from posverify.elimination import Lookup, join, picker
 from posverify.errors import InputError, kind_of, require_mapping
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
@@ -22,7 +23,6 @@ Cell = tuple[str, ...]
 Values = Mapping[str, str] | Mapping[t.Symbol, str] | Mapping[str | t.Symbol, str]
 #: The value of each symbol, and of each term with a stated value.
 _Scope = dict[Any, str]
-_States = dict[Cell, Value]
 
 COMPARE = {
     "=": operator.eq,
@@ -35,10 +35,23 @@ COMPARE = {
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
+class _Undefined:
+    """Spoils each sum and product that it enters. Zeros are dropped before they can meet it."""
+
+    def __add__(self, other: object) -> "_Undefined":
+        return self
+
+    __radd__ = __mul__ = __rmul__ = __add__
+
+
+_UNDEFINED = _Undefined()
+
+
 class _Stage(NamedTuple):
-    """One factor of a sum, the symbols that it opens, and those still needed after it."""
+    """One factor of a sum: the open symbols that it reads, those it opens, and those left open."""
 
     factor: t.Formula
+    given: tuple[t.Symbol, ...]
     new: tuple[t.Symbol, ...]
     kept: tuple[t.Symbol, ...]
     #: The factor again, if it is a probability that can list its own positive cells.
@@ -178,38 +191,28 @@ class Evaluator:
     def _sum(self, node: t.Sum, scope: _Scope) -> Steps[Value]:
         """Take in one factor at a time, dropping zeros and summing out symbols when done."""
         domains = self.source.domains
-        states: _States = {(): _ONE}
+        states: Mapping[Cell, Any] = {(): _ONE}
         live: tuple[t.Symbol, ...] = ()
         inner = dict(scope)
         plan = self._plan(node)
-        for number, (factor, new, kept, listed) in enumerate(plan, 1):
-            following: _States = {}
-            key_of = _getter(kept)
-            for state, weight in states.items():
+        for stage in plan:
+            factor, given, new, kept, listed = stage
+            entries: dict[Cell, list[tuple[Cell, Any]]] = {}
+            for setting in dict.fromkeys(map(picker(live, given), states)):
                 self.deadline.check()
-                inner.update(zip(live, state, strict=True))
-                cells: list[tuple[Cell, Value]] = []
-                if listed:
-                    cells = self._cells(listed, new, inner)
-                else:
-                    for cell in product(*(domains[symbol.name] for symbol in new)):
-                        inner.update(zip(new, cell, strict=True))
-                        cells.append((cell, (yield self._visit(factor, inner))))
-                for cell, value in cells:
-                    if value == 0 or weight == 0:
-                        continue
+                inner.update(zip(given, setting, strict=True))
+                cells = self._cells(listed, new, inner) if listed else []
+                for cell in () if listed else product(*(domains[s.name] for s in new)):
                     inner.update(zip(new, cell, strict=True))
-                    before = following.get(key := key_of(inner), _ZERO)
-                    if before is not None and value is not None and weight is not None:
-                        following[key] = before + weight * value if before else weight * value
-                    elif number == len(plan):
-                        return None
-                    else:
-                        following[key] = None
-            states, live = following, kept
+                    cells.append((cell, (yield self._visit(factor, inner))))
+                if stage is plan[-1] and any(value is None for _, value in cells):
+                    return None
+                entries[setting] = [(c, v or _UNDEFINED) for c, v in cells if v or v is None]
+            states = join((live, states), Lookup(given, new, entries.get), kept, self.deadline)
+            live = kept
         total = states.get((), _ZERO)
         unused = prod(len(domains[s.name]) for s in node.symbols if s not in node.body.free)
-        return None if total is None else total * unused
+        return None if total is _UNDEFINED else total * unused
 
     def _plan(self, node: t.Sum) -> list[_Stage]:
         """Order a sum's factors. Those that list their own cells go first."""
@@ -224,13 +227,13 @@ class Evaluator:
                 self.deadline.check()
                 factor = min(left, key=lambda f: _cost(f, unopened & f.free, live))
                 left.remove(factor)
-                new = tuple(sorted(unopened & factor.free))
+                given, new = (tuple(sorted(part & factor.free)) for part in (live, unopened))
                 unopened -= factor.free
                 live = {s for s in live.union(new) if any(s in other.free for other in left)}
                 listed = (
                     factor if isinstance(factor, t.Prob) and _lists_its_cells(factor, new) else None
                 )
-                plan.append(_Stage(factor, new, tuple(sorted(live)), listed))
+                plan.append(_Stage(factor, given, new, tuple(sorted(live)), listed))
         return self._plans[node]
 
     def _cells(

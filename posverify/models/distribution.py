@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
+from posverify.elimination import summed_to
 from posverify.errors import InputError
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.query import Domains, as_domains, require_value
@@ -18,12 +19,7 @@ class Distribution:
     cells: Mapping[tuple[str, ...], Fraction]
 
     def marginal(self, variables: tuple[str, ...]) -> dict[tuple[str, ...], Fraction]:
-        places = [list(self.domains).index(name) for name in variables]
-        summed: dict[tuple[str, ...], Fraction] = {}
-        for cell, p in self.cells.items():
-            key = tuple([cell[place] for place in places])
-            summed[key] = summed[key] + p if key in summed else p
-        return summed
+        return summed_to((tuple(self.domains), self.cells), variables)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,14 +1,23 @@
 """Exact marginals of a model, in whole numbers, without building its joint table."""
 
-import heapq
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
-from operator import itemgetter
+from operator import getitem
 from typing import Any
 
 from posverify.deadline import Deadline
-from posverify.errors import TooLarge
+from posverify.elimination import (
+    Cell,
+    Lookup,
+    Scope,
+    Sparse,
+    eliminate,
+    join,
+    picker,
+    require_cells,
+    summed_to,
+)
 from posverify.models.mechanism import Mechanism, Row, Setting
 
 MAX_CELLS = 3_000_000
@@ -18,7 +27,6 @@ _SPARSE = 20_000
 Values = Mapping[str, Sequence[str | int]]
 Weights = dict[Setting, int]
 _Entries = tuple[tuple[str | int, int], ...]
-_Factor = tuple[tuple[str, ...], Weights]
 
 
 def weigh(
@@ -36,8 +44,8 @@ def weigh(
     for name, mechanism in mechanisms.items():
         if not mechanism.inputs and name not in evidence:
             allowed[name] = [v for v, p in zip(values[name], mechanism.row(()), strict=True) if p]
-    kernels = {
-        name: _Kernel(mechanism, values[name], allowed[name])
+    scaled = {
+        name: _Scaled(mechanism, values[name], allowed[name])
         for name, mechanism in mechanisms.items()
     }
     sparse = any(
@@ -47,12 +55,12 @@ def weigh(
         for name, mechanism in mechanisms.items()
     )
     weights = (
-        _sweep(kernels, keep, deadline) if sparse else _eliminate(kernels, allowed, keep, deadline)
+        _sweep(scaled, keep, deadline) if sparse else _eliminate(scaled, allowed, keep, deadline)
     )
-    return weights, prod(kernel.scale for kernel in kernels.values())
+    return weights, prod(own.scale for own in scaled.values())
 
 
-class _Kernel:
+class _Scaled:
     """A mechanism scaled to whole numbers, with only its positive, allowed entries."""
 
     def __init__(
@@ -74,129 +82,78 @@ class _Kernel:
 
 
 def _eliminate(
-    kernels: Mapping[str, _Kernel], allowed: Values, keep: tuple[str, ...], deadline: Deadline
+    scaled: Mapping[str, _Scaled], allowed: Values, keep: tuple[str, ...], deadline: Deadline
 ) -> Weights:
-    """Variable elimination, cheapest variable first."""
-    factors: dict[int, _Factor] = {}
-    holding: dict[str, set[int]] = {name: set() for name in kernels}
-
-    def put(number: int, factor: _Factor) -> None:
-        factors[number] = factor
-        for name in factor[0]:
-            holding[name].add(number)
-
-    def around(name: str) -> set[str]:
-        return {other for number in holding[name] for other in factors[number][0]} - {name}
-
-    def cost(name: str) -> int:
-        return prod(len(allowed[other]) for other in around(name))
-
-    for number, (name, kernel) in enumerate(kernels.items()):
-        # A variable with one allowed value needs no place in any table.
-        axes = (*kernel.inputs, name)
-        varying = tuple(axis for axis in axes if len(allowed[axis]) > 1 or axis in keep)
+    """Write each mechanism out as a factor. A variable with one allowed value needs no place."""
+    factors: list[Sparse] = []
+    for name, own in scaled.items():
+        deadline.check()
+        axes = (*own.inputs, name)
+        varying = tuple([axis for axis in axes if len(allowed[axis]) > 1 or axis in keep])
         cell_of = picker(axes, varying)
         table = {
             cell_of((*setting, value)): weight
-            for setting in product(*(allowed[other] for other in kernel.inputs))
-            for value, weight in kernel.entries(kernel.mechanism.row(setting))
+            for setting in product(*(allowed[other] for other in own.inputs))
+            for value, weight in own.entries(own.mechanism.row(setting))
         }
-        put(number, (varying, table))
-    costs = {name: cost(name) for name in kernels if holding[name] and name not in keep}
-    queue = sorted((size, name) for name, size in costs.items())
-    while queue:
-        size, name = heapq.heappop(queue)
-        if costs.get(name) != size:
-            continue
-        del costs[name]
-        scope, numbers = tuple(sorted(around(name))), sorted(holding[name])
-        merged = _multiply([factors.pop(number) for number in numbers], scope, deadline)
-        for other in scope:
-            holding[other].difference_update(numbers)
-        put(numbers[-1], (scope, merged))
-        for other in scope:
-            if other in costs:
-                costs[other] = cost(other)
-                heapq.heappush(queue, (costs[other], other))
-    return _multiply([factors[number] for number in sorted(factors)], keep, deadline)
+        factors.append((varying, table))
+
+    def merge(parts: list[Sparse], scope: Scope) -> Any:
+        if len(parts) == 1:
+            return summed_to(parts[0], scope)
+        first, other = parts[0], Lookup.of(parts[1], parts[0][0])
+        if len(first[1]) * len(parts[1][1]) > MAX_CELLS:
+            require_cells(other.matches(first), MAX_CELLS)
+        return join(first, other, scope, deadline)
+
+    sizes = {name: max(1, len(values)) for name, values in allowed.items()}
+    return dict(eliminate(factors or [((), {(): 1})], keep, sizes, merge, deadline))
 
 
-def _multiply(factors: Iterable[_Factor], keep: tuple[str, ...], deadline: Deadline) -> Weights:
-    scope: tuple[str, ...] = ()
-    table: Weights = {(): 1}
-    for names, other in factors:
-        shared = [name for name in names if name in scope]
-        new = tuple(name for name in names if name not in scope)
-        key_of, rest_of, link = picker(names, shared), picker(names, new), picker(scope, shared)
-        index: dict[Setting, list[tuple[Setting, int]]] = {}
-        for cell, weight in other.items():
-            index.setdefault(key_of(cell), []).append((rest_of(cell), weight))
-        if len(table) * len(other) > MAX_CELLS:
-            _check_size(sum(len(index.get(link(cell), ())) for cell in table))
-        deadline.check()
-        table = {
-            cell + rest: weight * more
-            for cell, weight in table.items()
-            for rest, more in index.get(link(cell), ())
-        }
-        scope += new
-    kept = picker(scope, keep)
-    summed: Weights = {}
-    for cell, weight in table.items():
-        key = kept(cell)
-        summed[key] = summed.get(key, 0) + weight
-    return summed
-
-
-def picker(scope: Sequence[str], names: Sequence[str]) -> Callable[[Setting], Setting]:
-    places = [scope.index(name) for name in names]
-    if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
-
-
-def _sweep(kernels: Mapping[str, _Kernel], keep: tuple[str, ...], deadline: Deadline) -> Weights:
+def _sweep(scaled: Mapping[str, _Scaled], keep: tuple[str, ...], deadline: Deadline) -> Weights:
     """Draw the variables in order, merging histories that no later mechanism can tell apart.
 
     Each mechanism follows its inputs down a tree of its listed rows, and falls to node 0 once
     `otherwise` must apply. So a mechanism of 30 inputs costs its rows, not its 2**30 settings.
+    The place of X in its tree is a variable of the factor, named `(X,)`.
     """
-    place = {name: index for index, name in enumerate(kernels)}
-    trees = {name: _Tree.of(kernel.mechanism, place, deadline) for name, kernel in kernels.items()}
-    readers: dict[str, list[str]] = {name: [] for name in kernels}
-    for name, kernel in kernels.items():
-        for other in kernel.inputs:
+    place = {name: index for index, name in enumerate(scaled)}
+    trees = {name: _Tree.of(own.mechanism, place, deadline) for name, own in scaled.items()}
+    readers: dict[str, list[str]] = {name: [] for name in scaled}
+    for name, own in scaled.items():
+        for other in own.inputs:
             readers[other].append(name)
-    waiting: list[str] = []
-    states: dict[tuple[Setting, tuple[int, ...]], int] = {((), ()): 1}
-    for name, tree in trees.items():
-        opened = [other for other in (name, *readers[name]) if other not in waiting]
-        start = tuple(trees[other].root for other in opened)
-        waiting += opened
-        own = waiting.index(name)
-        moves = [(waiting.index(other), trees[other].step) for other in readers[name]]
-        following: dict[tuple[Setting, tuple[int, ...]], int] = {}
-        for (kept, nodes), weight in states.items():
-            deadline.check()
-            nodes += start
-            for value, chance in kernels[name].entries(tree.rows[nodes[own]]):
-                moved = list(nodes)
-                for slot, step in moves:
-                    moved[slot] = step[moved[slot]].get(value, 0)
-                del moved[own]
-                key = ((*kept, value) if name in keep else kept, tuple(moved))
-                following[key] = following.get(key, 0) + weight * chance
-            _check_size(len(following) * (1 + len(waiting) // 8))
-        states = following
-        del waiting[own]
-    arrange = picker([name for name in kernels if name in keep], keep)
-    return {arrange(kept): weight for (kept, _), weight in states.items()}
+
+    def draw(name: str, scope: Scope) -> Lookup:
+        """One variable's value, and where it takes each mechanism that reads it."""
+        places = tuple(zip((name, *readers[name]), strict=True))
+        given = tuple([place for place in places if place in scope])
+        fresh = tuple([place for place in places if place not in given])
+        roots = tuple([trees[other].root for (other,) in fresh])
+        arrange, steps = picker(given + fresh, places), [trees[n].step for n in readers[name]]
+        leaves = {node: scaled[name].entries(row) for node, row in trees[name].rows.items()}
+
+        def entries(nodes: Cell) -> list[tuple[Cell, int]]:
+            leaf, *others = arrange(nodes + roots)
+            ways = list(map(getitem, steps, others))
+            return [((value, *[way.get(value, 0) for way in ways]), p) for value, p in leaves[leaf]]
+
+        return Lookup(given, (name, *places[1:]), entries)
+
+    scope: Scope = ()
+    table: Weights = {(): 1}
+    for name in scaled:
+        step = draw(name, scope)
+        after = (*(part for part in scope if part not in step.given), *step.new[name not in keep :])
+        table = join((scope, table), step, after, deadline, MAX_CELLS // (1 + len(after) // 16))
+        scope = after
+    return summed_to((scope, table), keep)
 
 
 class _Tree:
     """A mechanism's listed rows, read one input at a time. Equal subtrees are one node."""
 
-    def __init__(self, mechanism: Mechanism, inputs: Sequence[str], deadline: Deadline) -> None:
+    def __init__(self, mechanism: Mechanism, inputs: tuple[str, ...], deadline: Deadline) -> None:
         self.step: list[dict[str | int, int]] = [{}]
         numbers: dict[Any, int] = {mechanism.otherwise: 0}
 
@@ -226,8 +183,3 @@ class _Tree:
             mechanism.trees[inputs] = cls(mechanism, inputs, deadline)
         tree: _Tree = mechanism.trees[inputs]
         return tree
-
-
-def _check_size(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise TooLarge(f"exact inference needs a table past the limit of {MAX_CELLS:,} cells")

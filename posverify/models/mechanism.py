@@ -49,6 +49,16 @@ class Mechanism:
         """A common denominator of all the rows."""
         return lcm(*{p.denominator for row in self.distinct_rows for p in row})
 
+    @cached_property
+    def improper_row(self) -> Row | None:
+        """A row that is no distribution, if there is one."""
+        for row in self.distinct_rows:
+            scale = lcm(*[p.denominator for p in row])
+            parts = [p.numerator * (scale // p.denominator) for p in row]
+            if sum(parts) != scale or min(parts) < 0:
+                return row
+        return None
+
     def row(self, setting: Setting) -> Row:
         found = self.rows.get(setting, self.otherwise)
         assert found is not None, "a model checks that its mechanisms cover every setting"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, product
-from math import inf, lcm, prod
+from math import inf, prod
 from typing import Any
 
 from posverify.deadline import Deadline
@@ -61,7 +61,7 @@ class Model:
         if odd := sorted(self.mechanisms.keys() ^ self.domains.keys()):
             raise InputError(f"{odd[0]} needs both a domain and a mechanism")
         for name, row in self.latents.items():
-            _validate_row(row, len(row), f"the latent {name}")
+            _validate_rows(Mechanism(otherwise=row), len(row), f"the latent {name}")
         allowed = {name: set(values) for name, values in self.values.items()}
         for name, mechanism in self.mechanisms.items():
             place, inputs, rows = f"the mechanism of {name}", mechanism.inputs, mechanism.rows
@@ -76,8 +76,7 @@ class Model:
                     raise InputError(
                         f"{place} has {other}={min(map(repr, strange))}, no value of {other}"
                     )
-            for row in mechanism.distinct_rows:
-                _validate_row(row, len(self.domains[name]), place)
+            _validate_rows(mechanism, len(self.domains[name]), place)
             if mechanism.otherwise is None and len(rows) < prod(len(allowed[i]) for i in inputs):
                 raise InputError(f'{place} leaves out some settings and has no "otherwise"')
 
@@ -347,10 +346,8 @@ class Model:
         return f"Model.from_dict({self.to_dict()!r}, domains={self.domains!r})"
 
 
-def _validate_row(row: Row, size: int, place: str) -> None:
-    if len(row) != size:
-        raise InputError(f"{place} has a row of {len(row)} probabilities, for {size} values")
-    scale = lcm(*[p.denominator for p in row])
-    parts = [p.numerator * (scale // p.denominator) for p in row]
-    if sum(parts) != scale or min(parts) < 0:
+def _validate_rows(mechanism: Mechanism, size: int, place: str) -> None:
+    if wrong := set(map(len, mechanism.distinct_rows)) - {size}:
+        raise InputError(f"{place} has a row of {min(wrong)} probabilities, for {size} values")
+    if (row := mechanism.improper_row) is not None:
         raise InputError(f"{place} has [{listing(map(ratio_text, row))}], which is no distribution")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from math import prod
 
+from posverify.elimination import picker
 from posverify.language.evaluate import Cell, Marginals
-from posverify.models.inference import picker
 from posverify.models.mechanism import Mechanism, Setting, uniform
 from posverify.models.model import Model
 
@@ -66,7 +66,7 @@ def rules_out(model: Model, variables: Sequence[str], cells: Iterable[Cell]) -> 
     for own, name in enumerate(variables):
         mechanism = model.mechanisms[name]
         if not mechanism.is_positive and set(variables).issuperset(mechanism.inputs):
-            setting_of = picker(variables, mechanism.inputs)
+            setting_of = picker(tuple(variables), mechanism.inputs)
             index: dict[object, int] = {value: n for n, value in enumerate(model.domains[name])}
             left = [c for c in left if mechanism.row(setting_of(c))[index[c[own]]]]
     return not (left and model.can_reach(tuple(variables), dict.fromkeys(left, True)))

@@ -1,14 +1,14 @@
-"""Variable elimination on dense arrays of whole numbers, Booleans or polynomials."""
+"""Factors as dense arrays of whole numbers, Booleans or polynomials."""
 
-import heapq
 from collections.abc import Sequence
-from math import prod
+from functools import partial
+from math import inf, prod
 from typing import Any
 
 import numpy as np
 
 from posverify.deadline import Deadline
-from posverify.errors import TooLarge
+from posverify.elimination import eliminate, require_cells
 from posverify.models.table import Array
 
 MAX_CELLS = 20_000_000
@@ -31,36 +31,7 @@ def contract(factors: Sequence[Factor], keep: Sequence[str], deadline: Deadline)
     if len(sizes) <= _MOST_AXES and prod(sizes.values()) <= _SMALL:
         deadline.check()
         return _merge(factors, keep, sizes)
-    pool = dict(enumerate(factors))
-    joined: dict[str, set[str]] = {name: set() for name in sizes}
-    holding: dict[str, set[int]] = {name: set() for name in sizes}
-    for number, (names, _) in pool.items():
-        for name in names:
-            joined[name].update(names)
-            holding[name].add(number)
-
-    def cost(name: str) -> int:
-        return prod([sizes[other] for other in joined[name]])
-
-    costs = {name: cost(name) for name in sizes if name not in keep}
-    queue = sorted((size, name) for name, size in costs.items())
-    while queue:
-        size, name = heapq.heappop(queue)
-        if costs.get(name) != size:
-            continue
-        deadline.check()
-        del costs[name]
-        scope, numbers = tuple(sorted(joined[name] - {name})), sorted(holding[name])
-        pool[numbers[0]] = scope, _merge([pool.pop(number) for number in numbers], scope, sizes)
-        for other in scope:
-            holding[other].difference_update(numbers)
-            holding[other].add(numbers[0])
-            joined[other].update(scope)
-            joined[other].discard(name)
-            if other in costs:
-                costs[other] = cost(other)
-                heapq.heappush(queue, (costs[other], other))
-    return _merge(list(pool.values()), keep, sizes)
+    return eliminate(factors, tuple(keep), sizes, partial(_merge, sizes=sizes), deadline)
 
 
 def _merge(factors: Sequence[Factor], keep: Sequence[str], sizes: dict[str, int]) -> Array:
@@ -69,8 +40,7 @@ def _merge(factors: Sequence[Factor], keep: Sequence[str], sizes: dict[str, int]
     labels = {name: n for n, name in enumerate(dict.fromkeys(n for f in factors for n in f[0]))}
     cells = prod([sizes[name] for name in labels])
     kinds = {table.dtype.kind for _, table in factors}
-    if cells > MAX_CELLS or len(labels) > _MOST_AXES:
-        raise TooLarge(f"elimination needs a table past the limit of {MAX_CELLS:,} cells")
+    require_cells(cells if len(labels) <= _MOST_AXES else inf, MAX_CELLS)
     if kinds == {"i"} and cells * prod([int(table.max()) or 1 for _, table in factors]) >= 2**63:
         kinds = {"O"}
     if "O" not in kinds and len(factors) <= _MOST_AXES:

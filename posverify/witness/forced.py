@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from posverify.deadline import Deadline
+from posverify.elimination import Lookup, join
 from posverify.graphs.graph import Graph
 from posverify.models.strata import Gap
-from posverify.models.table import Array, Table, group
+from posverify.models.table import Table
 
 #: How many partial cells are carried along. Dropping some can miss a cell, but never invent one.
 _BEAM = 100_000
@@ -23,41 +22,17 @@ def forced_cell(
     """
     for gap in gaps:
         scopes = [graph.with_parents(part) for part in graph.districts(graph.ancestors(gap.scope))]
-        ending = [table.domains[name].index(value) for name, value in gap.missing]
-        codes = np.hstack([gap.strata.codes, np.tile(np.array(ending, int), (len(gap), 1))])
-        cells = Table(
-            {name: table.domains[name] for name in gap.scope}, codes, np.ones(len(gap), int)
-        )
-        while scopes and len(cells.codes):
-            deadline.check()
-            scope = min(scopes, key=lambda s: _looseness(s, cells))
+        names, cells = gap.scope, dict.fromkeys(gap.cells, 1)
+        while scopes and cells:
+            # The scope with the smallest share still open prunes the most.
+            scope = min(scopes, key=lambda s: sum(name not in names for name in s) / len(s))
             scopes.remove(scope)
+            seen = Lookup.of((scope, table.marginal(scope)), names)
+            if seen.new:
+                cells = dict.fromkeys(list(cells)[:: 1 + seen.matches((names, cells)) // _BEAM], 1)
             needed = set(gap.scope).union(*scopes)
-            cells = _join(cells, table.select(scope))
-            cells = cells.select([name for name in cells.domains if name in needed])
-        if len(cells.codes):
-            return cells.select(gap.scope).row(0)
+            kept = tuple(name for name in names + seen.new if name in needed)
+            names, cells = kept, join((names, cells), seen, kept, deadline)
+        if cells:
+            return dict(zip(gap.scope, next(iter(cells)), strict=False))
     return None
-
-
-def _looseness(scope: Sequence[str], cells: Table) -> float:
-    """The share of a scope that is still open. Tight ones go first, since they prune the most."""
-    return sum(name not in cells.domains for name in scope) / len(scope)
-
-
-def _join(left: Table, right: Table) -> Table:
-    shared = [name for name in right.domains if name in left.domains]
-    new = [name for name in right.domains if name not in left.domains]
-    both = np.vstack([left.columns(shared), right.columns(shared)])
-    places, numbers = group(both, [len(right.domains[name]) for name in shared])
-    ours, theirs = numbers[: len(left.codes)], numbers[len(left.codes) :]
-    counts = np.bincount(theirs, minlength=len(places))
-    ends = np.cumsum(counts[ours])
-    picked: Array = np.arange(0, ends[-1], 1 + ends[-1] // _BEAM)
-    rows = np.searchsorted(ends, picked, side="right")
-    partners = np.argsort(theirs, kind="stable")[
-        np.cumsum(counts)[ours[rows]] - (ends[rows] - picked)
-    ]
-    codes = np.hstack([left.codes[rows], right.columns(new)[partners]])
-    domains = {**left.domains, **{name: right.domains[name] for name in new}}
-    return Table(domains, codes, np.ones(len(codes), int))

@@ -13,9 +13,9 @@ import numpy as np
 
 from posverify.deadline import Deadline
 from posverify.derive.reduce import acting_nodes
+from posverify.elimination import picker
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, values_of
-from posverify.models.inference import picker
 from posverify.models.mechanism import Mechanism, Row, Setting, certain, latent_names, uniform
 from posverify.models.model import Model
 from posverify.models.network import Network
