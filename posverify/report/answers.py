@@ -2,17 +2,46 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import floor, inf, log10
 
 from posverify.decide.effect import Effect
+from posverify.decide.sampled import Estimate
 from posverify.decide.violations import percent, spelled
 from posverify.estimate.quantities import Quantity
 from posverify.language.printing import quote_name
+from posverify.report.blocks import Block, Grid
 from posverify.tasks.check_inputs import OTHER
 from posverify.tasks.check_result import Check
 
 Answer = Effect | Quantity
 MOST_ROWS = 40
+MODELLED = "modelled"
 _NEGATIVE = {"0", "no", "n", "false", "absent", "negative"}
+_POPULATIONS = {"treated": "in the treated", "overlap": "with overlap", "compliers": "in compliers"}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    #: The verdict, or `MODELLED`.
+    basis: str
+    numbers: Answer | Estimate
+
+    def value(self, most_decimals: int = 6) -> str:
+        """A modelled number has only the digits that its interval supports."""
+        rough = self.basis == MODELLED or most_decimals < 6
+        decimals = min(most_decimals, _decimals(self.numbers, 2 if rough else 6))
+        if self.numbers.estimate is not None:
+            return _number(self.numbers.estimate, decimals)
+        low, high = (_number(end, decimals) for end in self.numbers.bounds)
+        return "" if self.basis in ("undefined", "needs a model") else f"bounds [{low}, {high}]"
+
+    def interval(self) -> str:
+        """A star marks an interval with resamples that lost positivity."""
+        if not (found := self.numbers.interval) or self.basis == "needs a model":
+            return ""
+        low, high = (_number(end, _decimals(self.numbers, 2)) for end in (found.low, found.high))
+        return f"{low} to {high}" + "*" * bool(found.lost)
 
 
 @dataclass(frozen=True)
@@ -20,9 +49,25 @@ class Answers:
     """Rows that answer one kind of question, and so share a scale."""
 
     title: str
-    rows: Sequence[tuple[str, Answer]]
-    #: How many more rows there are.
+    rows: Sequence[Row]
+    #: How many more answers there are.
     left_out: int
+
+    @property
+    def interval_title(self) -> str | None:
+        intervals = (row.numbers.interval for row in self.rows if row.interval())
+        kinds = (f"{i.level:.0%} {'bootstrap ' * bool(i.resamples)}" for i in intervals if i)
+        return next((kind + "interval" for kind in kinds), None)
+
+    @property
+    def footnotes(self) -> list[str]:
+        notes = [f"… and {self.left_out:,} more, which --json lists."] * bool(self.left_out)
+        if lost := [i for row in self.rows if (i := row.numbers.interval) and i.lost]:
+            notes.append(
+                f"* Up to {max(i.lost for i in lost):,} of {lost[0].resamples:,} resamples lost "
+                "positivity. Each counts with its bounds, which widens the interval."
+            )
+        return notes
 
 
 def effect_tables(result: Check) -> list[Answers]:
@@ -31,44 +76,53 @@ def effect_tables(result: Check) -> list[Answers]:
     return [_table("", answers) for answers in (effects, means) if answers]
 
 
-def contrast_table(result: Check) -> Answers | None:
-    contrasts = _contrasts(result)
-    return _table("difference in ", contrasts) if contrasts else None
+def contrast_tables(result: Check) -> list[Answers]:
+    return [_table("difference in ", contrasts) for contrasts in [_contrasts(result)] if contrasts]
 
 
-def population_table(result: Check) -> Answers | None:
-    """The contrasts among the treated and where there is overlap, unless that is everyone."""
-    parts = [
-        part
-        for contrast in _contrasts(result)
-        for part in (contrast.treated, contrast.overlap)
-        if part and part.share != 1
-    ]
-    return _table("difference in ", parts) if parts else None
+def population_tables(result: Check) -> list[Answers]:
+    """The contrasts in parts of the population, unless a part is everyone."""
+    parts = (getattr(c, name, None) for c in _contrasts(result) for name in _POPULATIONS)
+    found = [part for part in parts if part and part.share != 1]
+    return [_table("difference in ", found)] if found else []
+
+
+def ratio_blocks(result: Check) -> list[Block]:
+    """The ratios that have an estimate. Bounds on a ratio are in the JSON."""
+    contrasts, rows = _contrasts(result), []
+    one_outcome = all(contrast.outcome == contrasts[0].outcome for contrast in contrasts)
+    for contrast in contrasts[:MOST_ROWS]:
+        own = contrast if contrast.verdict == "identified" else contrast.modelled
+        ratios = [Row("", MODELLED, r) for r in (own.ratio, own.odds_ratio) if r] if own else []
+        if len(ratios) == 2 and all(row.numbers.estimate is not None for row in ratios):
+            name = _label(contrast, one_outcome) + f", {MODELLED}" * (own is not contrast)
+            rows.append(
+                [name, *(f"{r.value()} ({r.interval()})".replace(" ()", "") for r in ratios)]
+            )
+    return [Grid(["ratio", "of risks", "of odds"], rows, folds=True)] if rows else []
 
 
 def _contrasts(result: Check) -> list[Quantity]:
     """One direction of each contrast: the later level less the earlier, and yes less no."""
-    by_mean = shows_means(result)
     levels = [tuple(effect.do.values()) for effect in result.leading]
     levels.sort(key=lambda level: not all(value.casefold() in _NEGATIVE for value in level))
     place = {level: number for number, level in enumerate(levels)}
     found = {
         (tuple(c.do.values()), tuple((c.versus or {}).values()), str(c.outcome | c.given)): c
-        for c in (result.mean_contrasts if by_mean else result.contrasts)
+        for c in (result.mean_contrasts if shows_means(result) else result.contrasts)
         if _is_shown(result, c.outcome)
     }
     return [
         contrast
         for (one, other, rest), contrast in found.items()
-        if place[one] > place[other] or (other, one, rest) not in found
+        if (other, one, rest) not in found or place.get(one, 0) > place.get(other, 0)
     ]
 
 
 def _is_shown(result: Check, outcome: Mapping[str, str]) -> bool:
     """The chance of "no" follows from the chance of "yes", and is left out."""
     name, *others = result.query.outcomes
-    values = result.domains[name]
+    values = result.domains.get(name, ())
     if others or name in result.query.values or len(values) != 2:
         return True
     implied = [value for value in values if value.casefold() in _NEGATIVE or value == OTHER]
@@ -77,7 +131,7 @@ def _is_shown(result: Check, outcome: Mapping[str, str]) -> bool:
 
 def shows_means(result: Check) -> bool:
     """The mean of an outcome of 0 or 1 would repeat an effect."""
-    indicator = set(result.domains[result.query.outcomes[0]]) == {"0", "1"}
+    indicator = set(result.domains.get(result.query.outcomes[0], ())) == {"0", "1"}
     return bool(result.means) and not (indicator and result.effects)
 
 
@@ -91,8 +145,17 @@ def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
         names = ", ".join(map(quote_name, first.outcome))
         title = f"P({spelled(first.outcome) if one_outcome else names})"
     kept = set(sorted(answers, key=lambda answer: answer.verdict == "identified")[:MOST_ROWS])
-    rows = [(_label(a, one_outcome), a) for a in answers if a in kept]
-    return Answers(prefix + title, rows, len(answers) - len(rows))
+    rows = [row for a in answers if a in kept for row in _rows(_label(a, one_outcome), a)]
+    return Answers(prefix + title, rows, len(answers) - len(kept))
+
+
+def _rows(name: str, answer: Answer) -> Iterator[Row]:
+    """A model's answer is shown where it says more than the exact one."""
+    model, exact = answer.modelled, answer.verdict != "needs a model"
+    if exact or not model:
+        yield Row(name, answer.verdict, answer)
+    if model and (not exact or _width(model.bounds) < 0.8 * _width(answer.bounds)):
+        yield Row("  with a model" if exact else name, MODELLED, model)
 
 
 def _label(answer: Answer, one_outcome: bool) -> str:
@@ -110,41 +173,20 @@ def _name(answer: Answer) -> Iterator[str]:
     if answer.given:
         yield f"given {spelled(answer.given)}"
     if isinstance(answer, Quantity) and answer.population != "everyone":
-        who = "in the treated" if answer.population == "treated" else "with overlap"
-        yield f"{who} ({percent(answer.share or 0)})"
+        share = f" ({percent(answer.share)})" if answer.share else ""
+        yield _POPULATIONS[answer.population] + share
 
 
-def number(value: float, digits: int = 6) -> str:
-    plain = value == 0 or 1e-4 * 10 ** ((6 - digits) // 2) <= abs(value) < 1e9
-    return f"{value:.{digits}f}" if plain else f"{value:.{digits // 2}e}"
+def _width(bounds: tuple[float, float]) -> float:
+    return bounds[1] - bounds[0]
 
 
-def value_text(answer: Answer, digits: int = 6) -> str:
-    if answer.estimate is not None:
-        return number(answer.estimate, digits)
-    low, high = (number(end, digits) for end in answer.bounds)
-    return "" if answer.verdict == "undefined" else f"bounds [{low}, {high}]"
+def _decimals(numbers: Answer | Estimate, digits: int) -> int:
+    """Enough for this many digits after the first of the interval's width, and at most six."""
+    width = _width((found.low, found.high)) if (found := numbers.interval) else 0
+    return max(0, min(6, digits - floor(log10(width)))) if 0 < width < inf else 6
 
 
-def interval_text(answer: Answer, digits: int = 6) -> str:
-    """A star marks an interval with resamples that lost positivity."""
-    if not (found := answer.interval):
-        return ""
-    return f"{number(found.low, digits)} to {number(found.high, digits)}" + "*" * bool(found.lost)
-
-
-def interval_title(table: Answers) -> str | None:
-    levels = (answer.interval.level for _, answer in table.rows if answer.interval)
-    return next((f"{level:.0%} bootstrap interval" for level in levels), None)
-
-
-def footnotes(table: Answers) -> list[str]:
-    notes = [f"… and {table.left_out:,} more, which --json lists."] if table.left_out else []
-    if starred := [a.interval for _, a in table.rows if a.interval and a.interval.lost]:
-        counts = sorted({interval.lost for interval in starred})
-        lost = f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)
-        notes.append(
-            f"* {lost} of {starred[0].resamples:,} resamples lost positivity. Each counts with "
-            "its bounds, which widens the interval."
-        )
-    return notes
+def _number(value: float, decimals: int) -> str:
+    plain = value == 0 or decimals < 6 or 1e-4 <= abs(value) < 1e9
+    return "∞" if value == inf else f"{value:.{decimals}f}" if plain else f"{value:.3e}"

@@ -3,140 +3,154 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from posverify.decide.adjusting import THIN, Adjustment
+from posverify.decide.adjusting import THIN
 from posverify.decide.effect import Effect
 from posverify.decide.violations import count_text, percent
 from posverify.errors import listing, values_listing
-from posverify.report import answers
+from posverify.report import answers, positivity
 from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
 from posverify.report.formulas import arm_name, formula_blocks
 from posverify.tasks.check_result import Check
+from posverify.tasks.disclosure import Disclosure
 
 MOST_DETAILS = 8
 
 #: What the two models of a pair share with the data.
 SHOWN = {
     "same support": "have exactly this support",
-    "same distribution": "have the network's own distribution",
+    "same distribution": "give exactly this distribution",
     "covers the rows": "allow every row seen, leave the violating strata empty",
 }
 POPULATIONS = (
-    '"In the treated" is among those who had the first level named. "With overlap" is among the '
-    "strata in which both levels occur. Each one's share of the population is in brackets."
+    '"In the treated" is among those who had the first level named. "With overlap" is among those '
+    "for whom both levels occur. Each one's share of the population is in brackets."
 )
 
 
 def view(result: Check) -> list[Block]:
-    blocks: list[Block] = [Verdict(headline(result), result.status)]
-    for table in filter(None, [*answers.effect_tables(result), answers.contrast_table(result)]):
-        blocks += _grid(table, result)
-    if table_of_parts := answers.population_table(result):
+    shown = Disclosure(result)
+    blocks: list[Block] = [headline(shown)]
+    for table in [*answers.effect_tables(result), *answers.contrast_tables(result)]:
+        blocks += grid(table, result)
+    blocks += answers.ratio_blocks(result)
+    if groups := positivity.group_blocks(shown):
+        blocks += [Heading("Groups that lack a level"), *groups]
+    for table in answers.population_tables(result):
         blocks.append(Heading("Different questions: the contrasts in parts of the population"))
-        blocks += [*_grid(table_of_parts, result), Paragraph(POPULATIONS)]
-    blocks += [*formula_blocks(result), *findings(result)]
-    blocks += [Heading("Domains assumed"), domains(result)]
-    return [*blocks, Paragraph("\n".join(said))] if (said := notes(result)) else blocks
+        blocks += [*grid(table, result), Paragraph(POPULATIONS)]
+    blocks += [*formula_blocks(shown), *findings(shown), Heading("Domains assumed"), domains(shown)]
+    return [*blocks, Paragraph("\n".join(said))] if (said := notes(shown)) else blocks
 
 
-def headline(result: Check) -> str:
+def headline(shown: Disclosure) -> Verdict:
+    result = shown.whole
     counts = Counter(effect.verdict for effect in result.leading)
-    if len(counts) == 1:
-        return f"{result.query}: {next(iter(counts))}."
-    kind = "settings" if result.query.given else "treatment levels"
-    parts = ", ".join(f"{verdict} at {count:,}" for verdict, count in sorted(counts.items()))
-    return f"{result.query}: {parts} of {counts.total():,} {kind}."
+    verdicts = str(next(iter(counts)))
+    if len(counts) > 1:
+        kind = "settings" if result.query.given else "treatment levels"
+        parts = ", ".join(f"{verdict} at {count:,}" for verdict, count in sorted(counts.items()))
+        verdicts = f"{parts} of {counts.total():,} {kind}"
+    lines = [positivity.finding(shown), f"{result.query}: {verdicts}."]
+    return Verdict("\n".join(filter(None, lines)), result.status)
 
 
-def _grid(table: answers.Answers, result: Check) -> list[Block]:
+def grid(table: answers.Answers, result: Check) -> list[Block]:
     header = [table.title, "verdict"]
     if result.basis != "declared support":
-        header += filter(None, ["estimate or bounds", answers.interval_title(table)])
-    rows = [
-        [name, answer.verdict, answers.value_text(answer), answers.interval_text(answer)]
-        for name, answer in table.rows
-    ]
-    grid = Grid(header, [row[: len(header)] for row in rows], folds=True)
-    return [grid, *map(Paragraph, answers.footnotes(table))]
+        header += filter(None, ["estimate or bounds", table.interval_title])
+    rows = [[r.name, r.basis, r.value(), r.interval()][: len(header)] for r in table.rows]
+    return [Grid(header, rows, folds=True), *map(Paragraph, table.footnotes)]
 
 
-def findings(result: Check) -> list[Block]:
+def findings(shown: Disclosure) -> list[Block]:
     """For each treatment level, what stands in the way. Alike ones are merged; open ones lead."""
     alike: dict[tuple[str, tuple[tuple[str, str], ...]], list[Effect]] = {}
-    noted = [effect for effect in result.leading if _has_findings(effect)]
-    noted.sort(key=lambda effect: effect.verdict == "identified")
-    for effect in noted:
-        key = effect.verdict, tuple(_facts(effect))
-        if key not in alike and len(alike) == MOST_DETAILS:
-            break
-        alike.setdefault(key, []).append(effect)
     blocks: list[Block] = []
-    for (verdict, facts), effects in alike.items():
-        blocks += [Heading(f"{listing(map(arm_name, effects), 4)}: {verdict}"), Facts(facts)]
-    if rest := len(noted) - sum(map(len, alike.values())):
-        blocks.append(Paragraph(f"… and {rest:,} more, which --json lists."))
+    for effect in sorted(shown.result.leading, key=lambda effect: effect.verdict == "identified"):
+        if not (facts := tuple(_facts(effect, shown))):
+            continue
+        if (effect.verdict, facts) not in alike and len(alike) == MOST_DETAILS:
+            blocks.append(Paragraph("--json has the findings for the other levels."))
+            break
+        alike.setdefault((effect.verdict, facts), []).append(effect)
+    for (verdict, facts), effects in reversed(alike.items()):
+        blocks[:0] = [Heading(f"{listing(map(arm_name, effects), 4)}: {verdict}"), Facts(facts)]
     return blocks
 
 
-def _has_findings(effect: Effect) -> bool:
-    thin = effect.violations.thin
-    return bool(effect.violations.gaps or effect.shown or effect.reason or (thin and thin.total))
-
-
-def _facts(effect: Effect) -> Iterator[tuple[str, str]]:
+def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     violations = effect.violations
     if violations.strata:
-        yield "violations", empty_strata(effect)
-        rules = list(map(str, violations.rules))
-        if left := violations.strata - sum(rule.strata for rule in violations.rules):
-            rules.append(f"… and {count_text(left, 'other stratum', 'other strata')}")
-        for rule in rules:
-            yield "", rule
-    if violations.thin and violations.thin.total:
-        thin = count_text(len(violations.thin.codes), "stratum has", "strata have")
-        share = percent(violations.thin.total / violations.total)
-        yield "thin", f"{thin} fewer than {THIN} people at this level ({share} of the population)"
+        yield "violations", empty_strata(effect, shown)
+    # On a sample the groups say what is structure. A rule for the rest would restate noise.
+    if violations.strata and not effect.positivity:
+        rules = [r for r in violations.rules if shown.allows(r.beside) and shown.allows(r.missing)]
+        yield from (("", str(rule)) for rule in rules if not shown.is_small(rule.people))
+        if violations.strata > sum(rule.strata for rule in rules):
+            yield "", "… and others, which --violations lists"
+    if (thin := violations.thin) and thin.total and effect.verdict == "identified":
+        strata = count_text(len(thin.codes), "stratum has", "strata have")
+        size = shown.amount(None, thin.total / violations.total)
+        yield "thin", f"{strata} fewer than {THIN} people at this level ({size})"
+    reason = (effect.reason or "").partition(";")[0] if effect.shown else effect.reason
+    if reason and not (effect.shown and violations.strata) and shown.allows_text(reason):
+        yield "why", reason
     if effect.shown:
-        text = f"two models {SHOWN[effect.shown]} and disagree on the effect"
-        if effect.shown == "covers the rows":
-            text += " (no model of the graph has exactly this support)"
-        if effect.route == "consistency" and effect.reason:
-            yield "why", effect.reason.partition(";")[0]
-        yield "proof", text
-    elif effect.reason:
-        yield "why", effect.reason
+        yield "proof", f"two models {SHOWN[effect.shown]} and disagree on the effect"
 
 
-def empty_strata(effect: Effect) -> str:
+def empty_strata(effect: Effect, shown: Disclosure) -> str:
     """How many there are, and how much they matter."""
-    violations = effect.violations
+    violations, sampling = effect.violations, shown.whole.sampling
     text = count_text(violations.strata, "empty stratum", "empty strata")
-    if violations.people is not None:
-        text += f" with {count_text(violations.people, 'person', 'people')}"
     if not violations.measured:
         return text
-    if effect.source:
-        within = effect.given and isinstance(effect.source, Adjustment)
-        whole = "those with the given values" if within else "the population"
-        return f"{text}, {percent(violations.share)} of {whole}"
-    return f"{text}, which the intervention would reach in {percent(violations.share)} of cases"
+    if not effect.source:
+        return f"{text}, which the intervention would reach in {percent(violations.share)} of cases"
+    within = bool(effect.given) and effect.adjustment is not None
+    people = None if sampling and sampling.weighting != "counts" else violations.people
+    return f"{text} with {shown.amount(people, violations.share, within)}"
 
 
-def domains(result: Check) -> Facts:
+def domains(shown: Disclosure) -> Facts:
     """The values of the variables that the answers use."""
+    result = shown.whole
     used = set(result.query.variables)
     used.update(*(route.variables for route in {e.source for e in result.leading} if route))
     used.update(*(gap.scope for effect in result.leading for gap in effect.violations.gaps))
-    names = result.graph.sort(used)
-    lines = [(name, values_listing(result.domains[name], 8)) for name in names[: answers.MOST_ROWS]]
+    names, lines = [name for name in result.graph.order if name in used], []
+    for name in names[: answers.MOST_ROWS]:
+        if name not in result.domains or (result.source and name in result.source.continuous):
+            lines.append((name, "continuous"))
+            continue
+        values = shown.values(name)
+        rare = f"values that fewer than {shown.least} people have"
+        rest = [rare] * (len(values) < len(result.domains[name]))
+        lines.append((name, "; ".join([*filter(None, [values_listing(values, 8)]), *rest])))
     if len(names) > len(lines):
         lines.append(("…", f"and {len(names) - len(lines):,} more, which --json lists"))
     return Facts(lines)
 
 
-def notes(result: Check) -> list[str]:
-    said = list(result.notes)
-    if result.table and result.table.counted:
-        said.insert(0, f"The table holds {count_text(result.table.total, 'person', 'people')}.")
-    if result.basis == "table" and any(effect.verdict != "identified" for effect in result.leading):
-        said.append("Bounds show what the data leave open. They are not confidence intervals.")
+def notes(shown: Disclosure) -> list[str]:
+    result, said = shown.whole, []
+    if size := sample_size(shown):
+        said.append(f"The table holds {size}.")
+    said += shown.result.notes
+    if methods := {effect.modelled.method for effect in result.leading if effect.modelled}:
+        said.append(f"A modelled number is no proof: it rests on {min(methods)}.")
+    if result.basis == "table" and any(e.verdict != "identified" for e in result.leading):
+        said.append("Bounds are what the data leave open. An interval adds sampling error to them.")
     return said
+
+
+def sample_size(shown: Disclosure) -> str:
+    sampling, table = shown.whole.sampling, shown.whole.table
+    if sampling is None:
+        return shown.amount(table.people(table.total)) if table else ""
+    text = shown.amount(sampling.people)
+    if sampling.clusters:
+        text += f" in {count_text(sampling.clusters, 'cluster', 'clusters')}"
+    if sampling.weighting == "survey":
+        text += f", with survey weights (an effective size of {sampling.effective:,.0f})"
+    return text if sampling.weighting else text.replace("people", "weighted rows")

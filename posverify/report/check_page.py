@@ -3,8 +3,8 @@
 from markupsafe import Markup
 
 from posverify.errors import listing
-from posverify.report import answers, check
-from posverify.report.blocks import Paragraph, Verdict
+from posverify.report import answers, check, positivity
+from posverify.report.blocks import Paragraph
 from posverify.report.diagram import diagram
 from posverify.report.elements import joined, tag
 from posverify.report.formulas import formula_blocks
@@ -12,78 +12,80 @@ from posverify.report.html import draw
 from posverify.report.methods import methods_paragraph
 from posverify.report.page import PAPER, document, section
 from posverify.report.pairs import pairs_shown
-from posverify.report.plot import plot, verdict_table
-from posverify.report.support import support_figures
+from posverify.report.plot import plot
+from posverify.report.support import overlap_figure, support_figures
 from posverify.tasks.check_result import Check
+from posverify.tasks.disclosure import Disclosure
+from posverify.tasks.result import MIN_PEOPLE
 
 _MEANINGS = {
     "identified": "every model of the graph that fits the observations gives the same answer",
     "not identifiable": "two models that no observation can tell apart give different answers",
+    "needs a model": "the formula reads a continuous column, so a fitted model gives the numbers",
     "undefined": "the given values cannot occur under the intervention",
     "unknown": "neither a formula nor a pair of models settled it",
 }
-_INVENTED = (
-    "These models are a proof, not a fit. They follow which combinations of values occur in the "
-    "data, but not how often, so their effects are not estimates and may lie outside the bounds."
-)
 
 
-def page(result: Check) -> str:
-    query, leading = result.query, result.leading
-    title = str(query)
-    if query.do:
-        title = f"The effect of {listing(query.treatments, 4)} on {listing(query.outcomes, 4)}"
-    adjusted = {name for effect in leading for name in effect.adjustment or ()}
-    pairs = [
-        (effect.certificate, f"{check.SHOWN[effect.shown]} and give the same observations")
-        for effect in leading
-        if effect.certificate and effect.shown
-    ]
-    *answered, other_populations = _answers(result)
-    invented = tag("p", _INVENTED) if pairs and result.basis == "table" else None
-    return document(
-        title,
-        draw([Verdict(check.headline(result), result.status)]),
-        *answered,
-        section("Graph", diagram(result.graph, query, adjusted)),
-        section("Formula and positivity condition", draw(formula_blocks(result), "h3")),
-        section("Support", support_figures(result), draw(check.findings(result), "h3")),
-        section("Models that the observations cannot tell apart", invented, pairs_shown(pairs)),
-        other_populations,
-        section("Domains assumed", draw([check.domains(result)])),
-        section("Notes", draw(map(Paragraph, check.notes(result)))),
-        section(
-            "For a methods section",
-            tag("blockquote", methods_paragraph(result)),
-            tag("p", PAPER, class_="aside"),
-        ),
-    )
-
-
-def _answers(result: Check) -> list[Markup]:
-    def shown(table: answers.Answers | None, caption: str, with_zero: bool = True) -> Markup:
-        if table is None:
-            return joined()
-        if result.basis == "declared support":
-            return verdict_table(table)
-        return plot(table, caption, with_zero)
-
-    verdicts = {effect.verdict for effect in result.leading}
+def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:
+    shown = Disclosure(whole, min_people)
+    result, query = shown.result, whole.query
+    title = f"The effect of {listing(query.treatments, 4)} on {listing(query.outcomes, 4)}"
+    verdicts = {effect.verdict for effect in whole.leading}
     meanings = (
         joined(tag("b", f"{verdict.capitalize()}:"), f" {meaning}. ")
         for verdict, meaning in _MEANINGS.items()
         if verdict in verdicts
     )
-    caption = "The outcome if everyone were given each level of the treatment."
-    if result.query.given or not result.query.do:
-        caption = "The outcome at each setting of the query."
-    effects = (shown(t, caption, t.title.startswith("P(")) for t in answers.effect_tables(result))
-    contrasts = shown(answers.contrast_table(result), "The first level named, less the second.")
-    parts = shown(answers.population_table(result), check.POPULATIONS)
-    warning = "These concern other populations. They do not stand in for the contrasts in everyone."
-    return [
-        tag("p", *meanings, class_="aside"),
-        section("Effects", *effects),
-        section("Contrasts", contrasts),
-        section("Different questions", parts and tag("p", warning), parts),
+    adjusted = {name for effect in whole.leading for name in effect.adjustment or ()}
+    pairs = [
+        (effect.certificate, check.SHOWN[effect.shown])
+        for effect in result.leading
+        if effect.certificate and effect.shown and not shown.guarded
     ]
+
+    def plots(tables: list[answers.Answers], caption: str) -> Markup:
+        if result.basis == "declared support":
+            return draw(block for table in tables for block in check.grid(table, result))
+        return joined(*(plot(table, caption) for table in tables))
+
+    contrasts = plots(answers.contrast_tables(result), "The first level named, less the second.")
+    parts = plots(answers.population_tables(result), check.POPULATIONS)
+    warning = "These concern other populations. They do not stand in for the contrasts in everyone."
+    return document(
+        title if query.do else str(query),
+        draw([check.headline(shown)]),
+        tag("p", *meanings, _withheld(shown), class_="aside"),
+        section("Positivity", draw(positivity.group_blocks(shown)), overlap_figure(shown)),
+        section("Effects", plots(answers.effect_tables(result), "The outcome at each setting.")),
+        section("Contrasts", contrasts, draw(answers.ratio_blocks(result))),
+        section("Different questions", parts and tag("p", warning), parts),
+        section("Graph", diagram(whole.graph, query, adjusted)),
+        section("Formula and positivity condition", draw(formula_blocks(shown), "h3")),
+        section("Support", support_figures(shown), draw(check.findings(shown), "h3")),
+        section("Models that the observations cannot tell apart", pairs_shown(pairs)),
+        section("Domains assumed", draw([check.domains(shown)])),
+        section("Notes", draw(map(Paragraph, check.notes(shown)))),
+        section(
+            "For a methods section",
+            tag("blockquote", methods_paragraph(shown)),
+            tag("p", PAPER, class_="aside"),
+        ),
+    )
+
+
+def _withheld(shown: Disclosure) -> str:
+    """The page says what it leaves out, and how its author can see that."""
+    if not shown.guarded:
+        return ""
+    kinds = ("effects", "contrasts", "means", "mean_contrasts")
+    fewer = any(len(getattr(shown.result, k)) < len(getattr(shown.whole, k)) for k in kinds)
+    left_out = ["some of the answers"] * fewer
+    left_out += ["notes that quote the data"] * (len(shown.result.notes) < len(shown.whole.notes))
+    left_out += ["the pairs of models"] * any(e.certificate for e in shown.whole.leading)
+    text = f"This page describes no fewer than {shown.least} people"
+    return (
+        f"{text}, so it leaves out {listing(left_out)} (see --min-people)."
+        if left_out
+        else f"{text}."
+    )

@@ -11,7 +11,7 @@ from posverify.errors import listing
 from posverify.language import terms as t
 from posverify.language.printing import to_math
 from posverify.report.blocks import Block, Facts, Heading, Paragraph
-from posverify.tasks.check_result import Check
+from posverify.tasks.disclosure import Disclosure
 
 MOST_FORMULAS = 6
 
@@ -25,8 +25,9 @@ def method_of(effect: Effect) -> str:
     return effect.source.label if effect.source else f"the {effect.route}"
 
 
-def formula_blocks(result: Check) -> list[Block]:
+def formula_blocks(shown: Disclosure) -> list[Block]:
     """Each formula once, under the treatment levels that use it."""
+    result = shown.result
     leading = result.leading
     users: dict[Stated, list[Effect]] = {}
     for effect in leading:
@@ -35,19 +36,22 @@ def formula_blocks(result: Check) -> list[Block]:
     blocks: list[Block] = []
     for formula, effects in list(users.items())[:MOST_FORMULAS]:
         levels = listing(map(arm_name, effects), 4) if len(effects) < len(leading) else result.query
-        blocks += [Heading(f"Formula for {levels}"), Facts(list(_facts(formula, effects[0])))]
+        blocks += [
+            Heading(f"Formula for {levels}"),
+            Facts(list(_facts(formula, effects[0], shown))),
+        ]
     if len(users) > MOST_FORMULAS:
         blocks.append(Paragraph(f"… and {len(users) - MOST_FORMULAS:,} more, which --json lists."))
     return blocks
 
 
-def _facts(stated: Stated, effect: Effect) -> Iterator[tuple[str, str | t.Node]]:
-    short = len(to_math(stated.formula)) <= LONGEST_FORMULA
+def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str | t.Node]]:
+    short = len(to_math(stated.formula)) <= LONGEST_FORMULA and shown.allows_formula(stated.formula)
     yield "method", method_of(effect)
     if effect.route == "cell-by-cell":
         yield "cell", effect.cell.formula
-    yield "formula", stated.formula if short else "long; --json prints it"
-    if stated.condition:
+    yield "formula", stated.formula if short else "--json prints it"
+    if stated.condition and short:
         yield "needs", "no positivity" if stated.condition is t.TRUE else stated.condition
     if stated.condition is not t.TRUE and (words := _in_words(effect)):
         yield "in words", words

@@ -1,4 +1,4 @@
-"""Estimates, bootstrap intervals and bounds, plotted beside their numbers."""
+"""Estimates, intervals and bounds, plotted beside their numbers."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -18,33 +18,28 @@ _MOST_STEPS = 5
 Scale = Callable[[float], float]
 
 
-def verdict_table(shown: answers.Answers) -> Markup:
-    """For answers with no numbers."""
-    rows = (tag("tr", tag("th", name, scope="row"), _verdict(a)) for name, a in shown.rows)
-    notes = " ".join(answers.footnotes(shown))
-    return tag("div", table([shown.title, "verdict"], rows), notes and tag("p", notes))
-
-
-def plot(shown: answers.Answers, caption: str, with_zero: bool) -> Markup:
-    drawn = [answer for _, answer in shown.rows if answer.verdict != "undefined"]
-    ends = [end for answer in drawn for end in answer.bounds] + [0.0] * with_zero
-    ends += [end for a in drawn if a.interval for end in (a.interval.low, a.interval.high)]
+def plot(shown: answers.Answers, caption: str) -> Markup:
+    drawn = [row.numbers for row in shown.rows if row.value()]
+    ends = [end for numbers in drawn for end in numbers.bounds]
+    ends += [end for n in drawn if n.interval for end in (n.interval.low, n.interval.high)]
+    ends += [] if shown.title.startswith("mean") else [0.0]
     ticks = _ticks(min(ends, default=0), max(ends, default=1))
 
     def scale(value: float) -> float:
         return 7 + 86 * (value - ticks[0]) / (ticks[-1] - ticks[0])
 
-    rows = [_row(name, answer, ticks, scale) for name, answer in shown.rows]
+    rows = [_row(row, ticks, scale) for row in shown.rows]
     labels = (tag("text", _signed(f"{t:,.6g}"), x=_at(scale(t)), y=15) for t in ticks)
     axis = tag("td", tag("svg", *labels, aria_hidden="true"), class_="plot")
     rows.append(tag("tr", tag("td", colspan=3), axis, class_="axis"))
-    keys = {"estimate": "estimate"} if any(a.estimate is not None for a in drawn) else {}
-    if title := answers.interval_title(shown):
-        keys["interval"] = title
-    if any(answer.estimate is None for answer in drawn):
-        keys["bounds"] = "bounds: what the data leave open, not a confidence interval"
+    keys = {
+        "estimate": any(n.estimate is not None for n in drawn) and "estimate",
+        "bounds": any(n.estimate is None for n in drawn) and "bounds: what the data leave open",
+        "interval": shown.interval_title,
+    }
     content = table([shown.title, "verdict", "estimate or bounds", ""], rows, "forest")
-    return figure(content, keys, "\n".join([caption, *answers.footnotes(shown)]))
+    legend = {style: words for style, words in keys.items() if words}
+    return figure(content, legend, "\n".join([caption, *shown.footnotes]))
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -58,39 +53,31 @@ def _ticks(low: float, high: float) -> list[float]:
     return [step * n for n in range(first, max(last, first + 1) + 1)]
 
 
-def _row(name: str, answer: answers.Answer, ticks: list[float], scale: Scale) -> Markup:
-    value = _signed(answers.value_text(answer, _DIGITS).removeprefix("bounds "))
-    spread = _signed(answers.interval_text(answer, _DIGITS))
-    grid = (_rule(scale(t), "0", "100%", "grid" if t else "zero") for t in ticks)
+def _row(row: answers.Row, ticks: list[float], scale: Scale) -> Markup:
+    value, spread = _signed(row.value(_DIGITS).removeprefix("bounds ")), _signed(row.interval())
+    places = {_at(scale(tick)): "grid" if tick else "zero" for tick in ticks}
+    grid = (tag("line", x1=x, x2=x, y1=0, y2="100%", class_=style) for x, style in places.items())
     # The numbers stand beside the marks, so a screen reader can pass over these.
-    marks = tag("svg", *grid, *_marks(answer, scale), aria_hidden="true")
+    marks = tag("svg", *grid, *(_marks(row, scale) if value else ()), aria_hidden="true")
     return tag(
         "tr",
-        tag("th", name, scope="row"),
-        _verdict(answer),
-        tag("td", value, spread and tag("small", spread), title=answers.value_text(answer)),
+        tag("th", row.name, scope="row"),
+        tag("td", row.basis, class_=row.basis.replace(" ", "-")),
+        tag("td", value, spread and tag("small", spread)),
         tag("td", marks, class_="plot"),
     )
 
 
-def _verdict(answer: answers.Answer) -> Markup:
-    return tag("td", answer.verdict, class_=answer.verdict.replace(" ", "-"))
-
-
-def _marks(answer: answers.Answer, scale: Scale) -> Iterator[Markup]:
-    if interval := answer.interval:
+def _marks(row: answers.Row, scale: Scale) -> Iterator[Markup]:
+    if interval := row.numbers.interval:
         low, high = scale(interval.low), scale(interval.high)
         yield tag("line", x1=_at(low), x2=_at(high), y1="50%", y2="50%", class_="interval")
-    if answer.estimate is not None:
-        yield tag("circle", cx=_at(scale(answer.estimate)), cy="50%", r=4.5, class_="estimate")
-    elif answer.verdict != "undefined":
-        low, high = map(scale, answer.bounds)
+    if (estimate := row.numbers.estimate) is not None:
+        yield tag("circle", cx=_at(scale(estimate)), cy="50%", r=4.5, class_="estimate")
+    else:
+        low, high = map(scale, row.numbers.bounds)
         width = _at(max(high - low, 0.3))
         yield tag("rect", x=_at(low), y="50%", width=width, height=14, class_="bounds")
-
-
-def _rule(place: float, top: str, bottom: str, style: str) -> Markup:
-    return tag("line", x1=_at(place), x2=_at(place), y1=top, y2=bottom, class_=style)
 
 
 def _at(place: float) -> str:

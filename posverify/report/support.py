@@ -1,143 +1,132 @@
-"""The picture of the support: a labelled grid for a few strata, a square each for many."""
+"""Pictures of positivity: the overlap of the propensities, and a grid of strata by levels."""
 
-from collections.abc import Iterator, Sequence
-from math import ceil
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 from markupsafe import Markup
 
-from posverify.decide.adjusting import THIN
-from posverify.decide.violations import count_text, percent, spelled
+from posverify.decide.adjusting import THIN, Adjustment
+from posverify.decide.effect import Effect
+from posverify.decide.sampled import Propensities
+from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
-from posverify.models.table import Array
+from posverify.language.query import values_of
 from posverify.report.elements import joined, tag
-from posverify.report.formulas import arm_name
 from posverify.report.html import table
-from posverify.report.page import figure, folded
-from posverify.report.strata import Level, State, Support, supports
-from posverify.tasks.check_result import Check
+from posverify.report.page import figure
+from posverify.tasks.disclosure import Disclosure
 
-MOST_LABELLED = 24
-MOST_SQUARES = 1_200
-_MOST_COLUMNS = 7
-_WIDTH = 860
+MOST_STRATA = 24
+_MOST_LEVELS, _MOST_GRIDS, _MOST_HISTOGRAMS = 8, 3, 12
 
-_MEANINGS = {
-    State.SUPPORTED: "occurs",
-    State.THIN: f"thin: fewer than {THIN} people",
-    State.SPARE: "empty, but not counted as a violation",
-    State.EMPTY: "violation: never occurs",
-    State.IMPOSSIBLE: "violation: declared impossible",
-}
-_WORDS = {State.SPARE: "none", State.EMPTY: "never", State.IMPOSSIBLE: "impossible"}
+Names = tuple[str, ...]
 
 
-def support_figures(result: Check) -> Markup:
-    found, left_out = supports(result)
-    if result.basis == "network" and all(e.verdict == "identified" for e in result.leading):
-        return tag("p", "The answer rests on no combination of values that the network rules out.")
-    parts = []
-    for support in found:
-        if len(found) > 1:
-            parts.append(tag("h3", f"For {listing(map(arm_name, support.effects), 4)}"))
-        parts.append(_figure(support, result.basis == "table"))
-    if left_out:
-        more = count_text(left_out, "more way", "more ways")
-        parts.append(tag("p", f"Not shown: {more} in which the formulas split the population."))
-    return joined(*parts)
+def overlap_figure(shown: Disclosure) -> Markup:
+    """The chance of 0 mirrors the chance of 1, so a treatment with two levels has one picture."""
+    found: dict[object, Propensities] = {}
+    for effect in shown.result.leading:
+        for histogram in effect.positivity.propensities if effect.positivity else ():
+            name = next(iter(histogram.treatment))
+            binary = len(shown.whole.domains.get(name, ())) == 2
+            found[name if binary else spelled(histogram.treatment)] = histogram
+    if not found:
+        return joined()
+    panels = (_histogram(one, shown) for one in list(found.values())[:_MOST_HISTOGRAMS])
+    source = "by a fitted model" if any(h.fitted for h in found.values()) else "in their stratum"
+    caption = f"People by their chance of the level {source}. Each side has its own scale. Where "
+    caption += "there are bars below and none above, nobody shows what the level does."
+    caption += f" Bars of fewer than {shown.least} people are not drawn." * shown.guarded
+    keys = {"had": "had the level", "lacked": "did not"}
+    return figure(tag("div", *panels, class_="panels"), keys, caption)
 
 
-def _figure(support: Support, measured: bool) -> Markup:
-    strata, levels = support.strata, support.levels
-    count, across = len(strata.codes), listing(levels[0].values)
-    complete = levels[0].weights is not None
-    present = {State(state) for level in levels for state in np.unique(level.states).tolist()}
-    keys = {s.name.lower(): _MEANINGS[s] for s in sorted(present) if complete or s > State.SPARE}
-    where = f"{count_text(count, 'stratum', 'strata')} of {listing(strata.domains)}"
-    where = where if strata.domains else "the whole population"
-    caption = f"Which values of {across} occur in {'the ' * (count > 1)}{where}."
-    if not complete:
-        caption = f"The intervention reaches {where} with a value of {across} that they never have."
-    if support.levels_left_out:
-        caption += (
-            f" Not shown: {count_text(support.levels_left_out, 'more value', 'more values')}."
-        )
-    if count <= MOST_LABELLED:
-        caption += " The cells count people." * (measured and strata.counted)
-        return figure(_grid(support, range(count), measured), keys, caption)
-    largest = np.argsort(-strata.weights, kind="stable")
-    worst = np.max([level.states for level in levels], axis=0)
-    violating = largest[worst[largest] >= State.EMPTY][:MOST_LABELLED].tolist()
-    if not complete:
-        caption += f" The first {MOST_LABELLED} are shown."
-        return figure(_grid(support, violating, measured), keys, caption)
-    caption += " Each square is a stratum, in the same place for every value"
-    caption += (
-        ", largest first. Bars and percentages are shares of the population." if measured else "."
-    )
-    if count > MOST_SQUARES:
-        caption += f" Only the first {MOST_SQUARES:,} have squares; the bars count them all."
-    panels = joined(*(_panel(support, level, largest, measured) for level in levels))
-    listed = _grid(support, violating, measured) if violating else joined()
-    summary = f"The {'largest ' * measured}strata with a violation"
-    return joined(figure(panels, keys, caption), folded(summary, listed))
+def _histogram(found: Propensities, shown: Disclosure) -> Markup:
+    marks = [tag("text", f"{n / 4:g}", x=10 + 60 * n, y=136) for n in range(5)]
+    for style, all_counts in (("had", found.with_level), ("lacked", found.without)):
+        counts = [0 if shown.is_small(count) else count for count in all_counts]
+        step = 240 / len(counts)
+        for place, count in enumerate(counts):
+            if count:
+                height = max(1.5, 58 * count / max(counts))
+                box = {"x": 10 + place * step, "y": 60 - height if style == "had" else 61}
+                title = tag("title", f"{count:,} people")
+                marks.append(tag("rect", title, **box, width=step - 1, height=height, class_=style))
+    name = f"Chance of {spelled(found.treatment)}"
+    axis = tag("line", x1=10, x2=250, y1=60.5, y2=60.5, class_="zero")
+    picture = tag("svg", axis, *marks, viewBox="0 0 260 140", role="img", aria_label=name)
+    return tag("div", tag("p", name), picture)
 
 
-def _grid(support: Support, numbers: Sequence[int], measured: bool) -> Markup:
-    strata = support.strata
-    apart = 0 < len(strata.domains) <= _MOST_COLUMNS
-    header = list(strata.domains) if apart else ["stratum"]
-    header += ["share"] * measured
-    header += [tag("th", spelled(x.values), scope="col", class_="level") for x in support.levels]
+def support_figures(shown: Disclosure) -> Markup:
+    """A grid for each way in which the formulas split the population."""
+    users: dict[tuple[Names, Names], list[Effect]] = {}
+    for effect in sorted(shown.result.leading, key=lambda effect: not effect.violations.gaps):
+        route = effect.source
+        splits = [
+            (tuple(g.strata.domains), tuple(values_of(g.missing))) for g in effect.violations.gaps
+        ]
+        if isinstance(route, Adjustment) and route.query.treatments and not splits:
+            splits = [(route.query.covariates + route.adjust, route.query.treatments)]
+        for split in dict.fromkeys(splits):
+            users.setdefault(split, []).append(effect)
+    return joined(*(_grid(*split, users[split], shown) for split in list(users)[:_MOST_GRIDS]))
+
+
+def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclosure) -> Markup:
+    """All the strata if they are few. Of many, those with violations, unless chance made them."""
+    gaps = [g for e in effects for g in e.violations.gaps if g.scope == names + across]
+    lacking = [gap.at(number) for gap in gaps for number in gap.heaviest(MOST_STRATA)]
+    cells = shown.heads or (effects[0].source and effects[0].source.table)
+    cells = cells if cells and {*names, *across} <= cells.domains.keys() else None
+    few = cells and len(cells.select(names).codes) <= MOST_STRATA
+    if (effects[0].positivity and not few) or (shown.guarded and not cells):
+        return joined()
+    strata = {tuple(cell[name] for name in names): None for cell in lacking}
+    strata = dict.fromkeys(cells.marginal(names)) if cells and few else strata
+    wanted = {tuple(cell[name] for name in across) for cell in lacking}
+    occurring = list(cells.marginal(across)) if cells else []
+    found = sorted({*wanted, *occurring}, key=lambda level: level not in wanted)[:_MOST_LEVELS]
+    found = sorted(found, key=(occurring + found).index)
+    levels = [at for level in found if shown.allows(at := dict(zip(across, level, strict=True)))]
     rows = []
-    for number in numbers:
-        at = strata.row(number)
-        names = at.values() if apart else [spelled(at) or "everyone"]
-        cells = [tag("th", name, scope="row") for name in names]
-        if measured:
-            cells.append(tag("td", percent(strata.weights[number] / strata.total)))
-        rows.append(tag("tr", *cells, *_cells(support, number, measured)))
-    return table(header, rows, "support")
+    for stratum in list(strata)[:MOST_STRATA]:
+        if shown.allows(at := dict(zip(names, stratum, strict=True))):
+            weights = [
+                cells and cells.marginal(names + across).get((*stratum, *x.values()), 0)
+                for x in levels
+            ]
+            drawn = _cells([at | level for level in levels], weights, lacking, effects[0], shown)
+            rows.append(tag("tr", tag("th", ", ".join(stratum) or "everyone", scope="row"), *drawn))
+    header = [tag("th", spelled(level), scope="col", class_="level") for level in levels]
+    caption = f"Which values of {listing(across)} occur in "
+    caption += "each stratum." if few else "the largest strata that lack one."
+    caption += " The cells count people." * bool(shown.heads)
+    caption += f" Strata of fewer than {shown.least} people are left out." * shown.guarded
+    grid = table([", ".join(names), *header], rows, "support")
+    return figure(grid, {}, caption) if rows else joined()
 
 
-def _cells(support: Support, number: int, measured: bool) -> Iterator[Markup]:
-    for level in support.levels:
-        state = State(level.states[number])
-        if level.weights is None and state == State.SPARE:
-            yield tag("td")
-            continue
-        text = _WORDS.get(state, "possible")
-        if measured and level.weights is not None and (weight := level.weights[number]):
-            text = (
-                f"{weight:,}" if support.strata.counted else percent(weight / support.strata.total)
+def _cells(
+    cells: Sequence[Mapping[str, str]],
+    weights: Sequence[object],
+    lacking: Sequence[Mapping[str, str]],
+    effect: Effect,
+    shown: Disclosure,
+) -> Iterator[Markup]:
+    """Beside a small count the others are hidden too, or a total would give it away."""
+    counts, declared = [shown.count(cell) for cell in cells], effect.violations.impossible
+    for cell, weight, people in zip(cells, weights, counts, strict=True):
+        if any(pattern.items() <= cell.items() for pattern in declared):
+            style, text = "impossible", "impossible"
+        elif cell in lacking or not weight:
+            style, text = (
+                ("empty", "never") if cell in lacking else ("spare", "none" * (weight == 0))
             )
-        text += " (thin)" * (state == State.THIN)
-        yield tag("td", text, class_=f"cell {state.name.lower()}")
-
-
-def _panel(support: Support, level: Level, largest: Array, measured: bool) -> Markup:
-    """For one level: a bar of the population by state, over a square for each stratum."""
-    strata = support.strata
-    said, shapes, start = [], [], 0.0
-    states = level.states[largest[:MOST_SQUARES]]
-    columns = 43 if len(states) <= 172 else 72 if len(states) <= 720 else 100
-    side, top = _WIDTH / columns, 20 * measured
-    for state in reversed(State):
-        if not (mask := level.states == state).any():
-            continue
-        style, share = state.name.lower(), strata.weights[mask].sum() / strata.total
-        words = "otherwise empty" if state == State.SPARE else style
-        said.append(f"{int(mask.sum()):,} {words}" + f" ({percent(share)})" * measured)
-        if measured:
-            shapes.append(tag("rect", x=start, width=share * _WIDTH, height=12, class_=style))
-            start += share * _WIDTH
-        size = f"{side * 0.84:.1f}"
-        squares = "".join(
-            f"M{n % columns * side:.1f},{top + n // columns * side:.1f}h{size}v{size}h-{size}z"
-            for n in np.flatnonzero(states == state).tolist()
-        )
-        shapes.append(tag("path", d=squares, class_=style))
-    box = f"0 0 {_WIDTH} {ceil(top + ceil(len(states) / columns) * side)}"
-    name, summary = spelled(level.values), ", ".join(said)
-    picture = tag("svg", *shapes, viewBox=box, role="img", aria_label=f"{name}: {summary}")
-    return tag("div", tag("p", tag("b", name), f" Strata: {summary}"), picture, class_="squares")
+        elif people is None:
+            share = percent(float(weight) / effect.violations.total)  # type: ignore[arg-type]
+            style, text = "supported", share if effect.violations.measured else "possible"
+        else:
+            style, text = "thin" if people < THIN else "supported", f"{people:,}"
+            if any(map(shown.is_small, counts)):
+                text = f"under {shown.least}" if people < shown.least else f"{shown.least} or more"
+        yield tag("td", text, class_=f"cell {style}")

@@ -29,7 +29,7 @@ def page(result: Result, min_people: int) -> str:
     from posverify.tasks.counterexample import Counterexample
 
     if isinstance(result, Check):
-        return check_page.page(result)
+        return check_page.page(result, min_people)
     if isinstance(result, Counterexample) and result.certificate:
         return counterexample_page.page(result, result.certificate)
     return document(f"posverify {result.view}", html.draw(blocks(result), "h2"))

@@ -42,8 +42,8 @@ def parsed(html):
     return ET.fromstring(html)
 
 
-def page_of(result):
-    return parsed(page(result))
+def page_of(result, min_people=5):
+    return parsed(page(result, min_people))
 
 
 def text_of(element):

@@ -56,20 +56,9 @@ def test_marks_stand_where_the_numbers_say():
 def test_the_support_tells_thin_unseen_and_impossible_cells_apart():
     counts = {(z, x, y): 9 for z in "abcd" for x in "01" for y in "01" if z + x not in ("a1", "b1")}
     counts |= {("c", "1", "0"): 2, ("c", "1", "1"): 2}
-    root = page_of(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts, impossible="Z=a, X=1"))
+    root = page_of(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts, impossible="Z=a, X=1"), 1)
     cells = [text_of(cell) for cell in having(root, "cell")]
-    assert cells == ["18", "impossible", "18", "never", "18", "4 (thin)", "18", "18"]
-
-
-def test_many_strata_get_a_square_each():
-    counts = {(z, x, z % 2): 9 for z in range(500) for x in (0, 1) if x == 0 or z >= 120}
-    counts = {(f"z{z}", x, y): n for (z, x, y), n in counts.items()}
-    root = page_of(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts))
-    squares = [
-        {path.get("class"): path.get("d").count("M") for path in panel.iter("path")}
-        for panel in having(root, "squares")
-    ]
-    assert squares == [{"supported": 500}, {"empty": 120, "supported": 380}]
+    assert cells == ["18", "impossible", "18", "never", "18", "4", "18", "18"]
 
 
 def test_a_large_input_gives_a_small_page():
@@ -82,7 +71,7 @@ def test_a_large_input_gives_a_small_page():
 
 
 def test_the_downloaded_certificate_replays(tmp_path):
-    (link,) = page_of(study()).iter("a")
+    (link,) = page_of(study(), 1).iter("a")
     saved = tmp_path / link.get("download")
     saved.write_bytes(base64.b64decode(link.get("href").split(",")[1]))
     assert json.loads(saved.read_text())["query"]["do"] == {"dose": "40"}
@@ -91,7 +80,7 @@ def test_the_downloaded_certificate_replays(tmp_path):
 
 def test_a_certificate_that_is_too_large_stays_out(monkeypatch):
     monkeypatch.setattr("posverify.report.pairs.MOST_BYTES", 100)
-    root = page_of(study())
+    root = page_of(study(), 1)
     assert not list(root.iter("a"))
     assert "--certificate saves it" in text_of(root)
 
@@ -146,7 +135,7 @@ def test_the_methods_paragraph_follows_the_result():
 
     hedge = methods(on_counts("Z; X -> Y; X <-> Y", "P(Y | do(X))", "ZXY", full))
     assert "two models" in hedge
-    assert not any(word in hedge for word in ("lacked positivity", "Estimates"))
+    assert not any(word in hedge for word in ("empty strat", "estimates"))
 
     planned = methods(posverify.check(BACKDOOR, "P(Y | do(X))", impossible="X=1, Z=0"))
     assert "with no data" in planned
@@ -164,7 +153,8 @@ def test_every_kind_of_result_has_a_page():
         )
         query = "P({} | do({}){})".format(*parts)
         result = on_counts(graph_of(case), query, case["sizes"], counts, timeout=0.3)
-        root = page_of(result)
+        assert not list(page_of(result).iter("a"))
+        root = page_of(result, 1)
         assert ("data on" in text_of(next(root.iter("blockquote")))) == result.table.counted
         assert bool(list(root.iter("a"))) == any(e.certificate for e in result.leading)
         assert max(map(len, str(result).splitlines())) <= 100

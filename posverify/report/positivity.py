@@ -1,0 +1,75 @@
+"""What a sample says of positivity, in words: the finding, and the groups behind it."""
+
+from math import ceil, floor, log10
+
+from posverify.decide.sampled import Group
+from posverify.decide.violations import spelled
+from posverify.errors import listing
+from posverify.report.blocks import Block, Grid, Paragraph
+from posverify.tasks.disclosure import Disclosure
+
+_MOST_GROUPS = 12
+
+
+def groups(shown: Disclosure) -> list[Group]:
+    """Those that never have the level come first, and then the largest."""
+    found = (g for e in shown.whole.leading if e.positivity for g in e.positivity.groups)
+    return sorted(shown.groups(found), key=lambda g: (not g.declared, g.with_level > 0, -g.people))
+
+
+def finding(shown: Disclosure) -> str:
+    """One or two sentences, or nothing if the table is no sample."""
+    leading = shown.whole.leading
+    findings = {effect.positivity.finding for effect in leading if effect.positivity}
+    if found := groups(shown):
+        first, more = found[0], f", and in {len(found) - 1:,} more" * (len(found) > 1)
+        start = "Positivity nearly fails" if first.with_level else "Positivity fails"
+        return f"{start} in one group{more}: {claim(first)} ({_counts(first, shown)})."
+    if findings & {"rare", "declared"}:
+        return "Positivity fails, in a group that is too small to describe."
+    treatments = listing(shown.whole.query.treatments, 4)
+    if "sparse" in findings:
+        sparse = "The data are sparse: strata are empty only as chance would leave them"
+        return f"No group lacks a level of {treatments}. {sparse}."
+    return f"Positivity holds: no group lacks a level of {treatments}." * bool(findings)
+
+
+def claim(group: Group) -> str:
+    verb = "is rare" if group.with_level else "never occurs"
+    verb = "is declared impossible" if group.declared else verb
+    return f"{spelled(group.treatment)} {verb}" + f" where {_who(group)}" * (
+        _who(group) != "everyone"
+    )
+
+
+def group_blocks(shown: Disclosure) -> list[Block]:
+    if not (found := groups(shown)):
+        return []
+    rows = [
+        [_who(g), spelled(g.treatment), _counts(g, shown), _limit(g, shown)]
+        for g in found[:_MOST_GROUPS]
+    ]
+    note = '"At most" is an upper 95% limit on the chance of the level. It allows for the search.'
+    note += f" --json lists {len(found) - len(rows):,} more." * (len(found) > len(rows))
+    return [Grid(["group", "level", "who had it", "at most"], rows, folds=True), Paragraph(note)]
+
+
+def _who(group: Group) -> str:
+    among = spelled(group.among)
+    return (
+        f"{group.rule}, among those with {among}" if among and group.where else among or group.rule
+    )
+
+
+def _counts(group: Group, shown: Disclosure) -> str:
+    few = shown.is_small(group.with_level)
+    had = f"fewer than {shown.least}" if few else f"{group.with_level:,}"
+    return f"{had} of {group.people:,} people"
+
+
+def _limit(group: Group, shown: Disclosure) -> str:
+    """Rounded up, and coarsely where its digits would give a small count away."""
+    if group.declared or not group.at_most:
+        return "declared"
+    step = 10.0 ** (floor(log10(group.at_most)) - (not shown.is_small(group.with_level)))
+    return f"{100 * ceil(group.at_most / step) * step:.3g}%"
