@@ -1,0 +1,112 @@
+"""All response types at once, as an AND/OR decision diagram.
+
+A node chooses the value of one response. Once it is chosen, the events that are still open may
+fall into groups that share no response, and each group goes on alone. For an instrument this
+leaves one small node for each level of the instrument and each response type of the outcome.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from posverify.deadline import Deadline
+from posverify.errors import TooLarge
+
+#: A response, by its number, and the position of a value.
+Literal = tuple[int, int]
+#: Responses and the values that they must all have.
+Event = frozenset[Literal]
+#: Events by number, each with the literals that it still waits for.
+_Open = tuple[tuple[int, tuple[Literal, ...]], ...]
+
+#: The work of building one diagram, besides a share for each event.
+MAX_DIAGRAM_STEPS = 500_000
+_STEPS_FOR_AN_EVENT, _STEPS_FOR_AN_ARC, _DEEPEST = 100, 10, 200
+
+
+class Arc(NamedTuple):
+    node: int
+    literal: Literal
+    #: The events that this choice completes.
+    events: list[int]
+    children: list[int]
+
+
+class Diagram:
+    """The response types in which none of the `banned` events holds.
+
+    `roots` has a node for each independent block, or `None` if the block allows no type.
+    """
+
+    def __init__(
+        self,
+        events: Sequence[Event],
+        banned: Sequence[Event],
+        sizes: Sequence[int],
+        deadline: Deadline,
+    ) -> None:
+        self.arcs: list[Arc] = []
+        self.nodes: list[range] = []
+        self._sizes, self._deadline, self._first_banned = sizes, deadline, len(events)
+        self._built: dict[_Open, int | None] = {}
+        listed = tuple(enumerate(tuple(sorted(event)) for event in (*events, *banned)))
+        self._steps_left = MAX_DIAGRAM_STEPS + _STEPS_FOR_AN_EVENT * len(listed)
+        self.roots = [self._node(group, 0) for group in independent(listed)]
+        self._built.clear()
+
+    def _node(self, group: _Open, depth: int) -> int | None:
+        if group in self._built:
+            return self._built[group]
+        self._deadline.check()
+        counts = Counter([response for _, literals in group for response, _ in literals])
+        chosen = max(counts, key=counts.__getitem__)
+        others = []
+        waiting: list[list[tuple[int, tuple[Literal, ...]]]] = [
+            [] for _ in range(self._sizes[chosen])
+        ]
+        for entry in group:
+            number, literals = entry
+            for place, (response, value) in enumerate(literals):
+                if response == chosen:
+                    waiting[value].append((number, literals[:place] + literals[place + 1 :]))
+                    break
+            else:
+                others.append(entry)
+        self._steps_left -= len(group) + len(waiting) * (len(others) + _STEPS_FOR_AN_ARC)
+        if self._steps_left < 0 or depth > _DEEPEST:
+            raise TooLarge("the linear program would be too large")
+        choices = []
+        for value, entries in enumerate(waiting):
+            done = [number for number, literals in entries if not literals]
+            if done and done[-1] >= self._first_banned:
+                continue
+            left = [entry for entry in entries if entry[1]] + others
+            below = [self._node(part, depth + 1) for part in independent(sorted(left))]
+            if len(children := [node for node in below if node is not None]) == len(below):
+                choices.append(Arc(-1, (chosen, value), done, children))
+        node = self._built[group] = len(self.nodes) if choices else None
+        if node is not None:
+            self.nodes.append(range(len(self.arcs), len(self.arcs) + len(choices)))
+            self.arcs += [Arc(node, *choice[1:]) for choice in choices]
+        return node
+
+
+def independent(entries: Sequence[tuple[int, tuple[Literal, ...]]]) -> list[_Open]:
+    """The events, in groups that share no response."""
+    if len(entries) < 2:
+        return [tuple(entries)] if entries else []
+    joined: dict[int, list[int]] = {}
+    for _, literals in entries:
+        home = joined.setdefault(literals[0][0], [literals[0][0]])
+        for response, _ in literals[1:]:
+            if (other := joined.get(response)) is None:
+                joined[response] = home
+                home.append(response)
+            elif other is not home:
+                other, home = sorted((other, home), key=len)
+                home += other
+                joined.update(dict.fromkeys(other, home))
+    groups: dict[int, list[tuple[int, tuple[Literal, ...]]]] = {}
+    for entry in entries:
+        groups.setdefault(joined[entry[1][0][0]][0], []).append(entry)
+    return list(map(tuple, groups.values()))

@@ -1,0 +1,165 @@
+"""Both ends of an objective, each with a dual solution and, where one is found, a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flint import fmpq
+
+from posverify.bounds.diagram import Event
+from posverify.bounds.expansion import Expansion, combined
+from posverify.bounds.fit import Fitted
+from posverify.bounds.objective import Objective
+from posverify.bounds.program import ALWAYS, Constraint, Optimum, Polynomial
+from posverify.bounds.search import Point, Search, value_at
+from posverify.bounds.simplex import ONE, ZERO
+from posverify.deadline import Deadline
+from posverify.errors import TooLarge
+from posverify.graphs.drawing import Edge
+
+_MOST_ROUNDS = 40
+_CERTAIN = {ALWAYS: ONE}
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """The upper end of an objective. The lower end is that of its negative."""
+
+    limit: fmpq | None = None
+    multipliers: Mapping[Constraint, fmpq] | None = None
+    reached: fmpq | None = None
+    point: Point | None = None
+
+
+class Programs:
+    """The linear programs of one graph and one distribution."""
+
+    def __init__(self, fitted: Fitted, monotone: Sequence[Edge], deadline: Deadline) -> None:
+        self.fitted, self.monotone, self.deadline = fitted, monotone, deadline
+        self.expansion = Expansion(fitted.known, deadline)
+        self.search = Search(fitted.known, fitted.base, deadline)
+
+    def expect(self, objectives: Iterable[Objective]) -> None:
+        for objective in objectives:
+            with suppress(TooLarge):
+                self.search.expected.update(*self.ratio(objective))
+        self.search.expected.discard(ALWAYS)
+
+    def ratio(self, objective: Objective) -> tuple[Polynomial, Polynomial]:
+        """The objective as one polynomial over another."""
+        tops, bottoms = [], []
+        for top, bottom in (map(self.expansion.polynomial, ratio) for ratio in objective.ratios):
+            known = bottom.keys() == {ALWAYS}
+            tops.append((1 / bottom[ALWAYS] if known else ONE, top))
+            bottoms.append(_CERTAIN if known else bottom)
+        if any(bottom != bottoms[0] for bottom in bottoms):
+            raise TooLarge("the conditioning events differ, and their chances are not known")
+        return combined(tops), bottoms[0]
+
+    def greatest(self, top: Polynomial, bottom: Polynomial, with_model: bool) -> End:
+        try:
+            best = self._limit(top, bottom)
+        except TooLarge:
+            if not with_model or len(self.search.moving([*top, *bottom])) < 2:
+                raise
+            return End(None, None, *self._reach(top, bottom, None))
+        found = self._reach(top, bottom, best) if with_model else (None, None)
+        return End(best.value, best.multipliers, *found)
+
+    def _limit(self, top: Polynomial, bottom: Polynomial) -> Optimum:
+        """A ratio is at most t if `top - t * bottom` is never positive (Dinkelbach's method)."""
+        if bottom is _CERTAIN:
+            return self.search.limit(top)
+        # Zero weights keep both polynomials' events in every program.
+        events = dict.fromkeys([*top, *bottom], ZERO)
+        mixture = self.search.limit(events | bottom).mixture
+        for _ in range(_MOST_ROUNDS):
+            if (below := mixture.value(bottom)) <= 0:
+                break
+            value = mixture.value(top) / below
+            gap = self.search.limit(events | combined([(ONE, top), (-value, bottom)]))
+            if gap.value <= 0:
+                return Optimum(value, gap.multipliers, mixture)
+            mixture = gap.mixture
+        raise TooLarge("the conditioning event may be impossible")
+
+    def _reach(
+        self, top: Polynomial, bottom: Polynomial, best: Optimum | None
+    ) -> tuple[fmpq | None, Point | None]:
+        search, events = self.search, dict.fromkeys([*top, *bottom], ZERO)
+        moving = search.moving(events)
+
+        def gap(value: fmpq) -> Polynomial:
+            return events | combined([(ONE, top), (-value, bottom)])
+
+        def ratio_at(point: Point) -> fmpq | None:
+            return value_at(point, top) / below if (below := value_at(point, bottom)) else None
+
+        point = search.base
+        if best:
+            point = search.reach(gap(best.value), replace(best, value=ZERO))
+            if len(moving) < 2:
+                return best.value, point
+        if (reached := ratio_at(point)) is None:
+            reached = ratio_at(point := search.climb(events | bottom, search.base, moving))
+        for _ in range(_MOST_ROUNDS):
+            if reached is None or (best and reached == best.value):
+                break
+            value = ratio_at(better := search.climb(gap(reached), point, moving))
+            if value is None or value <= reached:
+                break
+            reached, point = value, better
+        return reached, None if reached is None else point
+
+
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """The evidence for an objective's bounds. `posverify.kernel.bounds` checks it."""
+
+    programs: Programs
+    objective: Objective
+    #: The upper ends of the objective's negative, and of the objective.
+    low: End
+    high: End
+    #: The upper end of the negated chance of the condition, if that is below zero.
+    possible: End | None
+
+    @property
+    def limits(self) -> tuple[fmpq, fmpq] | None:
+        low, high = self.low.limit, self.high.limit
+        return None if low is None or high is None else (-low, high)
+
+    @property
+    def reached(self) -> tuple[fmpq, fmpq] | None:
+        low, high = self.low.reached, self.high.reached
+        return None if low is None or high is None else (min(-low, high), max(-low, high))
+
+    def to_dict(self) -> dict[str, Any]:
+        fitted = self.programs.fitted
+        responses = fitted.known.responses
+        numbers: dict[int, int] = {}
+
+        def written(event: Iterable[tuple[int, int]] | Event) -> list[list[int]]:
+            return [[numbers.setdefault(r, len(numbers)), value] for r, value in sorted(event)]
+
+        def end(own: End) -> dict[str, Any]:
+            dual = (own.multipliers or {}).items()
+            blocks = [block for mixture in (own.point or {}).values() for block in mixture.blocks]
+            model = [[[str(p), written(kind.items())] for p, kind in block] for block in blocks]
+            return {
+                "limit": None if own.limit is None else str(own.limit),
+                "dual": [[str(y), written(event), written(side)] for (event, side), y in dual],
+                "model": None if own.point is None else model,
+            }
+
+        return {
+            "order": list(responses.order),
+            "fit": [[str(chance), written(event)] for event, chance in fitted.moved.items()],
+            "low": end(self.low),
+            "high": end(self.high),
+            "possible": self.possible and end(self.possible),
+            "responses": [[responses.names[r], responses.setting(r)] for r in numbers],
+        }

@@ -1,0 +1,111 @@
+"""An objective, written as a polynomial in the chances of each district's events."""
+
+from collections.abc import Iterable
+
+from flint import fmpq
+
+from posverify.bounds.diagram import Event
+from posverify.bounds.objective import Counterfactual, Sum, Values
+from posverify.bounds.program import ALWAYS, Polynomial
+from posverify.bounds.responses import Known
+from posverify.bounds.simplex import ONE, ZERO
+from posverify.deadline import Deadline
+from posverify.errors import TooLarge
+
+#: The terms that writing out one effect may go through.
+MAX_EXPANSION_TERMS = 150_000
+
+#: For each world, what is set and which variables are read.
+_Worlds = tuple[tuple[Values, tuple[str, ...]], ...]
+
+
+class Expansion:
+    """With `substitute`, a district's event whose chance is known is replaced by that number."""
+
+    def __init__(self, known: Known, deadline: Deadline, substitute: bool = True) -> None:
+        self.known, self.deadline, self.substitute = known, deadline, substitute
+        self._district = {name: district for district in known.chances for name in district}
+        self._swept: dict[_Worlds, dict[tuple[int, ...], Polynomial] | TooLarge] = {}
+
+    def polynomial(self, terms: Sum) -> Polynomial:
+        return combined((fmpq(w.numerator, w.denominator), self._chance(e)) for w, e in terms)
+
+    def _chance(self, event: Counterfactual) -> Polynomial:
+        if not event:
+            return {ALWAYS: ONE}
+        domains, position = self.known.responses.domains, self.known.responses.position
+        (do, values), others = event[0], event[1:]
+        name, value = max(values, key=lambda item: position[item[0]])
+        # So that the two cells of a binary outcome share their programs.
+        if len(domains[name]) == 2 and value == domains[name][0]:
+            rest = tuple(item for item in values if item != (name, value))
+            whole = self._chance(((do, rest), *others) if rest else others)
+            other = self._chance(((do, (*rest, (name, domains[name][1]))), *others))
+            return combined([(ONE, whole), (-ONE, other)])
+        event = tuple((do, tuple(sorted(values))) for do, values in event)
+        worlds = tuple((do, tuple(name for name, _ in values)) for do, values in event)
+        if worlds not in self._swept:
+            try:
+                self._swept[worlds] = self._sweep(worlds)
+            except TooLarge as error:
+                self._swept[worlds] = error
+        if isinstance(swept := self._swept[worlds], TooLarge):
+            raise swept
+        return swept.get(tuple(domains[n].index(v) for _, values in event for n, v in values), {})
+
+    def _sweep(self, worlds: _Worlds) -> dict[tuple[int, ...], Polynomial]:
+        """Run the worlds forward, forgetting each value once nothing reads it."""
+        responses = self.known.responses
+        graph, names = responses.graph, responses.names
+        fixed = [{n: responses.domains[n].index(v) for n, v in do} for do, _ in worlds]
+        wanted = [(name, world) for world, (_, read) in enumerate(worlds) for name in read]
+        steps = [
+            (name, world)
+            for world, (_, read) in enumerate(worlds)
+            for name in graph.ancestors(read, graph.position.keys() - fixed[world])
+        ]
+        steps.sort(key=lambda step: responses.position[step[0]])
+        last_read = {(p, w): n for n, (name, w) in enumerate(steps) for p in graph.parents[name]}
+        last_step = {self._district[name]: n for n, (name, _) in enumerate(steps)}
+        live: list[tuple[str, int]] = []
+        states: dict[tuple[tuple[int, ...], Event], fmpq] = {((), ALWAYS): ONE}
+        room = MAX_EXPANSION_TERMS
+        for number, (name, world) in enumerate(steps):
+            district, size = self._district[name], len(responses.domains[name])
+            chances, closes = self.known.chances[district], last_step[district] == number
+            if (room := room - len(states) * size) < 0:
+                raise TooLarge("the effect has too many terms for the linear programs")
+            do, after = fixed[world], [*live, (name, world)]
+            inputs = [(do.get(p), p in do or live.index((p, world))) for p in graph.parents[name]]
+            live = [step for step in after if step in wanted or last_read.get(step, -1) > number]
+            kept = list(map(after.index, wanted if number == len(steps) - 1 else live))
+            following: dict[tuple[tuple[int, ...], Event], fmpq] = {}
+            for (values, event), weight in states.items():
+                self.deadline.check()
+                setting = tuple([values[at] if code is None else code for code, at in inputs])
+                response = responses.number(name, setting)
+                part = frozenset([literal for literal in event if names[literal[0]] in district])
+                for code in [code for r, code in part if r == response] or range(size):
+                    own, share, row = part | {(response, code)}, weight, (*values, code)
+                    if (chance := chances.get(own)) is not None and not chance:
+                        continue
+                    if chance is not None and closes and self.substitute:
+                        key = tuple([row[at] for at in kept]), event - part
+                        share *= chance
+                    else:
+                        key = tuple([row[at] for at in kept]), event | own
+                    following[key] = following[key] + share if key in following else share
+            states = following
+        found: dict[tuple[int, ...], Polynomial] = {}
+        for (values, event), weight in states.items():
+            found.setdefault(values, {})[event] = weight
+        return found
+
+
+def combined(parts: Iterable[tuple[fmpq, Polynomial]]) -> Polynomial:
+    """A weighted sum of polynomials."""
+    total: Polynomial = {}
+    for factor, polynomial in parts:
+        for event, weight in polynomial.items():
+            total[event] = total.get(event, ZERO) + factor * weight
+    return {event: weight for event, weight in total.items() if weight}

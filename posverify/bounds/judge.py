@@ -1,0 +1,231 @@
+"""What the ends of the linear programs say: bounds, a verdict, and a pair of models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+from posverify.bounds.misfit import Fit
+from posverify.bounds.objective import Objective
+from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.effect import Effect, Shown, Verdict
+from posverify.decide.violations import tidy
+from posverify.errors import TooLarge
+from posverify.graphs.drawing import Edge
+from posverify.graphs.graph import Graph
+from posverify.language.query import Query
+from posverify.models.model import Model
+from posverify.models.pair import Pair
+from posverify.models.table import Table
+
+if TYPE_CHECKING:
+    from posverify.bounds.ends import Ends
+    from posverify.bounds.solver import Solver
+
+#: A query with more open cells than this keeps the bounds of its formulas.
+MAX_BOUNDED_CELLS = 256
+#: On a fit, ends that are closer than this are not told apart.
+_HAIR = 1e-9
+#: On a sample, an adjustment's own bounds give way only to a fit's that are this much as wide.
+_REAL_GAIN = 0.9
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Tightened:
+    """What the programs add to an answer. With no `verdict`, they leave that as it was."""
+
+    bounds: Range
+    attained: Range | None = None
+    ends: Ends | None = None
+    verdict: Verdict | None = None
+    estimate: float | None = None
+    reason: str | None = None
+    certificate: Pair | None = None
+    shown: Shown | None = None
+
+    @property
+    def sharp(self) -> bool:
+        return self.attained == self.bounds
+
+    def changes(self, answer: Any) -> dict[str, Any]:
+        """The fields of an effect or a quantity to replace."""
+        names = [field.name for field in fields(self)][: None if self.verdict else 3]
+        return {name: getattr(self, name) for name in names if hasattr(answer, name)}
+
+
+class Bounds:
+    """The tightest bounds on a table or a network. No program is built until one is needed.
+
+    `monotone` lists edges along which nobody's response falls, and `impossible` the cells that a
+    fit must leave empty. Unless it `estimates`, ends that meet identify nothing.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        query: Query,
+        data: Table | Model,
+        deadline: Deadline,
+        monotone: Sequence[Edge] = (),
+        impossible: Sequence[Mapping[str, str]] = (),
+        estimates: bool = True,
+    ) -> None:
+        self.graph, self.query, self.data, self.deadline = graph, query, data, deadline
+        self.monotone, self.impossible, self.estimates = monotone, impossible, estimates
+        #: How the table differs from what was bounded, if it does.
+        self.fit: Fit | None = None
+        #: Why some program gave no answer.
+        self.obstacle: str | None = None
+        self._built: Solver | None = None
+        self._refused = False
+        self._ends: dict[Objective, Ends | None] = {}
+
+    @property
+    def _solver(self) -> Solver | None:
+        if not (self._built or self._refused):
+            from posverify.bounds.solver import on_network, on_table
+
+            graph, query, data = self.graph, self.query, self.data
+            # The searches that follow get the other half of the time.
+            deadline = Deadline(self.deadline.remaining / (1 if self.monotone else 2))
+            try:
+                if isinstance(data, Model):
+                    self._built = on_network(data, query, deadline)
+                else:
+                    assumed = self.monotone, self.impossible
+                    self._built = on_table(graph, query, data, *assumed, deadline)
+                self.fit = self._built.outer.fitted.fit
+            except (TooLarge, OutOfTime) as error:
+                self._refuse(error)
+                self._refused = True
+        return self._built
+
+    def _refuse(self, error: Exception) -> None:
+        late = isinstance(error, OutOfTime)
+        self.obstacle = "the linear programs ran out of time" if late else str(error)
+
+    def ends(self, objective: Objective) -> Ends | None:
+        if objective not in self._ends:
+            self._ends[objective] = None
+            try:
+                self._ends[objective] = self._solver and self._solver.ends(objective)
+            except (TooLarge, OutOfTime) as error:
+                self._refuse(error)
+        return self._ends[objective]
+
+    def settled(
+        self, effects: list[Effect], refute: Callable[[list[Effect]], list[Effect]], cells: bool
+    ) -> list[Effect]:
+        """Tighten each open effect, and leave to `refute` those that get no verdict.
+
+        Without `cells`, only their means will be shown, so no cell needs programs of its own.
+        """
+        unknown = [effect for effect in effects if effect.verdict == "unknown"]
+        if len(unknown) > MAX_BOUNDED_CELLS and cells:
+            self._refused, self.obstacle = True, "the query has too many cells for the programs"
+        if unknown and self._solver:
+            self._solver.outer.expect(Objective.of(effect.cell) for effect in unknown)
+        if cells:
+            effects = [self._tightened(e, False) if e.verdict == "unknown" else e for e in effects]
+        # The other searches know nothing of monotonicity, so their pairs would prove nothing.
+        after = effects if self.monotone else refute(effects)
+        return [
+            self._tightened(new, True) if cells and old.verdict == "unknown" else exactly(new)
+            for old, new in zip(effects, after, strict=True)
+        ]
+
+    def _tightened(self, effect: Effect, last: bool) -> Effect:
+        if effect.verdict not in ("unknown", "not identifiable"):
+            return exactly(effect)
+        adjusted, still_open = effect.adjustment is not None, last and effect.verdict == "unknown"
+        cell = effect.cell
+        found = self.judge(Objective.of(cell), effect.bounds, [cell], adjusted, still_open)
+        if found.verdict == "identified":
+            effect = replace(effect, route="bounds", formula=None, adjustment=None)
+            effect = replace(effect, violations=replace(effect.violations, gaps=(), share=0.0))
+        elif found.verdict:
+            lacking = "the effect rests on cells that the data lack"
+            cause = lacking if effect.violations.gaps else "hidden confounding (a hedge) leaves room"
+            found = replace(found, reason=f"{cause}: {found.reason}")
+        elif self.monotone:
+            effect = replace(effect, reason=self.why_open)
+        return replace(effect, **found.changes(effect))
+
+    @property
+    def why_open(self) -> str:
+        cause = "no monotone model was found that gives exactly this table"
+        return self.obstacle or cause
+
+    def judge(
+        self,
+        objective: Objective,
+        today: Range,
+        cells: Sequence[Query] = (),
+        adjusted: bool = False,
+        last: bool = True,
+    ) -> Tightened:
+        """Narrow `today`, the bounds of a formula, which may be an adjustment.
+
+        The pair is stated for one of the `cells`. As the `last` word, a verdict may rest on the
+        ends alone: with no pair written out, or on a fit that differs only by rounding.
+        """
+        if not (ends := self.ends(objective)):
+            return Tightened(today)
+        limits, reached = _rounded(ends.limits) or today, _rounded(ends.reached)
+        low, high = bounds = max(limits[0], today[0]), min(limits[1], today[1])
+        sampled = self.fit is not None and self.fit.finding != "rounding"
+        if sampled:
+            # A fit lies on the edge of what the graph allows, where ends can meet by accident.
+            most = (today[1] - today[0]) * _REAL_GAIN if adjusted else float("inf")
+            if not _HAIR < high - low <= most:
+                return Tightened(today)
+        elif low > high + _HAIR:
+            return Tightened(today)
+        bounds = min(low, high), high
+        if reached and low - _HAIR <= reached[0] and reached[1] <= high + _HAIR:
+            first, second = (min(high, max(low, end)) for end in reached)
+            found = Tightened(bounds, (first, second), ends)
+        else:
+            found = Tightened(bounds, None, ends)
+        if ends.limits and ends.limits[0] == ends.limits[1]:
+            return self._identified(found, last) if ends.possible else found
+        return self._refuted(found, cells, last) if found.attained else found
+
+    def _identified(self, found: Tightened, last: bool) -> Tightened:
+        if not self.estimates or (self.fit and not last):
+            return found
+        where = "this distribution" + " (but for rounding)" * bool(self.fit)
+        reason = f"the tightest bounds meet, which is shown for {where} and no other"
+        value = found.bounds[1]
+        return Tightened((value, value), (value, value), found.ends, "identified", value, reason)
+
+    def _refuted(self, found: Tightened, cells: Sequence[Query], last: bool) -> Tightened:
+        assert self._built and found.ends and found.ends.reached
+        low, high = found.ends.reached
+        if high - low <= 0 or (self.fit and float(high - low) < _HAIR):
+            return found
+        if not self._built.outer.fitted.same_support:
+            return found
+        shown: Shown = "same support" if self.fit else "same distribution"
+        data = "a fit with the table's support" if self.fit else "the data's own distribution"
+        where = "the two ends" if found.sharp else "different values"
+        refuted = replace(found, verdict="not identifiable", shown=shown)
+        refuted = replace(refuted, reason=f"two models that give {data} reach {where}")
+        with suppress(TooLarge, OutOfTime):
+            if pair := self._built.pair(self.graph, found.ends, cells):
+                return replace(refuted, certificate=pair)
+        return refuted if last else found
+
+
+def exactly(answer: Any) -> Any:
+    """An identified value is attained by every model."""
+    known = answer.verdict == "identified" and answer.estimate is not None
+    return replace(answer, attained=answer.bounds) if known else answer
+
+
+def _rounded(ends: tuple[Any, Any] | None) -> Range | None:
+    return ends and (tidy(float(ends[0])), tidy(float(ends[1])))

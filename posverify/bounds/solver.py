@@ -1,0 +1,135 @@
+"""The programs for a table or a network: which variables they cover, and which latents their models have."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from posverify.bounds.ends import End, Ends, Programs
+from posverify.bounds.expansion import combined
+from posverify.bounds.fit import Fitted, fitted
+from posverify.bounds.objective import Objective
+from posverify.bounds.program import ALWAYS
+from posverify.bounds.realize import fraction, realize
+from posverify.bounds.responses import District, Known, Responses
+from posverify.bounds.simplex import ONE, Infeasible
+from posverify.deadline import Deadline
+from posverify.errors import TooLarge
+from posverify.graphs.drawing import Edge
+from posverify.graphs.graph import Graph
+from posverify.language.query import Query
+from posverify.models.mechanism import Mechanism
+from posverify.models.model import Model
+from posverify.models.pair import Pair
+from posverify.models.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Solver:
+    #: Each district has one latent here, which allows more models than the graph may.
+    outer: Programs
+    #: Programs whose models are the graph's. None if no such model was found to give the data.
+    inner: Programs | None
+    #: The mechanisms of the variables that the programs leave out.
+    rest: Mapping[str, Mechanism] = field(default_factory=dict)
+    _models: dict[object, Model] = field(default_factory=dict)
+
+    def ends(self, objective: Objective) -> Ends:
+        top, bottom = self.outer.ratio(objective)
+        low, high = (self._end(sign, objective) for sign in (-1, 1))
+        possible = None
+        if bottom.keys() != {ALWAYS} and low.limit is not None and -low.limit == high.limit:
+            least = self.outer.search.limit(combined([(-ONE, bottom)]))
+            possible = End(least.value, least.multipliers) if least.value < 0 else None
+        elif bottom.keys() == {ALWAYS}:
+            possible = End(-ONE)
+        return Ends(self.outer, objective, low, high, possible)
+
+    def _end(self, sign: int, objective: Objective) -> End:
+        def greatest(programs: Programs) -> End:
+            top, bottom = programs.ratio(objective)
+            signed = combined([(sign * ONE, top)])
+            return programs.greatest(signed, bottom, programs is self.inner)
+
+        end = greatest(self.outer)
+        if self.inner and self.inner is not self.outer:
+            with suppress(TooLarge):
+                inner = greatest(self.inner)
+                return replace(end, reached=inner.reached, point=inner.point)
+        return end
+
+    def pair(self, graph: Graph, ends: Ends, cells: Sequence[Query]) -> Pair | None:
+        """The models at the two ends, stated for the first of the cells on which they differ."""
+        if not cells:
+            return None
+        first, second = (self._model(end) for end in (ends.low, ends.high))
+        if ends.reached and ends.objective == Objective.of(cells[0]):
+            assert ends.low.reached is not None and ends.high.reached is not None
+            effects = fraction(-ends.low.reached), fraction(ends.high.reached)
+            return Pair(graph, cells[0], (first, second), effects)
+        pairs = (Pair(graph, c, (first, second), (first.effect(c), second.effect(c))) for c in cells)
+        return next((pair for pair in pairs if pair.effects[0] != pair.effects[1]), None)
+
+    def _model(self, end: End) -> Model:
+        assert end.point
+        if (key := tuple(end.point.values())) not in self._models:
+            responses = self.outer.fitted.known.responses
+            self._models[key] = realize(end.point, responses, self.outer.deadline, self.rest)
+        return self._models[key]
+
+
+def on_network(model: Model, query: Query, deadline: Deadline) -> Solver:
+    raise TooLarge("networks")
+
+
+def on_table(
+    graph: Graph,
+    query: Query,
+    table: Table,
+    monotone: Sequence[Edge],
+    impossible: Sequence[Mapping[str, str]],
+    deadline: Deadline,
+) -> Solver:
+    """All the variables are used if they fit, since even an effect's descendants can narrow it."""
+    ancestors = graph.ancestors([*query.variables, *(name for edge in monotone for name in edge)])
+    # With the covariates first, the chances of their strata are known outright.
+    later = graph.descendants(query.treatments)
+    order = sorted(graph.order, key=lambda name: (name not in ancestors, name in later))
+
+    def fit_of(responses: Responses, districts: Sequence[District]) -> Fitted:
+        own = table.select(responses.order)
+        try:
+            known = Known.of(responses, districts, own, monotone, deadline)
+            return fitted(known, own, impossible, deadline)
+        except Infeasible:
+            raise TooLarge("the declared cells and the monotone edges allow no model") from None
+
+    try:
+        responses = Responses(graph, table.domains, order)
+        outer = Programs(fit_of(responses, graph.districts()), monotone, deadline)
+    except TooLarge:
+        if len(ancestors) == len(order):
+            raise
+        responses = Responses(graph.subgraph(ancestors), table.domains, order[: len(ancestors)])
+        fit = fit_of(responses, graph.districts(ancestors))
+        return Solver(Programs(fit, monotone, deadline), None)
+    outcomes = query.outcomes
+    if table.person and graph.with_parents(graph.district(outcomes)) != graph.with_parents(outcomes):
+        # A table that keeps only the outcome's means hides some of what an instrument shows.
+        return Solver(outer, None)
+    if all(map(graph.may_confound, graph.districts())):
+        return Solver(outer, outer)
+    with suppress(TooLarge):
+        inner = fit_of(responses, _cliques(graph, query))
+        if inner.fit is None:
+            return Solver(outer, Programs(inner, monotone, deadline))
+    return Solver(outer, None)
+
+
+def _cliques(graph: Graph, query: Query) -> list[District]:
+    """The variables in groups that one latent may feed, the treatments' groups first."""
+    asked, left, groups = set(query.variables), set(graph.nodes), []
+    for clique in sorted(graph.confounders, key=lambda c: (-len(asked.intersection(c)), -len(c))):
+        if len(group := graph.sort(left.intersection(clique))) > 1:
+            groups.append(group)
+            left.difference_update(group)
+    return groups + [(name,) for name in graph.sort(left)]

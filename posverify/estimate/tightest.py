@@ -1,0 +1,108 @@
+"""Contrasts and means get programs of their own, since two ends need not be reached together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from posverify.bounds import Bounds, Objective
+from posverify.bounds.judge import exactly
+from posverify.bounds.monotone import compliers
+from posverify.decide.effect import Effect
+from posverify.decide.violations import tidy
+from posverify.estimate.quantities import MorePairs, Population, Quantity, Side
+from posverify.language.query import values_of
+from posverify.models.pair import Pair
+
+
+def unless_bounded(more: MorePairs, bounds: Bounds | None) -> MorePairs:
+    """No search for more pairs is needed where the programs supply them."""
+
+    def pairs(effect: Effect) -> Iterator[Pair]:
+        supplied = bounds and (bounds.monotone or (effect.sharp and effect.ends))
+        return iter(()) if supplied else more(effect)
+
+    return pairs
+
+
+def tightest(quantities: Sequence[Quantity], bounds: Bounds | None) -> list[Quantity]:
+    """Each quantity with its tightest bounds, and likewise among the treated and the compliers."""
+    if bounds is None:
+        return list(quantities)
+    return [
+        replace(
+            _tightened(whole, bounds),
+            treated=_treated(whole, bounds),
+            overlap=whole.overlap and exactly(whole.overlap),
+            compliers=_compliers(whole, bounds),
+        )
+        if whole.versus
+        else _tightened(whole, bounds)
+        for whole in quantities
+    ]
+
+
+def objective_of(sides: Sequence[Side], natural: dict[str, str] | None = None) -> Objective:
+    """The first side less the second, among those whose treatment would have been `natural`."""
+    total = Objective()
+    for sign, side in zip((1, -1), sides, strict=False):
+        cell, terms = side.effects[0].cell, Objective()
+        do, given = values_of(cell.do), values_of(cell.given) | (natural or {})
+        for effect in side.effects:
+            score = 1 if side.scores is None else Fraction(*effect.outcome.values())
+            terms += sign * score * Objective.chance((do, effect.outcome))
+        total += terms.among(Objective.chance((do, given)))
+    return total
+
+
+def _tightened(quantity: Quantity, bounds: Bounds, objective: Objective | None = None) -> Quantity:
+    if quantity.verdict not in ("unknown", "not identifiable"):
+        return exactly(quantity)
+    effects = [effect for side in quantity.sides for effect in side.effects]
+    found = bounds.judge(
+        objective or objective_of(quantity.sides),
+        quantity.bounds,
+        [] if objective else [effect.cell for effect in effects if effect.verdict != "identified"],
+        all(effect.adjustment is not None for effect in effects),
+        quantity.verdict == "unknown",
+    )
+    if bounds.monotone and quantity.verdict == "unknown":
+        quantity = replace(quantity, reason=bounds.why_open)
+    return replace(quantity, **found.changes(quantity))
+
+
+def _open(contrast: Quantity, population: Population) -> Quantity:
+    """The contrast in another population, of which nothing is known yet."""
+    scores = contrast.sides[0].scores or (0, 1)
+    span = tidy(max(scores) - min(scores))
+    return Quantity(contrast.sides, "unknown", (-span, span), population=population, share=None)
+
+
+def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
+    treated, ((name, _), *others) = contrast.treated, contrast.do.items()
+    after = bounds.graph.descendants([name])
+    if others or not after.isdisjoint(contrast.given) or (treated and treated.estimate is not None):
+        return treated and exactly(treated)
+    if treated is None:
+        # With no adjustment to give it, it is added where it may be the better question.
+        if not (contrast.verdict != "identified" and len(bounds.data.domains[name]) == 2):
+            return None
+        people = Objective.chance(({}, contrast.do)).among(Objective.chance(({}, contrast.given)))
+        if not (share := bounds.judge(people, (0, 1)).ends) or not share.limits:
+            return None
+        treated = replace(_open(contrast, "treated"), share=tidy(float(share.limits[1])))
+    found = _tightened(treated, bounds, objective_of(contrast.sides, contrast.do))
+    return found if found.ends or contrast.treated else None
+
+
+def _compliers(contrast: Quantity, bounds: Bounds) -> Quantity | None:
+    levels = [side.effects[0].do for side in contrast.sides]
+    outcomes = contrast.sides[0].effects[0].cell.outcomes
+    people = compliers(bounds.graph, bounds.data.domains, bounds.monotone, levels, outcomes)
+    if people is None or not bounds.graph.descendants(levels[0]).isdisjoint(contrast.given):
+        return None
+    share = bounds.ends(people.among(Objective.chance(({}, contrast.given))))
+    if not share or not share.limits or not share.limits[1]:
+        return None
+    least, most = share.limits
+    unknown = replace(_open(contrast, "compliers"), share=tidy(float(most)) if least == most else None)
+    return _tightened(unknown, bounds, objective_of(contrast.sides).among(people))
