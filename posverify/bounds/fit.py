@@ -8,7 +8,7 @@ from math import prod
 from flint import fmpq
 
 from posverify.bounds.diagram import Event
-from posverify.bounds.misfit import Fit, broken_independence, broken_inequality
+from posverify.bounds.misfit import Broken, Fit, broken_independence, broken_inequality
 from posverify.bounds.program import ALWAYS, Block, Mixture, Program
 from posverify.bounds.responses import District, Known
 from posverify.bounds.search import Point
@@ -37,7 +37,9 @@ class Fitted:
 def fitted(
     known: Known, table: Table, impossible: Sequence[Mapping[str, str]], deadline: Deadline
 ) -> Fitted:
-    base, moved, chances, broken = {}, {}, dict(known.chances), []
+    base, chances = {}, dict(known.chances)
+    moved: dict[Event, fmpq] = {}
+    broken: list[Broken] = []
     for district, own in known.chances.items():
         try:
             base[district] = any_mixture(known, district, deadline)
@@ -84,7 +86,7 @@ def _nearest(
     impossible: Sequence[Mapping[str, str]],
     deadline: Deadline,
 ) -> tuple[Mixture, dict[Event, fmpq]]:
-    """The mixture that moves the fewest people, and the weights of an inequality that they break."""
+    """The mixture that moves the fewest people, and the weights of a broken inequality."""
     constraints, sizes = known.constraints(district), known.responses.sizes
     people = known.people(district)
     prices = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from posverify.bounds.misfit import Fit
 from posverify.bounds.objective import Objective
@@ -32,6 +32,8 @@ _HAIR = 1e-9
 _REAL_GAIN = 0.9
 
 Range = tuple[float, float]
+#: An effect or a quantity.
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class Bounds:
         if objective not in self._ends:
             self._ends[objective] = None
             try:
-                self._ends[objective] = self._solver and self._solver.ends(objective)
+                self._ends[objective] = self._solver.ends(objective) if self._solver else None
             except (TooLarge, OutOfTime) as error:
                 self._refuse(error)
         return self._ends[objective]
@@ -149,11 +151,23 @@ class Bounds:
             effect = replace(effect, violations=replace(effect.violations, gaps=(), share=0.0))
         elif found.verdict:
             lacking = "the effect rests on cells that the data lack"
-            cause = lacking if effect.violations.gaps else "hidden confounding (a hedge) leaves room"
+            cause = (
+                lacking if effect.violations.gaps else "hidden confounding (a hedge) leaves room"
+            )
             found = replace(found, reason=f"{cause}: {found.reason}")
         elif self.monotone:
             effect = replace(effect, reason=self.why_open)
         return replace(effect, **found.changes(effect))
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the bounds must know."""
+        notes = [f"It is assumed that raising {z} lowers {x} in nobody." for z, x in self.monotone]
+        if self.fit and self.fit.finding != "rounding":
+            notes.insert(0, self.fit.sentence)
+        if self.obstacle:
+            notes.append(f"Some bounds may not be the tightest: {self.obstacle}.")
+        return notes
 
     @property
     def why_open(self) -> str:
@@ -221,10 +235,11 @@ class Bounds:
         return refuted if last else found
 
 
-def exactly(answer: Any) -> Any:
+def exactly(answer: Answer) -> Answer:
     """An identified value is attained by every model."""
-    known = answer.verdict == "identified" and answer.estimate is not None
-    return replace(answer, attained=answer.bounds) if known else answer
+    own: Any = answer
+    known = own.verdict == "identified" and own.estimate is not None
+    return replace(own, attained=own.bounds) if known else answer
 
 
 def _rounded(ends: tuple[Any, Any] | None) -> Range | None:

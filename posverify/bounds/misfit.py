@@ -91,7 +91,7 @@ def broken_inequality(
         strata.setdefault(tuple(sorted(outside)), []).append(event)
     cells = prod(len(responses.domains[name]) for name in district)
     for strata in blocks.values():
-        terms, variance = {}, 0.0
+        terms, variance = dict[Any, float](), 0.0
         for events in strata.values():
             w = np.array([float(weights.get(event, 0)) for event in events])
             # A weight that all the cells of a stratum share only adds a constant.

@@ -1,4 +1,4 @@
-"""The assumption that raising a parent never lowers its child, and the compliers that it defines."""
+"""The assumption that raising a parent never lowers its child, and the compliers it defines."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,8 +7,6 @@ from posverify.errors import InputError, kind_of
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
-
-
 
 
 def monotone_edges(source: object, graph: Graph) -> tuple[Edge, ...]:

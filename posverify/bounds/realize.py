@@ -29,7 +29,7 @@ def realize(
 ) -> Model:
     """`rest` has the mechanisms of the variables that the point leaves out."""
     domains, parents = responses.domains, responses.graph.parents
-    latents, mechanisms, names = {}, dict(rest), latent_names(domains)
+    latents, mechanisms, names = dict[str, Row](), dict(rest), latent_names(domains)
     for district, mixture in point.items():
         deadline.check()
         size = {name: len(domains[name]) for name in district}

@@ -31,7 +31,6 @@ MAX_KNOWN_CHANCES = 60_000
 District = tuple[str, ...]
 
 
-
 class Responses:
     """Numbers each response as it is first met."""
 
@@ -61,7 +60,7 @@ class Responses:
 
     def values(self, event: Event) -> dict[str, str]:
         """The values that a known event gives to its variables and to their parents."""
-        found = {}
+        found: dict[str, str] = {}
         for response, value in sorted(event):
             name = self.names[response]
             found |= self.setting(response) | {name: self.domains[name][value]}
@@ -135,7 +134,9 @@ class Known:
             known, last = {ALWAYS: ONE}, None
             for name in district:
                 deadline.check()
-                last = conditionals[name] = _conditional(responses, table, name, *strata[name], last)
+                last = conditionals[name] = _conditional(
+                    responses, table, name, *strata[name], last
+                )
                 for before, events, row in zip(
                     last.before, last.events, last.weights.tolist(), strict=True
                 ):

@@ -67,7 +67,11 @@ class Search:
         wider = events | self.expected
         for wanted in (wider, events) if self.moving(wider) == moving else (events,):
             for built, program in self._programs.items():
-                if isinstance(program, Program) and events <= built and self.moving(built) == moving:
+                if (
+                    isinstance(program, Program)
+                    and events <= built
+                    and self.moving(built) == moving
+                ):
                     return program
             if wanted not in self._programs:
                 try:
@@ -76,7 +80,8 @@ class Search:
                     self._programs[wanted] = error
             if isinstance(found := self._programs[wanted], Program):
                 return found
-        raise found
+            refusal = found
+        raise refusal
 
     def _build(self, events: Collection[Event], moving: Iterable[District]) -> Program:
         known, chances, banned = self.known, dict[Constraint, fmpq](), list[Event]()
@@ -122,7 +127,7 @@ class Search:
             return start
         # The joint solution blends several models. One of its types suggests which to take.
         heaviest = Mixture([[(ONE, max(b, key=lambda e: e[0])[1])] for b in hint.mixture.blocks])
-        best = start
+        best: Point = start
         for first in moving:
             if value_at(best, polynomial) == hint.value:
                 break
@@ -141,13 +146,18 @@ class Search:
     def _projected(self, joint: Mixture, district: District) -> Mixture:
         names = self.known.responses.names
         blocks = [
-            [(weight, {r: v for r, v in kind.items() if names[r] in district}) for weight, kind in b]
+            [
+                (weight, {r: v for r, v in kind.items() if names[r] in district})
+                for weight, kind in b
+            ]
             for b in joint.blocks
         ]
         own = Mixture([block for block in blocks if any(kind for _, kind in block)])
         if self.known.is_coupled(district):
             return own
-        rest = (block for block in self.base[district].blocks if min(block[0][1]) not in own.block_of)
+        rest = (
+            block for block in self.base[district].blocks if min(block[0][1]) not in own.block_of
+        )
         return Mixture([*own.blocks, *rest])
 
     def climb(self, polynomial: Polynomial, start: Point, moving: list[District]) -> Point:

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -28,7 +29,8 @@ class LinearProgram:
 
         self.columns, self.rhs, self.deadline = columns, rhs, deadline
         self._status = highspy.HighsModelStatus
-        self._highs = highs = highspy.Highs()
+        highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+        self._highs = highs
         for option, value in (("output_flag", False), ("presolve", "off"), ("simplex_strategy", 0)):
             highs.setOptionValue(option, value)
         self._all = np.arange(len(columns), dtype=np.int32)

@@ -1,4 +1,4 @@
-"""The programs for a table or a network: which variables they cover, and which latents their models have."""
+"""The programs for a table or a network: their variables, and the latents of their models."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -34,7 +34,7 @@ class Solver:
     _models: dict[object, Model] = field(default_factory=dict)
 
     def ends(self, objective: Objective) -> Ends:
-        top, bottom = self.outer.ratio(objective)
+        _, bottom = self.outer.ratio(objective)
         low, high = (self._end(sign, objective) for sign in (-1, 1))
         possible = None
         if bottom.keys() != {ALWAYS} and low.limit is not None and -low.limit == high.limit:
@@ -66,7 +66,9 @@ class Solver:
             assert ends.low.reached is not None and ends.high.reached is not None
             effects = fraction(-ends.low.reached), fraction(ends.high.reached)
             return Pair(graph, cells[0], (first, second), effects)
-        pairs = (Pair(graph, c, (first, second), (first.effect(c), second.effect(c))) for c in cells)
+        pairs = (
+            Pair(graph, c, (first, second), (first.effect(c), second.effect(c))) for c in cells
+        )
         return next((pair for pair in pairs if pair.effects[0] != pair.effects[1]), None)
 
     def _model(self, end: End) -> Model:
@@ -113,7 +115,9 @@ def on_table(
         fit = fit_of(responses, graph.districts(ancestors))
         return Solver(Programs(fit, monotone, deadline), None)
     outcomes = query.outcomes
-    if table.person and graph.with_parents(graph.district(outcomes)) != graph.with_parents(outcomes):
+    if table.person and graph.with_parents(graph.district(outcomes)) != graph.with_parents(
+        outcomes
+    ):
         # A table that keeps only the outcome's means hides some of what an instrument shows.
         return Solver(outer, None)
     if all(map(graph.may_confound, graph.districts())):

@@ -38,6 +38,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help='Values that cannot occur together, as in "Class=Crew, Age=Child". Repeatable.',
 )
 @click.option(
+    "--monotone",
+    multiple=True,
+    metavar="EDGE",
+    help='Assume that raising Z never lowers X in anyone, as in "Z -> X". Repeatable.',
+)
+@click.option(
     "--missing",
     type=click.Choice(["stop", "drop", "level"]),
     default="stop",

@@ -58,6 +58,9 @@ class Effect:
     interval: Interval | None = None
     positivity: Positivity | None = None
     modelled: Modelled | None = None
+    #: The widest range that models were found to reach, and the evidence for both ends.
+    attained: tuple[float, float] | None = None
+    ends: Any = field(default=None, repr=False)
     #: The route as an object, to be read again on resamples and other populations.
     source: Route | None = field(default=None, repr=False)
 
@@ -72,6 +75,10 @@ class Effect:
     @property
     def given(self) -> dict[str, str]:
         return values_of(self.cell.given)
+
+    @property
+    def sharp(self) -> bool:
+        return self.attained == self.bounds
 
     def refuted_like(self, other: Effect) -> Effect | None:
         """This effect, if the pair that refutes another cell disagrees on this one too."""
@@ -95,6 +102,8 @@ class Effect:
             "verdict": self.verdict,
             "estimate": self.estimate,
             "bounds": list(self.bounds),
+            "attained": self.attained and list(self.attained),
+            "sharp": self.sharp,
             "formula": self.formula and str(self.formula),
             "route": self.route,
             "adjustment": None if self.adjustment is None else list(self.adjustment),

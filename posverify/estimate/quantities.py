@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain, islice, permutations
 from typing import Any, Literal
@@ -28,7 +28,7 @@ _MOST_PAIRS = 4
 _CONDITIONED: WeakKeyDictionary[Adjustment, Adjustment | None] = WeakKeyDictionary()
 
 MorePairs = Callable[[Effect], Iterator[Pair]]
-Population = Literal["everyone", "treated", "overlap"]
+Population = Literal["everyone", "treated", "overlap", "compliers"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +89,14 @@ class Quantity:
     #: The same contrast in other populations. These are different questions.
     treated: Quantity | None = None
     overlap: Quantity | None = None
+    compliers: Quantity | None = None
+    #: The widest range that models were found to reach, and the evidence for both ends.
+    attained: Bounds | None = None
+    ends: Any = field(default=None, repr=False)
+
+    @property
+    def sharp(self) -> bool:
+        return self.attained == self.bounds
 
     @property
     def do(self) -> dict[str, str]:
@@ -114,6 +122,7 @@ class Quantity:
 
     def to_dict(self, stored: Stored | None = None) -> dict[str, Any]:
         answer = {"verdict": self.verdict, "estimate": self.estimate, "bounds": list(self.bounds)}
+        answer |= {"attained": self.attained and list(self.attained), "sharp": self.sharp}
         answer |= _written(self, "interval", "modelled")
         if self.population != "everyone":
             return answer | {"share": self.share, "reason": self.reason}
@@ -123,7 +132,7 @@ class Quantity:
         data |= _written(self, "positivity")
         if self.versus is not None:
             data["versus"] = self.versus
-            data |= _written(self, "ratio", "odds_ratio", "treated", "overlap")
+            data |= _written(self, "ratio", "odds_ratio", "treated", "overlap", "compliers")
         return data
 
 

@@ -1,6 +1,6 @@
 """Contrasts and means get programs of their own, since two ends need not be reached together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -24,7 +24,7 @@ def unless_bounded(more: MorePairs, bounds: Bounds | None) -> MorePairs:
     return pairs
 
 
-def tightest(quantities: Sequence[Quantity], bounds: Bounds | None) -> list[Quantity]:
+def tightest(quantities: Iterable[Quantity], bounds: Bounds | None) -> list[Quantity]:
     """Each quantity with its tightest bounds, and likewise among the treated and the compliers."""
     if bounds is None:
         return list(quantities)
@@ -104,5 +104,7 @@ def _compliers(contrast: Quantity, bounds: Bounds) -> Quantity | None:
     if not share or not share.limits or not share.limits[1]:
         return None
     least, most = share.limits
-    unknown = replace(_open(contrast, "compliers"), share=tidy(float(most)) if least == most else None)
+    unknown = replace(
+        _open(contrast, "compliers"), share=tidy(float(most)) if least == most else None
+    )
     return _tightened(unknown, bounds, objective_of(contrast.sides).among(people))

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, get_args
 
 import numpy as np
 
+from posverify.bounds import Bounds
+from posverify.bounds.monotone import monotone_edges
 from posverify.data import impossible as declared
 from posverify.data.loading import Missing, Source, open_table
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
@@ -20,6 +22,7 @@ from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import InputError, kind_of, listing, require_choice, whole_number
 from posverify.estimate import quantities
 from posverify.estimate.bootstrap import with_intervals
+from posverify.estimate.tightest import tightest, unless_bounded
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, as_domains, complete_domains
@@ -40,6 +43,7 @@ def check(
     bins: Mapping[str, Sequence[object]] | None = None,
     impossible: object = None,
     *,
+    monotone: object = None,
     adjust: object = None,
     formula: object = None,
     missing: Missing = "stop",
@@ -85,11 +89,13 @@ def check(
     causal.require((name for pattern in patterns for name in pattern), "impossible")
     named = inputs.Named.of(causal, asked, adjust, formula, timeout)
     job = _Job(causal, asked, patterns, named, mean, timeout, progress or (lambda *_: None))
+    job = replace(job, monotone=monotone_edges(monotone, causal))
     if data is None and network:
         given = {"domains": domains, "impossible": impossible, "adjust": adjust, "formula": formula}
         _refuse(given, "does not apply to a network, which states its own distribution")
         return job.on_network(network)
     if data is None:
+        _refuse({"monotone": monotone}, "needs a table or a network")
         if domains is None and not patterns:
             raise InputError(
                 "there is nothing to check: give a table (--data), a network in BIF, or the "
@@ -119,12 +125,15 @@ class _Job:
     means_only: bool
     timeout: float | None
     progress: Progress
+    monotone: Sequence[tuple[str, str]] = ()
 
     def on_network(self, model: Model) -> Check:
         query = inputs.in_spelling_of(self.query, model.domains)
         decider = NetworkDecider(model, query, self.deadline)
-        effects = self._refuted(decider, self._identified(decider, query))
-        return self._summed_up(Check(self.graph, query, "network", model.domains, effects), decider)
+        bounds = Bounds(self.graph, query, model, self.deadline, self.monotone)
+        effects = self._bounded(bounds, decider, self._identified(decider, query))
+        result = Check(self.graph, query, "network", model.domains, effects)
+        return self._summed_up(result, decider, bounds)
 
     def on_declared(self, stated: Domains) -> Check:
         graph = self.graph
@@ -172,7 +181,10 @@ class _Job:
             left_out = hidden if any(e.violations.gaps for e in effects) else frozenset()
             if not any(inputs.more_columns_might_help(self.graph, effect) for effect in effects):
                 break
-        effects = self._refuted(decider, effects)
+        bounds = Bounds(
+            graph, query, table, self.deadline, self.monotone, patterns, not decider.named
+        )
+        effects = self._bounded(bounds, decider, effects)
         if patterns:
             marked = {e.violations: replace(e.violations, impossible=patterns) for e in effects}
             effects = [replace(effect, violations=marked[effect.violations]) for effect in effects]
@@ -183,11 +195,11 @@ class _Job:
                 f"so they were treated as unobserved: {listing(sorted(hidden))}."
             )
         result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
-        return self._summed_up(replace(result, notes=notes), decider)
+        return self._summed_up(replace(result, notes=notes), decider, bounds)
 
     @property
     def _needed(self) -> set[str]:
-        return {*self.query.variables, *self.named.variables}.union(*self.patterns)
+        return {*self.query.variables, *self.named.variables}.union(*self.patterns, *self.monotone)
 
     @cached_property
     def deadline(self) -> Deadline:
@@ -211,7 +223,10 @@ class _Job:
     def _refuted(self, decider: Decider, effects: list[Effect]) -> list[Effect]:
         return refute_all(decider, effects, self.means_only, self.progress)
 
-    def _summed_up(self, result: Check, decider: Decider) -> Check:
+    def _bounded(self, bounds: Bounds, decider: Decider, effects: list[Effect]) -> list[Effect]:
+        return bounds.settled(effects, partial(self._refuted, decider), not self.means_only)
+
+    def _summed_up(self, result: Check, decider: Decider, bounds: Bounds | None = None) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
         effects = () if self.means_only else result.effects
         numeric = result.basis != "declared support" and quantities.has_mean(
@@ -220,16 +235,20 @@ class _Job:
         sides = quantities.mean_sides(result.effects) if numeric else []
         active = without_idle_treatments(result.graph, result.query).treatments
         idle = set(result.query.treatments).difference(active)
+        more = unless_bounded(decider.other_pairs, bounds)
         whole = replace(
             result,
             effects=effects,
-            contrasts=list(
-                quantities.contrasts(quantities.cell_sides(effects), decider.other_pairs, idle)
+            contrasts=tightest(
+                quantities.contrasts(quantities.cell_sides(effects), more, idle), bounds
             ),
-            means=[quantities.quantity((side,), decider.other_pairs) for side in sides],
-            mean_contrasts=list(quantities.contrasts(sides, decider.other_pairs, idle)),
+            means=tightest([quantities.quantity((side,), more) for side in sides], bounds),
+            mean_contrasts=tightest(quantities.contrasts(sides, more, idle), bounds),
             notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
         )
+        if bounds:
+            notes = [*bounds.notes, *whole.notes]
+            whole = replace(whole, notes=notes, fit=bounds.fit, monotone=self.monotone)
         answers = (result.effects, whole.contrasts, whole.means, whole.mean_contrasts)
         for pair in (answer.certificate for group in answers for answer in group):
             if pair:

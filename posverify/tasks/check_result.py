@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from posverify.bounds.misfit import Fit
 from posverify.decide.conditions import Stated, stated_formulas
 from posverify.decide.effect import Effect, Stored
 from posverify.decide.sampled import Sampling
@@ -41,6 +42,9 @@ class Check(Result):
     notes: Sequence[str] = ()
     #: None unless the table is a sample.
     sampling: Sampling | None = None
+    monotone: Sequence[tuple[str, str]] = ()
+    #: How the table differs from the fit that was bounded in its place, if no model gives it.
+    fit: Fit | None = None
     table: Table | None = field(default=None, repr=False)
     source: "Source | None" = field(default=None, repr=False)
 
@@ -95,6 +99,8 @@ class Check(Result):
             "sampling": self.sampling and self.sampling.to_dict(),
             "domains": {name: list(values) for name, values in self.domains.items()},
             **entries,
+            "monotone": [list(edge) for edge in self.monotone],
+            "fit": self.fit and self.fit.to_dict(),
             "notes": list(self.notes),
         }
 

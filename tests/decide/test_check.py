@@ -44,7 +44,7 @@ def test_contrasts_and_other_populations():
     assert (contrast.treated.estimate, contrast.treated.share) == (0.5, 0.4)
     assert (contrast.overlap.estimate, contrast.overlap.share) == (0.5, 0.8)
     (reverse,) = [c for c in result.contrasts if c.do == {"X": "0"}]
-    assert (reverse.treated.verdict, reverse.treated.estimate) == ("unknown", None)
+    assert (reverse.treated.verdict, reverse.treated.estimate) == ("not identifiable", None)
 
 
 def test_means_and_their_bounds():
@@ -208,7 +208,7 @@ def test_thirty_covariates(tie):
     group = "{" + " ".join(names) + "}"
     graph = f"{group} -> {{X Y}}; X -> Y; {tie.replace('{covariates}', group)}"
     (effect,) = check(graph, CELL, data, timeout=None).effects
-    assert effect.shown == ("same support" if tie else "covers the rows")
+    assert effect.shown == ("same distribution" if tie else "covers the rows")
     assert effect.violations.people == data["X"].count("0")
     assert posverify.replay(effect.certificate.to_dict()).valid
 
