@@ -2,16 +2,25 @@
 
 import io
 import os
+import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 from posverify.errors import InputError, kind_of
+
+#: The tables and graphs that this process has read.
+_inputs: set[tuple[int, ...]] = set()
 
 
 def as_path(source: object) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a file must be a pathlib.Path or a name, not {kind_of(source)}")
+    if "\0" in os.fspath(source):
+        raise InputError(f"{os.fspath(source)!r} cannot be the name of a file")
     return Path(source)
 
 
@@ -55,20 +64,62 @@ def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit), path)
 
 
+def protect(path: Path) -> None:
+    """Mark a file as an input, which no output may replace under any of its names."""
+    with suppress(OSError, ValueError):
+        _inputs.add(_identity(path.stat()))
+
+
+def _identity(status: os.stat_result) -> tuple[int, ...]:
+    # A deleted file's number is used again, so the time of the last change belongs to it.
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only once it is written whole."""
-    scratch = path.parent / f".{path.name}.{os.getpid()}.part"
+def writing(path: Path) -> Iterator[TextIO]:
+    """Open an output. A file that is there keeps its text until the new one is written whole."""
     try:
-        yield scratch
-        scratch.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        status = path.stat() if path.exists() else None
+        if status and (not stat.S_ISREG(status.st_mode) or _is_stream(status)):
+            with path.open("a", encoding="utf-8", newline="") as file:
+                yield file
+        elif status and _identity(status) in _inputs:
+            raise InputError(f"{path} was read as an input. Write to another file.")
+        else:
+            with _replacing(Path(os.path.realpath(path)), status) as file:
+                yield file
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def _is_stream(status: os.stat_result) -> bool:
+    """Whether the shell sent our output to this file, so that /dev/stdout may have named it."""
+    with suppress(OSError):
+        return any(os.path.samestat(status, os.fstat(number)) for number in (1, 2))
+    return False
+
+
+@contextmanager
+def _replacing(path: Path, old: os.stat_result | None) -> Iterator[TextIO]:
+    if old:
+        path.open("a").close()  # A rename would replace even a file that is read-only.
+    scratch = path.with_name(f".{os.urandom(8).hex()}.part")
+    private = partial(os.open, mode=0o600 if old else 0o666)
+    try:
+        with open(scratch, "x", encoding="utf-8", newline="", opener=private) as file:
+            yield file
+        new = scratch.stat()
+        if old and (old.st_nlink, old.st_uid, old.st_gid) != (1, new.st_uid, new.st_gid):
+            shutil.copyfile(scratch, path)  # Its other names and its owners stay.
+        else:
+            if old:
+                shutil.copystat(path, scratch)
+                scratch.touch()
+            scratch.replace(path)
     finally:
-        if scratch.exists():
-            scratch.unlink()
+        scratch.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+    with writing(path) as file:
+        file.write(text)

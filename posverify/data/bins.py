@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
+
+import numpy as np
 
 from posverify.data.cells import number, spell_number, written
 from posverify.errors import InputError
+from posverify.models.table import Array
 
 MAX_CUTS = 1000
 
@@ -43,24 +46,27 @@ class Bins:
         inner = (f"{low}-<{high}" for low, high in pairwise(cuts))
         return (f"<{cuts[0]}", *inner, f"{cuts[-1]}+")
 
-    @cached_property
-    def members(self) -> tuple[str, ...]:
-        """A number from each bin, which can stand in for all the others."""
-        return tuple(map(spell_number, (-2 * abs(self.cuts[0]) - 1, *self.cuts)))
+    def place(self, value: Decimal) -> int:
+        return bisect_right(self.cuts, value)
 
-    def label(self, value: Decimal) -> str:
-        return self.labels[bisect_right(self.cuts, value)]
+    def places(self, numbers: Array) -> Array:
+        """The bin of each float, which stands for its shortest decimal."""
+        with np.errstate(over="ignore"):
+            edges = np.array(self.cuts, numbers.dtype)
+        too_low = [Decimal(str(edge)) < cut for edge, cut in zip(edges, self.cuts, strict=True)]
+        return np.searchsorted(
+            np.where(too_low, np.nextafter(edges, np.inf), edges), numbers, "right"
+        )
 
 
-def suggest_cuts(rows_by_number: Mapping[str, int]) -> list[str]:
+def suggest_cuts(numbers: Array) -> str:
     """Round numbers near the quartiles."""
-    ordered = sorted(rows_by_number, key=float)
-    below = list(accumulate(rows_by_number[value] for value in ordered))
-    places = {max(1, bisect_right(below, below[-1] * quarter // 4)) for quarter in (1, 2, 3)}
-    quartiles = [Decimal(ordered[min(place, len(ordered) - 1)]) for place in sorted(places)]
+    ordered = np.sort(numbers[np.isfinite(numbers)])
+    lowest = np.searchsorted(ordered, ordered[0], "right")
+    places = np.clip(len(ordered) * np.arange(1, 4) // 4, lowest, len(ordered) - 1)
+    low, high, *quartiles = (Decimal(str(x)) for x in ordered[[0, -1, *places]])
     for digits in range(2, 18):
         cuts = sorted({Context(prec=digits).plus(quartile) for quartile in quartiles})
-        inside = Decimal(ordered[0]) < cuts[0] and cuts[-1] <= Decimal(ordered[-1])
-        if inside and len(cuts) == len(quartiles):
+        if low < cuts[0] and cuts[-1] <= high and len(cuts) == len(set(quartiles)):
             break
-    return [spell_number(cut) for cut in cuts]
+    return ",".join(map(spell_number, cuts))

@@ -1,22 +1,33 @@
 """One cell: its standard spelling, its number, and how typed values are matched to it."""
 
 import datetime
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
+from typing import Any
 
 from posverify.errors import InputError, values_listing
 
 _NUMBER = re.compile(r"[-+]?(?=\.?\d)\d{0,400}+(?:\.\d{0,400}+)?(?:[eE][-+]?0?[0-3]?\d\d?)?")
 _PLAIN = re.compile(r"0|-?[1-9][0-9]*+|(?!-0$)-?(?:0|[1-9][0-9]*+)\.[0-9]*[1-9]")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\ufeff\u200b\u200e\u200f\u2060"))
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?(?:Z|[-+][\d:]+)?")
 _BOOLEANS = {"true": "True", "false": "False"}
 _NOTATIONS = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d+)?"),
     ",": re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d+)?"),
 }
+
+
+class Labelled(str):
+    """A value that also answers to another name, as a labelled one does to its code."""
+
+    alias: str
 
 
 def written(cell: object) -> str:
@@ -54,6 +65,18 @@ def number(text: str, decimal: str = ".") -> Decimal | None:
     return Decimal(bare) if _NUMBER.fullmatch(bare) else None
 
 
+def as_float(cell: Any, decimal: str = ".") -> float:
+    """A number in its plainest form, read quickly. Anything else is NaN."""
+    if isinstance(cell, str):
+        if "_" in cell or (decimal == "," and "." in cell):
+            return math.nan
+        cell = cell.replace(decimal, ".")
+    try:
+        return float(cell)
+    except (ValueError, TypeError, OverflowError):
+        return math.nan
+
+
 def spell_number(value: Decimal) -> str:
     text = f"{value:f}"
     text = text.rstrip("0").rstrip(".") if "." in text else text
@@ -64,6 +87,9 @@ def standard(text: str, decimal: str = ".") -> str:
     """The one spelling of a value: `1.0` is `1`, and `TRUE` is `True`."""
     if decimal == "." and len(text) < 400 and _PLAIN.fullmatch(text):
         return text
+    if _MOMENT.fullmatch(text):
+        with suppress(ValueError):
+            return written(datetime.datetime.fromisoformat(text))
     value = number(text, decimal)
     return _BOOLEANS.get(text.lower(), text) if value is None else spell_number(value)
 
@@ -73,19 +99,20 @@ def is_number(value: str) -> bool:
     return bool(_PLAIN.fullmatch(value))
 
 
-def decimal_mark(texts: Sequence[str], distrust_points: bool) -> tuple[str, str | None]:
-    """A column's decimal mark, and a cell that the other mark would read differently.
+def decimal_mark(cells: Sequence[object], distrust_points: bool) -> tuple[str, str | None]:
+    """The decimal mark of the cells that are text, and one that the other mark reads differently.
 
-    There is such a cell only if both marks fit the whole column, as with `1,234`.
+    There is such a cell only if both marks fit, as with `1,234`.
     """
-    numerals = [text for text in texts if "," in text or (distrust_points and "." in text)]
-    if not numerals:
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if not distrust_points and "," not in "".join(texts):
         return ".", None
-    numerals = [text for text in texts if re.fullmatch(r"[-+]?\d[\d.,'’ eE+-]*", text)]
+    marked = (written(text).rstrip("% ") for text in texts if "," in text or "." in text)
+    numerals = list(islice(filter(re.compile(r"[-+]?\d[\d.,'’ eE+-]*").fullmatch, marked), 5000))
     fits = [mark for mark in ".," if all(number(text, mark) is not None for text in numerals)]
     if len(fits) < 2:
         return (fits[0] if fits else "."), None
-    return ".", min((text for text in numerals if "," in text or "." in text), default=None)
+    return ".", min(numerals, default=None)
 
 
 def fraction(text: str, decimal: str = ".") -> Fraction | None:
@@ -116,12 +143,14 @@ def natural_order(values: Iterable[str]) -> tuple[str, ...]:
 def find_value(text: str, domain: Sequence[str]) -> str | None:
     """The one value of the domain that the text stands for, if there is one."""
     if text in domain:
-        return text
+        return domain[domain.index(text)]
     text = written(text)
     wanted = standard(text)
     if set(domain) <= {"True", "False"}:
         wanted = {"1": "True", "0": "False"}.get(wanted, wanted)
     for same in (
+        lambda value: value == text,
+        lambda value: isinstance(value, Labelled) and standard(value.alias) == wanted,
         lambda value: standard(written(value)) == wanted,
         lambda value: folded(value) == folded(text),
         lambda value: "," in text and value == standard(text, ","),

@@ -1,21 +1,23 @@
-"""Columns as their distinct cells and a code for each row, and what every source of rows offers."""
+"""A column as arrays over its rows, and what every source of rows offers."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from posverify.data.bins import Bins
+from posverify.data.cells import as_float
 from posverify.errors import InputError
 from posverify.models.table import Array
+from posverify.models.two_point import MANY_VALUES
 
 #: How many of the first rows, and of the last, are looked at before a table is counted.
-SAMPLE_ROWS = 10_000
+FIRST_ROWS = 10_000
 LAST_ROWS = 5
 
 Row = Sequence[object]
@@ -23,36 +25,52 @@ Row = Sequence[object]
 
 @dataclass(frozen=True)
 class Column:
-    """Some of `values` may be held by no row, and several may spell the same thing."""
+    """Distinct cells, and a code for each row. Some cells may be held by no row.
 
-    values: Sequence[object]
+    A column of many numbers has them as floats instead. Only its rows that are NaN have codes.
+    """
+
+    cells: Sequence[Any]
     codes: Array
+    numbers: Array | None = None
+    #: The value labels of a Stata or SPSS file, by cell.
+    labels: Mapping[Any, str] = field(default_factory=dict)
+    #: Whether the cells are categories, in their order.
+    ordered: bool = False
 
-    def cells(self) -> list[object]:
-        return [self.values[code] for code in self.codes.tolist()]
+    def coded(self) -> Column:
+        """The column with a code for every row."""
+        if self.numbers is None:
+            return self
+        distinct, codes = np.unique(self.numbers, return_inverse=True)
+        # A narrow float means its own shortest decimal, which widening it would lose.
+        cells = distinct.tolist() if distinct.dtype == np.float64 else list(distinct)
+        codes[np.isnan(self.numbers)] = self.codes.astype(np.intp) + len(cells)
+        return replace(self, cells=[*cells, *self.cells], codes=codes, numbers=None)
 
-    def followed_by(self, other: "Column") -> "Column":
-        values = [*self.values, *other.values]
-        kind = np.min_scalar_type(len(values))
-        later = other.codes.astype(kind) + len(self.values)
-        return Column(values, np.concatenate([self.codes.astype(kind), later]))
+    def with_numbers(self, decimal: str) -> Column:
+        """The column with its numbers as floats, if it has many."""
+        if self.numbers is not None or len(self.cells) <= MANY_VALUES:
+            return self
+        floats = np.array([as_float(cell, decimal) for cell in self.cells])
+        held = np.isfinite(floats) & (np.bincount(self.codes, minlength=len(floats)) > 0)
+        if held.sum() <= MANY_VALUES + len(self.labels):
+            return self
+        numbers = np.where(held, floats, np.nan)[self.codes]
+        return replace(self, codes=self.codes[np.isnan(numbers)], numbers=numbers)
+
+    def tolist(self) -> list[Any]:
+        column = self.coded()
+        return [column.cells[code] for code in column.codes.tolist()]
 
 
 @dataclass(frozen=True)
 class Scan:
-    """Some columns of all rows. Equal rows may be merged, and `times` then says how many."""
+    """Some columns of all rows, by their position in the header."""
 
-    #: By position in the header.
     columns: Mapping[int, Column]
+    #: How many equal rows each row stands for.
     times: Array
-
-    def rows_holding(self, position: int) -> list[int]:
-        """How many rows hold each of a column's values."""
-        column = self.columns[position]
-        counts: list[int] = (
-            np.bincount(column.codes, self.times, len(column.values)).astype(np.int64).tolist()
-        )
-        return counts
 
 
 class Reader(ABC):
@@ -61,14 +79,15 @@ class Reader(ABC):
     header: list[str]
     #: What was done to find the rows, for the user to know.
     notes: Sequence[str] = ()
-    path: Path | None = None
+    #: Whether text is known to be text, so that "01" and "001" are two values.
+    verbatim = False
     #: Whether a point in a cell of text may separate thousands, as it does in much of Europe.
     distrust_points = False
-    #: Whether there may be more rows than `sample` shows.
-    large = True
+    #: Whether there are more rows than `first` shows.
+    large: bool
 
     @abstractmethod
-    def sample(self, position: int) -> Column:
+    def first(self, position: int) -> Column:
         """A column's first rows."""
 
     @abstractmethod
@@ -76,29 +95,24 @@ class Reader(ABC):
         """The first row, and then the last few."""
 
     @abstractmethod
-    def scan(self, positions: Sequence[int], bins: Mapping[int, Bins]) -> Scan:
-        """All rows of these columns. A number may be replaced by another of the same bin."""
+    def scan(self, positions: Sequence[int], floats: Mapping[int, str], merge: bool) -> Scan:
+        """All rows, in order unless equal ones may be merged.
+
+        `floats` has the columns that are expected to hold many numbers, and their decimal marks.
+        """
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
         """All rows, in order."""
 
 
-def sample_rows(width: int) -> int:
-    """How many rows to look at in a file with this many columns."""
-    return min(SAMPLE_ROWS, 100 + 1_000_000 // max(width, 1))
-
-
 def encode_list(cells: Sequence[Any]) -> Column:
-    # Small whole numbers and single letters are the usual levels, and convert without a loop.
+    # Small whole numbers and floats are the usual cells, and convert without a loop.
     with suppress(TypeError, ValueError, IndexError):
         if type(cells[0]) is int:
-            codes = np.frombuffer(bytes(cells), np.uint8)
-            return Column(range(int(codes.max()) + 1), codes)
-        if len(cells[0]) == 1 and len(joined := "".join(cells)) == len(cells) and all(cells):
-            codes = np.frombuffer(joined.encode("ascii"), np.uint8)
-            low, high = int(codes.min()), int(codes.max())
-            return Column([chr(code) for code in range(low, high + 1)], codes - low)
+            return encode_array(np.frombuffer(bytes(cells), np.uint8))
+        if type(cells[0]) is float and set(map(type, cells)) <= {float, type(None)}:
+            return encode_array(np.array(cells, float))
     try:
         distinct = dict.fromkeys(cells)
     except TypeError:
@@ -107,72 +121,41 @@ def encode_list(cells: Sequence[Any]) -> Column:
     return Column(list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)))
 
 
-def encode_array(cells: Array, bins: Bins | None = None) -> Column:
+def encode_array(cells: Array) -> Column:
     kind = cells.dtype.kind
     if kind == "b":
         return Column((False, True), cells.astype(np.uint8))
-    if kind in "iuf" and len(cells):
-        if (small := _encode_small(cells)) is not None:
-            return small
-        if bins and (cells.dtype == np.float64 or (kind != "f" and np.abs(cells).max() < 2**53)):
-            return _encode_binned(cells.astype(np.float64, copy=False), bins)
-        values, codes = np.unique(cells, return_inverse=True)
-        # A narrow float means its own shortest decimal, which widening it would lose.
-        narrow = kind == "f" and cells.dtype != np.float64
-        return Column(list(values) if narrow else values.tolist(), codes)
-    if kind in "Mm":
-        cells = cells.astype(f"{kind}8[us]")
-    return encode_list(cells.tolist())
-
-
-def _encode_small(cells: Array) -> Column | None:
-    """Whole numbers from a short range are their own codes."""
-    if cells.dtype.kind == "f":
-        with np.errstate(invalid="ignore"):
-            codes = cells.astype(np.uint8)
-        if np.array_equal(codes, cells):
-            return Column(range(int(codes.max()) + 1), codes)
-    elif 0 <= np.bitwise_or.reduce(cells) < 256:  # One pass, where min and max would take two.
-        codes = cells.astype(np.uint8)
-        return Column(range(int(codes.max()) + 1), codes)
-    low, high = cells.min().item(), cells.max().item()
-    if not (-(2**15) < low <= high < 2**15 and high - low < 4096):
-        return None
-    codes = cells.astype(np.int16)
-    if cells.dtype.kind == "f" and not np.array_equal(codes, cells):
-        return None
-    return Column(range(int(low), int(high) + 1), codes - int(low))
-
-
-def _encode_binned(cells: Array, bins: Bins) -> Column:
-    cuts = np.array([float(cut) for cut in bins.cuts])
-    codes = np.searchsorted(cuts, cells, side="right")
-    # Rounding keeps order, so only a float that equals a rounded cut needs an exact look.
-    doubtful = (cells == cuts[codes - 1]) | ~np.isfinite(cells)
-    kept, places = np.unique(cells[doubtful], return_inverse=True)
-    codes[doubtful] = places + len(bins.members)
-    return Column([*bins.members, *kept.tolist()], codes)
+    if kind not in "iuf" or not len(cells):
+        return encode_list((cells.astype(f"{kind}8[us]") if kind in "Mm" else cells).tolist())
+    with np.errstate(invalid="ignore"):
+        small = cells.astype(np.uint8)
+    # Small whole numbers are their own codes. The `or` is one pass, where min and max are two.
+    if np.array_equal(small, cells) if kind == "f" else 0 <= np.bitwise_or.reduce(cells) < 256:
+        return Column(range(int(small.max()) + 1), small)
+    too_wide = kind != "f" and max(int(cells.max()), -int(cells.min())) > 2**53
+    if too_wide or len(np.unique(cells[:FIRST_ROWS])) <= MANY_VALUES:
+        distinct = np.unique(cells)
+        if too_wide or len(distinct) <= MANY_VALUES:
+            values = list(distinct) if kind == "f" else distinct.tolist()
+            return Column(values, np.searchsorted(distinct, cells))
+    numbers = cells if kind == "f" else cells.astype(float)
+    odd = ~np.isfinite(numbers)
+    others, codes = np.unique(numbers[odd], return_inverse=True)
+    return Column(others.tolist(), codes, np.where(odd, np.nan, numbers) if len(codes) else numbers)
 
 
 def merge_rows(columns: Mapping[int, Column], length: int) -> Scan:
     """Count equal rows, if there are far fewer possible rows than actual ones."""
-    sizes = [len(column.values) for column in columns.values()]
-    span = prod(sizes)
+    span = prod(len(c.cells) if c.numbers is None else length for c in columns.values())
     if not columns or not 0 < span <= length // 2:
         return Scan(columns, np.ones(length, np.int64))
     keys = np.zeros(length, np.min_scalar_type(span))
-    for column, size in zip(columns.values(), sizes, strict=True):
-        keys *= size
+    for column in columns.values():
+        keys *= len(column.cells)
         np.add(keys, column.codes, out=keys, casting="unsafe")
     counts = np.bincount(keys)
-    seen = np.flatnonzero(counts)
-    return Scan(unpack(seen, {p: column.values for p, column in columns.items()}), counts[seen])
-
-
-def unpack(keys: Array, values: Mapping[int, Sequence[object]]) -> dict[int, Column]:
-    """The columns whose codes are the digits of `keys`, the last column's being the lowest."""
-    columns = {}
-    for position, levels in reversed(list(values.items())):
-        keys, codes = np.divmod(keys, len(levels))
-        columns[position] = Column(levels, codes.astype(np.min_scalar_type(len(levels))))
-    return columns
+    keys, merged = np.flatnonzero(counts), {}
+    for position, column in reversed(list(columns.items())):
+        keys, codes = np.divmod(keys, len(column.cells))
+        merged[position] = replace(column, codes=codes)
+    return Scan(merged, counts[counts > 0])

@@ -1,199 +1,217 @@
-"""CSV and its relatives. Python's reader defines what a file says; DuckDB counts the large ones."""
+"""CSV and its relatives. The first and last lines show where the table is, and DuckDB reads it."""
 
+import codecs
 import csv
 import gzip
 import io
+import os
 import re
+import tempfile
+import weakref
 import zlib
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
-from posverify.data import counting
-from posverify.data.bins import Bins
+import numpy as np
+
 from posverify.data.cells import written
-from posverify.data.columns import LAST_ROWS, Column, Reader, Row, Scan, sample_rows
-from posverify.data.grids import Grid
-from posverify.data.header import MAX_TITLE_ROWS, find_header
+from posverify.data.columns import LAST_ROWS, Scan
+from posverify.data.database import Relation, quoted
+from posverify.data.header import MAX_TITLE_ROWS, find_header, footnotes, skipped_notes
 from posverify.errors import InputError
 from posverify.files import encoding_of
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
 MAX_LINE = 2 * 2**20
+#: Lines of comments, or of nothing but spaces, among the rows.
+MAX_REMARKS = 10_000
 _SEPARATORS = (",", "\t", ";", "|", " ")
-_BLOCK = 2**16
+_BLOCK = 2**17
 
 
-def open_delimited(path: Path, names: Sequence[str], encoding: str | None) -> Reader:
-    text = Delimited(path, names, encoding)
-    # A short file has been read whole by now, in less time than DuckDB takes to load.
-    return text if text.large else text.first
-
-
-class Delimited(Reader):
+class Delimited(Relation):
     def __init__(self, path: Path, names: Sequence[str], encoding: str | None) -> None:
-        self._file = path
-        with path.open("rb") as file:
-            self._packed = file.read(2) == b"\x1f\x8b"
-        with self._open() as file:
-            telling = _telling_bytes(file)
-        self._encoding = encoding or encoding_of(telling, path)
-        self._is_utf8 = self._encoding.lower() in ("utf-8", "utf-8-sig") or (
-            telling.isascii() and b"\0" not in telling
-        )
-        self._find_layout(list(islice(self._lines(), MAX_TITLE_ROWS + 50)), names)
-        rows = self.rows()
-        first = list(islice(rows, sample_rows(len(self.header))))
-        self.large = next(rows, None) is not None
-        self.first = self.grid.frame(first)
-        self.first.distrust_points = self.distrust_points
-        self._last: list[Row] | None = None
-        self._relation: counting.Relation | None = None
-        self._is_tidy = self._is_utf8
-        self._scratch = counting.Scratch()
+        self.path = path.resolve()
+        telling, end, mixed = self._survey()
+        self._encoding = codecs.lookup(encoding or encoding_of(telling, path)).name
+        top = list(islice(self._lines(), MAX_TITLE_ROWS + 50))
+        self._separator, rows, place, self._skipped = _layout(top, names)
+        self._above = rows[top[0].lstrip('"').startswith("sep=") : place]
+        self.header = _header(rows[place], rows[place + 1 :], self._separator)
+        self.distrust_points = self._separator != ","
+        padded = self._separator == " " or '  "' in "".join(top)
+        is_utf8 = self._encoding.startswith("utf-8") or (telling.isascii() and b"\0" not in telling)
+        if mixed or padded or not is_utf8 or self._skipped > place + 1:
+            self._decode(padded)
+            end = self._survey()[1]
+        lines = io.StringIO(end.decode(errors="replace"), newline=None).readlines()
+        last = self._split(lines[max(self._skipped if len(end) < _BLOCK else 1, len(lines) - 50) :])
+        remarks = footnotes(last, self.header)
+        self._footnotes = ["".join(last[place]).strip() for place in remarks]
+        full = [row for row in last[: min(remarks, default=None)] if any(map(written, row))]
+        width = len(self.header)
+        self.last = [row[:width] for row in full if len(row) >= width][-LAST_ROWS:]
+        self._filtered = bool(remarks) or any(row and not any(row) for row in last)
+        self.notes = skipped_notes(self._above, len(remarks))
+        self.look()
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         try:
-            with gzip.open(self._file) if self._packed else self._file.open("rb") as file:
-                yield cast(IO[bytes], file)
+            with self.path.open("rb") as file:
+                self._packed = file.peek(2)[:2] == b"\x1f\x8b"
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if self._packed else file
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"the file is damaged: {error}") from None
         except UnicodeError:
-            raise InputError(
-                f"the file is not all in {self._encoding}. Name its encoding with --encoding."
-            ) from None
+            raise InputError(self._misread()) from None
+
+    def _misread(self) -> str:
+        return f"the file is not all in {self._encoding}. Name its encoding with --encoding."
+
+    def _survey(self) -> tuple[bytes, bytes, bool]:
+        """Bytes that can show the encoding, the last bytes, and whether lines end in two ways."""
+        telling = before = last = b""
+        endings: set[bytes] = set()
+        with self._open() as file:
+            while block := file.read(_BLOCK):
+                # UTF-16 and UTF-32 cannot be cut at a line feed's byte.
+                block += b"" if b"\0" in block else file.readline(MAX_LINE)
+                if not telling or (
+                    telling.isascii() and b"\0" not in telling and not block.isascii()
+                ):
+                    telling = block
+                both = block.count(b"\r\n") if b"\r" in block else 0
+                lone = (
+                    e for e in (b"\r", b"\n") if (block.count(e) > both if both else e in block)
+                )
+                endings.update(lone, [b"\r\n"] * bool(both))
+                before, last = last, block
+        return telling, before + last, len(endings) > 1
 
     def _lines(self) -> Iterator[str]:
-        with self._open() as file, io.TextIOWrapper(file, self._encoding, newline="") as text:
+        with self._open() as file, io.TextIOWrapper(file, self._encoding) as text:
             while line := text.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
                     raise InputError(f"a line is longer than the limit of {MAX_LINE // 2**20} MiB")
                 yield line.removeprefix("\ufeff")
 
-    def _find_layout(self, lines: list[str], names: Sequence[str]) -> None:
-        """Take the separator and the header under which most of the wanted names appear."""
-        # The limit is the process's own, so it is only ever raised.
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-        stated = re.fullmatch(r'"?sep=([^\w"\r\n])"?[,;\s]*', lines[0]) if lines else None
-        layouts = []
-        for separator in [stated[1]] if stated else _SEPARATORS:
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            rows, ends = [], []
-            with suppress(csv.Error):
-                for row in reader:
-                    rows.append(row)
-                    ends.append(reader.line_num)
-            (matched, filled), place = find_header(rows, names)
-            if filled:
-                # Spaces also split titles and names, so they must earn their place.
-                alike = sum(len(row) - len(rows[place]) in (0, 1) for row in rows[place:])
-                fits = separator != " " or alike > 0.9 * sum(map(bool, rows[place:]))
-                score = (fits, matched, separator != " " and filled > 1, filled)
-                layouts.append((score, separator, rows, place, ends[place]))
-        if not layouts:
-            raise InputError("the file is empty")
-        _, self._separator, rows, place, self._skipped = max(layouts, key=lambda found: found[0])
-        header, below = rows[place], [row for row in rows[place + 1 : -1] if row]
-        if _has_row_names(header, below, self._separator):
-            header = ["", *header]
-        self.grid = Grid(header, rows[bool(stated) : place])
-        self.header, self.notes = self.grid.header, self.grid.notes
-        self.distrust_points = self._separator != ","
+    def _decode(self, padded: bool) -> None:
+        """Go on with a copy in UTF-8, with one kind of line end and no spaces before a field."""
+        lines: Iterable[str] = islice(self._lines(), self._skipped, None)
+        if padded:
+            spaces = re.compile(f'("[^"]*")|(?<![^{re.escape(self._separator)}]) +')
+            lines = map(partial(spaces.sub, r"\1"), lines)
+        handle, name = tempfile.mkstemp(prefix="posverify-")
+        weakref.finalize(self, os.unlink, name)
+        with open(handle, "w", encoding="utf-8", newline="") as copy:
+            copy.write("-\n" * self._skipped)
+            copy.writelines(lines)
+        self.path = Path(name).resolve()
 
-    def _split(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-        line = self._skipped + 1
-        try:
-            for row in reader:
-                yield line, row
-                line = self._skipped + reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f"line {line} has a stray or unclosed quotation mark ({error})"
-            ) from None
+    def _split(self, lines: Iterable[str]) -> list[list[str]]:
+        return [row for row, _ in _records(lines, self._separator)]
 
-    def rows(self) -> Iterator[Row]:
-        return self.grid.data(self._split(islice(self._lines(), self._skipped, None)))
+    def sql(self, every_column: bool) -> str:
+        names = [f"c{position}" for position in range(len(self.header))]
+        sql = (
+            f"read_csv({self.pattern}, columns={dict.fromkeys(names, 'VARCHAR')}, header=false, "
+            f"auto_detect=false, delim={quoted(self._separator)}, quote='\"', escape='\"', "
+            f"skip={self._skipped}, strict_mode=true, hive_partitioning=false, store_rejects=true, "
+            f"compression='{'gzip' if self._packed else 'none'}', max_line_size={MAX_LINE})"
+        )
+        if not (every_column or self._filtered):
+            return sql
+        empty = ", ".join(map(quoted, ["", *self._footnotes]))
+        return f"(FROM {sql} WHERE trim(concat({', '.join(names)}), ' \t\x1a') NOT IN ({empty}))"
 
-    def sample(self, position: int) -> Column:
-        return self.first.sample(position)
+    def scan(self, positions: Sequence[int], floats: Mapping[int, str], merge: bool) -> Scan:
+        scan = super().scan(positions, floats, merge)
+        # To tell a row of bare separators takes every column, so that waits for a sign of one.
+        blank = np.ones(len(scan.times), bool)
+        for column in scan.columns.values():
+            if self._filtered or not self.large or not blank.any():
+                return scan
+            coded = slice(None) if column.numbers is None else np.isnan(column.numbers)
+            empty = np.zeros_like(blank)
+            empty[coded] = np.array([not written(x) for x in column.cells], bool)[column.codes]
+            blank &= empty
+        self._filtered = bool(blank.any())
+        return super().scan(positions, floats, merge) if self._filtered else scan
 
-    def ends(self) -> list[Row]:
-        if self._last is None:
-            self._last = self._tail()
-        return [*self.first.ends()[:1], *self._last]
-
-    def _tail(self) -> list[Row]:
-        """The last rows, from the last bytes if those can be read on their own."""
-        last = None
-        if self._is_utf8:
-            with self._open() as file, suppress(InputError):
-                size = file.seek(0, io.SEEK_END)
-                if size > 2 * _BLOCK:
-                    file.seek(size - _BLOCK)
-                    lines = io.StringIO(file.read().decode(errors="replace"), newline="")
-                    last = deque(self.grid.data(self._split(islice(lines, 1, None))), LAST_ROWS)
-        if not last or self.grid.remarks:
-            self._is_tidy = False
-            last = deque(self.rows(), LAST_ROWS)
-        return list(last)
-
-    def scan(self, positions: Sequence[int], bins: Mapping[int, Bins]) -> Scan:
-        self.ends()
-        if self._is_tidy:
-            relation = counting.csv_relation(
-                self._file, len(self.header), self._separator, self._skipped, self._packed
-            )
-            with suppress(counting.Unreadable):
-                scan = counting.count_rows(relation, positions, bins, self._scratch)
-                if self._agrees(relation, scan):
-                    return scan
-            self._is_tidy = False
-        return counting.count_rows(self._rewritten(), positions, bins, self._scratch)
-
-    def _agrees(self, relation: counting.Relation, scan: Scan) -> bool:
-        """Whether DuckDB saw the file as Python does: the same start, and no quotes left over."""
-        ours = [list(map(written, row)) for row in islice(self.first.rows(), 20)]
-        theirs = [list(map(written, row)) for row in counting.fetch(relation, len(ours))]
-        cells = chain.from_iterable(column.values for column in scan.columns.values())
-        return ours == theirs and not any(str(cell).lstrip().startswith('"') for cell in cells)
-
-    def _rewritten(self) -> counting.Relation:
-        """A copy of the rows in the one dialect that DuckDB is sure to read."""
-        if self._relation is None:
-            copy = self._scratch.folder / "rows.csv"
-            with copy.open("w", encoding="utf-8", newline="") as file:
-                # With no line break inside a cell, DuckDB can split the file anywhere.
-                writer = csv.writer(file, lineterminator="\n")
-                writer.writerows(map(_on_one_line, self.rows()))
-            self._relation = counting.csv_relation(copy, len(self.header), ",", 0, packed=False)
-            self.notes = self.grid.notes
-        return self._relation
+    def verify(self, database: "DuckDBPyConnection") -> None:
+        """A line that is no row must be empty, a comment or a footnote."""
+        query = "SELECT DISTINCT line, error_type, csv_line FROM reject_errors ORDER BY line LIMIT "
+        rejects = database.execute(f"{query}{MAX_REMARKS + 1}").fetchall()
+        comments = 0
+        for line, fault, text in rejects:
+            row = (self._split([text.strip("\r\n")[:_BLOCK]]) or [[]])[0]
+            whole = "".join(row).strip()
+            if "UNQUOTED" in fault:
+                raise InputError(f"line {line} has a stray or unclosed quotation mark")
+            if "COLUMNS" not in fault:
+                raise InputError(
+                    self._misread() if "ENCODING" in fault else f"line {line}: {fault}"
+                )
+            if written(whole) and whole not in self._footnotes:
+                comments += 1
+                if len(row) >= len(self.header) or not whole.startswith("#"):
+                    cause = " A value that holds the separator needs quotes." * ("MANY" in fault)
+                    raise InputError(
+                        f"line {line} has {len(row)} field{'s' * (len(row) > 1)}, starting with "
+                        f"{written(row[0])[:30]!r}, but the header has {len(self.header)}.{cause}"
+                    )
+        if len(rejects) > MAX_REMARKS:
+            raise InputError(f"more than the limit of {MAX_REMARKS:,} lines are not rows")
+        if comments:
+            self.notes = skipped_notes(self._above, len(self._footnotes) + comments)
 
 
-def _on_one_line(row: Row) -> Row:
-    whole = "".join(cast(Sequence[str], row))
-    return row if whole.isprintable() else [written(cell) for cell in row]
+def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
+    """The fields in some lines, each with the number of the line on which they end."""
+    # The limit is the process's own, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    with suppress(csv.Error):
+        yield from ((row, reader.line_num) for row in reader)
 
 
-def _telling_bytes(file: IO[bytes]) -> bytes:
-    """The first stretch of a file that can show its encoding: the start, if all is ASCII."""
-    first = block = file.read(_BLOCK)
-    if b"\0" in first:  # UTF-16 or UTF-32, which cannot be cut at a line feed's byte.
-        return first
-    while block.isascii() and block:
-        block = file.read(_BLOCK)
-    return block + file.readline(MAX_LINE) if block else first
+def _layout(lines: list[str], names: Sequence[str]) -> tuple[str, list[list[str]], int, int]:
+    """The separator under which a line has most of the names, the rows, that row, and its line."""
+    stated = re.fullmatch(r'"?sep=([^\w"\r\n])"?[,;\s]*', lines[0]) if lines else None
+    layouts = []
+    for separator in [stated[1]] if stated else _SEPARATORS:
+        records = list(_records(lines, separator))
+        rows = [row for row, _ in records]
+        (matched, filled), place = find_header(rows, names)
+        if filled:
+            # Spaces also split titles and names, so they must earn their place.
+            alike = sum(len(row) - len(rows[place]) in (0, 1) for row in rows[place:])
+            fits = separator != " " or alike > 0.9 * sum(map(bool, rows[place:]))
+            score = (fits, matched, separator != " " and filled > 1, filled)
+            layouts.append((score, (separator, rows, place, records[place][1])))
+    if not layouts:
+        raise InputError("the file is empty")
+    return max(layouts, key=lambda found: found[0])[1]
 
 
-def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> bool:
-    """R's write.table gives the column of row names no header."""
-    if not rows or any(len(row) != len(header) + 1 for row in rows) or not any(r[-1] for r in rows):
-        return False
-    names = [row[0] for row in rows]
-    if separator == ",":  # An unquoted comma in each row would look the same.
-        return names == [str(number) for number in range(1, len(rows) + 1)]
-    return len(set(names)) == len(names)
+def _header(names: list[str], below: list[list[str]], separator: str) -> list[str]:
+    header = [written(name) for name in names]
+    header[0] = header[0].removeprefix("# ")
+    rows = [row for row in below[:-1] if row]
+    # R's write.table gives the column of row names no header.
+    if all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
+        first = [row[0] for row in rows]
+        numbered = first == [str(number) for number in range(1, len(rows) + 1)]
+        # With commas, an unquoted one in each row would look the same.
+        if numbered or (separator != "," and len(set(first)) == len(first)):
+            return ["", *header]
+    while not header[-1] and not any("".join(row[len(header) - 1 :]) for row in below):
+        header.pop()
+    return header

@@ -2,16 +2,19 @@
 
 import codecs
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from posverify.data.cells import written
 from posverify.data.columns import Reader
-from posverify.data.counting import Parquet
-from posverify.data.delimited import open_delimited
+from posverify.data.database import Parquet
+from posverify.data.delimited import Delimited
 from posverify.data.frames import Frame, open_frame
-from posverify.data.grids import Grid
-from posverify.data.header import find_header
+from posverify.data.header import find_header, footnotes, skipped_notes
 from posverify.errors import InputError, listing
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -52,7 +55,7 @@ def open_file(
             return open_frame(ipc.open_file(str(path)).read_all())
         except ValueError as error:
             raise InputError(f"the file is damaged: {error}") from None
-    return open_delimited(path, names, encoding)
+    return Delimited(path, names, encoding)
 
 
 def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) -> Frame:
@@ -74,11 +77,13 @@ def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) ->
         raise InputError(f"the sheets {listing(fitting)} all have the columns. Pick with --sheet.")
     title = max(headers, key=lambda title: headers[title][0])
     rows, place = sheets[title], headers[title][1]
-    grid = Grid(rows[place], rows[:place])
-    frame = grid.frame(grid.data(enumerate(rows[place + 1 :], place + 2)))
-    frame.distrust_points = True
-    if len(headers) > 1:
-        frame.notes = [f"Read the sheet {title}.", *frame.notes]
+    header, below = [written(name) for name in rows[place]], rows[place + 1 :]
+    remarks = footnotes(below, header)
+    data = [row for row in below[: min(remarks, default=None)] if any(map(written, row))]
+    frame = Frame.of_rows(header, data)
+    frame.distrust_points, frame.verbatim = True, False
+    frame.notes = [f"Read the sheet {title}."] * (len(headers) > 1)
+    frame.notes += skipped_notes(rows[:place], len(remarks))
     return frame
 
 
@@ -86,10 +91,14 @@ def _sheet_rows(calamine: Any, book: Any, title: str) -> list[list[object]]:
     """A sheet's rows. A cell that is merged downwards holds its value in each of them."""
     try:
         sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
+    rows: list[list[object]] = [
+        ["#N/A" if type(cell) is calamine.CellError else cell for cell in row]
+        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ]
+    for (top, left), (bottom, right) in merged:
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = rows[top][left]
@@ -105,20 +114,19 @@ def _sheet_named(sheet: int | str, titles: list[str]) -> str:
 
 
 def _open_statistical(path: Path, kind: str) -> Frame:
-    """A Stata, SPSS or SAS file, with value labels in place of the codes that have them."""
-    import numpy as np
-
+    """A Stata, SPSS or SAS file."""
     library = _load("pyreadstat", "stata")
     try:
         columns, about = getattr(library, f"read_{kind}")(str(path), output_format="dict")
     except (library.ReadstatError, library.PyreadstatError, UnicodeError, OverflowError) as error:
         raise InputError(f"the file is damaged: {error}") from None
     for name, cells in columns.items():
-        if labels := about.variable_value_labels.get(name):
-            columns[name] = [labels.get(cell, cell) for cell in cells]
-        elif kind == "dta" and about.readstat_variable_types[name] == "float":
-            columns[name] = np.array(cells, dtype=np.float32)  # So that 0.1 stays 0.1.
-    return open_frame(columns)
+        if kind == "dta" and about.readstat_variable_types[name] == "float":
+            with suppress(TypeError):  # A float may be formatted as a date.
+                columns[name] = np.array(cells, dtype=np.float32)  # So that 0.1 stays 0.1.
+    frame = open_frame(columns)
+    frame.labels = about.variable_value_labels
+    return frame
 
 
 def _load(module: str, extra: str) -> Any:

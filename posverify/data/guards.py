@@ -3,18 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from decimal import Decimal
 from functools import cache
-from itertools import pairwise
-from math import prod
 
 import numpy as np
 
-from posverify.data.cells import folded, number, rows_text, standard, written
-from posverify.data.columns import Column, Reader, Row, Scan
+from posverify.data.cells import as_float, folded, number, rows_text, written
+from posverify.data.columns import Column, Reader, Row
 from posverify.data.levels import Levels, is_missing
 from posverify.errors import InputError
-from posverify.models.table import Array
+from posverify.models.table import Array, group
 
 _SUM = re.compile(
     r"(?:.{0,40} )?(?:sub-?)?totals?|total .{0,20}|\(?all\)?|sum|overall|gesamt|summe|insgesamt"
@@ -27,17 +24,13 @@ _COUNTS = re.compile(
     r"|(?:n|no\.?|num|number|count)[ _.]?(?:of[ _.])?"
     r"(?:people|persons|obs|rows|patients|subjects|cases|participants|individuals))_?"
 )
-_PERHAPS_COUNTS = re.compile(
-    r"(?i)w|wt|weights?|p|pr|prop|proportion|percent|pct|%|share|total|cases|number|size|len"
-    r"|people|persons|patients|pop|population|n[ _.].+|.*(?:count|freq|weight).*"
-)
+_NAMES = re.compile(r"(?i:^$|^row|^index$|^unnamed|(?<![a-z])id$)|[a-z]I[Dd]$")
 _FEW_LEVELS = 20
 _ESCAPE = "Remove it, or if it is real data, say so with --keep-stray."
 
 
 def check_ends(reader: Reader, used: Collection[int], weighted: bool) -> None:
     """Refuse a row of units at the top, or of totals at either end."""
-
     ends = reader.ends()
 
     @cache
@@ -99,13 +92,13 @@ def check_unused_labels(reader: Reader, used: Collection[int], weights: int | No
     for position, name in enumerate(reader.header):
         if position in used:
             continue
-        column = reader.sample(position)
-        for code, word in enumerate(column.values):
+        column = reader.first(position)
+        for code, word in enumerate(column.cells if column.numbers is None else ()):
             if not (isinstance(word, str) and word.strip()[-1:] > "9" and _says(_SUM, word)):
                 continue
             inside = column.codes == code
             is_total = _stand_apart(reader, inside, [p for p in used if p != weights])
-            if weights is not None and len(column.values) > 2 and not reader.large:
+            if weights is not None and len(column.cells) > 2 and not reader.large:
                 sizes = np.array([float(number(text) or 0) for text in _texts(reader, weights)])
                 is_total |= _are_level(sizes[inside].sum(), sizes[~inside].sum())
             if is_total and inside.any():
@@ -117,7 +110,7 @@ def _stand_apart(reader: Reader, inside: Array, positions: Sequence[int]) -> boo
     """Whether each of these rows has a value that no other row has, in a column of few levels."""
     apart = np.zeros_like(inside)
     for position in positions:
-        codes = reader.sample(position).codes
+        codes = reader.first(position).coded().codes
         usual = np.unique(codes[~inside])
         if len(usual) <= min(_FEW_LEVELS, len(codes) // 3):
             apart |= ~np.isin(codes, usual)
@@ -135,119 +128,100 @@ def _total_error(word: str, column: str, rows: int) -> InputError:
     )
 
 
-def check_totals(
-    scan: Scan, columns: Mapping[int, Levels], header: Sequence[str], weights: Array | None
-) -> None:
-    """Refuse totals and repeated headers anywhere in the table. `weights` is by merged row."""
-    if not columns:
-        return
-    repeats = np.ones(len(scan.times), bool)
-    for position, levels in columns.items():
-        if levels.stated or header[position] not in levels.rows or len(columns) < 2:
-            break
-        repeats &= _where(scan, position, levels, header[position])
-    else:
-        if repeats.any():
+def check_totals(columns: Mapping[str, Levels], times: Array, weights: Array | None) -> None:
+    """Refuse totals and repeated headers anywhere in the table. `columns` is keyed by header."""
+    listed = {name: x for name, x in columns.items() if not (x.stated or x.unbounded)}
+    if len(columns) > 1 and all(name in listed and name in x.rows for name, x in columns.items()):
+        repeats = [_where(levels, name) for name, levels in columns.items()]
+        if np.all(repeats, axis=0).any():
             raise InputError(f"the header is repeated among the rows. {_ESCAPE}")
-    for position, levels in columns.items():
-        if levels.stated or levels.unbounded:
-            continue
-        for word in sorted(levels.rows.keys() - levels.numbers.keys()):
-            if _says(_SUM, word):
-                _check_margin(scan, columns, position, word, weights)
-    _check_sums(scan, columns, weights)
+    mass = None if weights is None else weights * times
+    for levels in listed.values():
+        for word in (word for word in sorted(levels.rows) if _is_word(word) and _says(_SUM, word)):
+            rows = _where(levels, word)
+            is_margin = any(x.lacking[rows].all() for x in columns.values() if x.absent)
+            if mass is not None and len(levels.rows) > 2:
+                is_margin |= _are_level(mass[rows].sum(), mass[~rows].sum())
+            if is_margin:
+                raise _total_error(word, levels.name, levels.rows[word])
+    _check_sums([x for x in columns.values() if not (x.rules.bins or x.unbounded)], times, mass)
 
 
-def _check_margin(
-    scan: Scan, columns: Mapping[int, Levels], position: int, word: str, weights: Array | None
-) -> None:
-    levels = columns[position]
-    rows = _where(scan, position, levels, word)
-    others = [(p, other) for p, other in columns.items() if p != position and other.absent]
-    is_margin = any(_where(scan, p, other, None)[rows].all() for p, other in others)
-    if weights is not None and len(levels.rows) > 2:
-        is_margin |= _are_level(int(weights[rows].sum()), int(weights[~rows].sum()))
-    if is_margin:
-        raise _total_error(word, levels.name, levels.rows[word])
-
-
-def _check_sums(scan: Scan, columns: Mapping[int, Levels], weights: Array | None) -> None:
+def _check_sums(columns: Sequence[Levels], times: Array, mass: Array | None) -> None:
     """Refuse a row with no label, in which every cell is empty or the sum of its column."""
-    rows, evidence = np.ones(len(scan.times), bool), 0
-    for position, levels in columns.items():
-        if levels.rules.bins:
-            continue
-        fits = _where(scan, position, levels, None) if levels.absent else np.zeros_like(rows)
-        if levels.numbers and not levels.unbounded:
-            numbers = {Decimal(value): count for value, count in levels.numbers.items()}
-            top = max(numbers)
-            if numbers[top] == 1 and sum(x * n for x, n in numbers.items()) == 2 * top:
-                fits = fits | _where(scan, position, levels, standard(str(top)))
-                evidence += sum(n for x, n in numbers.items() if x) > 3
-        elif levels.unbounded:
-            continue
-        rows &= fits
-        if not rows.any():
+    rows, evidence = np.full(len(times), bool(columns)), False
+    for levels in columns:
+        fits = levels.lacking
+        numbers = {value: x for value in levels.rows if (x := number(value))}
+        if top := max(numbers, key=numbers.__getitem__, default=None):
+            total = sum(x * levels.rows[value] for value, x in numbers.items())
+            if levels.rows[top] == 1 and total == 2 * numbers[top]:
+                fits = fits | _where(levels, top)
+                evidence |= sum(levels.rows[value] for value in numbers) > 3
+        if not (rows := rows & fits).any():
             return
-    if weights is not None:
-        evidence = 2 * int(weights[rows].sum()) == int(weights.sum()) and len(weights) > 3
-    if evidence and scan.times[rows].sum() == 1:
+    if mass is not None:
+        evidence = len(mass) > 3 and np.isclose(2 * mass[rows].sum(), mass.sum(), 1e-12, 0)
+    if evidence and times[rows].sum() == 1:
         raise InputError(f"one row holds the totals of the others. {_ESCAPE}")
 
 
 def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
     """Refuse to read a table of counts as one person a row. Returns notes on near misses."""
-    unused = [position for position in range(len(reader.header)) if position not in used]
-    named = [p for p in unused if _COUNTS.fullmatch(reader.header[p])]
-    perhaps = [p for p in unused if _PERHAPS_COUNTS.fullmatch(reader.header[p])]
-    if len(unused) <= 6 and not reader.large:
-        perhaps = unused
-    suspects = [p for p in dict.fromkeys(named + perhaps) if _could_count(reader.sample(p))]
-    if not suspects:
+    header = reader.header
+    unused = [position for position in range(len(header)) if position not in used]
+    named = [p for p in unused if _COUNTS.fullmatch(header[p])]
+    # People repeat each other by chance. In a table of counts, no two rows are alike.
+    others = [p for p in reversed(unused) if len(unused) <= 12 and not _NAMES.search(header[p])]
+    suspects = [p for p in dict.fromkeys(named + others) if _could_count(reader.first(p))]
+    if not suspects or (not named and any(reader.first(p).numbers is not None for p in used)):
         return []
-    cells = [reader.sample(position).codes.tolist() for position in range(len(reader.header))]
-    sizes, length = [len(set(column)) for column in cells], len(cells[0])
+    codes = [reader.first(position).coded().codes for position in range(len(header))]
+    shares = [np.bincount(column) / len(column) for column in codes]
+    sizes, length = [np.count_nonzero(share) for share in shares], len(codes[0])
     for suspect in suspects:
         # A column of row numbers makes any rows distinct, and so shows nothing.
-        keys = [*used, *(p for p in unused if p != suspect and sizes[p] < length)]
-        name, span = reader.header[suspect], prod(sizes[position] for position in keys)
-        if (
-            suspect in named
-            or (_PERHAPS_COUNTS.fullmatch(name) and span <= 4 * length)
-            or (span == length >= 8 and _are_tallies(name, _texts(reader, suspect)))
-        ) and len(set(zip(*(cells[position] for position in keys), strict=True))) == length:
-            raise InputError(
-                f"this looks like a table of counts: no two rows are alike, and {name} is not "
-                f"in the graph. Use it with --weights {name} (in Python, weights={name!r}), "
-                "or say --one-per-row if each row is one person."
-            )
+        most = length - 1 if suspect in named else max(2, length // 2)
+        keys = [*used, *(p for p in unused if p != suspect and sizes[p] <= most)]
+        repeats = length * (length - 1) / 2 * np.prod([shares[p] @ shares[p] for p in keys])
+        telling = repeats >= 1.4 and _are_tallies(reader.first(suspect))
+        if suspect in named or telling:
+            places, _ = group(np.array([codes[p] for p in keys]).T, [len(shares[p]) for p in keys])
+            if len(places) == length:
+                name = header[suspect]
+                raise InputError(
+                    f"this looks like a table of counts: no two rows are alike, and {name} is not "
+                    f"in the graph. Use it with --weights {name} (in Python, weights={name!r}), "
+                    "or say --one-per-row if each row is one person."
+                )
     return [
-        f"Each row was counted once; the column {reader.header[position]} was not used as weights."
+        f"Each row was counted once; the column {header[position]} was not used as weights."
         for position in suspects
         if position in named
     ]
 
 
-def _are_tallies(name: str, texts: list[str]) -> bool:
-    """Whole numbers that are no identifiers: neither called so, nor evenly spaced."""
-    numbers = [standard(text) for text in texts]
-    if re.search(r"(?i)id\b|^row|^$", name) or not all(map(str.isdecimal, numbers)):
-        return False
-    return len({b - a for a, b in pairwise(sorted(map(Decimal, numbers)))}) > 1
+def _are_tallies(column: Column) -> bool:
+    """Neither row numbers nor a variable of 0 and 1."""
+    numbers = np.array([as_float(_text(cell)) for cell in column.tolist()])
+    is_serial = (np.diff(np.sort(numbers)) == 1).all() and len(numbers) > 4
+    return not (is_serial or np.isin(numbers, (0, 1)).all() or (np.diff(numbers) == 1).all())
 
 
 def _could_count(column: Column) -> bool:
     """Mostly numbers, none negative, and not all 1."""
-    texts = [_text(column.values[code]) for code in np.unique(column.codes)[:200].tolist()]
-    numbers = {standard(text) for text in texts if not is_missing(text, True)}
-    if not numbers or any(text.startswith("-") for text in numbers) or numbers == {"1"}:
+    if column.numbers is not None:
+        return not (column.numbers < 0).any()
+    texts = {_text(column.cells[code]) for code in np.unique(column.codes[:100]).tolist()}
+    texts = {text for text in texts if not is_missing(text, True)}
+    if any(text.startswith("-") for text in texts) or set(map(as_float, texts)) <= {1}:
         return False
-    return sum(map(_is_word, numbers)) * 2 < len(numbers)
+    return sum(map(_is_word, texts)) * 2 < len(texts)
 
 
-def _where(scan: Scan, position: int, levels: Levels, label: str | None) -> Array:
-    chosen: Array = np.array([other == label for other in levels.labels])
-    return chosen.take(scan.columns[position].codes)
+def _where(levels: Levels, value: str) -> Array:
+    rows: Array = levels.codes == levels.domain.index(value)
+    return rows
 
 
 def _says(words: re.Pattern[str], text: str) -> bool:
@@ -263,9 +237,8 @@ def _text(cell: object) -> str:
 
 
 def _texts(reader: Reader, position: int) -> list[str]:
-    column = reader.sample(position)
-    texts = np.array([_text(value) for value in column.values], dtype=object)
-    return list(texts[column.codes])
+    column = reader.first(position).coded()
+    return list(np.array([_text(cell) for cell in column.cells], object)[column.codes])
 
 
 def _show(row: Row) -> str:

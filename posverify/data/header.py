@@ -1,14 +1,16 @@
-"""Finding a table's header, and the column of each node in it."""
+"""Finding a table among titles and footnotes, and the column of each node in it."""
 
 import re
 from collections.abc import Sequence
 
-from posverify.data.cells import folded, written
+from posverify.data.cells import folded, rows_text, written
 from posverify.data.columns import Row
 from posverify.errors import InputError, listing, nearest
 
 #: The header is looked for in this many rows at the top.
 MAX_TITLE_ROWS = 200
+
+_FOOTNOTE = re.compile(r"(?i)[*†©]|#(?![A-Z/0]+[!?]?$)|```|\(\d+ rows?\b|(notes?|source)\b.*:|.*: ")
 
 
 def find_header(rows: Sequence[Row], names: Sequence[str]) -> tuple[tuple[int, int], int]:
@@ -26,6 +28,27 @@ def find_header(rows: Sequence[Row], names: Sequence[str]) -> tuple[tuple[int, i
             if fit[0] == len(wanted) > 0:
                 break
     return best, place
+
+
+def footnotes(rows: Sequence[Row], header: Sequence[str]) -> list[int]:
+    """The positions of the remarks with which these rows end."""
+    found: list[int] = []
+    for place in reversed(range(len(rows) if sum(map(bool, header)) > 1 else 0)):
+        if not (filled := [text for text in map(written, rows[place]) if text]):
+            continue
+        # Prose needs to stand apart from the data: on a line of its own, or below an empty row.
+        above = (sum(map(bool, map(written, row))) for row in reversed(rows[:place][-20:]))
+        apart = len(rows[place]) == 1 or next((n for n in above if n != 1), 1) == 0
+        if len(filled) > 1 or not ((" " in filled[0] and apart) or _FOOTNOTE.match(filled[0])):
+            break
+        found.append(place)
+    return found
+
+
+def skipped_notes(above: Sequence[Row], remarks: int) -> list[str]:
+    titles = sum(any(map(written, row)) for row in above)
+    notes = [f"Skipped {rows_text(titles)} above the header."] * bool(titles)
+    return notes + [f"Skipped {rows_text(remarks)} of comments or footnotes."] * bool(remarks)
 
 
 def locate(header: Sequence[str], nodes: Sequence[str], weights: str | None) -> dict[str, int]:

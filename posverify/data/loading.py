@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import get_args
@@ -15,6 +16,7 @@ from posverify.data.header import locate
 from posverify.data.levels import Rules
 from posverify.data.source import Missing, Source
 from posverify.errors import InputError, listing
+from posverify.files import protect
 from posverify.language.query import MAX_DOMAIN
 
 __all__ = ["Missing", "Source", "match_value", "open_table"]
@@ -29,7 +31,7 @@ def open_table(
     bins: Mapping[str, Sequence[object]] | None = None,
     missing: Missing = "stop",
     cluster: str | None = None,
-    na: Sequence[object] | None = None,
+    na: object = None,
     sheet: int | str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -38,16 +40,30 @@ def open_table(
 ) -> Source:
     """Read the columns of these nodes from a path, a data frame or a dict of columns.
 
-    `weights` names a column of counts or probabilities. `domains` declares a variable's values,
-    and `bins` its cut points. `missing` says what a count does with rows that lack a value.
-    `sheet`, `encoding` and `decimal` (the mark, "." or ",") settle what a file leaves open.
-    `one_per_row` vouches for a table that looks like counts, and `keep_stray` for rows that look
-    like totals or units.
+    Parameters
+    ----------
+    weights, cluster
+        The names of a column of counts or probabilities, and of one of sampling units.
+    domains, bins
+        A variable's values, in order, or its cut points.
+    missing
+        What a count does with rows that lack a value: "stop", "drop" or "level".
+    na
+        Codes that mean missing: a list for all columns, or a dict of lists by variable.
+    sheet, encoding, decimal
+        What a file leaves open. The decimal mark is "." or ",".
+    one_per_row, keep_stray
+        Vouch for a table that looks like counts, and for rows that look like totals or units.
+
+    >>> source = open_table({"X": [0, 1, 1, -99]}, ["X"], na=[-99], missing="drop")
+    >>> source.count(["X"]).marginal(("X",))
+    {('0',): 1, ('1',): 2}
     """
     if missing not in get_args(Missing):
         raise InputError(f"missing must be one of {listing(get_args(Missing))}, not {missing!r}")
-    if not isinstance(weights, str | None):
-        raise InputError(f"weights must be the name of a column, not {type(weights).__name__}")
+    for option, name in (("weights", weights), ("cluster", cluster)):
+        if not isinstance(name, str | None):
+            raise InputError(f"{option} must be the name of a column, not {type(name).__name__}")
     if decimal not in (None, ".", ","):
         raise InputError(f'decimal must be "." or ",", not {decimal!r}')
     values = {name: _domain(name, given) for name, given in _by_node(domains, nodes, "domains")}
@@ -55,23 +71,26 @@ def open_table(
     if both := sorted(values.keys() & cuts.keys()):
         raise InputError(f"{both[0]} has both bins and declared values; its bins are its values")
 
+    by_node = _by_node(na, nodes, "na") if isinstance(na, Mapping) else [(n, na) for n in nodes]
+    codes = {name: _codes(given) for name, given in by_node}
+
     def read(reader: Reader) -> Source:
         positions = locate(reader.header, nodes, weights)
-        doubt = reader.distrust_points
-        codes = frozenset(standard(written(code)) for code in na or ())
+        unit = None if cluster is None else locate(reader.header, [], cluster)[cluster]
+        plain = Rules(decimal=decimal, distrust_points=reader.distrust_points)
+        plain = replace(plain, verbatim=reader.verbatim)
         rules = {
-            name: Rules(values.get(name), cuts.get(name), decimal, doubt, codes)
-            for name in positions
+            n: replace(plain, domain=values.get(n), bins=cuts.get(n), na=codes.get(n, frozenset()))
+            for n in positions
         }
-        unit = None if cluster is None else locate(reader.header, [cluster], None)[cluster]
         used = list(positions.values())
         if not keep_stray:
             guards.check_ends(reader, used, weighted=weights is not None)
-            guards.check_unused_labels(
-                reader, used, None if weights is None else positions[weights]
-            )
-        notes = [] if weights is not None or one_per_row else guards.check_not_counts(reader, used)
-        return Source(reader, positions, rules, weights, missing, notes, keep_stray, unit)
+            guards.check_unused_labels(reader, used, positions.get(weights or ""))
+        notes = []
+        if weights is None and not one_per_row:
+            notes = guards.check_not_counts(reader, used if unit is None else [*used, unit])
+        return Source(reader, positions, rules, weights, unit, missing, notes, keep_stray)
 
     if not isinstance(data, str | os.PathLike):
         return read(open_frame(data))
@@ -81,9 +100,8 @@ def open_table(
     if "\n" in str(path) or "\0" in str(path):
         raise InputError("data must be the path of a file, not the file's text")
     try:
-        reader = open_file(path, [*nodes, *([] if weights is None else [weights])], sheet, encoding)
-        reader.path = path
-        return read(reader)
+        protect(path)
+        return read(open_file(path, [*nodes, *filter(None, [weights])], sheet, encoding))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
@@ -106,10 +124,18 @@ def _by_node(given: object, nodes: Sequence[str], option: str) -> list[tuple[str
     return pairs
 
 
+def _codes(given: object) -> frozenset[str]:
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return frozenset(standard(written(code)) for code in listed if code is not None)
+
+
 def _domain(name: str, given: object) -> tuple[str, ...]:
     if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"the values of {name} must be a list, not {type(given).__name__}")
-    values = tuple(standard(written(value)) for value in islice(given, MAX_DOMAIN + 1))
+    typed = tuple(written(value) for value in islice(given, MAX_DOMAIN + 1))
+    values = tuple(map(standard, typed))
+    if len(set(values)) < len(values):  # Such as 01 and 001, which are then codes.
+        values = typed
     if len(values) > MAX_DOMAIN:
         raise InputError(f"{name} has more than the limit of {MAX_DOMAIN:,} values")
     if not values or "" in values or len(set(values)) < len(values):

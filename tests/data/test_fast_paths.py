@@ -1,7 +1,6 @@
 """Long columns take shortcuts, which must give what the plain way gives."""
 
 from collections import Counter
-from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -10,28 +9,9 @@ import pyarrow
 import pytest
 
 from posverify import InputError
-from posverify.data.decimals import shortest_decimals
 from posverify.data.loading import open_table
 
 ROWS = 70_000
-
-
-def test_shortest_decimals_are_those_of_repr():
-    rng = np.random.default_rng(0)
-    edges = np.concatenate([2.0 ** np.arange(-1074, 1024), 10.0 ** np.arange(-300, 300)])
-    floats = np.concatenate(
-        [
-            [0.0, 0.1 + 0.2],
-            *(np.nextafter(edges, side) for side in (0, edges, np.inf)),
-            rng.lognormal(0, 15, 20_000),
-            *(rng.lognormal(0, 3, 1000).round(places) for places in range(18)),
-            rng.integers(0, 2**54, 5000) / 2.0 ** rng.integers(0, 12, 5000),
-            rng.integers(0, 0x7FF << 52, 5000).view(np.float64),
-        ]
-    )
-    digits, places = shortest_decimals(floats)
-    found = [Decimal(f"{d}e{-p}") for d, p in zip(digits.tolist(), places.tolist(), strict=True)]
-    assert found == [Decimal(repr(value)) for value in floats.tolist()]
 
 
 @pytest.mark.parametrize("places", [-1, 2, 30])

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from posverify import InputError
-from posverify.data import delimited
+from posverify.data import database
 from posverify.data.loading import open_table
 
 NODES = ["age", "dose", "site name"]
@@ -49,7 +49,7 @@ def counts(path, **options):
 def save(request, tmp_path, monkeypatch):
     """Write a file, and have it read whole, or as a large file is."""
     if request.param == "duckdb":
-        monkeypatch.setattr(delimited, "sample_rows", lambda width: 6)
+        monkeypatch.setattr(database, "FIRST_ROWS", 6)
 
     def save(content, name="it's [1].csv"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -131,7 +131,7 @@ def test_points_may_separate_thousands_beside_semicolons(save):
 
 
 def test_a_large_file_with_late_surprises(tmp_path):
-    rows = [[n % 2, "a", n / 8] for n in range(30_000)] + [[2, "é", 0], ["1.0", "", 9], [0, "a", 1]]
+    rows = [[n % 2, "a", n / 8] for n in range(30_000)] + [[2, "é", 0], [" 1", "", 9], [0, "a", 1]]
     path = tmp_path / "large.csv"
     path.write_text(text([["X", "Y", "Z"], *rows]), "utf-8")
     source = open_table(path, "XYZ", missing="level")
@@ -142,10 +142,10 @@ def test_a_large_file_with_late_surprises(tmp_path):
         ("1", "missing"): 1,
         ("2", "é"): 1,
     }
-    assert len(source.count("Z", numeric="Z").domains["Z"]) == 30_000
+    assert source.count("Z", numeric="Z").domains["Z"] == ("0", "3749.875")
     source.export_flags(tmp_path / "flags.csv", {"rare": ("X", {("2",)})})
-    assert (tmp_path / "flags.csv").read_text("utf-8").endswith("2,é,0,1\n1.0,,9,0\n0,a,1,0\n")
-    with pytest.raises(InputError, match="holds the data"):
+    assert (tmp_path / "flags.csv").read_text("utf-8").endswith("2,é,0,1\n 1,,9,0\n0,a,1,0\n")
+    with pytest.raises(InputError, match="read as an input"):
         source.export_flags(path, {})
     with path.open("a") as file:
         file.write("15001,Total,\n")

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from posverify import InputError
-from posverify.data.columns import SAMPLE_ROWS
+from posverify.data.columns import FIRST_ROWS
 from posverify.data.loading import match_value, open_table
 
 CONTAINERS = [
@@ -42,7 +42,7 @@ def counts(data, nodes="X", **options):
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("copies", [1, SAMPLE_ROWS])
+@pytest.mark.parametrize("copies", [1, FIRST_ROWS])
 def test_containers_agree(container, copies):
     data = {
         "A": [1, -3, 1, 1],
@@ -74,12 +74,13 @@ def test_counts_match_a_plain_tally_in_any_order(rows):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        ([1, 1.0, " 1", "1.0", "+1", "1e0", "１", Decimal("1.00"), np.int8(1)], {"1": 9}),
-        (["-0", 0, "−2.50", -2.5, 1e-7], {"-2.5": 2, "0": 2, "0.0000001": 1}),
+        ([1, 1.0, " 1", "１", Decimal("1.00"), np.int8(1)], {"1": 6}),
+        (["1.0", "+2", "3e0", "04"], {"1": 1, "2": 1, "3": 1, "4": 1}),
+        (["-0", 0, "−2.50", 1e-7], {"-2.5": 1, "0": 2, "0.0000001": 1}),
         (["TRUE", "true", True, "False"], {"False": 1, "True": 3}),
         (["yes", "yes ", "None", "10²"], {"yes": 2, "None": 1, "10²": 1}),
         (["é", "e\u0301", "a\xa0b", "a b"], {"é": 2, "a b": 2}),
-        (["0,5", "1,0", "1", 0.5], {"0.5": 2, "1": 2}),
+        (["0,5", "1,0", 2.5], {"0.5": 1, "1": 1, "2.5": 1}),
         ([2**70, 2**70 + 1], {str(2**70): 1, str(2**70 + 1): 1}),
         (np.array([0.1], np.float32), {"0.1": 1}),
         (polars.Series([0.1], dtype=polars.Float32), {"0.1": 1}),
@@ -135,7 +136,7 @@ def test_a_row_of_weight_zero_only_declares():
     assert not open_table({"X": [0, 1], "p": [0.5, 0.5]}, "X", weights="p").count("X").counted
 
 
-@pytest.mark.parametrize("copies", [1, SAMPLE_ROWS])
+@pytest.mark.parametrize("copies", [1, FIRST_ROWS])
 @pytest.mark.parametrize("container", [dict, pandas.DataFrame])
 def test_bins_are_exact_and_closed_on_the_left(container, copies):
     data = container({"X": [0.1 + 0.2, 0.3, 0.29999999999999993, -5.0, 7.0, np.nan] * copies})
@@ -148,7 +149,7 @@ def test_bins_are_exact_and_closed_on_the_left(container, copies):
     ]
 
 
-@pytest.mark.parametrize("size", [100, SAMPLE_ROWS * 2])
+@pytest.mark.parametrize("size", [100, FIRST_ROWS * 2])
 def test_a_continuous_column_matters_only_when_needed(size):
     source = open_table({"X": [0, 1] * (size // 2), "Y": np.arange(size) / 4}, "XY")
     assert source.continuous == source.flawed.keys() == {"Y"}
@@ -156,7 +157,9 @@ def test_a_continuous_column_matters_only_when_needed(size):
     with pytest.raises(InputError, match=r"Y looks continuous.*--bin Y=[\d.]+,[\d.]+,[\d.]+ "):
         source.count("XY")
     table = source.count("XY", numeric=["Y"])
-    assert len(table.rows()) == size and table.domains["Y"][:3] == ("0", "0.25", "0.5")
+    total = sum(Fraction(y) * n for (y,), n in table.marginal(("Y",)).items())
+    assert float(total / table.total) == pytest.approx((size - 1) / 8)
+    assert len(table.domains["Y"]) == (100 if size == 100 else 2)
 
 
 def test_missing_values_stop_drop_or_stay():
@@ -194,7 +197,7 @@ TALLIES = [5, 9, 2, 7, 30, 1, 12, 4]
         ({"X": [None]}, {"missing": "drop"}, "no row is left"),
         ({"X": [1]}, {"missing": "fill"}, "missing must be"),
         ({"X": [1, 2]}, {"domains": {"X": ("0", "1")}}, "value '2' in the data"),
-        ({"X": [1]}, {"domains": {"X": ("1", "1.0")}}, "must be different"),
+        ({"X": [1]}, {"domains": {"X": ("1", " 1")}}, "must be different"),
         ({"X": [1]}, {"domains": {"Q": ("1",)}}, "not an observed node"),
         ({"X": [1]}, {"bins": {"X": [2, 1]}}, "larger than the last"),
         ({"X": [1]}, {"bins": {"X": 3}}, "list of cut points"),
