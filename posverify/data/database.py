@@ -42,7 +42,7 @@ class Relation(Reader):
 
     def look(self) -> None:
         """Read the first rows, which in a short file are all."""
-        limit = min(FIRST_ROWS, 100 + 1_000_000 // len(self.header))
+        limit = min(FIRST_ROWS, 100 + 150_000 // len(self.header))
         rows = list(self.rows(f"LIMIT {limit + 1}"))
         self.large = len(rows) > limit
         self._head = Frame.of_rows(self.header, rows[:limit])

@@ -129,12 +129,13 @@ class Delimited(Relation):
         if not (every_column or self._filtered):
             return sql
         empty = ", ".join(map(quoted, ["", *self._footnotes]))
-        return f"(FROM {sql} WHERE trim(concat({', '.join(names)}), ' \t\x1a') NOT IN ({empty}))"
+        filled = f"trim(concat({', '.join(names)}), ' \t\x1a') NOT IN ({empty})"
+        return f"(FROM {sql} WHERE if(c0 > '!' AND {names[-1]} > '!', true, {filled}))"
 
     def scan(self, positions: Sequence[int], floats: Mapping[int, str], merge: bool) -> Scan:
         scan = super().scan(positions, floats, merge)
         # To tell a row of bare separators takes every column, so that waits for a sign of one.
-        blank = np.ones(len(scan.times), bool)
+        blank = np.full(len(scan.times), bool(positions))
         for column in scan.columns.values():
             if self._filtered or not self.large or not blank.any():
                 return scan

@@ -184,10 +184,9 @@ def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
         most = length - 1 if suspect in named else max(2, length // 2)
         keys = [*used, *(p for p in unused if p != suspect and sizes[p] <= most)]
         repeats = length * (length - 1) / 2 * np.prod([shares[p] @ shares[p] for p in keys])
-        telling = repeats >= 1.4 and _are_tallies(reader.first(suspect))
-        if suspect in named or telling:
+        if suspect in named or repeats >= 1.4:
             places, _ = group(np.array([codes[p] for p in keys]).T, [len(shares[p]) for p in keys])
-            if len(places) == length:
+            if len(places) == length and (suspect in named or _are_tallies(reader.first(suspect))):
                 name = header[suspect]
                 raise InputError(
                     f"this looks like a table of counts: no two rows are alike, and {name} is not "
