@@ -1,8 +1,8 @@
 """Which of the answers of `check` are shown, in which tables, and under what names."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from math import floor, inf, log10
+from dataclasses import dataclass, replace
+from math import ceil, inf, log10
 
 from posverify.decide.effect import Effect
 from posverify.decide.sampled import Estimate
@@ -26,11 +26,12 @@ class Row:
     #: The verdict, or `MODELLED`.
     basis: str
     numbers: Answer | Estimate
+    #: As many as the intervals of its table support.
+    decimals: int = 2
 
-    def value(self, most_decimals: int = 6) -> str:
-        """A modelled number has only the digits that its interval supports."""
-        rough = self.basis == MODELLED or most_decimals < 6
-        decimals = min(most_decimals, _decimals(self.numbers, 2 if rough else 6))
+    def value(self, rounded: bool = False) -> str:
+        """An exact number has four more decimals than sampling supports, and at most six."""
+        decimals = min(6, self.decimals + 4 * (not rounded and self.basis != MODELLED))
         if self.numbers.estimate is not None:
             return _number(self.numbers.estimate, decimals)
         low, high = (_number(end, decimals) for end in self.numbers.bounds)
@@ -40,7 +41,7 @@ class Row:
         """A star marks an interval with resamples that lost positivity."""
         if not (found := self.numbers.interval) or self.basis == "needs a model":
             return ""
-        low, high = (_number(end, _decimals(self.numbers, 2)) for end in (found.low, found.high))
+        low, high = (_number(end, self.decimals) for end in (found.low, found.high))
         return f"{low} to {high}" + "*" * bool(found.lost)
 
 
@@ -146,6 +147,9 @@ def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
         title = f"P({spelled(first.outcome) if one_outcome else names})"
     kept = set(sorted(answers, key=lambda answer: answer.verdict == "identified")[:MOST_ROWS])
     rows = [row for a in answers if a in kept for row in _rows(_label(a, one_outcome), a)]
+    widths = [i.high - i.low for row in rows if (i := row.numbers.interval) and i.high > i.low]
+    decimals = max(0, min(6, 2 - ceil(log10(min(widths) / 3)))) if widths else 4
+    rows = [replace(row, decimals=decimals) for row in rows]
     return Answers(prefix + title, rows, len(answers) - len(kept))
 
 
@@ -181,12 +185,6 @@ def _width(bounds: tuple[float, float]) -> float:
     return bounds[1] - bounds[0]
 
 
-def _decimals(numbers: Answer | Estimate, digits: int) -> int:
-    """Enough for this many digits after the first of the interval's width, and at most six."""
-    width = _width((found.low, found.high)) if (found := numbers.interval) else 0
-    return max(0, min(6, digits - floor(log10(width)))) if 0 < width < inf else 6
-
-
 def _number(value: float, decimals: int) -> str:
-    plain = value == 0 or decimals < 6 or 1e-4 <= abs(value) < 1e9
+    plain = value == 0 or (abs(value) < 1e9 and (decimals < 4 or abs(value) >= 1e-4))
     return "∞" if value == inf else f"{value:.{decimals}f}" if plain else f"{value:.3e}"

@@ -6,9 +6,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+import networkx
 from markupsafe import Markup
 
-from posverify.errors import listing
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph, topological_order
 from posverify.language.query import Query
@@ -19,7 +19,7 @@ from posverify.report.page import figure
 MOST_NODES = 40
 MOST_EDGES = 120
 _PAGE_WIDTH = 860
-_FEWEST_MERGED = 8
+_FEWEST_MERGED = 5
 _MARGIN = 6
 _LINE, _LINE_HEIGHT = 26, 16
 _ARROW = 8
@@ -48,10 +48,10 @@ def diagram(graph: Graph, query: Query, adjusted: Collection[str] = ()) -> Marku
         for a, b in graph.drawn_bidirected
         if kept.issuperset((a, b))
     ]
-    reached = _steps(query.treatments, _ends(graph.drawn_directed))
+    reached = _steps(query.treatments, graph.drawn_directed)
     # A path that runs into a treatment is cut by the intervention.
     uncut = ((b, a) for a, b in graph.drawn_directed if b not in query.treatments)
-    leading = _steps(query.outcomes, _ends(uncut)).keys() - query.treatments
+    leading = _steps(query.outcomes, uncut).keys() - query.treatments
     edges = [((a, b), "causal" if a in reached and b in leading else "") for a, b in directed]
     edges += [(edge, "confounded") for edge in confounded]
     keys = {role: words for role, words in _ROLES.items() if role in map(roles.get, kept)}
@@ -76,7 +76,7 @@ def _part_that_matters(graph: Graph, query: Query, adjusted: Collection[str]) ->
     edges = graph.drawn_directed + graph.drawn_bidirected
     if len(everything) <= MOST_NODES and len(edges) <= MOST_EDGES:
         return everything
-    parents, children = _ends((b, a) for a, b in graph.drawn_directed), _ends(graph.drawn_directed)
+    parents, children = [(b, a) for a, b in graph.drawn_directed], graph.drawn_directed
     above, below = _steps(query.variables, parents), _steps(query.treatments, children)
     to_outcome = _steps(query.outcomes, parents)
     paths = sorted(below.keys() & to_outcome, key=lambda n: (below[n] + to_outcome[n], below[n], n))
@@ -92,34 +92,22 @@ def _part_that_matters(graph: Graph, query: Query, adjusted: Collection[str]) ->
 def _boxes(graph: Graph, kept: set[str], roles: Mapping[str, str]) -> dict[str, list[str]]:
     """The nodes in each box, under the first one's name. Many nodes that are alike share one."""
     directed = [edge for edge in graph.drawn_directed if kept.issuperset(edge)]
-    children, parents = _ends(directed), _ends((b, a) for a, b in directed)
     confounded = {end for edge in graph.drawn_bidirected for end in edge}
     alike: dict[object, list[str]] = {}
     for name in sorted(kept):
-        key = roles[name], tuple(parents.get(name, ())), tuple(children.get(name, ()))
-        alike.setdefault(name if name in confounded else key, []).append(name)
+        ends = frozenset((a, "") if b == name else ("", b) for a, b in directed if name in (a, b))
+        alike.setdefault(name if name in confounded else (roles[name], ends), []).append(name)
     shared = [names for names in alike.values() if len(names) >= _FEWEST_MERGED]
     boxes = shared + [[name] for name in sorted(kept.difference(*shared))]
     return {names[0]: names for names in boxes}
 
 
-def _ends(edges: Iterable[Edge]) -> dict[str, list[str]]:
-    ends: dict[str, list[str]] = {}
-    for a, b in edges:
-        ends.setdefault(a, []).append(b)
-    return ends
-
-
-def _steps(start: Iterable[str], ends: Mapping[str, list[str]]) -> dict[str, int]:
+def _steps(start: Iterable[str], edges: Iterable[Edge]) -> dict[str, int]:
     """How far each node lies from these, nearest first."""
-    steps = dict.fromkeys(start, 0)
-    queue = list(steps)
-    for node in queue:
-        for other in ends.get(node, ()):
-            if other not in steps:
-                steps[other] = steps[node] + 1
-                queue.append(other)
-    return steps
+    graph, first = networkx.DiGraph(list(edges)), list(start)
+    graph.add_nodes_from(first)
+    layers = enumerate(networkx.bfs_layers(graph, first))
+    return {node: steps for steps, layer in layers for node in sorted(layer)}
 
 
 def _picture(
@@ -153,12 +141,7 @@ def _picture(
         for n, names in boxes.items()
     ]
     width, height = (round(extent) + 2 * _MARGIN for extent in on_page(*layout.size))
-    spoken = [
-        f"{a} and {b} share a hidden cause"
-        if kind == "confounded"
-        else f"an arrow from {listing(boxes[a])} to {listing(boxes[b])}"
-        for (a, b), kind in kinds
-    ]
+    spoken = [f"{a} {'<->' if kind == 'confounded' else '->'} {b}" for (a, b), kind in kinds]
     return tag(
         "svg",
         tag("desc", "; ".join(spoken)),
@@ -173,23 +156,13 @@ def _picture(
 
 
 def _label(names: Sequence[str]) -> list[str]:
-    if len(names) == 1:
-        return _lines(names[0])
-    text = ", ".join(name if len(name) < _LINE else f"{name[: _LINE - 1]}…" for name in names)
-    return textwrap.wrap(text, _LINE + 4, break_on_hyphens=False)
-
-
-def _lines(name: str) -> list[str]:
     """A long name breaks between its words, however they are joined."""
-    if len(name) <= 16:
-        return [name]
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[_. -])", "\0", name[: 4 * _LINE]).split("\0")
-    lines = [""]
-    for word in (part for w in words for part in textwrap.wrap(w, _LINE, drop_whitespace=False)):
-        if lines[-1] and len(lines[-1] + word) > 16:
-            lines.append("")
-        lines[-1] += word
-    return lines if len(lines) <= 3 else [*lines[:2], lines[2] + "…"]
+    if len(names) > 1:
+        text = ", ".join(name if len(name) < _LINE else f"{name[: _LINE - 1]}…" for name in names)
+        return textwrap.wrap(text, _LINE + 4, break_on_hyphens=False)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[_.-])", "\t", names[0][: 4 * _LINE])
+    lines = textwrap.wrap(spaced, 20, expand_tabs=False, replace_whitespace=False, max_lines=3)
+    return [line.replace("\t", "").replace(" [...]", "…") for line in lines] or [""]
 
 
 def _width(text: str) -> float:

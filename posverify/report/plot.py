@@ -11,7 +11,6 @@ from posverify.report.elements import tag
 from posverify.report.html import table
 from posverify.report.page import figure
 
-_DIGITS = 4
 _MOST_STEPS = 5
 
 #: Where a number falls in the plot's column, as a percentage.
@@ -54,7 +53,10 @@ def _ticks(low: float, high: float) -> list[float]:
 
 
 def _row(row: answers.Row, ticks: list[float], scale: Scale) -> Markup:
-    value, spread = _signed(row.value(_DIGITS).removeprefix("bounds ")), _signed(row.interval())
+    value, spread = (
+        _signed(row.value(rounded=True).removeprefix("bounds ")),
+        _signed(row.interval()),
+    )
     places = {_at(scale(tick)): "grid" if tick else "zero" for tick in ticks}
     grid = (tag("line", x1=x, x2=x, y1=0, y2="100%", class_=style) for x, style in places.items())
     # The numbers stand beside the marks, so a screen reader can pass over these.

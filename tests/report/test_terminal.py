@@ -2,6 +2,8 @@ import itertools
 import subprocess
 import sys
 
+import pytest
+
 import posverify
 from tests.report.pages import BACKDOOR, EXAMPLES, on_counts, study
 
@@ -10,9 +12,10 @@ def rows(result):
     return [" ".join(line.split()) for line in str(result).splitlines()]
 
 
-def test_the_example_data_come_from_their_script(tmp_path):
-    subprocess.run([sys.executable, EXAMPLES / "make_study.py", tmp_path / "made.csv"], check=True)
-    assert (tmp_path / "made.csv").read_text() == (EXAMPLES / "study.csv").read_text()
+@pytest.mark.parametrize("name", ["study", "cohort"])
+def test_the_example_data_come_from_their_script(name, tmp_path):
+    subprocess.run([sys.executable, EXAMPLES / f"make_{name}.py", tmp_path / "a.csv"], check=True)
+    assert (tmp_path / "a.csv").read_text() == (EXAMPLES / f"{name}.csv").read_text()
 
 
 def test_the_example_has_both_verdicts():
