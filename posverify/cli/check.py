@@ -50,11 +50,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     show_default=True,
     help="What to do with rows that lack a needed value.",
 )
+@click.option(
+    "--na", multiple=True, metavar="CODE", help="A code that means missing, as -99. Repeatable."
+)
 @click.option("--adjust", metavar="NAMES", help="Estimate with this adjustment set, as in age,sex.")
 @click.option(
     "--formula", metavar="TEXT", help="Estimate with this formula, once it is proved right."
 )
-@click.option("--mean", is_flag=True, help="Give only the outcome's mean; it may be continuous.")
+@click.option("--mean", is_flag=True, help="Give only the outcome's mean.")
 @click.option("--bootstrap", default=0, metavar="N", help="Add 95% intervals from N resamples.")
 @click.option("--seed", default=0, metavar="N", help="The bootstrap's seed.")
 @common.report_option

@@ -132,13 +132,17 @@ which_option = click.option(
 
 
 def require_distinct(read: list[str | Path | None], written: list[Path | None]) -> None:
-    taken = {path.resolve() for path in read if isinstance(path, Path)}
+    def identity(path: Path) -> object:
+        """Hard links to one file have one inode."""
+        return (path.stat().st_dev, path.stat().st_ino) if path.is_file() else path.resolve()
+
+    taken = {identity(path) for path in read if isinstance(path, Path)}
     for path in filter(None, written):
-        if path.resolve() in taken:
+        if identity(path) in taken:
             raise InputError(f"{path} is already an input or an output here; choose another name")
         if not path.parent.is_dir():
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-        taken.add(path.resolve())
+        taken.add(identity(path))
 
 
 def not_written(path: Path, missing: str) -> None:

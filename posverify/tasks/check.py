@@ -47,6 +47,7 @@ def check(
     adjust: object = None,
     formula: object = None,
     missing: Missing = "stop",
+    na: object = None,
     mean: bool = False,
     bootstrap: int = 0,
     seed: int = 0,
@@ -78,7 +79,7 @@ def check(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function, not {kind_of(progress)}")
     reading: dict[str, Any] = {"weights": weights, "bins": bins, "sheet": sheet}
-    reading |= {"encoding": encoding, "decimal": decimal}
+    reading |= {"encoding": encoding, "decimal": decimal, "na": na}
     reading |= {"one_per_row": one_per_row, "keep_stray": keep_stray}
     if data is None:
         _refuse(reading | {"bootstrap": bootstrap}, "needs a table: give one as data (--data)")
@@ -159,18 +160,21 @@ class _Job:
         return self._summed_up(result, decider)
 
     def on_source(self, source: Source) -> Check:
+        if not self.means_only and inputs.has_continuous_outcome(self.query, source):
+            return replace(self, means_only=True).on_source(source)
         numeric = self.query.outcomes if self.means_only else ()
-        if not numeric and (name := self.query.outcomes[0]) in source.continuous:
-            raise InputError(f"{source.flawed[name]} For its mean alone, use --mean (mean=True).")
+        later = self.graph.descendants(source.continuous.intersection(numeric)).difference(numeric)
         choices = inputs.column_choices(self.graph, self.query, source, self._needed)
         left_out: frozenset[str] = frozenset()
         for hidden in dict.fromkeys(map(frozenset, choices)):
-            graph = self.graph.hide(hidden) if hidden else self.graph
+            unused = hidden | (later - self._needed)
+            graph = self.graph.hide(unused) if unused else self.graph
             try:
                 counted = source.count(graph.nodes, numeric)
             except InputError as error:
                 raise InputError(f"{error}{inputs.why_needed(left_out - hidden)}") from None
             table, notes = inputs.with_room_to_vary(counted, graph, self.query)
+            notes += inputs.two_point_notes(graph, self.query, source, counted)
             query = inputs.among_seen(self.query, table)
             patterns = declared.matched(self.patterns, table.domains)
             declared.require_absent(table, patterns)

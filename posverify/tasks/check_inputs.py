@@ -139,6 +139,29 @@ def more_columns_might_help(graph: Graph, effect: Effect) -> bool:
     return not any(set(gap.scope) <= set(graph.parents[outcome]) for gap in effect.violations.gaps)
 
 
+def has_continuous_outcome(query: Query, source: Source) -> bool:
+    """Whether only the mean can be meant: each single value of the outcome is one person's."""
+    name, *others = query.outcomes
+    return name in source.continuous and not others and name not in query.values
+
+
+def two_point_notes(graph: Graph, query: Query, source: Source, table: Table) -> list[str]:
+    """What it means for the verdicts that the outcome was split between its two ends, if it was."""
+    name = query.outcomes[0]
+    if name not in source.continuous or len(table.domains[name]) != 2:
+        return []
+    if later := graph.children[name]:
+        raise InputError(
+            f"{name} is continuous and causes {later[0]}, which the question needs. "
+            f"Cut it into bins with --bin {name}=CUTS."
+        )
+    low, high = table.domains[name]
+    return [
+        f"{name} is continuous, so its mean is given. Bounds assume that it stays within the range "
+        f"seen, {low} to {high}, and in a pair of models it takes only those two values."
+    ]
+
+
 def with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table, list[str]]:
     """Allow a second value to each outcome or mediator that was seen with only one."""
     acting = graph.ancestors(query.outcomes + query.covariates)

@@ -58,9 +58,14 @@ def test_a_continuous_outcome_has_a_mean():
     rng = random.Random(0)
     data = {"X": [0, 1] * 100, "Y": [rng.random() for _ in range(200)]}
     with pytest.raises(InputError, match="--bin"):
-        check("X -> Y", "P(Y | do(X))", data)
-    result = check("X -> Y", "P(Y | do(X))", data, mean=True)
-    assert result.means[1].estimate == pytest.approx(sum(data["Y"][1::2]) / 100)
+        check("X -> Y", "P(Y=1 | do(X))", data)
+    data["D"] = [int(y > 0.5) for y in data["Y"]]
+    for graph, mean in [("X -> Y", True), ("X -> Y", False), ("X -> Y -> D; D <-> X", False)]:
+        result = check(graph, "P(Y | do(X))", data, mean=mean)
+        assert result.means[1].estimate == pytest.approx(sum(data["Y"][1::2]) / 100)
+        assert (result.to_dict()["people"], result.effects) == (200, ())
+    with pytest.raises(InputError, match="Y is continuous and causes D"):
+        check("X -> Y -> D", "P(Y | do(X), D=1)", data)
 
 
 def test_an_outcome_or_mediator_seen_with_one_value_may_have_another():
