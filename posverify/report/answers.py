@@ -7,6 +7,7 @@ from math import ceil, inf, log10
 from posverify.decide.effect import Effect
 from posverify.decide.sampled import Estimate
 from posverify.decide.violations import percent, spelled
+from posverify.errors import listing
 from posverify.estimate.quantities import Quantity
 from posverify.language.printing import quote_name
 from posverify.report.blocks import Block, Grid
@@ -16,8 +17,13 @@ from posverify.tasks.check_result import Check
 Answer = Effect | Quantity
 MOST_ROWS = 40
 MODELLED = "modelled"
+_OPEN = ("not identifiable", "unknown")
 _NEGATIVE = {"0", "no", "n", "false", "absent", "negative"}
-_POPULATIONS = {"treated": "in the treated", "overlap": "with overlap", "compliers": "in compliers"}
+_POPULATIONS = {
+    "treated": ("in the treated", "those who had the first level named"),
+    "overlap": ("with overlap", "those for whom both levels occur"),
+    "compliers": ("in compliers", "those whose treatment follows the instrument"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,8 +57,8 @@ class Answers:
 
     title: str
     rows: Sequence[Row]
-    #: How many more answers there are.
-    left_out: int
+    #: All that were offered. Past `MOST_ROWS`, some have no row.
+    answers: Sequence[Answer]
 
     @property
     def interval_title(self) -> str | None:
@@ -62,7 +68,20 @@ class Answers:
 
     @property
     def footnotes(self) -> list[str]:
-        notes = [f"… and {self.left_out:,} more, which --json lists."] * bool(self.left_out)
+        more = len(self.answers) - MOST_ROWS
+        notes = [f"… and {more:,} more, which --json lists."] * (more > 0)
+        named = {getattr(a, "population", "") for a in self.answers}
+        notes += [
+            f'"{n.capitalize()}" is among {who}.'
+            for k, (n, who) in _POPULATIONS.items()
+            if k in named
+        ]
+        bounded = {r.name: r.numbers for r in self.rows if r.basis in _OPEN}
+        loose = {n: a.attained for n, a in bounded.items() if isinstance(a, Answer) and not a.sharp}
+        if bounded and not loose:
+            notes.append("These bounds are the tightest possible: a model reaches each end.")
+        elif reached := [f"[{a[0]:.4g}, {a[1]:.4g}] for {n}" for n, a in loose.items() if a]:
+            notes.append(f"Tighter bounds may exist. Models reach {listing(reached, 3)}.")
         if lost := [i for row in self.rows if (i := row.numbers.interval) and i.lost]:
             notes.append(
                 f"* Up to {max(i.lost for i in lost):,} of {lost[0].resamples:,} resamples lost "
@@ -150,7 +169,7 @@ def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
     widths = [i.high - i.low for row in rows if (i := row.numbers.interval) and i.high > i.low]
     decimals = max(0, min(6, 2 - ceil(log10(min(widths) / 3)))) if widths else 4
     rows = [replace(row, decimals=decimals) for row in rows]
-    return Answers(prefix + title, rows, len(answers) - len(kept))
+    return Answers(prefix + title, rows, answers)
 
 
 def _rows(name: str, answer: Answer) -> Iterator[Row]:
@@ -177,8 +196,8 @@ def _name(answer: Answer) -> Iterator[str]:
     if answer.given:
         yield f"given {spelled(answer.given)}"
     if isinstance(answer, Quantity) and answer.population != "everyone":
-        share = f" ({percent(answer.share)})" if answer.share else ""
-        yield _POPULATIONS[answer.population] + share
+        share = f" ({percent(answer.share)} of all)" if answer.share else ""
+        yield _POPULATIONS[answer.population][0] + share
 
 
 def _width(bounds: tuple[float, float]) -> float:

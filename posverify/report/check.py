@@ -21,10 +21,6 @@ SHOWN = {
     "same distribution": "give exactly this distribution",
     "covers the rows": "allow every row seen, leave the violating strata empty",
 }
-POPULATIONS = (
-    '"In the treated" is among those who had the first level named. "With overlap" is among those '
-    "for whom both levels occur. Each one's share of the population is in brackets."
-)
 
 
 def view(result: Check) -> list[Block]:
@@ -37,7 +33,7 @@ def view(result: Check) -> list[Block]:
         blocks += [Heading("Groups that lack a level"), *groups]
     for table in answers.population_tables(result):
         blocks.append(Heading("Different questions: the contrasts in parts of the population"))
-        blocks += [*grid(table, result), Paragraph(POPULATIONS)]
+        blocks += grid(table, result)
     blocks += [*formula_blocks(shown), *findings(shown), Heading("Domains assumed"), domains(shown)]
     return [*blocks, Paragraph("\n".join(said))] if (said := notes(shown)) else blocks
 
@@ -51,6 +47,8 @@ def headline(shown: Disclosure) -> Verdict:
         parts = ", ".join(f"{verdict} at {count:,}" for verdict, count in sorted(counts.items()))
         verdicts = f"{parts} of {counts.total():,} {kind}"
     lines = [positivity.finding(shown), f"{result.query}: {verdicts}."]
+    if result.fit and result.fit.finding == "against the graph":
+        lines.insert(0, "The data are evidence against the graph, on which every result rests.")
     return Verdict("\n".join(filter(None, lines)), result.status)
 
 
@@ -59,7 +57,10 @@ def grid(table: answers.Answers, result: Check) -> list[Block]:
     if result.basis != "declared support":
         header += filter(None, ["estimate or bounds", table.interval_title])
     rows = [[r.name, r.basis, r.value(), r.interval()][: len(header)] for r in table.rows]
-    return [Grid(header, rows, folds=True), *map(Paragraph, table.footnotes)]
+    return [
+        Grid(header, rows, folds=True),
+        *map(Paragraph, filter(None, ["\n".join(table.footnotes)])),
+    ]
 
 
 def findings(shown: Disclosure) -> list[Block]:
@@ -94,7 +95,7 @@ def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
         yield "thin", f"{strata} fewer than {THIN} people at this level ({size})"
     reason = (effect.reason or "").partition(";")[0] if effect.shown else effect.reason
     if reason and not (effect.shown and violations.strata) and shown.allows_text(reason):
-        yield "why", reason
+        yield "why", reason.partition(": two models")[0]
     if effect.shown:
         yield "proof", f"two models {SHOWN[effect.shown]} and disagree on the effect"
 
@@ -120,7 +121,12 @@ def domains(shown: Disclosure) -> Facts:
     used.update(*(gap.scope for effect in result.leading for gap in effect.violations.gaps))
     names, lines = [name for name in result.graph.order if name in used], []
     for name in names[: answers.MOST_ROWS]:
-        if name not in result.domains or (result.source and name in result.source.continuous):
+        split = result.table and result.table.person and name in result.query.outcomes
+        if (
+            split
+            or name not in result.domains
+            or (result.source and name in result.source.continuous)
+        ):
             lines.append((name, "continuous"))
             continue
         values = shown.values(name)
@@ -139,7 +145,7 @@ def notes(shown: Disclosure) -> list[str]:
     said += shown.result.notes
     if methods := {effect.modelled.method for effect in result.leading if effect.modelled}:
         said.append(f"A modelled number is no proof: it rests on {min(methods)}.")
-    if result.basis == "table" and any(e.verdict != "identified" for e in result.leading):
+    if any(e.interval and e.verdict != "identified" for e in result.leading):
         said.append("Bounds are what the data leave open. An interval adds sampling error to them.")
     return said
 

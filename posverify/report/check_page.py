@@ -50,7 +50,7 @@ def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:
         return joined(*(plot(table, caption) for table in tables))
 
     contrasts = plots(answers.contrast_tables(result), "The first level named, less the second.")
-    parts = plots(answers.population_tables(result), check.POPULATIONS)
+    parts = plots(answers.population_tables(result), "")
     warning = "These concern other populations. They do not stand in for the contrasts in everyone."
     return document(
         title if query.do else str(query),

@@ -22,6 +22,8 @@ def arm_name(effect: Effect) -> str:
 
 
 def method_of(effect: Effect) -> str:
+    if effect.route == "bounds":
+        return "bounds that meet"
     return effect.source.label if effect.source else f"the {effect.route}"
 
 
@@ -31,7 +33,9 @@ def formula_blocks(shown: Disclosure) -> list[Block]:
     leading = result.leading
     users: dict[Stated, list[Effect]] = {}
     for effect in leading:
-        if stated := result.formulas.get(effect):
+        # Where linear programs gave the bounds, the crude formula is not their source.
+        crude = effect.ends and isinstance(effect.source, Consistency)
+        if not crude and (stated := result.formulas.get(effect)):
             users.setdefault(stated, []).append(effect)
     blocks: list[Block] = []
     for formula, effects in list(users.items())[:MOST_FORMULAS]:

@@ -31,6 +31,24 @@ def _setting(shown: Disclosure) -> Iterator[str]:
         f"We assessed whether {result.query} is identified from {basis}, given the causal graph, "
         f"with {product()}, which builds on the positivity conditions of Hwang et al. (2024)."
     )
+    if source := result.source:
+        used = [name for name in result.graph.nodes if name in source.rules]
+        cuts = {name: bins for name in used if (bins := source.rules[name].bins)}
+        if cuts:
+            at = "; ".join(
+                f"{name} at {_and([*map(str, bins.cuts)], 20)}" for name, bins in cuts.items()
+            )
+            yield f"We cut {at}, with each bin closed on the left."
+        if dropped := source.dropped(used):
+            count = f"fewer than {shown.least}" if shown.is_small(dropped) else f"{dropped:,}"
+            yield f"We dropped the rows with missing values ({count})."
+        if source.weights and not (result.sampling and result.sampling.weighting == "counts"):
+            yield f"Rows were weighted by {source.weights}."
+    for cause, effect in result.monotone:
+        yield f"We assumed that raising {cause} lowers {effect} in nobody."
+    if result.fit and result.fit.finding in ("chance", "against the graph"):
+        explained = "explains" if result.fit.finding == "chance" else "does not explain"
+        yield f"The sample breaks a constraint of the graph, which chance {explained}."
     if declared := next((e.violations.impossible for e in result.leading), ()):
         yield f"We declared these impossible: {'; '.join(map(spelled, declared[:8]))}" + (
             f", and {len(declared) - 8:,} more." if len(declared) > 8 else "."
@@ -90,8 +108,9 @@ def _numbers(shown: Disclosure) -> Iterator[str]:
         yield f"Modelled numbers rest on {models[0].method}."
         if any(model.open_share for model in models):
             yield "No model was extrapolated into a group that lacks a level; its share is bounded."
-    if any(row.value().startswith("bounds") for row in rows):
-        yield "Bounds let whatever the data cannot show take any value" + (
+    if bounded := [row for row in rows if row.value().startswith("bounds")]:
+        sharp = all(getattr(row.numbers, "sharp", False) for row in bounded)
+        yield f"Bounds {'are sharp, and ' * sharp}let what the data cannot show take any value" + (
             ", with the outcome within its observed range." if answers.shows_means(result) else "."
         )
     if found := next((row.numbers.interval for row in rows if row.interval()), None):

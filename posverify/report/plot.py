@@ -38,7 +38,7 @@ def plot(shown: answers.Answers, caption: str) -> Markup:
     }
     content = table([shown.title, "verdict", "estimate or bounds", ""], rows, "forest")
     legend = {style: words for style, words in keys.items() if words}
-    return figure(content, legend, "\n".join([caption, *shown.footnotes]))
+    return figure(content, legend, " ".join([caption, *shown.footnotes]))
 
 
 def _ticks(low: float, high: float) -> list[float]:

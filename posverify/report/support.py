@@ -76,7 +76,7 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
     """All the strata if they are few. Of many, those with violations, unless chance made them."""
     gaps = [g for e in effects for g in e.violations.gaps if g.scope == names + across]
     lacking = [gap.at(number) for gap in gaps for number in gap.heaviest(MOST_STRATA)]
-    cells = shown.heads or (effects[0].source and effects[0].source.table)
+    cells = shown.heads(names + across) or (effects[0].source and effects[0].source.table)
     cells = cells if cells and {*names, *across} <= cells.domains.keys() else None
     few = cells and len(cells.select(names).codes) <= MOST_STRATA
     if (effects[0].positivity and not few) or (shown.guarded and not cells):
@@ -100,7 +100,7 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
     header = [tag("th", spelled(level), scope="col", class_="level") for level in levels]
     caption = f"Which values of {listing(across)} occur in "
     caption += "each stratum." if few else "the largest strata that lack one."
-    caption += " The cells count people." * bool(shown.heads)
+    caption += " The cells count people." * shown.has_people
     caption += f" Strata of fewer than {shown.least} people are left out." * shown.guarded
     grid = table([", ".join(names), *header], rows, "support")
     return figure(grid, {}, caption) if rows else joined()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -28,33 +28,55 @@ class Disclosure:
 
     whole: Check
     least: int = 1
+    _heads: dict[tuple[str, ...], Table] = field(default_factory=dict, init=False)
 
     @property
     def guarded(self) -> bool:
         return self.least > 1 and self.whole.table is not None
 
     @cached_property
-    def heads(self) -> Table | None:
-        """The table with people for weights, or None if it is an exact distribution."""
-        table, source, sampling = self.whole.table, self.whole.source, self.whole.sampling
+    def has_people(self) -> bool:
+        """False for an exact distribution, which has one row for each cell and no people."""
+        table, source = self.whole.table, self.whole.source
         if table is None or source is None:
+            return False
+        if self.whole.sampling or self._counted or source.continuous:
+            return True
+        return bool(source.sample(source.nodes).rows.sum() > len(table.codes))
+
+    @property
+    def _counted(self) -> bool:
+        """Whether the weights count people. If not, each row is one person."""
+        table, sampling = self.whole.table, self.whole.sampling
+        return (
+            sampling.weighting == "counts"
+            if sampling
+            else bool(table and table.people(1) is not None)
+        )
+
+    def heads(self, names: tuple[str, ...]) -> Table | None:
+        """The people at each setting of these discrete variables, if that is known."""
+        table, source = self.whole.table, self.whole.source
+        if not (self.has_people and table and source):
             return None
-        if sampling.weighting == "counts" if sampling else table.counted:
-            return table
-        sample = source.sample(name for name in table.domains if name in source.nodes)
-        if not (sampling or source.continuous) and sample.rows.sum() <= len(table.codes):
+        if self._counted and {*names} <= table.domains.keys():
+            return table.select(names)
+        if not {*names} <= {*source.nodes} - source.continuous:
             return None
-        codes = np.array([*sample.codes.values()]).T
-        known = (codes >= 0).all(axis=1)
-        sizes = [len(values) for values in sample.domains.values()]
-        return Table(sample.domains, *tally(codes[known], sizes, sample.rows[known]))
+        if names not in self._heads:
+            sample = source.sample(names or self.whole.query.treatments[:1])
+            codes = np.array([sample.codes[name] for name in names], int).reshape(-1, len(sample)).T
+            known, domains = (codes >= 0).all(axis=1), {n: sample.domains[n] for n in names}
+            people = (sample.mass if self._counted else sample.rows)[known].astype(int)
+            cells = tally(codes[known], [*map(len, domains.values())], people)
+            self._heads[names] = Table(domains, *cells)
+        return self._heads[names]
 
     def count(self, values: Mapping[str, str]) -> int | None:
         """How many people have all these values, if that is known."""
-        heads = self.heads
-        if heads is None or not values.keys() <= heads.domains.keys():
-            return None
-        return heads.people(int(heads.marginal(tuple(values)).get(tuple(values.values()), 0)))
+        heads = self.heads(names := tuple(values))
+        weight = int(heads.marginal(names).get(tuple(values.values()), 0)) if heads else 0
+        return heads.people(weight) if heads else None
 
     def is_small(self, people: float | None) -> bool:
         return self.guarded and people is not None and 0 < people < self.least
@@ -66,14 +88,12 @@ class Disclosure:
 
     def values(self, name: str) -> list[str]:
         """A variable's values that may be named."""
-        if self.guarded and self.heads and name not in self.heads.domains:
-            return []
         return [value for value in self.whole.domains.get(name, ()) if self.allows({name: value})]
 
     def amount(self, people: int | None, share: float | None = None, given: bool = False) -> str:
         """Such as `172 people, 8.6% of the population`. A share may be of those `given`."""
-        heads = self.heads if self.guarded else None
-        if self.is_small(people if people is not None or not heads else (share or 0) * heads.total):
+        everyone = (self.count({}) or 0) if self.guarded else 0
+        if self.is_small(round((share or 0) * everyone, 3) if people is None else people):
             return f"fewer than {self.least} people"
         parts = [] if people is None else [count_text(people, "person", "people")]
         whole = "those with the given values" if given else "the population"
@@ -100,7 +120,7 @@ class Disclosure:
 
     def allows_text(self, text: str) -> bool:
         """Free text cannot be counted, so any that may quote the data is withheld."""
-        if not (self.guarded and self.heads):
+        if not (self.guarded and self.has_people):
             return True
         rare = (value for value in self._rare_words if value in text)
         named = (re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text) for value in rare)
@@ -134,8 +154,10 @@ class Disclosure:
         among = (self.count(answer.given) or 0) * (answer.share or 0)
         if self.is_small(round(among)) or (answer.mean and self._shows_an_extreme(answer)):
             return None
-        treated, overlap = self._kept(answer.treated), self._kept(answer.overlap)
-        return replace(answer, treated=treated, overlap=overlap)
+        treated, overlap, compliers = map(
+            self._kept, (answer.treated, answer.overlap, answer.compliers)
+        )
+        return replace(answer, treated=treated, overlap=overlap, compliers=compliers)
 
     def _shows_an_extreme(self, answer: Quantity) -> bool:
         """Bounds on a mean that say nothing are the least and the greatest outcome of anyone."""
@@ -149,11 +171,10 @@ class Disclosure:
     @cached_property
     def _rare_extremes(self) -> list[float]:
         source, name = self.whole.source, self.whole.query.outcomes[0]
-        if not (self.heads and source and name in source.nodes):
+        if not (self.has_people and source and name in source.nodes):
             return []
         sample = source.sample([name])
         numbers = sample.numbers.get(name, np.zeros(len(sample)))
-        counted = self.heads is self.whole.table
-        people = sample.mass if counted else sample.rows
+        people = sample.mass if self._counted else sample.rows
         ends = np.nanmin(numbers), np.nanmax(numbers)
         return [x for x in ends if self.is_small(people[numbers == x].sum())]
