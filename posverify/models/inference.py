@@ -135,7 +135,7 @@ def _sweep(scaled: Mapping[str, _Scaled], keep: tuple[str, ...], deadline: Deadl
 
         def entries(nodes: Cell) -> list[tuple[Cell, int]]:
             leaf, *others = arrange(nodes + roots)
-            ways = list(map(getitem, steps, others))
+            ways: list[Any] = list(map(getitem, steps, others))
             return [((value, *[way.get(value, 0) for way in ways]), p) for value, p in leaves[leaf]]
 
         return Lookup(given, (name, *places[1:]), entries)

@@ -22,13 +22,13 @@ from posverify.models.distribution import Distribution
 from posverify.models.table import Table
 from posverify.witness.demands import demands_of, is_closed
 from posverify.witness.on_table import TablePairs
-from posverify.witness.search import NoModel, Search
+from posverify.witness.search import ModelSearch, NoModel
 
 Cells = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
-class Gap:
+class RejectedSupport:
     """A support that the graph can produce, and a formula that gives the effect on it."""
 
     table: Table
@@ -49,7 +49,7 @@ class Gap:
 
 def smallest_gap(
     graph: Graph, query: Query, condition: t.Condition, most: int, deadline: Deadline
-) -> Gap | None:
+) -> RejectedSupport | None:
     """The first gap with at most `most` cells, trying fewer cells first. `None` proves nothing."""
     if condition is t.TRUE:
         return None
@@ -66,7 +66,7 @@ def smallest_gap(
             if Evaluator(Distribution(domains, rows), deadline).holds(condition, values):
                 continue
             table = Table(domains, np.array(cells), np.ones(size, dtype=np.int64))
-            if not is_closed(graph, table):
+            if not is_closed(graph, table, deadline):
                 continue
             reasoning = CellByCell(graph, table, deadline)
             formula = reasoning.identify(cell)
@@ -74,14 +74,14 @@ def smallest_gap(
                 continue
             if formula is not None and _is_produced(graph, table, deadline):
                 settled = all(_is_no_gap(graph, t, cell, deadline) for t in undecided[:smaller])
-                return Gap(table, cell, formula, settled)
+                return RejectedSupport(table, cell, formula, settled)
             undecided.append(table)
     return None
 
 
 def _is_produced(graph: Graph, table: Table, deadline: Deadline) -> bool:
     try:
-        Search(graph, table.domains, demands_of(graph, table.domains, table), deadline)
+        ModelSearch(graph, table.domains, demands_of(graph, table.domains, table), deadline)
     except NoModel:
         return False
     return True

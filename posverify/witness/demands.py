@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 
+from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
@@ -22,11 +23,12 @@ def blankets(graph: Graph) -> Iterator[tuple[str, tuple[str, ...], tuple[str, ..
         earlier.add(name)
 
 
-def is_closed(graph: Graph, table: Table) -> bool:
+def is_closed(graph: Graph, table: Table, deadline: Deadline) -> bool:
     """Whether the table holds every cell that the graph's independences force, given the rest."""
     prefixes = np.zeros(len(table.codes), dtype=np.int64)
     places = np.zeros(1, dtype=np.int64)
     for name, _, blanket in blankets(graph):
+        deadline.check()
         column, size = table.columns([name])[:, 0], len(table.domains[name])
         contexts, context = table.group(blanket)
         seen, _ = group(np.stack([context, column], axis=1), [len(contexts), size])

@@ -1,11 +1,14 @@
-"""Pairs of models for a table: with exactly its support, or else covering its rows."""
+"""Pairs of models for a table: with exactly its support, or else covering its rows.
 
-from collections.abc import Iterator, Sequence
+`BUILDERS`, at the end, lists the ways to find one. Each only proposes models, and is not trusted.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
@@ -17,17 +20,191 @@ from posverify.models.pair import Pair
 from posverify.models.strata import Gap
 from posverify.models.support import allows_all_of, has_support_of, rules_out
 from posverify.models.table import Table
-from posverify.witness import many_columns
+from posverify.witness import fitting
 from posverify.witness.assemble import Models, certify, models_of
 from posverify.witness.demands import demands_of, is_closed
 from posverify.witness.patterns import Cells, decide_pattern
 from posverify.witness.positive import positive_models
-from posverify.witness.search import ROUNDS, NoModel, Search
+from posverify.witness.search import ROUNDS, ModelSearch, NoModel
+from posverify.witness.slices import pairs_in_slices
 
-#: Past this many entries in all mechanisms, or settings of confounded roots, listing only the rows
-#: seen is tried first.
-_WIDE, _TANGLED = 20_000, 27
+#: Past this many entries in all mechanisms, or settings of confounded covariates, listing only the
+#: rows seen is tried before the solver.
+_MANY_ENTRIES, _MANY_SETTINGS = 20_000, 27
+#: Past this many settings of the treatments, one pair for all is tried before one for each.
+_MANY_LEVELS = 32
 _COVERING_ROUNDS, _COVERING_LITERALS = 9, 50_000
+
+
+class Request(NamedTuple):
+    """The pair that is wanted for one cell of a query."""
+
+    cell: Query
+    gaps: Sequence[Gap]
+    #: With exactly the table's support. Otherwise its rows must be possible and the gaps empty.
+    exact: bool
+    #: Cells of c-factors on which the effect rests, and that may or may not be zero.
+    doubtful: Sequence[Cells] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class TablePairs:
+    graph: Graph
+    table: Table
+    deadline: Deadline
+    _fits: dict[tuple[str, ...], fitting.Fit] = field(default_factory=dict)
+    #: Models that many cells share, once they are known to agree with each other and the table.
+    _accepted: dict[tuple[int, bool], Models] = field(default_factory=dict)
+
+    @cached_property
+    def search(self) -> ModelSearch | NoModel | TooLarge:
+        try:
+            demands = demands_of(self.graph, self.table.domains, self.table)
+            return ModelSearch(self.graph, self.table.domains, demands, self.deadline)
+        except (NoModel, TooLarge) as failure:
+            return failure
+
+    @cached_property
+    def is_full(self) -> bool:
+        return len(self.table.codes) == self.table_size(self.graph.nodes)
+
+    def table_size(self, names: Sequence[str]) -> int:
+        return prod(len(self.table.domains[name]) for name in names)
+
+    def fit(self, treatments: tuple[str, ...]) -> fitting.Fit:
+        if treatments not in self._fits:
+            self._fits[treatments] = fitting.Fit(self.graph, self.table, treatments, self.deadline)
+        return self._fits[treatments]
+
+    @cached_property
+    def cannot_be_produced(self) -> bool:
+        """Whether it is proved that no model of the graph has the table's support."""
+        if self.is_full or self.fit(()).is_exact:
+            return False
+        if not is_closed(self.graph, self.table, self.deadline):
+            return True
+        return isinstance(self.search, NoModel) and self.search.proved
+
+    def sign_of(self, cell: Cells) -> Literal["zero", "positive"] | None:
+        """What the solver proves of one cell of a c-factor, in all models with the support."""
+        for demand in self.search.demands if isinstance(self.search, ModelSearch) else ():
+            if cell.members[0] in demand.parents:
+                if not decide_pattern(replace(demand, doubtful=[cell]), self.deadline):
+                    return "zero"
+                if not decide_pattern(
+                    replace(demand, impossible=[*demand.impossible, cell]), self.deadline
+                ):
+                    return "positive"
+        return None
+
+    @property
+    def why_no_exact_pair(self) -> str:
+        if isinstance(self.search, NoModel):
+            return "no formula was found, and no model with this support, though one may exist"
+        return "no formula was found, and no pair of models with this support"
+
+    def exact(self, cell: Query, gaps: Sequence[Gap], doubtful: Sequence[Cells]) -> Iterator[Pair]:
+        """Pairs whose distribution has exactly the table's support."""
+        yield from self._pairs(Request(cell, gaps, True, doubtful))
+        if isinstance(self.search, TooLarge):
+            raise self.search
+
+    def covering(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Pair]:
+        """Pairs in which every row of the table is possible, and the gaps stay empty."""
+        return self._pairs(Request(cell, gaps, False))
+
+    def _pairs(self, request: Request) -> Iterator[Pair]:
+        cell, gaps, exact, _ = request
+        agrees = has_support_of if exact else allows_all_of
+        for builder in BUILDERS:
+            with suppress(NoModel, TooLarge):
+                for models in builder(self, request):
+                    self.deadline.check()
+                    first, second = (model.effect(cell) for model in models)
+                    if first == second or not (exact or _keeps_empty(models[0], gaps)):
+                        continue
+                    pair = Pair(self.graph, cell, models, (first, second))
+                    if (key := (id(models), exact)) in self._accepted:
+                        yield pair
+                    elif certify(self.graph, cell, models) and agrees(models[0], self.table):
+                        self._accepted[key] = models
+                        yield pair
+
+
+def _keeps_empty(model: Model, gaps: Sequence[Gap]) -> bool:
+    return all(rules_out(model, gap.scope, gap.cells) for gap in gaps)
+
+
+def _from_a_hedge(pairs: TablePairs, request: Request) -> Iterator[Models]:
+    """Where no cell must be empty, strictly positive models serve."""
+    if pairs.is_full if request.exact else not request.gaps:
+        yield from positive_models(pairs.graph, request.cell, pairs.table.domains, pairs.deadline)
+
+
+def _in_every_unreached_row(pairs: TablePairs, request: Request) -> Iterator[Models]:
+    """One pair for all the treatment levels, where they are too many to have one each."""
+    fit = pairs.fit(request.cell.treatments)
+    if pairs.table_size(request.cell.treatments) > _MANY_LEVELS and fit.is_exact == request.exact:
+        yield from fit.apart_in_unreached_rows
+
+
+def _with_forbidden_strata(pairs: TablePairs, request: Request) -> Iterator[Models]:
+    """Uniform models in which only the gaps are impossible. These are the smallest to store."""
+    cell, gaps, exact, _ = request
+    if not exact and (base := fitting.forbidding(pairs.graph, pairs.table, gaps, pairs.deadline)):
+        yield from pairs_in_slices(pairs.graph, base, pairs.table, cell, gaps)
+
+
+def _from_the_rows_seen(pairs: TablePairs, request: Request) -> Iterator[Models]:
+    """Models that list the table's own rows, which cost little however many columns there are."""
+    (cell, gaps, exact, _), graph, table = request, pairs.graph, pairs.table
+    fit = pairs.fit(cell.treatments)
+    if exact:
+        sizes = {name: max(2, len(values)) for name, values in table.domains.items()}
+        entries = sum(prod(map(sizes.__getitem__, graph.with_parents([v]))) for v in graph.nodes)
+        large = any(len(table.marginal(group)) > _MANY_SETTINGS for group in fit.groups)
+        if (large or entries > _MANY_ENTRIES) and fit.is_exact:
+            yield from pairs_in_slices(graph, fit.whole, table, cell, gaps)
+    elif _keeps_empty(base := fit.model(_behind(graph, gaps), gaps), gaps):
+        yield from pairs_in_slices(graph, base, table, cell, gaps)
+
+
+def _by_solver(pairs: TablePairs, request: Request) -> Iterator[Models]:
+    """A SAT solver chooses the zeros of the mechanisms, with latents of growing sizes."""
+    (cell, _, exact, doubtful), graph, table = request, pairs.graph, pairs.table
+    if exact and isinstance(pairs.search, ModelSearch):
+        for found in pairs.search.pairs(cell, doubtful=doubtful):
+            yield models_of(found, table.domains)
+    elif exact and isinstance(pairs.search, TooLarge):
+        # Without the covariates that never vary, the mechanisms may be small enough.
+        affected = graph.descendants(cell.treatments).union(cell.variables)
+        kept = [n for n in graph.nodes if n in affected or len(table.marginal((n,))) > 1]
+        yield from pairs_on_part(graph.subgraph(kept), table, cell, ROUNDS, pairs.deadline)
+
+
+def _by_solver_with_few_zeros(pairs: TablePairs, request: Request) -> Iterator[Models]:
+    """The same for a covering pair. The fewer zeros it must have, the likelier it is to exist."""
+    (cell, gaps, exact, _), graph, table = request, pairs.graph, pairs.table
+    if exact:
+        return
+    named = {name for gap in gaps for name in gap.scope}
+    part = graph.subgraph(graph.ancestors([*named, *cell.variables]))
+    domains = {name: table.domains[name] for name in part.nodes}
+    for tight in dict.fromkeys([graph.sort(named), _behind(graph, gaps)]):
+        with suppress(NoModel, TooLarge):
+            demands = demands_of(part, domains, table, tight)
+            if sum(d.literals(dict.fromkeys(d.latents, 2)) for d in demands) > _COVERING_LITERALS:
+                return
+            search = ModelSearch(part, domains, demands, pairs.deadline)
+            for found in search.pairs(cell, _COVERING_ROUNDS):
+                yield (models := models_of(found, table.domains))
+                if not _keeps_empty(models[0], gaps):
+                    break
+
+
+def _behind(graph: Graph, gaps: Sequence[Gap]) -> tuple[str, ...]:
+    """The variables whose zeros can keep these gaps empty."""
+    return graph.sort(graph.ancestors(n for gap in gaps for n in gap.scope) or graph.nodes)
 
 
 def pairs_on_part(
@@ -40,133 +217,17 @@ def pairs_on_part(
         for name, values in table.domains.items()
     }
     own = table.select(part.nodes)
-    search = Search(part, own.domains, demands_of(part, own.domains, own), deadline)
+    search = ModelSearch(part, own.domains, demands_of(part, own.domains, own), deadline)
     for found in search.pairs(cell, rounds):
         yield models_of(found, table.domains, rest)
 
 
-@dataclass(frozen=True, eq=False)
-class TablePairs:
-    graph: Graph
-    table: Table
-    deadline: Deadline
-
-    @cached_property
-    def _search(self) -> Search | NoModel | TooLarge:
-        try:
-            demands = demands_of(self.graph, self.table.domains, self.table)
-            return Search(self.graph, self.table.domains, demands, self.deadline)
-        except (NoModel, TooLarge) as failure:
-            return failure
-
-    @cached_property
-    def is_full(self) -> bool:
-        return len(self.table.codes) == prod(map(len, self.table.domains.values()))
-
-    @cached_property
-    def _fits_simply(self) -> bool:
-        return many_columns.fits_exactly(self.graph, self.table)
-
-    @cached_property
-    def _fitted(self) -> Model:
-        return many_columns.fitted(self.graph, self.table, self.graph.nodes, (), self.deadline)
-
-    @cached_property
-    def cannot_be_produced(self) -> bool:
-        """Whether it is proved that no model of the graph has the table's support."""
-        if self.is_full or self._fits_simply:
-            return False
-        if not is_closed(self.graph, self.table):
-            return True
-        return isinstance(self._search, NoModel) and self._search.proved
-
-    def sign_of(self, cell: Cells) -> Literal["zero", "positive"] | None:
-        """What the solver proves of one cell of a c-factor, in all models with the support."""
-        for demand in self._search.demands if isinstance(self._search, Search) else ():
-            if cell.members[0] in demand.parents:
-                if not decide_pattern(replace(demand, doubtful=[cell]), self.deadline):
-                    return "zero"
-                if not decide_pattern(
-                    replace(demand, impossible=[*demand.impossible, cell]), self.deadline
-                ):
-                    return "positive"
-        return None
-
-    @property
-    def why_no_exact_pair(self) -> str:
-        if isinstance(self._search, NoModel):
-            return "no formula was found, and no model with this support, though one may exist"
-        return "no formula was found, and no pair of models with this support"
-
-    def exact(self, cell: Query, gaps: Sequence[Gap], doubtful: Sequence[Cells]) -> Iterator[Pair]:
-        """Pairs whose distribution has exactly the table's support."""
-        for models in self._exact_candidates(cell, gaps, doubtful):
-            pair = certify(self.graph, cell, models)
-            if pair and has_support_of(models[0], self.table):
-                yield pair
-
-    def _exact_candidates(
-        self, cell: Query, gaps: Sequence[Gap], doubtful: Sequence[Cells]
-    ) -> Iterator[Models]:
-        graph, table = self.graph, self.table
-        if self.is_full:
-            yield from positive_models(graph, cell, table.domains, self.deadline)
-        entries = sum(
-            prod(max(2, len(table.domains[n])) for n in graph.with_parents([v]))
-            for v in graph.nodes
-        )
-        tangled = any(
-            len(table.marginal(roots)) > _TANGLED for roots in many_columns.root_groups(graph)
-        )
-        if (entries > _WIDE or tangled) and self._fits_simply:
-            yield from many_columns.pairs_in_slices(graph, self._fitted, table, cell, gaps)
-        if isinstance(self._search, TooLarge):
-            # Without the covariates that never vary, the mechanisms may be small enough.
-            affected = graph.descendants(cell.treatments).union(cell.variables)
-            kept = [n for n in graph.nodes if n in affected or len(table.marginal((n,))) > 1]
-            with suppress(NoModel):
-                yield from pairs_on_part(graph.subgraph(kept), table, cell, ROUNDS, self.deadline)
-            raise self._search
-        if isinstance(self._search, Search):
-            yield from (
-                models_of(found, table.domains)
-                for found in self._search.pairs(cell, doubtful=doubtful)
-            )
-
-    def covering(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Pair]:
-        """Pairs in which every row of the table is possible, and the gaps stay empty."""
-        for models in self._covering_candidates(cell, gaps):
-            pair = certify(self.graph, cell, models)
-            if pair and self._keeps_empty(models, gaps) and allows_all_of(models[0], self.table):
-                yield pair
-
-    def _keeps_empty(self, models: Models, gaps: Sequence[Gap]) -> bool:
-        return all(rules_out(models[0], gap.scope, gap.cells) for gap in gaps)
-
-    def _covering_candidates(self, cell: Query, gaps: Sequence[Gap]) -> Iterator[Models]:
-        graph, table, deadline = self.graph, self.table, self.deadline
-        if not gaps:
-            yield from positive_models(graph, cell, table.domains, deadline)
-        named = {name for gap in gaps for name in gap.scope}
-        tight = graph.sort(graph.ancestors(named) if gaps else graph.nodes)
-        with suppress(TooLarge):
-            if base := many_columns.vetoing(graph, table, gaps, deadline):
-                yield from many_columns.pairs_in_slices(graph, base, table, cell, gaps)
-            base = many_columns.fitted(graph, table, tight, gaps, deadline)
-            if self._keeps_empty((base, base), gaps):
-                yield from many_columns.pairs_in_slices(graph, base, table, cell, gaps)
-        part = graph.subgraph(graph.ancestors([*named, *cell.variables]))
-        domains = {name: table.domains[name] for name in part.nodes}
-        # The fewer zeros a model must have, the likelier it is that one exists.
-        for kept in dict.fromkeys([graph.sort(named), tight]):
-            with suppress(NoModel, TooLarge):
-                demands = demands_of(part, domains, table, kept)
-                if (
-                    sum(d.literals(dict.fromkeys(d.latents, 2)) for d in demands)
-                    > _COVERING_LITERALS
-                ):
-                    return
-                for found in Search(part, domains, demands, deadline).pairs(cell, _COVERING_ROUNDS):
-                    yield (models := models_of(found, table.domains))
-                    if not self._keeps_empty(models, gaps):
-                        break
+#: The ways to build a pair, cheapest first. One that does not apply to a request yields nothing.
+BUILDERS: Sequence[Callable[[TablePairs, Request], Iterator[Models]]] = (
+    _from_a_hedge,
+    _in_every_unreached_row,
+    _with_forbidden_strata,
+    _from_the_rows_seen,
+    _by_solver,
+    _by_solver_with_few_zeros,
+)

@@ -103,11 +103,11 @@ def decide_pattern(demand: Demand, deadline: Deadline) -> dict[str, Array] | boo
     A model that meets the demand still does if each latent keeps only the values behind the
     possible cells, one for each. So that size decides. A refutation from some cells is valid too.
     """
-    codes, wished = demand.possible.codes, sum(len(cells.codes) for cells in demand.doubtful)
+    codes, doubts = demand.possible.codes, sum(len(cells.codes) for cells in demand.doubtful)
     for stride in (1, 2, 3, 4, 8, 16, 64, 256):
         kept = replace(demand.possible, codes=codes[::stride])
         some = replace(demand, possible=kept, pinned=True)
-        sizes = dict.fromkeys(demand.latents, len(kept.codes) + wished)
+        sizes = dict.fromkeys(demand.latents, len(kept.codes) + doubts)
         if some.literals(sizes) <= _PROOF_LITERALS:
             rng = np.random.default_rng(0)
             found = find_pattern(some, sizes, 1, rng, _PROOF_CONFLICTS, deadline)

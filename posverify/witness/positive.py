@@ -14,7 +14,7 @@ from posverify.witness.assemble import Models, models_of
 from posverify.witness.demands import demands_of
 from posverify.witness.parity import parity_models
 from posverify.witness.paths import along, towards_targets
-from posverify.witness.search import Search
+from posverify.witness.search import ModelSearch
 
 T = TypeVar("T")
 #: Tries in one round, times the items that each must handle.
@@ -39,7 +39,7 @@ def positive_models(
         if models := parity_models(part, hedge.subforest, hedge.forest, carried, domains, deadline):
             yield models
     own = {name: domains[name] for name in part.nodes}
-    for found in Search(part, own, demands_of(part, own, None), deadline).pairs(cell):
+    for found in ModelSearch(part, own, demands_of(part, own, None), deadline).pairs(cell):
         yield models_of(found, domains)
 
 

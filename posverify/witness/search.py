@@ -35,7 +35,7 @@ class NoModel(Exception):
         self.proved = proved
 
 
-class Search:
+class ModelSearch:
     """Models of a graph that meet one demand for each district."""
 
     def __init__(
@@ -55,11 +55,11 @@ class Search:
         rng = np.random.default_rng(0)
         acting = acting_nodes(self.graph, cell)
         varying = [bool(d.latents and acting & d.parents.keys()) for d in self.demands]
-        wished = cycle([doubtful[number] for number in rng.permutation(len(doubtful))])
+        doubts = cycle([doubtful[number] for number in rng.permutation(len(doubtful))])
         for turn in range(rounds if any(varying) else min(rounds, 3)):
-            wish = next(wished, None) if turn % 2 else None
+            doubt = next(doubts, None) if turn % 2 else None
             patterns = [
-                self._varied(demand, smallest, turn, wish, rng) if turn and varies else smallest
+                self._varied(demand, smallest, turn, doubt, rng) if turn and varies else smallest
                 for demand, smallest, varies in zip(
                     self.demands, self._smallest, varying, strict=True
                 )
@@ -97,7 +97,7 @@ class Search:
         demand: Demand,
         smallest: Pattern,
         turn: int,
-        wish: Cells | None,
+        doubt: Cells | None,
         rng: np.random.Generator,
     ) -> Pattern:
         """Another pattern, with larger latents as the turns go on."""
@@ -108,8 +108,8 @@ class Search:
             if demand.literals(grown) <= _EXPLORING_LITERALS and (turn < 4 or rng.random() < 0.7):
                 sizes = grown
         density = (0.5, 1, 0)[turn % 3] if len(demand.possible.codes) else 1
-        if wish and wish.members[0] in demand.parents:
-            demand = replace(demand, doubtful=[wish])
+        if doubt and doubt.members[0] in demand.parents:
+            demand = replace(demand, doubtful=[doubt])
         found = find_pattern(demand, sizes, density, rng, _CONFLICTS, self.deadline)
         pattern = found if isinstance(found, dict) else smallest
         return _split(demand, pattern, turn // 6 + 2) if turn > 3 and turn % 3 == 1 else pattern
