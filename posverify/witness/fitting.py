@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from math import prod
 from typing import Any
 
@@ -84,21 +84,31 @@ class Fit:
 
     @cached_property
     def apart_in_unreached_rows(self) -> list[Models]:
-        """The `whole` model, and one that differs in every row that only an intervention reaches.
+        """Two copies of the `whole` model that differ in every row that no observation reaches.
 
-        The first has a certain value in those rows and the second a uniform one, so that every
-        value of the outcome tells them apart. The list is empty if the rows are too many to test.
+        One has a certain value there and the other a uniform one, so that each value of an outcome
+        tells them apart. At the treatments' first level they swap, so that contrasts with it move
+        too. The list is empty if the rows are too many to test.
         """
-        base, changed = self.whole, {}
+        base, first, second = self.whole, dict[str, Mechanism](), dict[str, Mechanism]()
         for name in self.affected:
-            old = base.mechanisms[name]
-            rows = old.rows
+            old, even = base.mechanisms[name], uniform(len(base.domains[name]))
+            reached, values = old.rows, [base.domains[other] for other in old.inputs]
             if not self.is_exact:
-                if prod(len(base.domains[other]) for other in old.inputs) > _MOST_SETTINGS:
+                if prod(map(len, values)) > _MOST_SETTINGS:
                     return []
-                rows = {setting: old.row(setting) for setting in base.marginal(old.inputs)}
-            changed[name] = Mechanism(old.inputs, rows, uniform(len(base.domains[name])))
-        return [(base, base.with_mechanisms(changed))]
+                reached = {setting: old.row(setting) for setting in base.marginal(old.inputs)}
+            level = [
+                v[:1] if n in self.treatments else v
+                for n, v in zip(old.inputs, values, strict=True)
+            ]
+            swapped = list(product(*level)) if prod(map(len, level)) <= len(reached) else []
+            rows = (old.otherwise or even, even)
+            for own, (usual, other) in ((first, rows), (second, rows[::-1])):
+                own[name] = Mechanism(
+                    old.inputs, {**dict.fromkeys(swapped, other), **reached}, usual
+                )
+        return [(base.with_mechanisms(first), base.with_mechanisms(second))]
 
 
 def forbidding(graph: Graph, table: Table, gaps: Sequence[Gap], deadline: Deadline) -> Model | None:
