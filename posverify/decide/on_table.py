@@ -205,7 +205,7 @@ class TableDecider:
         return "hidden confounding (a hedge) rules out a formula, even with no empty cell"
 
     def _exact_pairs(self, effect: Effect) -> Iterator[Pair]:
-        doubtful = [cell for reasoner in self._reasoners[:1] for cell in reasoner.doubtful()]
+        doubtful = (cell for reasoner in self._reasoners[:1] for cell in reasoner.doubtful())
         return self._pairs.exact(effect.cell, effect.violations.gaps, doubtful)
 
     def other_pairs(self, effect: Effect) -> Iterator[Pair]:

@@ -14,6 +14,7 @@ from typing import Any
 #: An observed variable's value is text. A latent's is 0, 1 and so on.
 Setting = tuple[str | int, ...]
 Row = tuple[Fraction, ...]
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def latent_names(taken: Container[str]) -> Iterator[str]:
 
 def certain(index: int, size: int) -> Row:
     """The row that always gives one value."""
-    return tuple(Fraction(place == index) for place in range(size))
+    return (_ZERO,) * index + (_ONE,) + (_ZERO,) * (size - index - 1)
 
 
 def uniform(size: int) -> Row:

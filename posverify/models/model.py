@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, product
@@ -12,7 +14,8 @@ from math import inf, prod
 from typing import Any
 
 from posverify.deadline import Deadline
-from posverify.errors import InputError, kind_of, listing, require_mapping, whole_number
+from posverify.elimination import Cell, summed_to
+from posverify.errors import InputError, TooLarge, kind_of, listing, require_mapping, whole_number
 from posverify.graphs.graph import Graph, reachable, topological_order
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.query import Domains, Query, as_domains, require_value, values_of
@@ -20,7 +23,10 @@ from posverify.models.distribution import Distribution
 from posverify.models.equations import tabulate
 from posverify.models.fields import field_of
 from posverify.models.inference import weigh
-from posverify.models.mechanism import Mechanism, Row, Setting, certain
+from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+
+#: After this many passes for cells of one query, all its cells are computed in one.
+_MANY_ASKED, _MOST_CELLS_AT_ONCE = 8, 50_000
 
 
 class Model:
@@ -53,7 +59,8 @@ class Model:
             )
         )
         self._marginals: dict[tuple[str, ...], dict[tuple[str, ...], Fraction]] = {}
-        self._effects: dict[object, dict[str, Fraction] | None] = {}
+        self._effects: dict[object, Callable[[Cell], Fraction | None]] = {}
+        self._asked: Counter[object] = Counter()
 
     def _validate(self) -> None:
         if clash := sorted(self.latents.keys() & self.domains.keys()):
@@ -192,14 +199,19 @@ class Model:
     def intervene(self, values: Mapping[str, object]) -> Model:
         """The model in which these variables are set to these values."""
         settings = self._checked(values)
-        constants = {
-            name: Mechanism(otherwise=certain(domain.index(settings[name]), len(domain)))
-            for name, domain in self.domains.items()
-            if name in settings
+        rows = {
+            n: certain(self.domains[n].index(v), len(self.domains[n])) for n, v in settings.items()
         }
+        return self._with_roots(rows)
+
+    def _with_roots(self, rows: Mapping[str, Row]) -> Model:
+        """The model in which these variables are cut from their inputs, and drawn from a row."""
         model = copy.copy(self)
-        model.mechanisms = {**self.mechanisms, **constants}
-        model._marginals, model._effects = {}, {}
+        model.mechanisms = {
+            **self.mechanisms,
+            **{n: Mechanism(otherwise=r) for n, r in rows.items()},
+        }
+        model._marginals, model._effects, model._asked = {}, {}, Counter()
         for derived in ("graph", "reach"):
             vars(model).pop(derived, None)
         return model
@@ -253,20 +265,42 @@ class Model:
     def effect(self, cell: Query | str) -> Fraction | None:
         """A query with every value stated. `None` if its conditioning event is impossible."""
         query = cell if isinstance(cell, Query) else Query.parse(cell)
-        if unset := [name for name in query.variables if name not in query.values]:
+        names, values = query.variables, query.values
+        if unset := [name for name in names if name not in values]:
             raise InputError(f"the query gives no value for {listing(unset)}")
-        self._checked(query.values)
-        # One pass serves every value of the last outcome.
-        *others, (last, value) = values_of(query.outcome).items()
-        if (key := (query.do, query.given, *others, last)) not in self._effects:
-            world, given = self.intervene(values_of(query.do)), values_of(query.given)
-            tops = world.joint((last,), given | dict(others))
-            bottom = world.probability(given) if others else sum(tops.values())
-            self._effects[key] = (
-                {cell[0]: top / bottom for cell, top in tops.items()} if bottom else None
-            )
-        chances = self._effects[key]
-        return None if chances is None else chances.get(value, Fraction(0))
+        self._checked(values)
+        shape, setting = (len(query.do), len(query.given), names), tuple(values.values())
+        # One pass serves every value of the last outcome, or every cell once many are asked for.
+        if shape not in self._effects and (shape, setting[:-1]) not in self._effects:
+            self._asked[shape] += 1
+            cells = prod(len(self.domains[name]) for name in names)
+            if self._asked[shape] == _MANY_ASKED and cells <= _MOST_CELLS_AT_ONCE:
+                with suppress(TooLarge):
+                    self._effects[shape] = self._effects_over(names, query)
+            if shape not in self._effects:
+                self._effects[shape, setting[:-1]] = self._effects_over(names[-1:], query)
+        return (self._effects.get(shape) or self._effects[shape, setting[:-1]])(setting)
+
+    def _effects_over(
+        self, free: tuple[str, ...], cell: Query
+    ) -> Callable[[Cell], Fraction | None]:
+        """The effect as a function of the query's values, of which only the `free` may change."""
+        do, given, outcome = (
+            {name: value for name, value in values_of(part).items() if name not in free}
+            for part in (cell.do, cell.given, cell.outcome)
+        )
+        drawn = {name: uniform(len(self.domains[name])) for name in free if name in cell.treatments}
+        world = self.intervene(do)._with_roots(drawn)
+        tops = world.joint(free, given | outcome)
+        before = tuple(name for name in free if name not in cell.outcomes)
+        bottoms = world.joint(before, given) if outcome else summed_to((free, tops), before)
+
+        def effect(setting: Cell) -> Fraction | None:
+            own = setting[-len(free) :]
+            bottom = bottoms.get(own[: len(before)])
+            return tops.get(own, Fraction(0)) / bottom if bottom else None
+
+        return effect
 
     def sample(self, size: int, seed: int = 0) -> dict[str, list[str]]:
         """Independent draws, as a dict of columns."""

@@ -19,7 +19,7 @@ from posverify.witness.assemble import Models, completed
 from posverify.witness.demands import is_closed
 
 #: The most settings of a mechanism's inputs that are tested for being reached.
-_MOST_SETTINGS = 200_000
+MOST_SETTINGS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Fit:
             old, even = base.mechanisms[name], uniform(len(base.domains[name]))
             reached, values = old.rows, [base.domains[other] for other in old.inputs]
             if not self.is_exact:
-                if prod(map(len, values)) > _MOST_SETTINGS:
+                if prod(map(len, values)) > MOST_SETTINGS:
                     return []
                 reached = {setting: old.row(setting) for setting in base.marginal(old.inputs)}
             level = [

@@ -3,7 +3,7 @@
 `BUILDERS`, at the end, lists the ways to find one. Each only proposes models, and is not trusted.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -44,7 +44,7 @@ class Request(NamedTuple):
     #: With exactly the table's support. Otherwise its rows must be possible and the gaps empty.
     exact: bool
     #: Cells of c-factors on which the effect rests, and that may or may not be zero.
-    doubtful: Sequence[Cells] = ()
+    doubtful: Iterable[Cells] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class TablePairs:
             return "no formula was found, and no model with this support, though one may exist"
         return "no formula was found, and no pair of models with this support"
 
-    def exact(self, cell: Query, gaps: Sequence[Gap], doubtful: Sequence[Cells]) -> Iterator[Pair]:
+    def exact(self, cell: Query, gaps: Sequence[Gap], doubtful: Iterable[Cells]) -> Iterator[Pair]:
         """Pairs whose distribution has exactly the table's support."""
         yield from self._pairs(Request(cell, gaps, True, doubtful))
         if isinstance(self.search, TooLarge):
@@ -121,18 +121,25 @@ class TablePairs:
                 for models in builder(self, request):
                     self.deadline.check()
                     first, second = (model.effect(cell) for model in models)
-                    if first == second or not (exact or _keeps_empty(models[0], gaps)):
+                    reused = (key := (id(models), exact)) in self._accepted
+                    if first == second or not (exact or _keeps_empty(models[0], gaps, reused)):
                         continue
                     pair = Pair(self.graph, cell, models, (first, second))
-                    if (key := (id(models), exact)) in self._accepted:
+                    if reused:
                         yield pair
                     elif certify(self.graph, cell, models) and agrees(models[0], self.table):
                         self._accepted[key] = models
                         yield pair
 
 
-def _keeps_empty(model: Model, gaps: Sequence[Gap]) -> bool:
-    return all(rules_out(model, gap.scope, gap.cells) for gap in gaps)
+def _keeps_empty(model: Model, gaps: Sequence[Gap], reused: bool = False) -> bool:
+    """A model that is `reused` for many cells lists its possible strata once, if they are few."""
+    return all(
+        model.marginal(gap.scope).keys().isdisjoint(gap.cells)
+        if reused and prod(len(model.domains[name]) for name in gap.scope) <= fitting.MOST_SETTINGS
+        else rules_out(model, gap.scope, gap.cells)
+        for gap in gaps
+    )
 
 
 def _from_a_hedge(pairs: TablePairs, request: Request) -> Iterator[Models]:
@@ -173,7 +180,7 @@ def _by_solver(pairs: TablePairs, request: Request) -> Iterator[Models]:
     """A SAT solver chooses the zeros of the mechanisms, with latents of growing sizes."""
     (cell, _, exact, doubtful), graph, table = request, pairs.graph, pairs.table
     if exact and isinstance(pairs.search, ModelSearch):
-        for found in pairs.search.pairs(cell, doubtful=doubtful):
+        for found in pairs.search.pairs(cell, doubtful=list(doubtful)):
             yield models_of(found, table.domains)
     elif exact and isinstance(pairs.search, TooLarge):
         # Without the covariates that never vary, the mechanisms may be small enough.
