@@ -25,7 +25,7 @@ def with_intervals(
     seed: int,
     progress: Progress,
 ) -> list[list[Any]]:
-    """The same answers, with an interval on each that is identified.
+    """The same answers, with a percentile interval on each that a formula identifies, if it varies.
 
     A resample can empty a stratum. Dropping such resamples would keep only the well-behaved ones,
     so each counts with its lower bound towards the lower end, and its upper towards the upper.
@@ -42,7 +42,11 @@ def with_intervals(
     targets = {
         answer: sides
         for answer, sides in all_sides.items()
-        if all(effect.verdict == "identified" for side in sides for effect in side.effects)
+        if all(
+            effect.verdict == "identified" and effect.source and not effect.ends
+            for side in sides
+            for effect in side.effects
+        )
     }
     sources = {
         e: e.source for sides in targets.values() for s in sides for e in s.effects if e.source
@@ -72,5 +76,6 @@ def with_intervals(
     found = {
         answer: Interval(low, high, LEVEL, resamples, seed, count)
         for answer, low, high, count in zip(targets, lows, highs, lost.tolist(), strict=True)
+        if low < high
     }
-    return [[replace(answer, interval=found.get(answer)) for answer in group] for group in groups]
+    return [[replace(a, interval=found.get(a, a.interval)) for a in group] for group in groups]

@@ -25,6 +25,7 @@ from posverify.models.pair import Pair
 #: With more treatment levels than this, each is contrasted only with the first.
 MOST_PAIRED_LEVELS = 12
 _MOST_PAIRS = 4
+_IDLE = "the two levels differ only in treatments that cannot reach the outcome"
 _CONDITIONED: WeakKeyDictionary[Adjustment, Adjustment | None] = WeakKeyDictionary()
 
 MorePairs = Callable[[Effect], Iterator[Pair]]
@@ -38,6 +39,10 @@ class Side:
     effects: Sequence[Effect]
     #: The outcome's value in each cell, for a mean.
     scores: Sequence[float] | None = None
+
+    @property
+    def possible(self) -> Bounds:
+        return (0.0, 1.0) if self.scores is None else (min(self.scores), max(self.scores))
 
     def bounds(self, of: Callable[[Effect], Bounds]) -> Bounds:
         cells = [of(effect) for effect in self.effects]
@@ -93,6 +98,11 @@ class Quantity:
     #: The widest range that models were found to reach, and the evidence for both ends.
     attained: Bounds | None = None
     ends: Any = field(default=None, repr=False)
+
+    @property
+    def forced(self) -> bool:
+        """Whether the graph alone makes this contrast 0."""
+        return self.reason == _IDLE
 
     @property
     def sharp(self) -> bool:
@@ -181,9 +191,8 @@ def contrasts(
                 estimate = None if reverse.estimate is None else low
                 done[pair] = replace(reverse, sides=pair, bounds=(low, high), estimate=estimate)
             elif _differ_only_in(idle, pair):
-                reason = "the two levels differ only in treatments that cannot reach the outcome"
                 estimate = 0.0 if pair[0].effects[0].violations.measured else None
-                done[pair] = Quantity(pair, "identified", (0.0, 0.0), estimate, reason)
+                done[pair] = Quantity(pair, "identified", (0.0, 0.0), estimate, _IDLE)
             else:
                 done[pair] = quantity(pair, more)
             yield _with_other_populations(done[pair])
@@ -205,6 +214,9 @@ def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
     if "undefined" in verdicts:
         reason = next(effect.reason for effect in effects if effect.verdict == "undefined")
         return Quantity(sides, "undefined", bounds, reason=reason)
+    if "needs a model" in verdicts:
+        reason = next(effect.reason for effect in effects if effect.verdict == "needs a model")
+        return Quantity(sides, "needs a model", bounds, reason=reason)
     refuted = {id(e.certificate.models): (e, e.certificate) for e in effects if e.certificate}
     own = [pair for _, pair in refuted.values()]
     others = (pair for effect, _ in refuted.values() for pair in islice(more(effect), _MOST_PAIRS))

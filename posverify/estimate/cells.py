@@ -1,0 +1,73 @@
+"""A sample merged into the cells of the variables that some formulas read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from posverify.estimate.design import Design
+from posverify.language.query import Domains
+from posverify.models.sample import Sample
+from posverify.models.table import Array, group
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    domains: Domains
+    #: Positions in `domains`. A missing value comes after the last.
+    codes: Mapping[str, Array]
+    design: Design
+    #: A row of the sample that lies in each cell.
+    rows: Array
+    _strata: dict[tuple[str, ...], Array] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, sample: Sample, design: Design, domains: Domains) -> Cells:
+        """An outcome that `domains` gives only by its two ends has each person split between them."""
+        rows = np.arange(len(sample))
+        split = [name for name in domains if not _has_values(sample, name, domains[name])]
+        columns = {
+            name: np.where(sample.codes[name] < 0, len(domain), sample.codes[name])
+            for name, domain in domains.items()
+            if name not in split
+        }
+        for name in split:
+            low, high = map(float, domains[name])
+            values, absent = sample.numbers[name][rows], sample.missing(name)[rows]
+            design = design.split(np.nan_to_num((values - low) / (high - low)).clip(0, 1))
+            columns = {other: np.tile(column, 2) for other, column in columns.items()}
+            columns[name] = np.concatenate([2 * absent, 1 + absent])
+            rows = np.tile(rows, 2)
+        sizes = [len(domains[name]) + 1 for name in columns]
+        places, cell = group(np.array(list(columns.values())).T, sizes)
+        design = design.merged(cell)
+        return cls(domains, {n: c[places] for n, c in columns.items()}, design, rows[places])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def sizes(self, names: Iterable[str]) -> list[int]:
+        return [len(self.domains[name]) + 1 for name in names]
+
+    def columns(self, names: Sequence[str]) -> Array:
+        columns = np.array([self.codes[name] for name in names], dtype=int)
+        return columns.reshape(len(names), len(self)).T
+
+    def strata(self, names: Iterable[str]) -> Array:
+        """The number of each cell's setting of these variables."""
+        if (key := tuple(names)) not in self._strata:
+            self._strata[key] = group(self.columns(key), self.sizes(key))[1]
+        return self._strata[key]
+
+    def matching(self, values: Iterable[tuple[str, str]]) -> Array:
+        mask = np.ones(len(self), dtype=bool)
+        for name, value in values:
+            mask &= self.codes[name] == self.domains[name].index(value)
+        return mask
+
+
+def _has_values(sample: Sample, name: str, domain: tuple[str, ...]) -> bool:
+    own = sample.domains.get(name)
+    return own is not None and domain[: len(own)] == own[: len(domain)]

@@ -1,0 +1,250 @@
+"""How people were drawn, and so how far an estimate may lie from the truth.
+
+An estimate is a value with an influence function, whose moments give a score interval: the limit
+is the point from which the estimate lies z standard errors away, where the variance is the one
+that would hold at that point. For one proportion, this is close to Wilson's interval.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from posverify.decide.sampled import LEVEL, Bounds, Estimate, Interval
+from posverify.decide.violations import tidy
+from posverify.models.sample import Sample
+from posverify.models.table import Array
+
+#: The normal quantile for `LEVEL`.
+Z = 1.959963984540054
+
+
+class Unseen(NamedTuple):
+    """What a sample's own spread does not show. It adds up over the strata of a formula."""
+
+    #: The variance within strata of one person.
+    variance: float = 0.0
+    #: One more person in a stratum could raise or lower the estimate by some step. These are the
+    #: sums of the steps' squares and cubes.
+    rise2: float = 0.0
+    rise3: float = 0.0
+    fall2: float = 0.0
+    fall3: float = 0.0
+
+    @classmethod
+    def of(cls, people: Array, rises: Array, falls: Array, variances: Array | None) -> Unseen:
+        """For strata of these sizes, which can move the estimate by at most so much each."""
+        room = (people > 0) / (people + Z * Z)
+        up, down = rises * room, falls * room
+        alone = 0.0 if variances is None else variances @ ((people > 0) * (2 - people).clip(0, 1))
+        return cls(*map(float, (alone, up @ up, (up * up) @ up, down @ down, (down * down) @ down)))
+
+    @classmethod
+    def of_one(cls, people: float, rise: float, fall: float) -> Unseen:
+        up, down = (max(0.0, step) / (people + Z * Z) for step in (rise, fall))
+        return cls(0.0, up**2, up**3, down**2, down**3)
+
+    def plus(self, other: Unseen) -> Unseen:
+        return Unseen(*[ours + theirs for ours, theirs in zip(self, other, strict=True)])
+
+    def negated(self) -> Unseen:
+        return Unseen(self.variance, self.fall2, self.fall3, self.rise2, self.rise3)
+
+
+class End(NamedTuple):
+    """An estimate, or one end of some bounds."""
+
+    value: float
+    #: For each row, the derivative of the value by that row's share of the population.
+    influence: Array
+    unseen: Unseen
+
+    def minus(self, other: End) -> End:
+        unseen = self.unseen.plus(other.unseen.negated())
+        return End(self.value - other.value, self.influence - other.influence, unseen)
+
+
+#: The lower end and the upper. They are one object where the value is identified.
+Ends = tuple[End, End]
+
+
+def difference(first: Ends, second: Ends) -> Ends:
+    low = first[0].minus(second[1])
+    return low, low if first[0] is first[1] and second[0] is second[1] else first[1].minus(second[0])
+
+
+def unbiased(people: Array) -> Array:
+    """Residuals from the mean of so few people are too small by this factor."""
+    return np.sqrt(people.clip(2) / (people.clip(2) - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Independent units that spread over rows: clusters, or people who are split in two."""
+
+    unit: Array
+    row: Array
+    share: Array
+    #: How many units each number stands for.
+    times: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Arrays over the rows of a sample, or over the cells that they are merged into."""
+
+    shares: Array
+    people: Array
+    #: The sums of the squares and the cubes of single people's shares.
+    squares: Array
+    cubes: Array
+    units: Units | None = None
+    clusters: int | None = None
+
+    @classmethod
+    def of(cls, sample: Sample) -> Design:
+        mass = np.asarray(sample.mass, dtype=float)
+        people = mass if sample.weighting == "counts" else sample.rows.astype(float)
+        shares = mass / mass.sum()
+        each = shares / people
+        design = cls(shares, people, shares * each, shares * each * each)
+        if sample.clusters is None:
+            return design
+        names, unit = np.unique(sample.clusters, return_inverse=True)
+        units = Units(unit, np.arange(len(unit)), shares, np.ones(len(names)))
+        return replace(design, units=units, clusters=len(names))
+
+    def split(self, upper: Array) -> Design:
+        """Each row as two, all the lower parts first. `upper` is the part that goes to the second."""
+        parts, rows = np.concatenate([1 - upper, upper]), np.arange(len(upper))
+        whole = self.units or Units(rows, rows, self.shares / self.people, self.people)
+        row = np.concatenate([whole.row, whole.row + len(upper)])
+        units = Units(np.tile(whole.unit, 2), row, np.tile(whole.share, 2) * parts[row], whole.times)
+        sums = (np.tile(column, 2) * parts for column in self._sums)
+        return Design(*sums, units=units, clusters=self.clusters)  # type: ignore[misc]
+
+    def merged(self, cells: Array) -> Design:
+        """The design of the cells into which the rows are numbered."""
+        units = self.units and replace(self.units, row=cells[self.units.row])
+        sums = (np.bincount(cells, column) for column in self._sums)
+        return Design(*sums, units=units, clusters=self.clusters)  # type: ignore[misc]
+
+    @property
+    def _sums(self) -> tuple[Array, Array, Array, Array]:
+        return self.shares, self.people, self.squares, self.cubes
+
+    def effective(self, rows: Array, strata: Array, count: int) -> Array:
+        """Kish's effective number of people, or of clusters, in each stratum of some rows."""
+        totals = np.bincount(strata, self.shares[rows], count)
+        if self.clusters and (units := self.units):
+            stratum = np.full(len(self.shares), -1)
+            stratum[rows] = strata
+            inside = (stratum := stratum[units.row]) >= 0
+            pairs, pair = np.unique(units.unit[inside] * count + stratum[inside], return_inverse=True)
+            squares = np.bincount(pairs % count, np.bincount(pair, units.share[inside]) ** 2, count)
+        else:
+            squares = np.bincount(strata, self.squares[rows], count)
+        sizes: Array = totals * totals / np.where(squares > 0, squares, 1)
+        return sizes
+
+    def size(self, rows: Array) -> float:
+        """The effective size of the rows at these positions."""
+        return float(self.effective(rows, np.zeros(len(rows), dtype=int), 1)[0])
+
+    def _totals(self, influence: Array, units: Units) -> Array:
+        return np.bincount(units.unit, units.share * influence[units.row], len(units.times))
+
+    def moments(self, influence: Array) -> tuple[float, float]:
+        """The variance and the third cumulant of an estimate."""
+        squares, cubes = self.squares, self.cubes
+        if self.units:
+            influence = self._totals(influence, self.units)
+            squares = cubes = self.units.times
+        second = influence * influence
+        return float(squares @ second), float(cubes @ (second * influence))
+
+    def correlation(self, first: End, second: End) -> float:
+        ours, theirs, squares = first.influence, second.influence, self.squares
+        if self.units:
+            ours, theirs = self._totals(ours, self.units), self._totals(theirs, self.units)
+            squares = self.units.times
+        scale = (squares @ (ours * ours) + first.unseen.variance + first.unseen.rise2) * (
+            squares @ (theirs * theirs) + second.unseen.variance + second.unseen.rise2
+        )
+        return float(squares @ (ours * theirs) / sqrt(scale)) if scale > 0 else 0.0
+
+    @cached_property
+    def _quantile(self) -> float:
+        if not self.clusters:
+            return Z
+        from scipy.special import stdtrit
+
+        freedom = self.clusters - 1
+        return float(stdtrit(freedom, (1 + LEVEL) / 2)) * sqrt(self.clusters / freedom)
+
+    def interval(self, ends: Ends, possible: Bounds) -> Interval:
+        """From below the lower end to above the upper, within what is possible."""
+        if self.clusters == 1:
+            return Interval(*possible)
+        low, high = ends
+        moments = self.moments(low.influence)
+        below = self._margin(moments[0], -moments[1], low.unseen.negated())
+        above = self._margin(*(moments if low is high else self.moments(high.influence)), high.unseen)
+        least, most = possible
+        limits = (min(most, max(least, end)) for end in (low.value - below, high.value + above))
+        return Interval(*map(tidy, limits))  # type: ignore[arg-type]
+
+    def _margin(self, variance: float, third: float, unseen: Unseen) -> float:
+        """The d for which d² = z² (variance + d growth), as the variance grows on the way up."""
+        variance, square = variance + unseen.variance, self._quantile**2
+        growth = max(0.0, third + unseen.rise3) / (variance + unseen.rise2 or 1)
+        half = square * growth / 2
+        return half + sqrt(half * half + square * variance)
+
+
+class Chance(NamedTuple):
+    """One side of a ratio."""
+
+    bounds: Bounds
+    interval: Interval
+    ends: Ends
+
+
+def ratios(design: Design, top: Chance, bottom: Chance, point: bool) -> tuple[Estimate, Estimate]:
+    """The risk ratio and the odds ratio, with limits from those of the two chances (MOVER)."""
+    down = design.correlation(top.ends[0], bottom.ends[1])
+    same = top.ends[0] is top.ends[1] and bottom.ends[0] is bottom.ends[1]
+    up = down if same else design.correlation(top.ends[1], bottom.ends[0])
+    found = []
+    for scale in (float, _odds):
+        (a, b), (c, d) = (map(scale, side.bounds) for side in (top, bottom))
+        (a0, b0), (c0, d0) = (map(scale, (s.interval.low, s.interval.high)) for s in (top, bottom))
+        low, high = _over(a, d, 0.0), _over(b, c, inf)
+        limits = _least_ratio(a, a0, d, d0, down), _over(1, _least_ratio(c, c0, b, b0, up), inf)
+        interval = Interval(tidy(min(low, limits[0])), tidy(max(high, limits[1])))
+        estimate = tidy(low) if point and low == high < inf else None
+        found.append(Estimate(estimate, (tidy(low), tidy(high)), interval))
+    return found[0], found[1]
+
+
+def _odds(chance: float) -> float:
+    return _over(chance, 1 - chance, inf)
+
+
+def _over(top: float, bottom: float, undefined: float) -> float:
+    if top == bottom and top in (0, inf):
+        return undefined
+    return top / bottom if bottom > 0 else inf
+
+
+def _least_ratio(top: float, least: float, bottom: float, most: float, correlation: float) -> float:
+    """The R at which the lower limit of top - R bottom is 0."""
+    if least <= 0 or most == inf or top == inf:
+        return _over(least, most, 0.0)
+    middle = top * bottom - correlation * (top - least) * (most - bottom)
+    first, last = most * (2 * bottom - most), least * (2 * top - least)
+    return _over(last, middle + sqrt(max(0.0, middle * middle - first * last)), 0.0)

@@ -1,0 +1,227 @@
+"""The cross-fitted doubly robust estimate of what follows a regime.
+
+One treatment is a sequence of one. Going backwards, each step regresses what the next expects on
+its own history, among those who followed the regime. Their residuals, weighted by the inverse of
+the chance of having followed so far, correct the first step's regression. Whoever comes into a rare
+group leaves there with an open outcome, so no model speaks for them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from posverify.deadline import Deadline
+from posverify.decide.sampled import Bounds, Group, Propensities
+from posverify.estimate.boxes import inside
+from posverify.estimate.design import Design, End, Ends, Unseen
+from posverify.estimate.groups import Need, hardly_ever, histogram
+from posverify.estimate.learners import Fits, Learner, Terms
+from posverify.estimate.regimes import Regime, Step, meeting
+from posverify.models.sample import Sample
+from posverify.models.table import Array
+
+FOLDS = 5
+#: With more rows than this there are two folds, and each model learns from at most so many.
+_TRAINING_ROWS = 30_000
+#: With fewer people than this who follow a regime to its end, nothing is modelled.
+LEAST_FOLLOWERS = 5
+
+
+class _Part(NamedTuple):
+    """The people at one step to whom the regime gives one level, outside the rare groups."""
+
+    need: Need
+    has: Array
+    terms: Terms
+    fits: Fits
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """Arrays over the rows. A row of outcomes has a column for each target, and last "open"."""
+
+    population: Array
+    followers: Array
+    #: Those who come into a rare group.
+    left_open: Array
+    outcomes: Array
+    #: Their mean over the population is the estimate.
+    corrected: Array
+    #: At the first step: the regression, and the chance of the level, which is 0 in a rare group.
+    expected: Array
+    chances: Array
+    propensities: tuple[Propensities, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimator:
+    """`sample` has no row whose people lie in different folds."""
+
+    sample: Sample
+    folds: Array
+    #: A random number for each row. Where rows are too many to learn from, the lowest are taken.
+    lots: Array
+    learner: Learner
+    seed: int
+    deadline: Deadline
+    _terms: dict[tuple[str, ...], Terms] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sample: Sample, learner: Learner, seed: int, deadline: Deadline) -> Estimator:
+        rng = np.random.default_rng(seed)
+        if sample.weighting == "counts":
+            sample = replace(sample, rows=np.rint(sample.mass).astype(np.int64), weights=None)
+        # Sorted by their values, so that the folds do not depend on the order of the input.
+        columns = sorted({**sample.codes, **sample.numbers}.items())
+        keys = sample.mass + sum(rng.random() * np.nan_to_num(column) for _, column in columns)
+        order = np.argsort(keys, kind="stable")
+        count = FOLDS if len(sample) <= _TRAINING_ROWS else 2
+        if sample.clusters is not None:
+            names, cluster = np.unique(sample.clusters, return_inverse=True)
+            ranks = np.argsort(np.argsort(np.bincount(cluster, keys), kind="stable"))
+            rows, folds = order, (rng.permutation(len(names)) % count)[ranks[cluster[order]]]
+            people = sample.rows[rows]
+        else:
+            split = rng.multinomial(sample.rows[order], np.full(count, 1 / count))
+            places, folds = np.nonzero(split)
+            rows, people = order[places], split[places, folds]
+        lots = rng.random(len(rows))
+        # Back in the order of the columns' memory, which is much faster to read.
+        back = np.argsort(rows, kind="stable") if count < FOLDS else slice(None)
+        parts = replace(sample.where(rows[back]), rows=people[back])
+        return cls(parts, folds[back], lots[back], learner, seed, deadline)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.sample)
+
+    @cached_property
+    def _weights(self) -> Array:
+        """Each row's weight, scaled so that a person has 1 on average."""
+        return self.design.shares * self.design.people.sum()
+
+    def fit(self, regime: Regime, groups: Sequence[Group], targets: Array) -> Fitted | None:
+        """`targets` has a column for each outcome that is asked about, and NaN if it is missing."""
+        population = meeting(regime.conditions, self.sample)
+        left_open, rows = np.zeros_like(population), np.flatnonzero(population)
+        steps = []
+        for step in regime.steps:
+            parts, rows = self._split(step, rows, groups, left_open)
+            steps.append(parts)
+        if self.design.people[rows].sum() < LEAST_FOLLOWERS:
+            return None
+        unknown = left_open | np.isnan(targets).any(axis=1)
+        outcomes = np.column_stack([np.where(unknown[:, None], 0, targets), unknown])
+        followers = np.zeros_like(population)
+        followers[rows] = True
+        corrected, first = np.zeros_like(outcomes), np.zeros_like(outcomes)
+        chances = [np.zeros(len(population)) for _ in steps]
+        for fold in np.unique(self.folds):
+            held = self.folds == fold
+            expected, residuals = outcomes.copy(), []
+            for parts, chance in zip(steps[::-1], chances[::-1], strict=True):
+                more = parts is not steps[0]
+                residuals.append([self._regress(p, held, expected, chance, more) for p in parts])
+            first[held] = corrected[held] = expected[held]
+            following = np.ones(len(population))
+            for chance, found in zip(chances, residuals[::-1], strict=True):
+                for places, residual, least in found:
+                    following[places] *= chance[places]
+                    corrected[places] += residual / following[places, None].clip(least)
+        drawn = tuple(
+            histogram(p.need, chance[p.need.rows], p.has, self.design.people[p.need.rows], True)
+            for parts, chance in zip(steps, chances, strict=True)
+            for p in parts
+        )
+        first_chances = chances[0] if chances else np.ones(len(population))
+        return Fitted(population, followers, left_open, outcomes, corrected, first, first_chances, drawn)
+
+    def _split(
+        self, step: Step, rows: Array, groups: Sequence[Group], left_open: Array
+    ) -> tuple[list[_Part], Array]:
+        """The parts of one step, and the rows that go on to the next."""
+        sample, parts = self.sample, []
+        assigned, actual = step.assigned(sample, rows), sample.codes[step.variable][rows]
+        going_on = (assigned < 0) | (assigned == actual)
+        for code in np.unique(assigned[assigned >= 0]).tolist():
+            level, kept = sample.domains[step.variable][code], assigned == code
+            for rare in (group for group in groups if group.treatment == {step.variable: level}):
+                lost = kept & inside(rare.where, sample, rows)
+                left_open[rows[lost]], going_on[lost], kept[lost] = True, False, False
+            has = actual[kept] == code
+            if not has.any():
+                # With nobody to learn from, these outcomes stay open too.
+                left_open[rows[kept]] = True
+                continue
+            if step.given not in self._terms:
+                few = self._taught(rows)
+                self._terms[step.given] = Terms(sample, step.given, few, not self.learner.classifier)
+            need = Need(step.variable, level, step.given, rows[kept])
+            parts.append(_Part(need, has, self._terms[step.given], Fits(self.learner, self.seed)))
+        return parts, rows[going_on]
+
+    def _taught(self, rows: Array) -> Array:
+        return rows[self.lots[rows] * len(rows) < _TRAINING_ROWS]
+
+    def _regress(
+        self, part: _Part, held: Array, expected: Array, chances: Array, more: bool
+    ) -> tuple[Array, Array, float]:
+        """Fit outside one fold, and go one step back in `expected`.
+
+        Returns the fold's followers, their residuals, and the least chance to weight them by.
+        """
+        self.deadline.check()
+        rows, has = part.need.rows, part.has
+        # A level that is rare keeps all its people when the other is thinned.
+        sides = [rows[side & ~held[rows]] for side in (has, ~has)]
+        taught = [self._taught(side) for side in sides]
+        thinning = np.repeat(
+            [len(a) / max(1, len(b)) for a, b in zip(sides, taught, strict=True)], list(map(len, taught))
+        )
+        train, count = np.concatenate(taught), len(taught[0])
+        terms, weights = part.terms.of(train), self._weights[train]
+        chance = part.fits.chances(terms, np.arange(len(train)) < count, weights * thinning)
+        if count:
+            mean = part.fits.means(terms[:count], expected[taught[0]], weights[:count])
+        else:
+            mean = part.fits.means(terms[:0, :0], expected[rows[has]], self._weights[rows[has]])
+        lowest, highest = expected[rows[has]].min(axis=0), expected[rows[has]].max(axis=0)
+        tested = rows[held[rows]]
+        chances[tested], means = part.terms.predict(tested, [chance, mean])
+        means, followed = means.clip(lowest, highest), has[held[rows]]
+        residuals = expected[tested[followed]] - means[followed]
+        if more:
+            # The step before this one learns from the rows outside the fold.
+            others = rows[~held[rows]]
+            expected[others] = part.terms.predict(others, [mean])[0].clip(lowest, highest)
+        expected[tested] = means
+        return tested[followed], residuals, self._least(rows[has])
+
+    def _least(self, followers: Array) -> float:
+        """Chances are held above this, so that no one person decides the estimate."""
+        people = self.design.people
+        return min(hardly_ever(people.sum()), float(people[followers].sum() / people.sum()) / 20)
+
+    def mean(self, values: Array, among: Array, possible: Bounds, informed: Array) -> Ends:
+        """The total of `values` for each person of `among`. Their last column is the open share."""
+        design, (least, most) = self.design, possible
+        total, size = design.shares @ among, design.size(np.flatnonzero(informed))
+        ends = []
+        for fill in possible if values[:, 1].any() else possible[:1]:
+            filled = values[:, 0] + fill * values[:, 1]
+            value = float(design.shares @ filled / total)
+            unseen = Unseen.of_one(size, most - value, value - least)
+            ends.append(End(value, (filled - value * among) / total, unseen))
+        return ends[0], ends[-1]
+
+    def on_treated(self, treated: Array, ours: Fitted, theirs: Fitted, target: int) -> Array:
+        """Values whose mean is the outcome under `theirs` of those who have the level of `ours`."""
+        odds = ours.chances / theirs.chances.clip(self._least(np.flatnonzero(theirs.followers)))
+        expected, outcomes = theirs.expected[:, [target, -1]], theirs.outcomes[:, [target, -1]]
+        corrections = (outcomes - expected) * (odds * theirs.followers)[:, None]
+        return np.asarray(expected * treated[:, None] + corrections)

@@ -1,0 +1,262 @@
+"""Chance or structure: the groups of people who never or hardly ever have a level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import log, prod, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from posverify.deadline import Deadline
+from posverify.decide.sampled import LEVEL, Group, Propensities, Where
+from posverify.decide.violations import Setting
+from posverify.estimate.boxes import Axis, Box, Search, inside
+from posverify.estimate.design import Design
+from posverify.models.sample import Sample
+from posverify.models.table import Array, group
+
+MOST_GROUPS = 5
+HISTOGRAM_BINS = 20
+#: A group whose chance of the level is surely under this is rare, however small it is.
+SURELY_RARE = 0.1
+#: Any other must hold this share of those at risk, unless there were few boxes to choose from.
+LEAST_SHARE = 0.05
+_FEW_BOXES = 10_000
+#: A smooth trend that falls this low is itself a lack of the level.
+_VANISHING = 0.02
+#: A box on one more covariate is preferred only if it explains this many times as much.
+_PRICE_OF_A_COVARIATE = 1.25
+
+
+def hardly_ever(people: float) -> float:
+    """The share with a level under which a group hardly ever has it: 5 / (sqrt(n) ln n)."""
+    return min(0.05, 5 / (sqrt(people) * log(max(people, 2))))
+
+
+@dataclass(frozen=True, eq=False)
+class Need:
+    """A positivity requirement: among those at risk, a level must occur whatever the covariates."""
+
+    variable: str
+    level: str
+    given: tuple[str, ...]
+    #: The positions of the rows at risk, and what they have in common.
+    rows: Array
+    among: Setting = field(default_factory=dict)
+
+
+class Found(NamedTuple):
+    groups: tuple[Group, ...]
+    #: Every box on this many covariates was tried.
+    depth: int
+    propensities: Propensities | None
+
+
+def histogram(need: Need, chances: Array, has: Array, people: Array, fitted: bool) -> Propensities:
+    bins = np.minimum((chances * HISTOGRAM_BINS).astype(int), HISTOGRAM_BINS - 1)
+    counts = np.bincount(bins + HISTOGRAM_BINS * has, people, 2 * HISTOGRAM_BINS)
+    without, with_level = (tuple(map(round, half)) for half in counts.reshape(2, -1).tolist())
+    return Propensities({need.variable: need.level}, with_level, without, fitted)
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    sample: Sample
+    design: Design
+    impossible: Sequence[Setting]
+    deadline: Deadline
+    #: How many requirements share the chance of a false alarm.
+    needs: int = 1
+    _axes: dict[str, Axis] = field(default_factory=dict)
+    _strata: dict[tuple[str, ...], Array] = field(default_factory=dict)
+
+    def has_level(self, need: Need) -> Array:
+        level = self.sample.domains[need.variable].index(need.level)
+        return np.asarray(self.sample.codes[need.variable][need.rows] == level)
+
+    def axes(self, names: Sequence[str]) -> list[Axis]:
+        return [self._axes.setdefault(name, Axis(name, self.sample)) for name in names]
+
+    def strata(self, names: tuple[str, ...]) -> Array | None:
+        """The number of each row's stratum, if the covariates are all discrete."""
+        sample = self.sample
+        if names not in self._strata and all(name in sample.codes for name in names):
+            codes = np.array([sample.codes[name] + np.int32(1) for name in names], dtype=np.int32)
+            sizes = [len(sample.domains[name]) + 1 for name in names]
+            self._strata[names] = group(codes.reshape(len(names), len(sample)).T, sizes)[1]
+        return self._strata.get(names)
+
+    def find(self, need: Need) -> Found:
+        return _Inquiry(self, need).run()
+
+
+class _Inquiry:
+    """The groups for one requirement."""
+
+    def __init__(self, finder: Finder, need: Need) -> None:
+        self.finder, self.need = finder, need
+        self.people, self.has = finder.design.people[need.rows], finder.has_level(need)
+        self.total, self.with_level = float(self.people.sum()), float(self.people @ self.has)
+        self.surprise = log(finder.needs / (1 - LEVEL))
+        self.covered = np.zeros(len(need.rows), dtype=bool)
+        self.groups: list[Group] = []
+
+    def run(self) -> Found:
+        need, depth = self.need, min(len(self.need.given), 3)
+        if not self.total:
+            return Found((), depth, None)
+        for where in self._declared():
+            if (mask := inside(where, self.finder.sample, need.rows)).any():
+                self._add(where, mask, 0.0, declared=True)
+        rate = self.with_level / self.total
+        # Under chance alone, a box must lose score as it grows, even where the level is rare.
+        price = max(1 / hardly_ever(self.total), 4 / (rate or 1))
+        scores = self.people * (1 - price * self.has)
+        drawn, most = None, self.total - self.with_level
+        if (strata := self.finder.strata(need.given)) is not None:
+            strata = np.unique(strata[need.rows], return_inverse=True)[1]
+            chances = np.bincount(strata, self.people * self.has) / np.bincount(strata, self.people)
+            drawn = histogram(need, chances[strata], self.has, self.people, fitted=False)
+            most = float(self.people @ (chances < 1 / price)[strata])
+        if not rate and not self.covered.all():
+            everyone = np.ones_like(self.covered)
+            limit = _upper_limit(0, self.total / self._design_effect(everyone), self.surprise)
+            if limit <= SURELY_RARE:
+                self._add({}, everyone, limit)
+        elif 0 < rate < 1 and most and self._evidence(most, 0) >= self.surprise:
+            depth = self._search(scores, strata)
+        return Found(tuple(self.groups), depth, drawn)
+
+    def _declared(self) -> Iterator[Where]:
+        need = self.need
+        known = {**need.among, need.variable: need.level}
+        for pattern in self.finder.impossible:
+            rest = {name: value for name, value in pattern.items() if known.get(name) != value}
+            if need.variable in pattern and set(rest) <= set(need.given).difference(known):
+                yield {name: {"in": [value]} for name, value in rest.items()}
+
+    def _search(self, scores: Array, strata: Array | None) -> int:
+        search = Search(self.finder.axes(self.need.given), self.need.rows, self.finder.deadline)
+        # No smaller group would surprise, even if it were the only one that was looked at.
+        least = self.surprise / -log(1 - self.with_level / self.total) / 4
+        while len(self.groups) < MOST_GROUPS and search.axes:
+            left = np.where(self.covered, np.minimum(scores, 0), scores)
+            boxes = list(search.leading(left, self.people, least))
+            if strata is not None and len(search.axes) > search.depth:
+                row = int((strata == np.bincount(strata, left).argmax()).argmax())
+                boxes.append({a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes})
+            masks = [search.holds(box) for box in boxes]
+            worth = [
+                left @ mask / _PRICE_OF_A_COVARIATE ** len(box)
+                for box, mask in zip(boxes, masks, strict=True)
+            ]
+            for place in np.argsort(worth)[::-1]:
+                box, mask = boxes[place], masks[place]
+                if worth[place] > 0 and (limit := self._judge(search, box, mask)) is not None:
+                    where = {axis.name: axis.condition(side) for axis, side in box.items()}
+                    self._add(dict(sorted(where.items())), mask, limit)
+                    break
+            else:
+                break
+        return search.depth
+
+    def _judge(self, search: Search, box: Box, mask: Array) -> float | None:
+        """The upper limit on the box's chance of the level, if it is rare and no accident."""
+        size, count = float(self.people @ mask), float(self.people @ (mask & self.has))
+        new = float(self.people @ (mask & ~self.covered))
+        if not new or count > hardly_ever(self.total) * size or not box:
+            return None
+        boxes, effect = search.log_boxes(box), self._design_effect(mask)
+        surprise = (self.surprise + boxes) * effect
+        # A box that is nearly an earlier one says nothing new, unless it is simpler to state.
+        if len(box) == 1 and new >= LEAST_SHARE * size:
+            new = size
+        if self._evidence(new, count * new / size) < surprise:
+            return None
+        limit = _upper_limit(count, size, surprise)
+        if _upper_limit(count * new / size, new, surprise) <= SURELY_RARE:
+            return limit
+        if new < LEAST_SHARE * self.total and boxes > log(_FEW_BOXES):
+            return None
+        trend = self._trend(search, box, mask)
+        return None if _VANISHING < trend <= _upper_limit(count * new / size, new, surprise) else limit
+
+    def _evidence(self, size: float, count: float) -> float:
+        """The log of the likelihood ratio against one chance for everyone."""
+        rate, rest = self.with_level / self.total, self.total - size
+        outside = min(1.0, (self.with_level - count) / rest) if rest > 0 else rate
+        return size * _divergence(count / size, rate) + rest * _divergence(outside, rate)
+
+    def _trend(self, search: Search, box: Box, mask: Array) -> float:
+        """The chance that the people outside the box would lead one to expect inside it.
+
+        It can only explain a box away, as the low end of chances that are nowhere rare.
+        """
+        step = 1 + len(mask) // 20_000
+        rows = np.flatnonzero(mask | (np.arange(len(mask)) % step == 0))
+        ranks = {axis: _ranks(search.codes(axis)[rows]) for axis in search.axes}
+        curves = [ranks[axis] ** 2 for axis in box] + [prod(ranks[axis] for axis in box)]
+        terms = np.array([np.ones(len(rows)), *ranks.values(), *curves]).T
+        weights, has = (self.people * ~(mask | self.covered))[rows], self.has[rows]
+        slopes, penalty = np.zeros(terms.shape[1]), np.eye(terms.shape[1]) / 2
+        for _ in range(7):
+            chances = 1 / (1 + np.exp(-(terms @ slopes).clip(-30, 30)))
+            curvature = (terms.T * (weights * chances * (1 - chances))) @ terms + penalty
+            gradient = terms.T @ (weights * (has - chances)) - penalty @ slopes
+            slopes += np.linalg.solve(curvature, gradient)
+        return float(np.average(chances, weights=(self.people * mask)[rows]))
+
+    @cached_property
+    def _correlation(self) -> float:
+        """How alike two people of one cluster are in having the level."""
+        assert self.finder.sample.clusters is not None
+        clusters, rate = self.finder.sample.clusters[self.need.rows], self.with_level / self.total
+        pairs = (np.bincount(clusters, self.people) ** 2).sum() - self.total
+        spread = rate * (1 - rate)
+        together = (np.bincount(clusters, self.people * (self.has - rate)) ** 2).sum()
+        alike = (together - self.total * spread) / (pairs * spread) if pairs * spread else 1.0
+        return float(np.clip(alike, 0, 1))
+
+    def _design_effect(self, mask: Array) -> float:
+        """How many of a box's people tell as much as one independent person."""
+        if (clusters := self.finder.sample.clusters) is None:
+            return 1.0
+        sizes = np.bincount(clusters[self.need.rows], self.people * mask)
+        return 1 + (float(sizes @ sizes / sizes.sum()) - 1) * self._correlation
+
+    def _add(self, where: Where, mask: Array, limit: float, declared: bool = False) -> None:
+        need, shares = self.need, self.finder.design.shares[self.need.rows]
+        counts = (round(self.people @ mask), round(self.people @ (mask & self.has)))
+        share = float(shares @ mask / shares.sum())
+        treatment: Mapping[str, str] = {need.variable: need.level}
+        self.groups.append(Group(where, treatment, *counts, limit, share, need.among, declared))
+        self.covered |= mask
+
+
+def _ranks(codes: Array) -> Array:
+    """From -1 to 1."""
+    sizes = np.bincount(codes)
+    ranks: Array = ((2 * sizes.cumsum() - sizes) / len(codes) - 1)[codes]
+    return ranks
+
+
+def _divergence(rate: float, chance: float) -> float:
+    """Kullback and Leibler's, between two coins."""
+    return sum(p * log(p / q) for p, q in ((rate, chance), (1 - rate, 1 - chance)) if p > 0)
+
+
+def _upper_limit(count: float, people: float, surprise: float) -> float:
+    """The mean chance above which so few has a probability under exp(-surprise).
+
+    This is Chernoff's bound, which holds though the people's chances differ. With a count of 0 it
+    is the exact binomial limit.
+    """
+    low, high = count / people, 1.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        likely = people * _divergence(count / people, middle) < surprise
+        low, high = (middle, high) if likely else (low, middle)
+    return high

@@ -1,0 +1,180 @@
+"""The ends of an effect's bounds, with their influence functions, for each kind of route."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from posverify.deadline import Deadline
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.routes import ClosedForm, Consistency, Route, Termwise
+from posverify.decide.sampled import Slope
+from posverify.estimate.cells import Cells
+from posverify.estimate.design import End, Ends, Unseen, unbiased
+from posverify.estimate.gradients import Tape
+from posverify.estimate.quantities import Side
+from posverify.language import terms as t
+from posverify.language.query import Query, values_of
+from posverify.models.table import Array, group
+
+#: Below this, mass that a formula leaves over is only rounding.
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Influences:
+    cells: Cells
+    deadline: Deadline
+    _tapes: dict[object, tuple[Tape, list[Array]]] = field(default_factory=dict)
+    _scores: dict[object, tuple[Array, float]] = field(default_factory=dict)
+
+    def ends(self, side: Side, route: Route) -> Ends:
+        if isinstance(route, Adjustment):
+            return self.adjusted(side, route)
+        cell = side.effects[0].cell
+        if isinstance(route, Termwise):
+            defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
+            return self._termwise(side, route.joint, route.query, defined)
+        if isinstance(route, Consistency):
+            return self._termwise(side, t.Prob(route.query.terms), route.query, False)
+        assert isinstance(route, ClosedForm)
+        tape = Tape(route.expression, cell.values, self.cells, self.deadline)
+        slopes = tape.derivatives(np.ones(len(tape.result.values)))
+        end = self._from_tape(side, float(tape.result.values.sum()), tape, slopes, slopes)
+        return end, end
+
+    def _score(self, side: Side, codes: Mapping[str, Array]) -> Array:
+        """What each of some rows adds to this chance or mean."""
+        domains, cell = self.cells.domains, side.effects[0].cell
+        if side.scores is not None:
+            (name,) = cell.outcomes
+            return np.array([*map(float, domains[name]), 0.0])[codes[name]]
+        hits = [codes[name] == domains[name].index(v) for name, v in values_of(cell.outcome).items()]
+        return np.asarray(np.logical_and.reduce(hits), dtype=float)
+
+    def _scored(self, side: Side) -> tuple[Array, float]:
+        """Each cell's score, and the variance of one person's."""
+        if (key := side.scores is None and side.effects[0].cell.outcome) not in self._scores:
+            design, scores = self.cells.design, self._score(side, self.cells.codes)
+            spread = design.moments(scores - design.shares @ scores)[0] / design.squares.sum()
+            self._scores[key] = scores, spread
+        return self._scores[key]
+
+    def adjusted(
+        self, side: Side, route: Adjustment, among: Array | None = None, rare: Array | None = None
+    ) -> Ends:
+        """The adjustment formula, in everyone or `among` some cells. `rare` ones count as empty."""
+        cells, design, (least, most) = self.cells, self.cells.design, side.possible
+        own = route.query.at(side.effects[0].cell.values)
+        stratum = cells.strata(route.query.covariates + route.adjust)
+        count = int(stratum.max()) + 1
+        given = cells.matching(values_of(own.given).items())
+        taken = given & cells.matching(values_of(own.do).items())
+        arm = np.flatnonzero(taken if rare is None else taken & ~rare)
+        among = given if among is None else given & among
+        weights = np.bincount(stratum, design.shares * among, count)
+        if not (total := weights.sum()):
+            return self.anything(side)
+        weights /= total
+        scores, spread = self._scored(side)
+        within, scores, shares = stratum[arm], scores[arm], design.shares[arm]
+        treated, people = np.bincount(within, shares, count), design.effective(arm, within, count)
+        empty = treated == 0
+        treated = treated + empty
+        means = np.bincount(within, shares * scores, count) / treated
+        residuals = (weights * unbiased(people) / treated)[within] * (scores - means[within])
+        rises, falls = weights * (most - means), weights * (means - least)
+        unseen = Unseen.of(people, rises, falls, weights * weights * spread)
+        size = design.size(np.flatnonzero(among))
+        ends = []
+        for fill in (least, most) if weights[empty].any() else (least,):
+            means[empty] = fill
+            value = float(weights @ means)
+            influence = ((means - value) / total)[stratum] * among
+            influence[arm] += residuals
+            new_stratum = Unseen.of_one(size, most - value, value - least)
+            ends.append(End(value, influence, unseen.plus(new_stratum)))
+        return ends[0], ends[-1]
+
+    def anything(self, side: Side) -> Ends:
+        low, high = (End(end, np.zeros(len(self.cells)), Unseen()) for end in side.possible)
+        return low, high
+
+    def _termwise(self, side: Side, joint: t.Formula, query: Query, defined: bool) -> Ends:
+        """A formula for P(outcomes, conditions | do). What it leaves over may go to any outcome."""
+        values = side.effects[0].cell.values
+        do = {name: values[name] for name in query.treatments}
+        if (key := (joint, *do.items())) not in self._tapes:
+            self._tapes.clear()
+            tape = Tape(joint, do, self.cells, self.deadline)
+            self._tapes[key] = tape, tape.derivatives(np.ones(len(tape.result.values)))
+        tape, reach = self._tapes[key]
+        codes = dict(zip((s.name for s in tape.result.symbols), tape.result.codes.T, strict=True))
+        masses, scores = tape.result.values, self._score(side, codes)
+        given = np.ones(len(masses))
+        for name in query.covariates:
+            given *= codes[name] == self.cells.domains[name].index(values[name])
+        slack = 0.0 if defined or masses.sum() > 1 - _ROUNDING else 1 - float(masses.sum())
+        if not (whole := float(masses @ given) + slack):
+            return self.anything(side)
+        reach, ends = [part / whole for part in reach], []
+        for fill in side.possible if slack else side.possible[:1]:
+            value = (float(masses @ (given * scores)) + slack * fill) / whole
+            seed = given * (scores - value) - (fill - value) * bool(slack)
+            ends.append(self._from_tape(side, value, tape, tape.derivatives(seed / whole), reach))
+        return ends[0], ends[-1]
+
+    def _from_tape(
+        self, side: Side, value: float, tape: Tape, slopes: list[Array], reach: list[Array]
+    ) -> End:
+        """`reach` is how much of the population passes through each entry, for each unit of it."""
+        cells, (least, most) = self.cells, side.possible
+        arm = np.flatnonzero(cells.matching(side.effects[0].do.items()))
+        unseen = Unseen.of_one(cells.design.size(arm), most - value, value - least)
+        influence, spread = np.zeros(len(cells)), self._scored(side)[1]
+        for part, slope, passing in zip(tape.conditionals, slopes, reach, strict=True):
+            if not len(slope):
+                continue
+            own = np.zeros(len(part.cells))
+            own[part.hits] = slope[part.entry]
+            means, people = self._add_residuals(influence, part.cells, part.strata, own)
+            weights = np.zeros(len(means))
+            np.maximum.at(weights, part.stratum, np.abs(passing))
+            rises = (weights * (most - value) - means).clip(0, weights * (most - least))
+            falls = weights * (most - least) - rises
+            unseen = unseen.plus(Unseen.of(people, rises, falls, weights * weights * spread))
+        return End(value, influence, unseen)
+
+    def _add_residuals(
+        self, influence: Array, rows: Array, strata: Array, slopes: Array
+    ) -> tuple[Array, Array]:
+        """Add one conditional's part. Returns each stratum's mean slope and effective size."""
+        design = self.cells.design
+        totals = np.bincount(strata, design.shares[rows])
+        people = design.effective(rows, strata, len(totals))
+        totals = totals + (totals == 0)
+        means = np.bincount(strata, design.shares[rows] * slopes) / totals
+        influence[rows] += (slopes - means[strata]) * (unbiased(people) / totals)[strata]
+        return means, people
+
+    def sloped(self, value: float, slopes: Sequence[Slope], width: float) -> End:
+        """An end that is given by its derivatives, of a quantity whose range has this width."""
+        cells = self.cells
+        influence = np.zeros(len(cells))
+        unseen = Unseen.of_one(cells.design.size(np.arange(len(cells))), width, width)
+        for variable, given, contexts, by_value in slopes:
+            both = np.vstack([contexts.reshape(len(by_value), len(given)), cells.columns(given)])
+            places, numbers = group(both, cells.sizes(given))
+            listed = np.full(len(places), -1)
+            listed[numbers[: len(by_value)]] = np.arange(len(by_value))
+            context, codes = listed[numbers[len(by_value) :]], cells.codes[variable]
+            rows = np.flatnonzero((context >= 0) & (codes < by_value.shape[1]))
+            if len(rows):
+                own = by_value[context[rows], codes[rows]]
+                means, people = self._add_residuals(influence, rows, context[rows], own)
+                rises = by_value[: len(means)].max(axis=1) - means
+                falls = means - by_value[: len(means)].min(axis=1)
+                unseen = unseen.plus(Unseen.of(people, rises, falls, (rises + falls) ** 2 / 4))
+        return End(value, influence, unseen)

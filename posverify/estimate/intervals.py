@@ -1,0 +1,154 @@
+"""A confidence interval for each effect, mean and contrast, around its estimate or its bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from posverify.deadline import OutOfTime
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.effect import Effect
+from posverify.decide.routes import Route
+from posverify.decide.sampled import Bounds, Estimate, Interval
+from posverify.errors import TooLarge
+from posverify.estimate.design import Chance, Ends, difference, ratios
+from posverify.estimate.influence import Influences
+from posverify.estimate.quantities import Quantity, Side, stratifier
+from posverify.models.table import Array
+
+#: The influence functions of at most this many numbers are kept for later contrasts.
+_REMEMBERED = 20_000_000
+FORCED_RATIO = Estimate(1.0, (1.0, 1.0), Interval(1.0, 1.0))
+
+
+def possible(sides: Sequence[Side]) -> Bounds:
+    least, most = sides[0].possible
+    return (least, most) if len(sides) == 1 else (least - most, most - least)
+
+
+def around(interval: Interval, bounds: Bounds) -> Interval:
+    return Interval(min(interval.low, bounds[0]), max(interval.high, bounds[1]))
+
+
+def negated(interval: Interval) -> Interval:
+    return Interval(-interval.high + 0.0, -interval.low + 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    influences: Influences
+    #: The routes that hold whatever cells are empty, for an effect whose own does not.
+    sturdy: Callable[[Effect], Sequence[Route]]
+    #: The cells that lie in a rare group of a side.
+    rare: Callable[[Side], Array]
+    _sides: dict[object, tuple[Ends, Interval]] = field(default_factory=dict)
+
+    def of_side(self, side: Side, answer: Effect | Quantity) -> Interval:
+        return around(self._side(side, answer)[1], answer.bounds)
+
+    def _side(self, side: Side, answer: Effect | Quantity | None = None) -> tuple[Ends, Interval]:
+        first = side.effects[0]
+        if (key := (first, side.scores is None)) not in self._sides:
+            if len(self._sides) * len(self.influences.cells) > _REMEMBERED:
+                # Levels past the first dozen are contrasted with the first alone, so keep those.
+                for old in list(self._sides)[len(self._sides) // 2 :]:
+                    del self._sides[old]
+            own = answer or (first if side.scores is None else None)
+            sloped = own and self._sloped(own, (side,))
+            options = [sloped] if sloped else [self._ends(side, r) for r in self._routes(side)]
+            design = self.influences.cells.design
+            found = [(ends, design.interval(ends, side.possible)) for ends in options]
+            self._sides[key] = min(found, key=lambda one: one[1].high - one[1].low)
+        return self._sides[key]
+
+    def _routes(self, side: Side) -> Sequence[Route | None]:
+        first, *others = {effect.source for effect in side.effects}
+        if first is None and not others:
+            return [None]
+        # A formula made cell by cell takes what was not seen for impossible.
+        if first and not others and first.name != "cell-by-cell":
+            return [first]
+        return self.sturdy(side.effects[0])
+
+    def _ends(self, side: Side, route: Route | None) -> Ends:
+        try:
+            return self.influences.ends(side, route) if route else self.influences.anything(side)
+        except (OutOfTime, TooLarge):
+            return self.influences.anything(side)
+
+    def _sloped(self, answer: Effect | Quantity, sides: Sequence[Side]) -> Ends | None:
+        """The ends of bounds that came from a linear program."""
+        if not (slopes := getattr(answer.ends, "slopes", None)):
+            return None
+        least, most = sides[0].possible
+        low, high = (
+            self.influences.sloped(end, own, most - least)
+            for end, own in zip(answer.bounds, slopes(), strict=True)
+        )
+        return low, high
+
+    def of_contrast(self, contrast: Quantity, reverse: Quantity | None) -> dict[str, Any]:
+        """The fields to set. `reverse` is the finished contrast of the same sides, swapped."""
+        design, sides = self.influences.cells.design, contrast.sides
+        found: dict[str, Any] = {}
+        (ours, first), (theirs, second) = map(self._side, sides)
+        if contrast.forced:
+            found["interval"] = Interval(0.0, 0.0)
+        elif reverse and reverse.interval:
+            found["interval"] = negated(reverse.interval)
+        else:
+            ends = self._sloped(contrast, sides) or difference(ours, theirs)
+            found["interval"] = around(design.interval(ends, possible(sides)), contrast.bounds)
+        if sides[0].scores is None:
+            top, bottom = (
+                Chance(side.effects[0].bounds, around(interval, side.effects[0].bounds), ends)
+                for side, interval, ends in zip(sides, (first, second), (ours, theirs), strict=True)
+            )
+            point = all(side.effects[0].verdict == "identified" for side in sides)
+            both = ratios(design, top, bottom, point)
+            if contrast.forced:
+                both = (FORCED_RATIO, FORCED_RATIO)
+            found["ratio"], found["odds_ratio"] = both
+        route = stratifier(sides)
+        if treated := contrast.treated:
+            among = self.influences.cells.matching(contrast.do.items())
+            ends = self._sloped(treated, sides) or self.among(sides, route, among)
+            interval = around(design.interval(ends, possible(sides)), treated.bounds)
+            found["treated"] = replace(treated, interval=interval)
+        if compliers := contrast.compliers:
+            ends = self._sloped(compliers, sides) or self.among(sides, None, np.zeros(0))
+            interval = around(design.interval(ends, possible(sides)), compliers.bounds)
+            found["compliers"] = replace(compliers, interval=interval)
+        if (overlap := contrast.overlap) and route:
+            if reverse and reverse.overlap and reverse.overlap.interval:
+                interval = negated(reverse.overlap.interval)
+            elif overlap.share == 1 and all(side.effects[0].source is route for side in sides):
+                interval = found["interval"]
+            else:
+                interval = around(self._on_overlap(sides, route), overlap.bounds)
+            found["overlap"] = replace(overlap, interval=interval)
+        return found
+
+    def among(self, sides: Sequence[Side], route: Adjustment | None, cells: Array) -> Ends:
+        influences = self.influences
+        if route is None:
+            return difference(*map(influences.anything, sides))
+        return difference(*(influences.adjusted(side, route, cells) for side in sides))
+
+    def _on_overlap(self, sides: Sequence[Side], route: Adjustment) -> Interval:
+        """A stratum that lacks a level only by chance may belong to the population's overlap."""
+        cells = self.influences.cells
+        stratum = cells.strata(route.query.covariates + route.adjust)
+        seen, doubtful = np.ones(len(cells), dtype=bool), np.ones(len(cells), dtype=bool)
+        for side in sides:
+            has = (np.bincount(stratum, cells.matching(side.effects[0].do.items())) > 0)[stratum]
+            seen &= has
+            doubtful &= has | ~self.rare(side)
+        narrow, *wide = (
+            cells.design.interval(self.among(sides, route, mask), possible(sides))
+            for mask in ((seen,) if (seen == doubtful).all() else (seen, doubtful))
+        )
+        return around(narrow, (wide[0].low, wide[0].high)) if wide else narrow

@@ -1,0 +1,188 @@
+"""Answers that rest on a model, where the strata are too sparse for one that does not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.sampled import Bounds, Modelled, Propensities
+from posverify.decide.violations import tidy
+from posverify.estimate.design import Chance, Design, Ends, difference, ratios
+from posverify.estimate.doubly_robust import Estimator, Fitted
+from posverify.estimate.influence import Influences
+from posverify.estimate.intervals import around, possible
+from posverify.estimate.positivity import Arm
+from posverify.estimate.quantities import Population, Side, stratifier
+from posverify.estimate.regimes import meeting
+from posverify.language.query import values_of
+from posverify.models.sample import Sample
+from posverify.models.table import Array
+
+
+class Model(Protocol):
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def design(self) -> Design: ...
+
+    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
+        """Each side's ends in this population, or None if there is nothing to go on."""
+
+
+@dataclass(frozen=True, eq=False)
+class StratumMeans:
+    """Where only the rare groups lack a level, the other strata need no smoothing."""
+
+    influences: Influences
+    rare: Callable[[Side], Array]
+    method = "the adjustment formula outside the rare groups, with one mean for each stratum"
+
+    @property
+    def design(self) -> Design:
+        return self.influences.cells.design
+
+    def serves(self, side: Side) -> bool:
+        effect, cells = side.effects[0], self.influences.cells
+        if not isinstance(route := effect.source, Adjustment):
+            return False
+        own = route.query.at(effect.cell.values)
+        stratum = cells.strata(route.query.covariates + route.adjust)
+        has = np.bincount(stratum, cells.matching(values_of(own.do).items())) > 0
+        return bool((has[stratum] | self.rare(side))[cells.matching(values_of(own.given).items())].all())
+
+    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
+        routes, among = [side.effects[0].source for side in sides], None
+        rare = [self.rare(side) for side in sides]
+        if population == "treated":
+            routes = [stratifier(sides)] * 2
+            among = self.influences.cells.matching(sides[0].effects[0].do.items())
+            rare[0] = np.zeros_like(among)
+            if routes[0] is not sides[1].effects[0].source:
+                return None
+        return [
+            self.influences.adjusted(side, route, among, mask)
+            for side, route, mask in zip(sides, routes, rare, strict=True)
+            if isinstance(route, Adjustment)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class DoublyRobust:
+    estimator: Estimator
+    arm: Callable[[Side], Arm]
+    #: The sides of each arm, which one fit serves together.
+    sides: Mapping[Arm, Sequence[Side]]
+    _fits: dict[Arm, Fitted | None] = field(default_factory=dict)
+
+    @property
+    def method(self) -> str:
+        return self.estimator.learner.method
+
+    @property
+    def design(self) -> Design:
+        return self.estimator.design
+
+    def propensities(self, arm: Arm) -> tuple[Propensities, ...]:
+        return fitted.propensities if (fitted := self._fits.get(arm)) else ()
+
+    def _fit(self, side: Side) -> tuple[Fitted, int] | None:
+        arm, sample = self.arm(side), self.estimator.sample
+        if arm not in self._fits and arm.regime:
+            targets = np.column_stack([_outcomes(one, sample) for one in self.sides[arm]])
+            self._fits[arm] = self.estimator.fit(arm.regime, arm.positivity.groups, targets)
+        if not (fitted := self._fits.get(arm)):
+            return None
+        keys = [(one.effects[0], one.scores is None) for one in self.sides[arm]]
+        return fitted, keys.index((side.effects[0], side.scores is None))
+
+    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
+        fits = [fit for side in sides if (fit := self._fit(side))]
+        if len(fits) < len(sides):
+            return None
+        estimator, limits = self.estimator, sides[0].possible
+        if population != "everyone" and not all(self._is_simple(side) for side in sides):
+            return None
+        if population == "treated":
+            (ours, _), (theirs, target) = fits
+            treated = self.people(sides, population)
+            own = _outcomes(sides[0], estimator.sample)
+            seen = np.column_stack([np.nan_to_num(own), np.isnan(own)]) * treated[:, None]
+            other = estimator.on_treated(treated, ours, theirs, target)
+            return [
+                estimator.mean(seen, treated, limits, treated),
+                estimator.mean(other, treated, limits, theirs.followers),
+            ]
+        masks = [self.people(sides, population) & fitted.population for fitted, _ in fits]
+        if not all(mask.any() for mask in masks):
+            return None
+        return [
+            estimator.mean(fit.corrected[:, [n, -1]] * mask[:, None], mask, limits, fit.followers & mask)
+            for (fit, n), mask in zip(fits, masks, strict=True)
+        ]
+
+    def _is_simple(self, side: Side) -> bool:
+        """Whether one treatment is set to one level, within the query's own conditions."""
+        regime, effect = self.arm(side).regime, side.effects[0]
+        levels = {step.variable: step.level for step in regime.steps} if regime else {}
+        return len(levels) == 1 and levels == effect.do and dict(regime.conditions if regime else ()) == effect.given
+
+    def people(self, sides: Sequence[Side], population: Population) -> Array:
+        sample, effect = self.estimator.sample, sides[0].effects[0]
+        if population == "everyone":
+            return np.ones(len(sample), dtype=bool)
+        mask = meeting(list(effect.given.items()), sample)
+        if population == "treated":
+            return mask & meeting(list(effect.do.items()), sample)
+        for side in sides:
+            mask &= ~self.arm(side).rare(sample, np.arange(len(sample)))
+        return mask
+
+    def share(self, sides: Sequence[Side], population: Population) -> float:
+        everyone = meeting(list(sides[0].effects[0].given.items()), self.estimator.sample)
+        shares = self.design.shares
+        return tidy(shares @ self.people(sides, population) / (shares @ everyone))
+
+
+def _outcomes(side: Side, sample: Sample) -> Array:
+    """What each row adds to this chance or mean, or NaN if its outcome is missing."""
+    effect = side.effects[0]
+    if side.scores is not None:
+        (name,) = effect.cell.outcomes
+        if name in sample.numbers:
+            return sample.numbers[name]
+        return np.array([*map(float, sample.domains[name]), np.nan])[sample.codes[name]]
+    hits = np.ones(len(sample))
+    for name, value in effect.outcome.items():
+        hits *= np.array([*(v == value for v in sample.domains[name]), np.nan])[sample.codes[name]]
+    return hits
+
+
+def modelled(model: Model, sides: Sequence[Side], population: Population) -> Modelled | None:
+    if not (parts := model.ends(sides, population)):
+        return None
+    design, (least, most) = model.design, sides[0].possible
+    ends = parts[0] if len(parts) == 1 else difference(*parts)
+    each = [_within(part, (least, most)) for part in parts]
+    bounds = each[0] if len(each) == 1 else (tidy(each[0][0] - each[1][1]), tidy(each[0][1] - each[1][0]))
+    point = ends[0] is ends[1]
+    interval = around(design.interval(ends, possible(sides)), bounds)
+    left_open = min(1.0, sum(high - low for low, high in each) / (most - least or 1))
+    found = Modelled(bounds[0] if point else None, bounds, interval, model.method, left_open)
+    if len(sides) == 1 or sides[0].scores is not None:
+        return found
+    top, bottom = (
+        Chance(own, around(design.interval(part, (least, most)), own), part)
+        for own, part in zip(each, parts, strict=True)
+    )
+    ratio, odds_ratio = ratios(design, top, bottom, point)
+    return replace(found, ratio=ratio, odds_ratio=odds_ratio)
+
+
+def _within(ends: Ends, limits: Bounds) -> Bounds:
+    low, high = sorted(tidy(min(limits[1], max(limits[0], end.value))) for end in ends)
+    return low, high
