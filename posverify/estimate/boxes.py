@@ -250,7 +250,9 @@ class Search:
         sizes = self._gains(axis, people)
         order = np.arange(len(sizes))
         if axis.values is not None:
-            order[:-1] = np.argsort(-(self._gains(axis, scores) / sizes.clip(1))[:-1], kind="stable")
+            order[:-1] = np.argsort(
+                -(self._gains(axis, scores) / sizes.clip(1))[:-1], kind="stable"
+            )
         ranks = np.minimum(np.arange(len(sizes)), axis.size - 1)
         if axis.size > steps:
             middles = (sizes[order].cumsum() - sizes[order] / 2) / sizes.sum()

@@ -27,7 +27,7 @@ class Cells:
     def of(cls, sample: Sample, design: Design, domains: Domains) -> Cells:
         """An outcome that `domains` gives only by its two ends has each person split between them."""
         rows = np.arange(len(sample))
-        split = [name for name in domains if not _has_values(sample, name, domains[name])]
+        split = [name for name in domains if name not in sample.codes]
         columns = {
             name: np.where(sample.codes[name] < 0, len(domain), sample.codes[name])
             for name, domain in domains.items()
@@ -66,8 +66,3 @@ class Cells:
         for name, value in values:
             mask &= self.codes[name] == self.domains[name].index(value)
         return mask
-
-
-def _has_values(sample: Sample, name: str, domain: tuple[str, ...]) -> bool:
-    own = sample.domains.get(name)
-    return own is not None and domain[: len(own)] == own[: len(domain)]

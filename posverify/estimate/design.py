@@ -74,7 +74,9 @@ Ends = tuple[End, End]
 
 def difference(first: Ends, second: Ends) -> Ends:
     low = first[0].minus(second[1])
-    return low, low if first[0] is first[1] and second[0] is second[1] else first[1].minus(second[0])
+    return low, low if first[0] is first[1] and second[0] is second[1] else first[1].minus(
+        second[0]
+    )
 
 
 def unbiased(people: Array) -> Array:
@@ -123,7 +125,9 @@ class Design:
         parts, rows = np.concatenate([1 - upper, upper]), np.arange(len(upper))
         whole = self.units or Units(rows, rows, self.shares / self.people, self.people)
         row = np.concatenate([whole.row, whole.row + len(upper)])
-        units = Units(np.tile(whole.unit, 2), row, np.tile(whole.share, 2) * parts[row], whole.times)
+        units = Units(
+            np.tile(whole.unit, 2), row, np.tile(whole.share, 2) * parts[row], whole.times
+        )
         sums = (np.tile(column, 2) * parts for column in self._sums)
         return Design(*sums, units=units, clusters=self.clusters)  # type: ignore[misc]
 
@@ -144,7 +148,9 @@ class Design:
             stratum = np.full(len(self.shares), -1)
             stratum[rows] = strata
             inside = (stratum := stratum[units.row]) >= 0
-            pairs, pair = np.unique(units.unit[inside] * count + stratum[inside], return_inverse=True)
+            pairs, pair = np.unique(
+                units.unit[inside] * count + stratum[inside], return_inverse=True
+            )
             squares = np.bincount(pairs % count, np.bincount(pair, units.share[inside]) ** 2, count)
         else:
             squares = np.bincount(strata, self.squares[rows], count)
@@ -193,7 +199,9 @@ class Design:
         low, high = ends
         moments = self.moments(low.influence)
         below = self._margin(moments[0], -moments[1], low.unseen.negated())
-        above = self._margin(*(moments if low is high else self.moments(high.influence)), high.unseen)
+        above = self._margin(
+            *(moments if low is high else self.moments(high.influence)), high.unseen
+        )
         least, most = possible
         limits = (min(most, max(least, end)) for end in (low.value - below, high.value + above))
         return Interval(*map(tidy, limits))  # type: ignore[arg-type]

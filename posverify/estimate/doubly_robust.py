@@ -139,7 +139,9 @@ class Estimator:
             for p in parts
         )
         first_chances = chances[0] if chances else np.ones(len(population))
-        return Fitted(population, followers, left_open, outcomes, corrected, first, first_chances, drawn)
+        return Fitted(
+            population, followers, left_open, outcomes, corrected, first, first_chances, drawn
+        )
 
     def _split(
         self, step: Step, rows: Array, groups: Sequence[Group], left_open: Array
@@ -160,7 +162,9 @@ class Estimator:
                 continue
             if step.given not in self._terms:
                 few = self._taught(rows)
-                self._terms[step.given] = Terms(sample, step.given, few, not self.learner.classifier)
+                self._terms[step.given] = Terms(
+                    sample, step.given, few, not self.learner.classifier
+                )
             need = Need(step.variable, level, step.given, rows[kept])
             parts.append(_Part(need, has, self._terms[step.given], Fits(self.learner, self.seed)))
         return parts, rows[going_on]
@@ -181,7 +185,8 @@ class Estimator:
         sides = [rows[side & ~held[rows]] for side in (has, ~has)]
         taught = [self._taught(side) for side in sides]
         thinning = np.repeat(
-            [len(a) / max(1, len(b)) for a, b in zip(sides, taught, strict=True)], list(map(len, taught))
+            [len(a) / max(1, len(b)) for a, b in zip(sides, taught, strict=True)],
+            list(map(len, taught)),
         )
         train, count = np.concatenate(taught), len(taught[0])
         terms, weights = part.terms.of(train), self._weights[train]

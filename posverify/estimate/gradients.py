@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-
 import numpy as np
 
 from posverify.deadline import Deadline
@@ -180,7 +179,8 @@ class Tape:
         signed = [sign * part.values for sign, part in zip(signs, parts, strict=True)]
         pieces = np.split(numbers, np.cumsum([len(part.values) for part in parts[:-1]], dtype=int))
         operands = [
-            (part, _picker(piece, sign)) for part, piece, sign in zip(parts, pieces, signs, strict=True)
+            (part, _picker(piece, sign))
+            for part, piece, sign in zip(parts, pieces, signs, strict=True)
         ]
         values = np.bincount(numbers, np.concatenate(signed))
         return self._keep(Entries(tuple(symbols), codes[places], values, operands))

@@ -147,7 +147,9 @@ class _Inquiry:
             boxes = list(search.leading(left, self.people, least))
             if strata is not None and len(search.axes) > search.depth:
                 row = int((strata == np.bincount(strata, left).argmax()).argmax())
-                boxes.append({a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes})
+                boxes.append(
+                    {a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes}
+                )
             masks = [search.holds(box) for box in boxes]
             worth = [
                 left @ mask / _PRICE_OF_A_COVARIATE ** len(box)
@@ -182,7 +184,9 @@ class _Inquiry:
         if new < LEAST_SHARE * self.total and boxes > log(_FEW_BOXES):
             return None
         trend = self._trend(search, box, mask)
-        return None if _VANISHING < trend <= _upper_limit(count * new / size, new, surprise) else limit
+        return (
+            None if _VANISHING < trend <= _upper_limit(count * new / size, new, surprise) else limit
+        )
 
     def _evidence(self, size: float, count: float) -> float:
         """The log of the likelihood ratio against one chance for everyone."""

@@ -51,7 +51,9 @@ class Influences:
         if side.scores is not None:
             (name,) = cell.outcomes
             return np.array([*map(float, domains[name]), 0.0])[codes[name]]
-        hits = [codes[name] == domains[name].index(v) for name, v in values_of(cell.outcome).items()]
+        hits = [
+            codes[name] == domains[name].index(v) for name, v in values_of(cell.outcome).items()
+        ]
         return np.asarray(np.logical_and.reduce(hits), dtype=float)
 
     def _scored(self, side: Side) -> tuple[Array, float]:

@@ -53,7 +53,9 @@ class Terms:
         sample, plain = self.sample, np.empty((len(self._columns), len(rows)))
         for place, (name, code) in enumerate(self._columns):
             numeric = code is None
-            plain[place] = sample.numbers[name][rows] if numeric else sample.codes[name][rows] == code
+            plain[place] = (
+                sample.numbers[name][rows] if numeric else sample.codes[name][rows] == code
+            )
         return plain
 
     @cached_property
@@ -73,7 +75,12 @@ class Terms:
         ]
         names = [name for name, _ in self._columns]
         pairs = [(a, b) for a, b in combinations(range(len(names)), 2) if names[a] != names[b]]
-        return centres[:, None], scales[:, None], knots, pairs[: len(pairs) * (len(pairs) <= _MOST_PRODUCTS)]
+        return (
+            centres[:, None],
+            scales[:, None],
+            knots,
+            pairs[: len(pairs) * (len(pairs) <= _MOST_PRODUCTS)],
+        )
 
     def _of(self, rows: Array) -> Array:
         centres, scales, knots, pairs = self._basis
@@ -121,7 +128,10 @@ class Learner:
             return cls() if learner is None or learner else None
         parts = list(learner) if isinstance(learner, tuple | list) else []
         parts.sort(key=lambda part: not hasattr(part, "predict_proba"))
-        if [(hasattr(p, "fit") and not isinstance(p, type), hasattr(p, "predict_proba")) for p in parts] != [(True, True), (True, False)]:
+        if [
+            (hasattr(p, "fit") and not isinstance(p, type), hasattr(p, "predict_proba"))
+            for p in parts
+        ] != [(True, True), (True, False)]:
             raise InputError(
                 "learner must be a scikit-learn classifier that has predict_proba and a regressor, "
                 f"as a pair, or False for no model; it is {kind_of(learner)}"
@@ -157,12 +167,16 @@ class Fits:
     def means(self, terms: Array, targets: Array, weights: Array) -> Predictor:
         """Each column of `targets`, given the terms."""
         centre = weights @ targets / (weights.sum() or 1)
-        varying = np.flatnonzero(np.ptp(targets, axis=0)) if terms.shape[1] and len(terms) > 2 else []
+        varying = (
+            np.flatnonzero(np.ptp(targets, axis=0)) if terms.shape[1] and len(terms) > 2 else []
+        )
         models = []
         if len(varying) and self._learner.regressor is None:
             models = [self._ridge(terms, targets, weights, varying)]
         elif len(varying):
-            models = [self._users(self._learner.regressor, terms, targets[:, n], weights) for n in varying]
+            models = [
+                self._users(self._learner.regressor, terms, targets[:, n], weights) for n in varying
+            ]
 
         def predict(at: Array) -> Array:
             found = np.tile(centre, (len(at), 1))
@@ -197,7 +211,9 @@ class Fits:
                 best, kept = -np.inf, terms[~held]
                 for strength in (0.002, 0.01, 0.05, 0.25, 1.25):
                     model.C = strength
-                    odds = model.fit(kept, has[~held], weights[~held]).decision_function(terms[held])
+                    odds = model.fit(kept, has[~held], weights[~held]).decision_function(
+                        terms[held]
+                    )
                     fit = -weights[held] @ np.logaddexp(0, np.where(has[held], -odds, odds))
                     if fit <= best:
                         model.C = strength / 5
@@ -212,7 +228,9 @@ class Fits:
 
         try:
             model = clone(template)
-            unseeded = [k for k, v in model.get_params().items() if k.endswith("random_state") and v is None]
+            unseeded = [
+                k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
+            ]
             model.set_params(**dict.fromkeys(unseeded, self._seed % 2**32))
             if (weights == 1).all():
                 return model.fit(terms, target)
@@ -223,4 +241,6 @@ class Fits:
             times = np.diff(edges, prepend=0).astype(int)
             return model.fit(terms.repeat(times, axis=0), target.repeat(times))
         except (TypeError, ValueError) as error:
-            raise InputError(f"the learner {type(template).__name__} could not be fitted: {error}") from None
+            raise InputError(
+                f"the learner {type(template).__name__} could not be fitted: {error}"
+            ) from None

@@ -53,7 +53,9 @@ class StratumMeans:
         own = route.query.at(effect.cell.values)
         stratum = cells.strata(route.query.covariates + route.adjust)
         has = np.bincount(stratum, cells.matching(values_of(own.do).items())) > 0
-        return bool((has[stratum] | self.rare(side))[cells.matching(values_of(own.given).items())].all())
+        return bool(
+            (has[stratum] | self.rare(side))[cells.matching(values_of(own.given).items())].all()
+        )
 
     def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
         routes, among = [side.effects[0].source for side in sides], None
@@ -121,7 +123,9 @@ class DoublyRobust:
         if not all(mask.any() for mask in masks):
             return None
         return [
-            estimator.mean(fit.corrected[:, [n, -1]] * mask[:, None], mask, limits, fit.followers & mask)
+            estimator.mean(
+                fit.corrected[:, [n, -1]] * mask[:, None], mask, limits, fit.followers & mask
+            )
             for (fit, n), mask in zip(fits, masks, strict=True)
         ]
 
@@ -129,7 +133,11 @@ class DoublyRobust:
         """Whether one treatment is set to one level, within the query's own conditions."""
         regime, effect = self.arm(side).regime, side.effects[0]
         levels = {step.variable: step.level for step in regime.steps} if regime else {}
-        return len(levels) == 1 and levels == effect.do and dict(regime.conditions if regime else ()) == effect.given
+        return (
+            len(levels) == 1
+            and levels == effect.do
+            and dict(regime.conditions if regime else ()) == effect.given
+        )
 
     def people(self, sides: Sequence[Side], population: Population) -> Array:
         sample, effect = self.estimator.sample, sides[0].effects[0]
@@ -168,7 +176,11 @@ def modelled(model: Model, sides: Sequence[Side], population: Population) -> Mod
     design, (least, most) = model.design, sides[0].possible
     ends = parts[0] if len(parts) == 1 else difference(*parts)
     each = [_within(part, (least, most)) for part in parts]
-    bounds = each[0] if len(each) == 1 else (tidy(each[0][0] - each[1][1]), tidy(each[0][1] - each[1][0]))
+    bounds = (
+        each[0]
+        if len(each) == 1
+        else (tidy(each[0][0] - each[1][1]), tidy(each[0][1] - each[1][0]))
+    )
     point = ends[0] is ends[1]
     interval = around(design.interval(ends, possible(sides)), bounds)
     left_open = min(1.0, sum(high - low for low, high in each) / (most - least or 1))

@@ -55,7 +55,9 @@ class Planner:
     """From an effect to the regime that its formula follows."""
 
     graph: Graph
-    _lean: dict[Query, tuple[Query, dict[str, tuple[str, ...]] | None]] = field(default_factory=dict)
+    _lean: dict[Query, tuple[Query, dict[str, tuple[str, ...]] | None]] = field(
+        default_factory=dict
+    )
 
     def regime(self, effect: Effect) -> Regime | None:
         values = effect.cell.values
@@ -75,14 +77,17 @@ class Planner:
     def _sequence(self, query: Query) -> tuple[Query, dict[str, tuple[str, ...]] | None]:
         if query not in self._lean:
             lean = without_idle_treatments(self.graph, query)
-            self._lean[query] = lean, histories(self.graph, lean.treatments, lean.outcomes, lean.covariates)
+            self._lean[query] = (
+                lean,
+                histories(self.graph, lean.treatments, lean.outcomes, lean.covariates),
+            )
         return self._lean[query]
 
     def variables(self, effect: Effect) -> set[str]:
-        """What the search for groups reads."""
-        if regime := self.regime(effect):
-            return {name for step in regime.steps for name in step.given}
-        return set(variables_of(effect.formula)) if effect.formula else set()
+        """What the formula and the search for groups read."""
+        steps = regime.steps if (regime := self.regime(effect)) else ()
+        named = variables_of(effect.formula) if effect.formula else ()
+        return {*named, *(name for step in steps for name in step.given)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +105,9 @@ class Inspector:
         """`effects` are the arm's cells, with the least settled first."""
         found = self._follow(regime)[2] if regime else list(self._of_formula(effects[0]))
         groups: list[Group] = [group for _, one in found for group in one.groups]
-        gaps = any(effect.violations.gaps or effect.verdict == "needs a model" for effect in effects)
+        gaps = any(
+            effect.violations.gaps or effect.verdict == "needs a model" for effect in effects
+        )
         finding: Finding = "rare" if groups else "sparse" if gaps else "holds"
         if any(group.declared for group in groups):
             finding = "declared"
@@ -132,7 +139,7 @@ class Inspector:
     def _of_formula(self, effect: Effect) -> Iterator[tuple[Need, Found]]:
         sample, do = self.finder.sample, values_of(effect.cell.do)
         needs: Iterable[Need] = ()
-        if effect.source and effect.route == "consistency":
+        if effect.route == "consistency":
             needs = (Need(*term, (), np.arange(len(sample))) for term in do.items())
         elif effect.formula and effect.route != "cell-by-cell":
             needs = formula_needs(effect.formula, do, self.graph, sample)

@@ -83,7 +83,9 @@ class Study:
     def _inspector(self) -> Inspector:
         treatments = len(sides_of(self.answers[0])[0].effects[0].cell.do)
         needs = len(self._sides) * min(2, max(1, treatments))
-        return Inspector(Finder(self.sample, self.design, self.impossible, self.deadline, needs), self.graph)
+        return Inspector(
+            Finder(self.sample, self.design, self.impossible, self.deadline, needs), self.graph
+        )
 
     def _arm(self, side: Side) -> Arm | None:
         if (key := _setting(side.effects[0])) not in self._arms:
@@ -181,7 +183,13 @@ class Study:
         verdict = "needs a model" if contrast.verdict == "needs a model" else "unknown"
         interval = found.interval and replace(found.interval, low=bounds[0], high=bounds[1])
         return Quantity(
-            sides, verdict, bounds, interval=interval, modelled=found, population=population, share=share
+            sides,
+            verdict,
+            bounds,
+            interval=interval,
+            modelled=found,
+            population=population,
+            share=share,
         )
 
 

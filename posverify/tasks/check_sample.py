@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import get_args
 
+import numpy as np
 
+from posverify.data.cells import rows_text
 from posverify.data.source import Source
 from posverify.deadline import Deadline
 from posverify.decide.choice import Choice, adjustment_sets
@@ -56,27 +58,38 @@ class Options:
         return cls(weighting, Learner.of(learner), *numbers)  # type: ignore[arg-type]
 
 
+def formula_for_a_model(
+    graph: Graph, query: Query, named: Named, continuous: Set[str]
+) -> Short | None:
+    """A formula for the query that reads some of these columns, if there is one."""
+    general = without_values(query)
+    formulas = _formulas(graph, general, without_idle_treatments(graph, general), named)
+    return next((f for f in formulas if not continuous.isdisjoint(variables_of(f.formula))), None)
+
+
+def lost_by_hiding(whole: Graph, graph: Graph, query: Query) -> bool:
+    """Whether `whole` has a formula for the query, and `graph`, which hides some nodes, has none."""
+    general = without_values(query)
+    return [isinstance(short_formula(g, general), Short) for g in (whole, graph)] == [True, False]
+
+
 @dataclass(frozen=True)
 class NeedsModel:
     """Decides nothing: the formula reads continuous columns, whose strata hold one person each."""
 
+    graph: Graph
+    query: Query
     table: Table
     short: Short
-    continuous: tuple[str, ...]
-    consistency: Route
 
-    @classmethod
-    def of(
-        cls, graph: Graph, query: Query, named: Named, table: Table, continuous: Collection[str]
-    ) -> NeedsModel | None:
-        """None if no formula for the query reads any of these columns."""
-        general = without_values(query)
-        lean = without_idle_treatments(graph, general)
-        consistency = Consistency(table, Deadline(), lean)
-        for short in _formulas(graph, general, lean, named):
-            if read := sorted(set(continuous).intersection(variables_of(short.formula))):
-                return cls(table, short, tuple(read), consistency)
-        return None
+    @cached_property
+    def consistency(self) -> Route:
+        lean = without_idle_treatments(self.graph, without_values(self.query))
+        return Consistency(self.table, Deadline(), lean)
+
+    @cached_property
+    def continuous(self) -> list[str]:
+        return sorted(set(variables_of(self.short.formula)).difference(self.table.domains))
 
     @property
     def domains(self) -> Domains:
@@ -106,7 +119,9 @@ def _formulas(graph: Graph, general: Query, lean: Query, named: Named) -> Iterat
     if named.formula:
         yield Short(named.formula, "named")
         return
-    sets = [(general, named.adjust)] if named.adjust is not None else adjustment_sets(graph, general)
+    sets = (
+        [(general, named.adjust)] if named.adjust is not None else adjustment_sets(graph, general)
+    )
     for own, adjust in sets:
         if own in (general, lean):
             yield Short(adjustment_formula(own, adjust), "adjustment", adjust, own)
@@ -144,7 +159,8 @@ def on_sample(
     if weighting is None:
         result = replace(result, notes=[*result.notes, _AMBIGUOUS])
     planner = Planner(result.graph)
-    sample = _sample(source, result, planner, effects, weighting)
+    names = set(result.domains).union(*(planner.variables(e) for e in effects[:modelling]))
+    sample = _sample(source, names, result, weighting)
     if options.bootstrap and sample.clusters is not None:
         raise InputError("a bootstrap resamples people, not clusters; leave it out for intervals")
 
@@ -156,7 +172,7 @@ def on_sample(
     study = Study(
         result.graph,
         sample,
-        _counted_variables(result, effects),
+        _counted_variables(result, effects, modelling),
         answers,
         planner.regime,
         lambda _: sturdy(),
@@ -177,29 +193,43 @@ def on_sample(
     return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
 
 
-def _counted_variables(result: Check, effects: Sequence[Effect]) -> Domains:
+def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool) -> Domains:
     """The variables that the intervals read. The fewer they are, the fewer the cells."""
     contrasts = [*result.contrasts, *result.mean_contrasts]
     routes = {effect.source for effect in effects}
     routes |= {stratifier(contrast.sides) for contrast in contrasts[:1]} - {None}
     programs = any(answer.ends for answer in (*effects, *result.means, *contrasts))
+    if modelling:
+        return {name: result.domains[name] for name in result.query.variables}
     if programs or len(routes) > 1 or any(not r or r.name == "cell-by-cell" for r in routes):
         return result.domains
     names = {*result.query.variables, *(name for r in routes if r for name in r.variables)}
     return {name: domain for name, domain in result.domains.items() if name in names}
 
 
-def _sample(
-    source: Source,
-    result: Check,
-    planner: Planner,
-    effects: Sequence[Effect],
-    weighting: Weighting | None,
-) -> Sample:
-    names = set(result.domains)
-    for effect in {(e.cell.do, e.source): e for e in effects}.values():
-        names |= planner.variables(effect) if effect.verdict == "needs a model" else set()
-    sample = replace(source.sample(names), weighting=weighting)
+def _sample(source: Source, names: Set[str], result: Check, weighting: Weighting | None) -> Sample:
+    """The rows that were counted, with the table's own domains."""
+    numeric = () if result.effects else result.query.outcomes
+    sample = replace(source.sample(names, numeric), weighting=weighting)
     if weighting == "counts" and sample.weights is not None and (sample.weights % 1).any():
         raise InputError("the weights are not whole numbers, so they cannot be counts of people")
-    return sample
+    if lacking := [name for name in sorted(names) if sample.missing(name).any()]:
+        absent = np.logical_or.reduce([sample.missing(name) for name in lacking])
+        if source.missing != "drop" or absent.all():
+            raise InputError(
+                f"{listing(lacking)} is missing in {rows_text(int(sample.rows[absent].sum()))}. "
+                'Drop those rows with --missing drop (in Python, missing="drop").'
+            )
+        sample = sample.where(~absent)
+    domains, codes = dict(sample.domains), dict(sample.codes)
+    for name, domain in result.domains.items():
+        if name not in domains and len(domain) > 2:
+            domains[name] = domain
+            codes[name] = np.searchsorted(list(map(float, domain)), sample.numbers[name])
+        elif domains.get(name, domain) != domain:
+            places = {value: place for place, value in enumerate(domain)}
+            codes[name] = np.array([places.get(v, -1) for v in domains[name]])[codes[name]]
+            domains[name] = domain
+            if (codes[name] < 0).any():  # An outcome with many values is known by its two ends.
+                del domains[name], codes[name]
+    return replace(sample, domains=domains, codes=codes)
