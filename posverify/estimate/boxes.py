@@ -172,7 +172,7 @@ class Search:
     def leading(self, scores: Array, people: Array, least: float) -> Iterator[Box]:
         """Boxes whose score may reach `least`: the best on each covariate, and a few on more."""
         few, people = scores[:: self._step], people[:: self._step]
-        starts = [{axis: axis.best_side(self._gains(axis, few))} for axis in self.axes]
+        starts: list[Box] = [{axis: axis.best_side(self._gains(axis, few))} for axis in self.axes]
         for count in range(2, self.depth + 1):
             starts += self._coarse(count, few, people)
         found = [self._refined(box, few, self._few) for box in starts]
@@ -216,7 +216,8 @@ class Search:
         steps = max(int(places.max()) + 1 for places in maps.values())
         codes = {axis: places[self._few[axis]] for axis, places in maps.items()}
         starts, stops = np.triu_indices(steps + 1, 1)
-        sets, found = combinations(self.axes, count), []
+        sets = combinations(self.axes, count)
+        found: list[tuple[float, int, tuple[Axis, ...]]] = []
         while batch := list(islice(sets, 64)):
             self.deadline.check()
             sums = np.zeros((*[steps + 1] * count, len(batch)), dtype=np.float32)
@@ -225,7 +226,7 @@ class Search:
                 for axis in axes[1:]:
                     keys = keys * steps + codes[axis]
                 cells = np.bincount(keys, scores, steps**count).reshape([steps] * count)
-                sums[(*[slice(1, None)] * count, place)] = cells
+                sums[..., place][(slice(1, None),) * count] = cells
             for along in range(count):
                 sums = sums.cumsum(along)
             for along in range(1, count):

@@ -25,7 +25,7 @@ class Cells:
 
     @classmethod
     def of(cls, sample: Sample, design: Design, domains: Domains) -> Cells:
-        """An outcome that `domains` gives only by its two ends has each person split between them."""
+        """Each person is split between the two ends of an outcome that has only those."""
         rows = np.arange(len(sample))
         split = [name for name in domains if name not in sample.codes]
         columns = {

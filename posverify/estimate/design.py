@@ -7,6 +7,7 @@ that would hold at that point. For one proportion, this is close to Wilson's int
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, sqrt
@@ -81,7 +82,7 @@ def difference(first: Ends, second: Ends) -> Ends:
 
 def unbiased(people: Array) -> Array:
     """Residuals from the mean of so few people are too small by this factor."""
-    return np.sqrt(people.clip(2) / (people.clip(2) - 1))
+    return np.asarray(np.sqrt(1 + 1 / np.maximum(people - 1, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,25 +122,25 @@ class Design:
         return replace(design, units=units, clusters=len(names))
 
     def split(self, upper: Array) -> Design:
-        """Each row as two, all the lower parts first. `upper` is the part that goes to the second."""
+        """Each row as two, all the lower parts first. `upper` is the part for the second."""
         parts, rows = np.concatenate([1 - upper, upper]), np.arange(len(upper))
         whole = self.units or Units(rows, rows, self.shares / self.people, self.people)
         row = np.concatenate([whole.row, whole.row + len(upper)])
         units = Units(
             np.tile(whole.unit, 2), row, np.tile(whole.share, 2) * parts[row], whole.times
         )
-        sums = (np.tile(column, 2) * parts for column in self._sums)
-        return Design(*sums, units=units, clusters=self.clusters)  # type: ignore[misc]
+        return self._with(lambda column: np.tile(column, 2) * parts, units)
 
     def merged(self, cells: Array) -> Design:
         """The design of the cells into which the rows are numbered."""
         units = self.units and replace(self.units, row=cells[self.units.row])
-        sums = (np.bincount(cells, column) for column in self._sums)
-        return Design(*sums, units=units, clusters=self.clusters)  # type: ignore[misc]
+        return self._with(lambda column: np.bincount(cells, column), units)
 
-    @property
-    def _sums(self) -> tuple[Array, Array, Array, Array]:
-        return self.shares, self.people, self.squares, self.cubes
+    def _with(self, change: Callable[[Array], Array], units: Units | None) -> Design:
+        shares, people, squares, cubes = map(
+            change, (self.shares, self.people, self.squares, self.cubes)
+        )
+        return Design(shares, people, squares, cubes, units, self.clusters)
 
     def effective(self, rows: Array, strata: Array, count: int) -> Array:
         """Kish's effective number of people, or of clusters, in each stratum of some rows."""
@@ -203,8 +204,9 @@ class Design:
             *(moments if low is high else self.moments(high.influence)), high.unseen
         )
         least, most = possible
-        limits = (min(most, max(least, end)) for end in (low.value - below, high.value + above))
-        return Interval(*map(tidy, limits))  # type: ignore[arg-type]
+        # A plug-in value can lie outside what is possible. Its margin then starts from the edge.
+        start, stop = (min(most, max(least, end.value)) for end in ends)
+        return Interval(tidy(max(least, start - below)), tidy(min(most, stop + above)))
 
     def _margin(self, variance: float, third: float, unseen: Unseen) -> float:
         """The d for which d² = z² (variance + d growth), as the variance grows on the way up."""

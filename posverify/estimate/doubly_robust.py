@@ -103,7 +103,7 @@ class Estimator:
     @cached_property
     def _weights(self) -> Array:
         """Each row's weight, scaled so that a person has 1 on average."""
-        return self.design.shares * self.design.people.sum()
+        return self.design.shares * float(self.design.people.sum())
 
     def fit(self, regime: Regime, groups: Sequence[Group], targets: Array) -> Fitted | None:
         """`targets` has a column for each outcome that is asked about, and NaN if it is missing."""

@@ -116,8 +116,8 @@ class Tape:
         return self._sum(self._spread(whole, [s for s in summed if s not in body.free]), summed)
 
     def _conditional(self, node: t.Prob) -> Entries:
-        cells, open_ = self._cells, {}
-        masks = []
+        cells, masks = self._cells, []
+        open_: dict[t.Symbol, None] = {}
         mask = np.ones(len(cells), dtype=bool)
         for terms in (node.given, node.event):
             mask = mask & cells.matching([term for term in terms if isinstance(term, t.Fixed)])

@@ -233,7 +233,7 @@ class _Inquiry:
 
     def _add(self, where: Where, mask: Array, limit: float, declared: bool = False) -> None:
         need, shares = self.need, self.finder.design.shares[self.need.rows]
-        counts = (round(self.people @ mask), round(self.people @ (mask & self.has)))
+        counts = (round(self.people[mask].sum()), round(self.people[mask & self.has].sum()))
         share = float(shares @ mask / shares.sum())
         treatment: Mapping[str, str] = {need.variable: need.level}
         self.groups.append(Group(where, treatment, *counts, limit, share, need.among, declared))

@@ -76,7 +76,7 @@ class Influences:
         taken = given & cells.matching(values_of(own.do).items())
         arm = np.flatnonzero(taken if rare is None else taken & ~rare)
         among = given if among is None else given & among
-        weights = np.bincount(stratum, design.shares * among, count)
+        weights: Array = np.bincount(stratum, design.shares * among, count)
         if not (total := weights.sum()):
             return self.anything(side)
         weights /= total

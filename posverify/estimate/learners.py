@@ -38,7 +38,8 @@ class Terms:
     @cached_property
     def _columns(self) -> list[tuple[str, float | None]]:
         """Each number, with None, and each level that has a column of its own."""
-        sample, columns = self.sample, []
+        sample = self.sample
+        columns: list[tuple[str, float | None]] = []
         for name in self.names:
             domain = sample.domains.get(name)
             if domain is None or (len(domain) > 5 and _holds_values(sample, name)):
@@ -117,7 +118,7 @@ def _holds_values(sample: Sample, name: str) -> bool:
 
 @dataclass(frozen=True)
 class Learner:
-    """A scikit-learn classifier for treatments and a regressor for outcomes. None is the default."""
+    """A classifier for treatments and a regressor for outcomes. None is the default."""
 
     classifier: Any = None
     regressor: Any = None
@@ -167,7 +168,7 @@ class Fits:
     def means(self, terms: Array, targets: Array, weights: Array) -> Predictor:
         """Each column of `targets`, given the terms."""
         centre = weights @ targets / (weights.sum() or 1)
-        varying = (
+        varying: Any = (
             np.flatnonzero(np.ptp(targets, axis=0)) if terms.shape[1] and len(terms) > 2 else []
         )
         models = []

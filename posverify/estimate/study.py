@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from posverify.deadline import Deadline, OutOfTime
-from posverify.decide.effect import Effect
+from posverify.decide.effect import Effect, Verdict
 from posverify.decide.routes import Route
 from posverify.decide.sampled import Modelled, Positivity, Sampling
 from posverify.decide.violations import Setting
@@ -161,8 +161,8 @@ class Study:
             if self.sample.weighting:
                 added["interval"] = self._intervals.of_side(sides[0], answer)
             return replace(answer, **added)
-        for population in ("treated", "overlap"):
-            added[population] = self._in_population(answer, population)
+        added["treated"] = self._in_population(answer, "treated")
+        added["overlap"] = self._in_population(answer, "overlap")
         contrast = replace(answer, **added)
         if self.sample.weighting:
             reverse = self._contrasts.get(sides[::-1])
@@ -180,7 +180,7 @@ class Study:
             return None
         sides, bounds = contrast.sides, possible(contrast.sides)
         share = self._model.share(sides, population)
-        verdict = "needs a model" if contrast.verdict == "needs a model" else "unknown"
+        verdict: Verdict = "needs a model" if contrast.verdict == "needs a model" else "unknown"
         interval = found.interval and replace(found.interval, low=bounds[0], high=bounds[1])
         return Quantity(
             sides,

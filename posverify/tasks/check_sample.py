@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from posverify.errors import InputError, listing, require_choice, whole_number
 from posverify.estimate.bootstrap import with_intervals
 from posverify.estimate.learners import Learner
 from posverify.estimate.positivity import Planner
-from posverify.estimate.quantities import stratifier
+from posverify.estimate.quantities import Quantity, stratifier
 from posverify.estimate.study import Study, sides_of
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
@@ -39,7 +39,7 @@ from posverify.tasks.check_result import Check
 _GRACE = 0.8
 _AMBIGUOUS = (
     "There are no intervals, since the weights may be counts of people, survey weights or exact "
-    'probabilities. Say which with --weighting (in Python, weighting="counts", "survey" or "exact").'
+    "probabilities. Say which with --weighting counts, survey or exact."
 )
 
 
@@ -68,7 +68,7 @@ def formula_for_a_model(
 
 
 def lost_by_hiding(whole: Graph, graph: Graph, query: Query) -> bool:
-    """Whether `whole` has a formula for the query, and `graph`, which hides some nodes, has none."""
+    """Whether `whole` has a formula for the query, and `graph`, which hides nodes, has none."""
     general = without_values(query)
     return [isinstance(short_formula(g, general), Short) for g in (whole, graph)] == [True, False]
 
@@ -141,7 +141,7 @@ def on_sample(
     """Add the findings on positivity, the modelled answers and the intervals."""
     source, table = result.source, result.table
     assert source and table
-    answers = [*result.effects, *result.means]
+    answers: list[Effect | Quantity] = [*result.effects, *result.means]
     effects = [effect for answer in answers for effect in sides_of(answer)[0].effects]
     modelling = any(effect.verdict == "needs a model" for effect in effects)
     weighting = options.weighting or source.weighting
@@ -181,15 +181,17 @@ def on_sample(
         options.seed,
         deadline if deadline.remaining >= _GRACE else Deadline(min(_GRACE, deadline.seconds)),
     )
-    finished = []
+    finished: list[list[Any]] = []
     for group in (result.effects, result.contrasts, result.means, result.mean_contrasts):
         finished.append([])
-        for answer in group:
+        for answer in cast(Sequence[Any], group):
             progress("weighing the sample", len(finished[-1]), len(group))
             finished[-1].append(study.finished(answer))
     if options.bootstrap:
         finished = with_intervals(table, finished, options.bootstrap, options.seed, progress)
-    fields = dict(zip(("effects", "contrasts", "means", "mean_contrasts"), finished, strict=True))
+    fields: dict[str, Any] = dict(
+        zip(("effects", "contrasts", "means", "mean_contrasts"), finished, strict=True)
+    )
     return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
 
 
@@ -198,7 +200,7 @@ def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool
     contrasts = [*result.contrasts, *result.mean_contrasts]
     routes = {effect.source for effect in effects}
     routes |= {stratifier(contrast.sides) for contrast in contrasts[:1]} - {None}
-    programs = any(answer.ends for answer in (*effects, *result.means, *contrasts))
+    programs = any(e.ends for e in effects) or any(q.ends for q in (*result.means, *contrasts))
     if modelling:
         return {name: result.domains[name] for name in result.query.variables}
     if programs or len(routes) > 1 or any(not r or r.name == "cell-by-cell" for r in routes):
