@@ -146,6 +146,10 @@ class Quantity:
         return data
 
 
+def sides_of(answer: Effect | Quantity) -> tuple[Side, ...]:
+    return answer.sides if isinstance(answer, Quantity) else (Side([answer]),)
+
+
 def _written(answer: Quantity, *names: str) -> dict[str, Any]:
     return {name: (part := getattr(answer, name)) and part.to_dict() for name in names}
 

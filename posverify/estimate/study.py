@@ -21,7 +21,7 @@ from posverify.estimate.intervals import Intervals, possible
 from posverify.estimate.learners import Learner
 from posverify.estimate.modelled import DoublyRobust, Model, StratumMeans, modelled
 from posverify.estimate.positivity import Arm, Inspector, joint
-from posverify.estimate.quantities import Population, Quantity, Side
+from posverify.estimate.quantities import Population, Quantity, Side, sides_of
 from posverify.estimate.regimes import Regime
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
@@ -32,10 +32,6 @@ from posverify.models.table import Array
 MAX_MODELLED_ARMS = 64
 
 Answer = TypeVar("Answer", Effect, Quantity)
-
-
-def sides_of(answer: Effect | Quantity) -> tuple[Side, ...]:
-    return answer.sides if isinstance(answer, Quantity) else (Side([answer]),)
 
 
 def _setting(effect: Effect) -> object:

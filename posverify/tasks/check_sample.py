@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -12,27 +12,16 @@ import numpy as np
 from posverify.data.cells import rows_text
 from posverify.data.source import Source
 from posverify.deadline import Deadline
-from posverify.decide.choice import Choice, adjustment_sets
+from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect
-from posverify.decide.routes import Consistency, Route, at_cell
+from posverify.decide.routes import Route
 from posverify.decide.verdicts import Progress
-from posverify.decide.violations import Setting, tidy
-from posverify.derive.adjustment import adjustment_formula
-from posverify.derive.auto import Short, short_formula
-from posverify.derive.reduce import without_idle_treatments, without_values
+from posverify.decide.violations import Setting
 from posverify.errors import InputError, listing, require_choice, whole_number
-from posverify.estimate.bootstrap import with_intervals
 from posverify.estimate.learners import Learner
-from posverify.estimate.positivity import Planner
-from posverify.estimate.quantities import Quantity, stratifier
-from posverify.estimate.study import Study, sides_of
-from posverify.graphs.graph import Graph
-from posverify.language.query import Domains, Query
-from posverify.language.walk import variables_of
-from posverify.models.pair import Pair
+from posverify.estimate.quantities import Quantity, sides_of, stratifier
+from posverify.language.query import Domains
 from posverify.models.sample import Sample, Weighting
-from posverify.models.table import Table
-from posverify.tasks.check_inputs import Named
 from posverify.tasks.check_result import Check
 
 #: If the verdicts took all the time allowed, this stage still gets so many seconds.
@@ -56,79 +45,6 @@ class Options:
             require_choice(weighting, "weighting", get_args(Weighting))
         numbers = whole_number(bootstrap, "bootstrap", 0), whole_number(seed, "seed", 0)
         return cls(weighting, Learner.of(learner), *numbers)  # type: ignore[arg-type]
-
-
-def formula_for_a_model(
-    graph: Graph, query: Query, named: Named, continuous: Set[str]
-) -> Short | None:
-    """A formula for the query that reads some of these columns, if there is one."""
-    general = without_values(query)
-    formulas = _formulas(graph, general, without_idle_treatments(graph, general), named)
-    return next((f for f in formulas if not continuous.isdisjoint(variables_of(f.formula))), None)
-
-
-def lost_by_hiding(whole: Graph, graph: Graph, query: Query) -> bool:
-    """Whether `whole` has a formula for the query, and `graph`, which hides nodes, has none."""
-    general = without_values(query)
-    return [isinstance(short_formula(g, general), Short) for g in (whole, graph)] == [True, False]
-
-
-@dataclass(frozen=True)
-class NeedsModel:
-    """Decides nothing: the formula reads continuous columns, whose strata hold one person each."""
-
-    graph: Graph
-    query: Query
-    table: Table
-    short: Short
-
-    @cached_property
-    def consistency(self) -> Route:
-        lean = without_idle_treatments(self.graph, without_values(self.query))
-        return Consistency(self.table, Deadline(), lean)
-
-    @cached_property
-    def continuous(self) -> list[str]:
-        return sorted(set(variables_of(self.short.formula)).difference(self.table.domains))
-
-    @property
-    def domains(self) -> Domains:
-        return self.table.domains
-
-    def identify(self, cell: Query) -> Effect:
-        low, high = self.consistency.read(cell).bounds
-        return Effect(
-            cell,
-            "needs a model",
-            (tidy(low), tidy(high)),
-            formula=at_cell(self.short.formula, cell.values),
-            route=self.short.route,
-            adjustment=self.short.through if self.short.adjusted else None,
-            reason=f"the formula reads continuous columns: {listing(self.continuous)}",
-            source=self.consistency,
-        )
-
-    def refute(self, effect: Effect) -> Effect:
-        return effect
-
-    def other_pairs(self, effect: Effect) -> Iterator[Pair]:
-        return iter(())
-
-
-def _formulas(graph: Graph, general: Query, lean: Query, named: Named) -> Iterator[Short]:
-    if named.formula:
-        yield Short(named.formula, "named")
-        return
-    sets = (
-        [(general, named.adjust)] if named.adjust is not None else adjustment_sets(graph, general)
-    )
-    for own, adjust in sets:
-        if own in (general, lean):
-            yield Short(adjustment_formula(own, adjust), "adjustment", adjust, own)
-    if not any(own in (general, lean) for own, _ in sets):
-        short = short_formula(graph, general)
-        if isinstance(short, Short):
-            yield short._replace(adjusted=None)
 
 
 def on_sample(
@@ -158,6 +74,11 @@ def on_sample(
         return result
     if weighting is None:
         result = replace(result, notes=[*result.notes, _AMBIGUOUS])
+    # An exact distribution does not wait for these imports.
+    from posverify.estimate.bootstrap import with_intervals
+    from posverify.estimate.positivity import Planner
+    from posverify.estimate.study import Study
+
     planner = Planner(result.graph)
     names = set(result.domains).union(*(planner.variables(e) for e in effects[:modelling]))
     sample = _sample(source, names, result, weighting)
