@@ -90,7 +90,7 @@ class Tape:
         parts = [self._eliminate(child, (), done) for child in node.children]
         if isinstance(node, t.Quotient):
             top, bottom = parts
-            inverse = np.divide(1, bottom.values, where=bottom.values != 0, out=0 * bottom.values)
+            inverse = 1 / np.where(bottom.values != 0, bottom.values, np.inf)
             back = [(bottom, lambda slope: -slope * inverse * inverse)]
             return self._join(top, self._keep(Entries(bottom.symbols, bottom.codes, inverse, back)))
         symbols = sorted(node.free)
