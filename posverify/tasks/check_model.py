@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from posverify.deadline import Deadline
@@ -34,8 +34,31 @@ def formula_for_a_model(
 
 def lost_by_hiding(whole: Graph, graph: Graph, query: Query) -> bool:
     """Whether `whole` has a formula for the query, and `graph`, which hides nodes, has none."""
-    general = without_values(query)
-    return [isinstance(short_formula(g, general), Short) for g in (whole, graph)] == [True, False]
+    return _has_formula(whole, query) and not _has_formula(graph, query)
+
+
+def _has_formula(graph: Graph, query: Query) -> bool:
+    return isinstance(short_formula(graph, without_values(query)), Short)
+
+
+def left_open(effects: list[Effect], graph: Graph, continuous: Set[str]) -> list[Effect]:
+    """Effects that were judged without some continuous columns, which might yet identify them.
+
+    A pair of models that ignores those columns would refute nothing.
+    """
+    if not continuous or not _has_formula(graph, effects[0].cell):
+        return effects
+    names = listing(sorted(continuous))
+    reason = (
+        f"strata are empty, and any other formula reads continuous columns ({names}); for an "
+        "exact verdict, cut them with --bin or mark them [latent]"
+    )
+    return [
+        replace(effect, verdict="needs a model", reason=reason)
+        if effect.verdict == "unknown"
+        else effect
+        for effect in effects
+    ]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from posverify.data.source import Source
 from posverify.deadline import Deadline
 from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect
-from posverify.decide.routes import Route
+from posverify.decide.routes import Consistency, Route
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.errors import InputError, listing, require_choice, whole_number
@@ -26,6 +26,7 @@ from posverify.tasks.check_result import Check
 
 #: If the verdicts took all the time allowed, this stage still gets so many seconds.
 _GRACE = 0.8
+_ANSWERS = ("effects", "contrasts", "means", "mean_contrasts")
 _AMBIGUOUS = (
     "There are no intervals, since the weights may be counts of people, survey weights or exact "
     "probabilities. Say which with --weighting counts, survey or exact."
@@ -59,7 +60,8 @@ def on_sample(
     assert source and table
     answers: list[Effect | Quantity] = [*result.effects, *result.means]
     effects = [effect for answer in answers for effect in sides_of(answer)[0].effects]
-    modelling = any(effect.verdict == "needs a model" for effect in effects)
+    # On this path the table lacks the formula's continuous columns.
+    modelling = effects[0].verdict == "needs a model" and isinstance(effects[0].source, Consistency)
     weighting = options.weighting or source.weighting
     if options.bootstrap and weighting != "counts":
         raise InputError(
@@ -103,16 +105,14 @@ def on_sample(
         deadline if deadline.remaining >= _GRACE else Deadline(min(_GRACE, deadline.seconds)),
     )
     finished: list[list[Any]] = []
-    for group in (result.effects, result.contrasts, result.means, result.mean_contrasts):
+    for group in (getattr(result, name) for name in _ANSWERS):
         finished.append([])
-        for answer in cast(Sequence[Any], group):
+        for answer in group:
             progress("weighing the sample", len(finished[-1]), len(group))
             finished[-1].append(study.finished(answer))
     if options.bootstrap:
         finished = with_intervals(table, finished, options.bootstrap, options.seed, progress)
-    fields: dict[str, Any] = dict(
-        zip(("effects", "contrasts", "means", "mean_contrasts"), finished, strict=True)
-    )
+    fields: dict[str, Any] = {n: one for n, one in zip(_ANSWERS, finished, strict=True) if one}
     return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
 
 
