@@ -15,42 +15,24 @@ from posverify.models.mechanism import Mechanism, Row, certain, uniform
 from posverify.models.model import Model
 from posverify.smt.chase import Chase
 from posverify.smt.drafts import Draft, Tables, even_tables, tidy_model
-from posverify.smt.fewest import solutions
+from posverify.smt.fewest import Fewest
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.sat import TooHard
 from posverify.smt.smtlib import joined
 from posverify.smt.solvers import Z3, Reply
 from posverify.smt.support import Scope, Support
 
-_DENOMINATORS = (
-    2,
-    3,
-    4,
-    5,
-    6,
-    8,
-    10,
-    12,
-    16,
-    20,
-    25,
-    40,
-    50,
-    100,
-    200,
-    10**3,
-    10**4,
-    10**6,
-    10**12,
-)
+_SMALL = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 40, 50, 100, 200)
+_DENOMINATORS = (*_SMALL, 10**3, 10**4, 10**6, 10**12)
 _EFFORT_TO_SHRINK = 300_000
 _LIMITED_EFFORT = 1_000_000
 _MOST_CELLS_TO_SHRINK = 1_000
 _RANDOM_MODELS = 60
 
 
-def from_support(encoding: Support) -> Iterator[Iterable[Draft]]:
-    for true in solutions(encoding.circuit, list(encoding.cells.values()), encoding.deadline):
+def from_support(encoding: Support, dense: bool) -> Iterator[Iterable[Draft]]:
+    counted = [-cell if dense else cell for cell in encoding.cells.values()]
+    for true in Fewest(encoding.circuit, counted, encoding.deadline):
         if relations := encoding.relations:
             yield [tidy_model(relations, even_tables(relations, true), encoding.deadline)]
         else:

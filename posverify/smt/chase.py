@@ -6,7 +6,7 @@ clause is an instance of the goal or of an axiom, with new values for what must 
 clauses have no solution, the goal is impossible at every domain size.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from math import prod
 
@@ -24,8 +24,9 @@ Key = tuple[t.Node, bool, tuple[int, ...]]
 
 _MOST_DEPTH = 100
 _MOST_CONFLICTS = 20_000
-_MOST_SETTINGS = 100_000
+_MOST_SETTINGS = 4_096
 _INSTANCES_AT_ONCE = 3
+_MOST_STEPS_PER_DISTRICT = 8
 
 
 def can_chase(problem: Problem) -> bool:
@@ -36,25 +37,36 @@ def can_chase(problem: Problem) -> bool:
 
 
 class Chase:
-    """It leaves stated domains aside, and of a graph it uses only how districts combine."""
+    """It leaves stated domains aside, and of a graph it uses only how districts combine.
 
-    def __init__(self, problem: Problem, use_graph: bool, effort: int, deadline: Deadline) -> None:
-        self.problem, self.effort, self.deadline = problem, effort, deadline
+    `by_name` tries for a quantifier only values that were introduced together, as one would to
+    match two conditions part by part. That scales to many variables, and can miss a proof.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        use_graph: bool,
+        effort: int,
+        deadline: Deadline,
+        by_name: bool = False,
+    ) -> None:
+        self.problem, self.effort, self.deadline, self.by_name = problem, effort, deadline, by_name
         self.values: dict[str, list[int]] = {name: [] for name in problem.variables}
         self._names: list[str] = []
         #: How many rounds of new values led to each value.
         self._ages: list[int] = []
         self._events = {n: m.event for n in t.postorder(problem.goal) if (m := marginal_of(n))}
         self._free = {node: sorted(node.free) for node in t.postorder(problem.goal)}
-        marginals = [frozenset(term.name for term in event) for event in self._events.values()]
-        #: For ancestral sets of several districts, each district with its parents.
+        marginals = dict.fromkeys(frozenset(x.name for x in e) for e in self._events.values())
+        #: For each marginal whose ancestors form several districts, those with their parents.
         self._factors: dict[frozenset[str], list[frozenset[str]]] = {}
         if use_graph and (graph := problem.projection):
-            for nodes in map(graph.ancestors, marginals):
-                if len(districts := graph.districts(nodes)) > 1:
-                    factors = [frozenset(graph.with_parents(d)) for d in districts]
-                    self._factors[frozenset(nodes)] = factors
-        self._marginals = sorted(dict.fromkeys([*marginals, *self._factors]), key=len)
+            for names in marginals:
+                deadline.check()
+                if len(districts := graph.districts(graph.ancestors(names))) > 1:
+                    self._factors[names] = [frozenset(graph.with_parents(d)) for d in districts]
+        self._marginals = sorted(marginals, key=len)
         self._atoms: dict[Event, int] = {}
         self._literals: dict[Key, int] = {}
         self._examples: dict[Key, Scope] = {}
@@ -65,14 +77,18 @@ class Chase:
         constants: list[t.Term] = [*fixed, *sorted(problem.goal.free)]
         #: The values of the named values and of the free symbols.
         self.scope: Scope = {term: self._new(term.name, 0) for term in constants}
+        #: The values that were introduced together, each under its variable's name.
+        self._together = [{term.name: value for term, value in self.scope.items()}]
         self._true: set[int] = set()
         self._world: dict[Event, int] = {}
         self._truths: dict[Key, bool] = {}
+        #: The events that the goal needs to be impossible in the present world.
+        self._absent: dict[Event, None] = {}
         #: What could be given new values in this round, with the age that they would have.
         self._wanted: list[tuple[int, Callable[[], object]]] = []
 
     def refutes(self) -> bool:
-        """If not, `cells` is a world that meets the goal. It may raise `TooHard`."""
+        """If not, and not `by_name`, `cells` meets the goal. It may raise `TooHard`."""
         self._clauses.append([self._atom(self._completed(frozenset(), 0))])
         self._clauses.append([self._literal(self.problem.goal, True, self.scope)])
         with new_solver() as solver:
@@ -92,13 +108,13 @@ class Chase:
     def _extend(self, true: set[int]) -> None:
         """Add clauses that this solution breaks. New values come last, and oldest first."""
         self._spend(self._count // 4 + 1)
-        self._true, self._truths, self._wanted = true, {}, []
+        self._true, self._truths, self._wanted, self._absent = true, {}, [], {}
         self._world = {event: atom for event, atom in self._atoms.items() if atom in true}
         self._repair(self.problem.goal, True, self.scope, set())
+        cells = self.cells
+        for event in () if self._clauses else self._absent:
+            self._combine(event, cells)
         if not self._clauses:
-            self._combine()
-        if not self._clauses:
-            cells = self.cells
             for event in sorted(self._world, key=len, reverse=True):
                 self._spend(len(cells) // 8)
                 if not any(event <= cell for cell in cells):
@@ -108,6 +124,11 @@ class Chase:
             for age, give in self._wanted:
                 if age == youngest:
                     give()
+        if self.by_name and not self._clauses:
+            settings = [{self._names[value]: value for value in cell} for cell in cells]
+            if new := [known for known in settings if known not in self._together]:
+                self._together += new
+                self._extend(true)
 
     def _spend(self, steps: int) -> None:
         self.deadline.check()
@@ -150,35 +171,44 @@ class Chase:
                     self._clauses.append([-atom, self._atom(part)])
         return self._atoms[event]
 
-    def _combine(self) -> None:
-        """An ancestral event is possible if each district's share of it occurs in some cell."""
-        cells = self.cells
-        for factors in self._factors.values():
-            joined: dict[Event, tuple[int, ...]] = {frozenset(): ()}
-            covered: frozenset[str] = frozenset()
-            for names in factors:
-                shares = {self._part(cell, names): self._world[cell] for cell in reversed(cells)}
-                fitting: dict[Event, list[tuple[Event, int]]] = {}
-                for share, atom in shares.items():
-                    fitting.setdefault(self._part(share, covered), []).append((share, atom))
-                before, joined = joined, {}
-                for event, reasons in before.items():
-                    found = fitting.get(self._part(event, names), [])
-                    self._spend(1 + len(found) // 4)
-                    joined |= {event | share: (*reasons, -atom) for share, atom in found}
-                covered |= names
-            for event, reasons in joined.items():
-                if event not in self._world:
-                    self._clauses.append([*reasons, self._atom(event)])
+    def _combine(self, event: Event, cells: list[Event]) -> None:
+        """An event is possible if the districts of its ancestors occur at values that agree."""
+        factors = self._factors.get(frozenset([self._names[value] for value in event]), [])
+        self._spend(len(factors) * (1 + len(cells) // 8))
+        choices = [
+            (names, [*filter(self._part(event, names).issubset, cells)]) for names in factors
+        ]
+        choices.sort(key=lambda choice: len(choice[1]))
+        stack: list[tuple[Event, tuple[int, ...]]] = [(event, ())] if factors else []
+        for _ in range(_MOST_STEPS_PER_DISTRICT * len(factors)):
+            if not stack:
+                return
+            known, reasons = stack.pop()
+            if len(reasons) == len(factors):
+                return self._clauses.append([*reasons, self._atom(event)])
+            names, fitting = choices[len(reasons)]
+            shares = {
+                self._part(cell, names): -self._world[cell]
+                for cell in filter(self._part(known, names).issubset, reversed(fitting))
+            }
+            self._spend(1 + len(shares) // 2)
+            stack += [(known | share, (*reasons, why)) for share, why in shares.items()]
 
     def _key(self, node: t.Node, truth: bool, scope: Scope) -> Key:
         return node, truth, tuple([scope[symbol] for symbol in self._free[node]])
 
     def _scopes(self, node: t.Binder, scope: Scope) -> Iterator[Scope]:
         choices = [self.values[symbol.name] for symbol in node.symbols]
-        if prod(map(len, choices)) > _MOST_SETTINGS:
-            raise TooHard
-        for values in product(*choices):
+        tried: Iterable[tuple[int, ...]] = product(*choices)
+        self.by_name |= prod(map(len, choices)) > _MOST_SETTINGS
+        if self.by_name:
+            self._spend(len(self._together) * len(choices) // 16)
+            tried = dict.fromkeys(
+                tuple([known.get(s.name, self.values[s.name][0]) for s in node.symbols])
+                for known in self._together
+                if any(s.name in known for s in node.symbols)
+            ) or [tuple([values[0] for values in choices])]
+        for values in tried:
             self._spend(1 + len(scope) // 8 + len(choices) // 4)
             yield scope | dict(zip(node.symbols, values, strict=True))
 
@@ -204,6 +234,8 @@ class Chase:
         """Whether the node has this truth in the present world."""
         if node in self._events:
             event = frozenset([scope[term] for term in self._events[node]])
+            if not (truth or event in self._world):
+                self._absent[event] = None
             return (event in self._world) == truth
         if isinstance(node, t.Not):
             return self._has(node.body, not truth, scope)
@@ -214,7 +246,9 @@ class Chase:
             return join(self._has(part, truth, scope) for part in node.children)
         key = self._key(node, truth, scope)
         if key not in self._truths:
-            scopes = self._scopes(node, scope)
+            scopes: Iterable[Scope] = self._scopes(node, scope)
+            if self.by_name and join is any:
+                scopes = [scope | self._examples[key]] if key in self._examples else []
             self._truths[key] = join(self._has(node.body, truth, inner) for inner in scopes)
         return self._truths[key]
 
@@ -259,6 +293,7 @@ class Chase:
         age = self._next_age(values)
         new: Scope = {symbol: self._new(symbol.name, age) for symbol in node.symbols}
         self._examples[key] = new
+        self._together.append({term.name: v for term, v in (*scope.items(), *new.items())})
         self._clauses.append([-self._literals[key], self._literal(node.body, truth, scope | new)])
 
 

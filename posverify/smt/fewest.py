@@ -1,6 +1,7 @@
-"""Solving a circuit so that few of its cells are possible."""
+"""Solving a circuit so that few of some literals are true."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from posverify.deadline import Deadline
@@ -12,64 +13,56 @@ _GREEDY_STEPS = 64
 _LARGEST_COUNTER = 20_000
 
 
-def solutions(circuit: Circuit, cells: Sequence[int], deadline: Deadline) -> Iterator[set[int]]:
-    """The true literals of one solution for each support, fewest cells first."""
-    with new_solver() as solver:
-        solver.append_formula(circuit.clauses())
-        shrinker = _Shrinker(solver, circuit.size, cells, deadline)
-        while (true := solve(solver, [], _CONFLICTS_TO_DECIDE, deadline)) is not None:
-            true = shrinker.shrink(true)
+class Fewest:
+    """Solutions in which as few of the `literals` are true as a bounded effort can make."""
+
+    def __init__(self, circuit: Circuit, literals: Sequence[int], deadline: Deadline) -> None:
+        self.circuit, self.literals, self.deadline = circuit, literals, deadline
+        self._solver: Any = new_solver()
+        self._solver.append_formula(circuit.clauses())
+        #: `_more_than[k]` is true when more than k of the literals are.
+        self._more_than: list[int] = []
+        self._least = 1
+
+    def __iter__(self) -> Iterator[set[int]]:
+        """The true literals of one solution for each setting of `literals`, fewest first."""
+        while (true := self.minimal()) is not None:
+            with suppress(TooHard):
+                while self._least < (count := len(true.intersection(self.literals))):
+                    if count * len(self.literals) > _LARGEST_COUNTER:
+                        break
+                    smaller = self._try([-self._counter(count)[count - 1]])
+                    true, self._least = smaller or true, self._least if smaller else count
             yield true
-            solver.add_clause([-cell if cell in true else cell for cell in cells])
+            self.require([-each if each in true else each for each in self.literals])
 
+    def require(self, clause: list[int]) -> None:
+        self._solver.add_clause(clause)
 
-class _Shrinker:
-    def __init__(self, solver: Any, top: int, cells: Sequence[int], deadline: Deadline) -> None:
-        self.solver, self.top, self.cells, self.deadline = solver, top, cells, deadline
-        #: `more_than[k]` is true when more than k cells are.
-        self.more_than: list[int] = []
-        self.fewest = 1
-
-    def shrink(self, true: set[int]) -> set[int]:
-        try:
-            for _ in range(_GREEDY_STEPS):
-                if self._count(true) <= self.fewest or not (smaller := self._subset(true)):
+    def minimal(self) -> set[int] | None:
+        """A solution from which no literal can be dropped. It may raise `TooHard`."""
+        self._solver.set_phases([-each for each in self.literals])
+        true = solve(self._solver, [], _CONFLICTS_TO_DECIDE, self.deadline)
+        with suppress(TooHard):
+            for _ in range(_GREEDY_STEPS if true else 0):
+                assert true
+                fewer = self.circuit.input()
+                self.require([-fewer, *[-each for each in self.literals if each in true]])
+                if not (
+                    smaller := self._try([fewer, *[-x for x in self.literals if x not in true]])
+                ):
                     break
                 true = smaller
-            while self.fewest < (count := self._count(true)):
-                if count * len(self.cells) > _LARGEST_COUNTER:
-                    break
-                if smaller := self._try([-self._counter(count)[count - 1]]):
-                    true = smaller
-                else:
-                    self.fewest = count
-        except TooHard:
-            pass
         return true
 
     def _try(self, assumptions: list[int]) -> set[int] | None:
-        return solve(self.solver, assumptions, _CONFLICTS_TO_SHRINK, self.deadline)
-
-    def _count(self, true: set[int]) -> int:
-        return sum([cell in true for cell in self.cells])
-
-    def _subset(self, true: set[int]) -> set[int] | None:
-        self.top += 1
-        self.solver.add_clause([-self.top, *[-cell for cell in self.cells if cell in true]])
-        empty = [-cell for cell in self.cells if cell not in true]
-        return self._try([self.top, *empty])
+        return solve(self._solver, assumptions, _CONFLICTS_TO_SHRINK, self.deadline)
 
     def _counter(self, length: int) -> list[int]:
-        if len(self.more_than) < length:
-            before: list[int] = []
-            for cell in self.cells:
-                after = [self.top + 1 + k for k in range(length)]
-                self.top += length
-                self.solver.add_clause([-cell, after[0]])
-                for k, earlier in enumerate(before):
-                    self.solver.add_clause([-earlier, after[k]])
-                    if k + 1 < length:
-                        self.solver.add_clause([-earlier, -cell, after[k + 1]])
-                before = after
-            self.more_than = before
-        return self.more_than
+        from pysat.card import ITotalizer
+
+        if len(self._more_than) < length:
+            with ITotalizer(self.literals, length, self.circuit.size) as counter:
+                self._solver.append_formula(counter.cnf.clauses)
+                self._more_than, self.circuit.size = list(counter.rhs), counter.top_id
+        return self._more_than

@@ -27,6 +27,7 @@ from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.problem import Problem, Sizes
 from posverify.smt.sat import TooHard
+from posverify.smt.simplifier import simplify
 from posverify.smt.solvers import Z3
 from posverify.smt.support import LARGEST_COST, Support, cost
 
@@ -34,6 +35,8 @@ from posverify.smt.support import LARGEST_COST, Support, cost
 _FIRST, _SECOND = [(10_000, 0)], [(100_000, 1)]
 _THOROUGH = [(300_000, 2), (1_000_000, 3)]
 _CHASE_EFFORT = 200_000
+#: For each node of the condition.
+_MATCHING_EFFORT = 200
 #: Limits on `cost`: before the first-order try, and for sizes of our own choice.
 _CHEAP, _OPTIONAL = 20_000, 200_000
 _LARGEST_NONLINEAR = 2_000
@@ -81,7 +84,10 @@ def prove_impossible(
 
 
 class Search:
-    """Small sizes first, where most witnesses are; then a proof; then larger sizes."""
+    """Small sizes first, where most witnesses are; then a proof; then larger sizes.
+
+    Supports with few cells come first, or if `dense`, those with many.
+    """
 
     def __init__(
         self,
@@ -91,9 +97,10 @@ class Search:
         deadline: Deadline | None = None,
         encoding: Encoding | None = None,
         z3: Z3 | None = None,
+        dense: bool = False,
     ) -> None:
         self.problem = Problem(condition, graph, domains)
-        self.deadline, self.encoding = deadline or Deadline(), encoding
+        self.deadline, self.encoding, self.dense = deadline or Deadline(), encoding, dense
         if encoding == "support" and self.problem.thresholds:
             raise InputError(
                 f"the support encoding cannot express {self.problem.thresholds[0]}; "
@@ -110,6 +117,7 @@ class Search:
         self._suspected = False
         self._seen: dict[frozenset[tuple[str, ...]], Witness] = {}
         self._world: Chase | None = None
+        self._matched = 0
         self._tried: dict[tuple[tuple[int, ...], int | None], bool] = {}
 
     def answer(self) -> Answer:
@@ -132,6 +140,7 @@ class Search:
     def glance(self) -> None:
         """Try the smallest sizes now, in case no time is left when the answer is asked for."""
         with suppress(OutOfTime, TooLarge):
+            self.match_parts(thorough=len(plans.small_sizes(self.problem)) > 1)
             next(self.smallest_witnesses(), None)
 
     def smallest_witnesses(self) -> Iterator[Witness]:
@@ -155,13 +164,16 @@ class Search:
 
     def _smallest(self) -> Iterator[Witness]:
         for sizes in plans.small_sizes(self.problem):
-            yield from self._at(sizes, (1, 2), _CHEAP)
+            yield from self._at(sizes, (2, 1) if self.dense else (1, 2), _CHEAP)
 
     def _explore(self) -> Iterator[Witness]:
         small = plans.small_sizes(self.problem)
         first_order = self.encoding in (None, "first-order")
         if first_order:
+            self.match_parts(thorough=len(small) > 1)
             yield from self._smallest()
+            for sizes in plans.few_varying(self.problem):
+                yield from self._at(sizes, (1, 2), _CHEAP)
             self.try_first_order()
         even = plans.even_sizes(self.problem)
         hinted = plans.hinted_sizes(self.problem, self._hint)
@@ -174,8 +186,26 @@ class Search:
             for sizes in plans.hinted_sizes(self.problem, self._hint):
                 yield from self._thoroughly_at(sizes)
 
+    def match_parts(self, thorough: bool = False) -> None:
+        """The quickest try at a proof, which suits conditions that are alike, however large."""
+        effort = _MATCHING_EFFORT * (10 if thorough else 1)
+        if (
+            self._matched >= effort
+            or self.settled
+            or self._seen
+            or self.encoding not in (None, "first-order")
+        ):
+            return
+        self._matched, old = effort, self.problem
+        problem = Problem(simplify(old.condition, (), self.deadline), old.graph)
+        effort *= len(list(t.postorder(problem.goal)))
+        with suppress(TooHard):
+            if can_chase(problem) and Chase(problem, True, effort, self.deadline, True).refutes():
+                self._settle(Proof("first-order", {}, old.also))
+
     def try_first_order(self) -> None:
         """A short try. Z3 is quick on most proofs, and the chase finds most of the others."""
+        self.match_parts(thorough=True)
         self._ask_z3(_FIRST)
         if self.problem.graph:
             # Most proofs need nothing from the graph, and are shorter without it.
@@ -200,7 +230,7 @@ class Search:
         chase = Chase(problem, use_graph, effort, self.deadline)
         with suppress(TooHard):
             if not chase.refutes():
-                return chase
+                return None if chase.by_name else chase
             self._settle(Proof("first-order", {}, problem.also))
         return None
 
@@ -265,7 +295,7 @@ class Search:
         problem, deadline = self.problem, self.deadline
         if not problem.thresholds and self.encoding != "probability":
             support = Support(problem, domains, latent_size, deadline)
-            solvable = yield from self._checked(support, from_support(support))
+            solvable = yield from self._checked(support, from_support(support, self.dense))
             return None if solvable else Proof("support", domains, problem.also)
         reals = Probability(problem, domains, latent_size, deadline)
         sizes = {name: len(values) for name, values in domains.items()}

@@ -1,5 +1,7 @@
 """The domain sizes that a search tries."""
 
+import random
+from collections.abc import Iterator
 from math import prod
 
 from posverify.language import terms as t
@@ -7,6 +9,7 @@ from posverify.smt.problem import Problem, Sizes
 
 #: Up to this many cells, every variable gets two values from the start.
 _FEW_CELLS = 256
+_SUBSETS, _MOST_VARYING = 24, 5
 _MOST_CELLS_FOR_THRESHOLDS = 500
 
 
@@ -17,6 +20,19 @@ def small_sizes(problem: Problem) -> list[Sizes]:
         for name, size in problem.sizes(2).items()
     }
     return [sizes] if prod(sizes.values()) <= _FEW_CELLS else [_thinned(problem, sizes), sizes]
+
+
+def few_varying(problem: Problem) -> Iterator[Sizes]:
+    """Among many variables, a few that are close to each other vary, and the rest are constant."""
+    sizes, rng, graph = small_sizes(problem)[-1], random.Random(0), problem.graph
+    for _ in range(_SUBSETS if graph and prod(sizes.values()) > _FEW_CELLS else 0):
+        assert graph
+        varying = {rng.choice(problem.variables)}
+        for _ in range(_MOST_VARYING - 1):
+            sides = (graph.parents, graph.children, graph.siblings)
+            near = {n for side in sides for v in varying for n in side[v] if n in sizes} - varying
+            varying.add(rng.choice(sorted(near) or problem.variables))
+        yield {n: size if n in varying or n in problem.named else 1 for n, size in sizes.items()}
 
 
 def _thinned(problem: Problem, sizes: Sizes) -> Sizes:

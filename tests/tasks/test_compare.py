@@ -186,6 +186,7 @@ def test_a_small_witness_is_kept_when_the_other_direction_takes_all_the_time(mon
         search.deadline._end = 0
         raise OutOfTime
 
+    monkeypatch.setattr(Search, "match_parts", lambda *_, **__: None)
     monkeypatch.setattr(Search, "try_first_order", exhaust)
     result = compare("P(X, Z) > 0", "P(X) > 0")
     assert (result.relation, result.scope) == ("stronger", {"X": 2, "Z": 2})
