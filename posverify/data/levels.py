@@ -276,9 +276,9 @@ class Levels:
     def _thinner_than(self, rows_a_value: int) -> bool:
         return not self._weighted and self.rows.total() < rows_a_value * len(self.rows)
 
-    def describe_missing(self) -> str:
+    def describe_missing(self, rows: int) -> str:
         spellings = listing((repr(text) if text else "empty" for text in sorted(self.absent)), 4)
-        return f"{self.name} is missing in {rows_text(self.absent.total())} ({spellings})"
+        return f"{self.name} is missing in {rows_text(rows)} ({spellings})"
 
     def notes(self) -> list[str]:
         notes = [f"{self.name} was read with a decimal comma."] if self.decimal == "," else []

@@ -9,17 +9,20 @@ from typing import Literal
 import numpy as np
 
 from posverify.data import guards
-from posverify.data.cells import rows_text, standard, written
+from posverify.data.cells import rows_text, written
 from posverify.data.columns import Reader, Scan
 from posverify.data.export import write_rows
 from posverify.data.levels import Levels, Rules, ambiguous, is_missing
 from posverify.data.weights import Weights
 from posverify.errors import InputError
 from posverify.models.sample import Sample, Weighting
-from posverify.models.table import Array, Table, group, tally
-from posverify.models.two_point import MANY_VALUES, two_point
+from posverify.models.table import Array, Table, group
 
-Missing = Literal["stop", "drop", "level"]
+Missing = Literal["stop", "drop", "level", "bound"]
+ADVICE = (
+    "Drop those rows with --missing drop, or keep them as a level with --missing level "
+    '(in Python, missing="drop" or "level").'
+)
 Flags = Mapping[str, tuple[Sequence[str], Collection[tuple[str, ...]]]]
 
 
@@ -38,20 +41,6 @@ class _Pass:
     @cached_property
     def positive(self) -> Array:
         return self.weights.each > 0 if self.weights else np.ones(len(self.scan.times), bool)
-
-    def absent(self, names: Iterable[str]) -> Array:
-        """A mask of the rows of positive weight that lack one of these variables."""
-        absent = np.zeros(len(self.scan.times), bool)
-        for name in names:
-            if self.levels[name].absent:
-                absent |= self.levels[name].lacking
-        return absent & self.positive
-
-    def describe_missing(self, names: Iterable[str]) -> str:
-        return "; ".join(self.levels[n].describe_missing() for n in names if self.levels[n].absent)
-
-    def share(self, rows: Array) -> str:
-        return f"{int(self.scan.times[rows].sum()):,} of {rows_text(int(self.scan.times.sum()))}"
 
 
 class Source:
@@ -84,9 +73,11 @@ class Source:
         #: Why each node's column cannot be used as it is. Under "drop", missing values are listed
         #: here and yet do not stop `count`.
         self.flawed = {name: levels.flaw for name, levels in self._levels.items() if levels.flaw}
+        #: The nodes that cannot be used even as numbers.
+        self.unusable = self.flawed.keys() - self.continuous
         for name, levels in self._main.levels.items():
-            if missing != "level" and levels.absent and self._main.absent([name]).any():
-                self.flawed.setdefault(name, levels.describe_missing())
+            if missing != "level" and levels.absent and (levels.lacking & self._main.positive).any():
+                self.flawed.setdefault(name, levels.describe_missing(levels.absent.total()))
 
     def count(self, variables: Iterable[str], numeric: Collection[str] = ()) -> Table:
         """The table of these variables. Those in `numeric` are read as numbers, however many.
@@ -94,60 +85,70 @@ class Source:
         One with very many is split between its two ends, which keeps its mean.
         """
         names = sorted(set(variables))
-        read = self._pass(names, numeric)
-        absent = read.absent(names)
-        if self.missing == "stop" and absent.any():
-            spelled = any(text for name in names for text in read.levels[name].absent)
-            raise InputError(
-                f"values are missing in {read.share(absent)}: {read.describe_missing(names)}. "
-                "Drop those rows with --missing drop, or keep them as a level with --missing level "
-                '(in Python, missing="drop" or "level").'
-                + " If such a spelling is a real level, declare it with --domain."
-                * spelled
-            )
-        dropped = absent & (self.missing == "drop")
-        kept = read.positive & ~dropped
-        if not kept.any():
-            raise InputError(f"no row is left: {read.describe_missing(names)}")
-        rows = slice(None) if kept.all() else kept
-        weights = (read.weights.exact if read.weights else read.scan.times)[rows]
-        counted = read.weights.whole if read.weights else True
-        split = [n for n in names if n in numeric and _has_many(read.levels[n], rows)][:1]
-        domains, columns = {}, [np.zeros((0, len(weights)), np.int8)]
-        for name in (name for name in names if name not in split):
-            domains[name], codes = self._coded(read.levels[name], name in numeric, dropped)
-            columns.append(codes[rows])
-        cells = np.vstack(columns).T
-        has_zeros = not read.positive.all()
-        declared = frozenset(name for name in domains if has_zeros or read.levels[name].stated)
-        if split:
-            values = read.levels[split[0]].numbers[rows].astype(float)
-            table = two_point(domains, cells, weights, split[0], values, counted)
-            return replace(table, declared=declared)
-        cells, weights = tally(cells, [len(values) for values in domains.values()], weights)
-        # Callers compute with the codes, so they are wide unless that would cost gigabytes.
-        cells = cells.astype(np.int64 if cells.size < 10**7 else np.int32)
-        return Table(domains, cells, weights, declared, counted)
+        sample = self.arrays(names, numeric, counting=True)
+        return self.complete(sample, names).table(names)
 
     def sample(self, variables: Iterable[str], numeric: Collection[str] = ()) -> Sample:
-        """These variables as arrays over the rows, with the domains that `count` gives them.
+        """These variables as arrays over the rows. Missing values are marked, never dropped."""
+        sample = self.arrays(sorted(set(variables)), numeric, counting=False)
+        return self._with_levels(sample, sample.codes)
 
-        Missing values are marked, never dropped.
-        """
-        names = sorted(set(variables))
-        read = self._pass(names, {*numeric, *self.continuous})
-        domains, codes, numbers = {}, {}, {}
-        for name in names:
-            levels = read.levels[name]
-            if not levels.continuous:
-                domains[name], codes[name] = self._coded(levels, name in numeric)
-            if levels.numeric and (
-                levels.continuous or not levels.absent or self.missing != "level"
-            ):
-                numbers[name] = levels.numbers.astype(float, copy=False)
-        each, clusters = read.each, self._clusters(read)
-        sample = Sample(domains, codes, numbers, read.scan.times, each, clusters, self.weighting)
-        return sample if read.positive.all() else sample.where(read.positive)
+    def arrays(self, names: Sequence[str], numeric: Collection[str], counting: bool) -> Sample:
+        """The rows as they are, with what either a count or an estimate needs."""
+        read = self._pass(names, numeric if counting else {*numeric, *self.continuous})
+        columns = [read.levels[name] for name in names]
+        discrete = [levels for levels in columns if not levels.continuous]
+        wanted = [x for x in columns if x.numeric and (x.name in numeric or not counting)]
+        has_zeros = not read.positive.all()
+        sample = Sample(
+            {levels.name: levels.domain for levels in discrete},
+            {levels.name: levels.codes for levels in discrete},
+            {levels.name: levels.numbers.astype(float, copy=False) for levels in wanted},
+            read.scan.times,
+            read.each,
+            declared=frozenset(levels.name for levels in discrete if levels.stated or has_zeros),
+        )
+        if not counting:
+            sample = replace(sample, clusters=self._clusters(read), weighting=self.weighting)
+        elif weights := read.weights:
+            sample = replace(sample, exact=weights.exact, person=1 if weights.whole else None)
+        else:
+            sample = replace(sample, exact=read.scan.times)
+        for levels in discrete:
+            if levels.name in numeric and levels.labelled:
+                sample = sample.by_number(levels.name)
+        return sample.where(read.positive) if has_zeros else sample
+
+    def complete(self, sample: Sample, names: Sequence[str]) -> Sample:
+        """The rows with no missing value, by the user's choice."""
+        sample = self._with_levels(sample, names)
+        if not (absent := sample.lacking(names)).any():
+            return sample
+        if self.missing != "drop":
+            raise InputError(f"{self.explain(sample, names)} {ADVICE}{self.spelling_hint(names)}")
+        if absent.all():
+            raise InputError(f"no row is left: {self._list_missing(sample, names)}")
+        return sample.complete(names)
+
+    def _with_levels(self, sample: Sample, names: Iterable[str]) -> Sample:
+        for name in sample.codes.keys() & names if self.missing == "level" else ():
+            if sample.missing(name).any():
+                sample = sample.with_missing_level(name)
+        return sample
+
+    def explain(self, sample: Sample, names: Sequence[str]) -> str:
+        share = _share(sample.rows, sample.lacking(names))
+        return f"values are missing in {share}: {self._list_missing(sample, names)}."
+
+    def spelling_hint(self, names: Sequence[str]) -> str:
+        columns = (self._levels[name] for name in names if name in self._levels)
+        spelled = any(text for levels in columns if not levels.numeric for text in levels.absent)
+        return " If such a spelling is a real level, declare it with --domain." * spelled
+
+    def _list_missing(self, sample: Sample, names: Sequence[str]) -> str:
+        rows = {name: round(sample.rows[sample.missing(name)].sum()) for name in names}
+        levels = self._pass_with([name for name in names if rows[name]]).levels
+        return "; ".join(levels[name].describe_missing(rows[name]) for name in names if rows[name])
 
     @cached_property
     def weighting(self) -> Weighting | None:
@@ -166,25 +167,34 @@ class Source:
     def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
         """What the user should know was done to the data for this count."""
         names = sorted(set(variables))
-        read = self._pass(names, numeric)
+        read = self._pass_with(own := [name for name in names if name in self._levels])
         notes = [*self._reader.notes, *self._notes]
-        for name in names:
+        for name in own:
             if (column := self._reader.header[self._positions[name]]) != name:
                 notes.append(f"{name} was read from the column {column}.")
             notes += read.levels[name].notes()
             if name in numeric and read.levels[name].labelled:
                 notes.append(f"{name} has value labels. Its mean is that of the codes.")
-        if self.missing != "stop" and (absent := read.absent(names)).any():
-            done = f"Dropped {read.share(absent)}"
+        if self.missing not in ("drop", "level"):
+            return notes
+        if (sample := self.arrays(names, numeric, counting=False)).lacking(names).any():
+            done = f"Dropped {_share(sample.rows, sample.lacking(names))}"
             if self.missing == "level":
                 done = "Kept missing values as the level 'missing'"
-            notes.append(f"{done}: {read.describe_missing(names)}.")
+            notes.append(f"{done}: {self._list_missing(sample, names)}.")
         return notes
+
+    def lacks(self, names: Collection[str]) -> bool:
+        """Whether any of these variables has a missing value."""
+        read = self._pass_with(sorted(names))
+        return any(read.levels[name].absent for name in names)
 
     def dropped(self, variables: Iterable[str]) -> int:
         """How many rows a count of these variables leaves out."""
-        read = self._pass_with(names := sorted(variables))
-        return int(read.scan.times[read.absent(names)].sum()) if self.missing == "drop" else 0
+        if self.missing != "drop":
+            return 0
+        sample = self.sample(names := sorted(variables))
+        return round(sample.rows[sample.lacking(names)].sum())
 
     def export_flags(self, path: Path | str, flags: Flags) -> None:
         """Write the user's rows as CSV, in their order, with a column for each flag.
@@ -193,41 +203,20 @@ class Source:
         empty where one of them is missing.
         """
         names = sorted({name for variables, _ in flags.values() for name in variables})
-        self._pass(names, self.continuous)
         read = self._read(names, merge=False)
+        blank = "missing" if self.missing == "level" else None
         header, marks = list(self._reader.header), []
         for title, (variables, settings) in flags.items():
             while title in header:
                 title += "_"
             header.append(title)
-            coded = [self._coded(read.levels[name], False) for name in variables]
-            values = (np.array([*domain, None], object)[codes] for domain, codes in coded)
-            rows = zip(*values, strict=True) if coded else [()] * len(read.scan.times)
+            columns = (read.levels[name] for name in variables)
+            values = [np.array([*x.domain, blank], object)[x.codes] for x in columns]
+            rows = zip(*values, strict=True) if values else [()] * len(read.scan.times)
             chosen = set(settings)
             marks.append(["" if None in row else "1" if row in chosen else "0" for row in rows])
         flagged = zip(self._reader.rows(), *marks, strict=True)
         write_rows(Path(path), header, ([*row, *ends] for row, *ends in flagged))
-
-    def _coded(
-        self, levels: Levels, numeric: bool, dropped: Array | None = None
-    ) -> tuple[tuple[str, ...], Array]:
-        """A variable's domain, and each row's position in it or -1."""
-        if levels.continuous or (numeric and levels.labelled):
-            distinct, codes = np.unique(levels.numbers, return_inverse=True)
-            domain = tuple(standard(str(x)) for x in distinct[~np.isnan(distinct)])
-            codes[codes == len(domain)] = -1
-        else:
-            domain, codes = levels.domain, levels.codes
-        if dropped is not None and dropped.any() and not levels.stated:
-            seen = np.bincount(codes[~dropped] + 1, minlength=len(domain) + 1)[1:] > 0
-            domain = tuple(value for value, stays in zip(domain, seen, strict=True) if stays)
-            codes = (np.cumsum(seen) - 1).astype(codes.dtype)[codes]
-        if self.missing == "level" and levels.absent:
-            # Only a declaration makes the missing cells one value with those that say "missing".
-            level = "(missing)" if "missing" in domain and not levels.stated else "missing"
-            domain = domain if level in domain else (*domain, level)
-            codes = np.where(codes < 0, domain.index(level), codes)
-        return domain, codes
 
     def _clusters(self, read: _Pass) -> Array | None:
         if self._cluster is None:
@@ -236,7 +225,7 @@ class Source:
         texts = [written(cell) for cell in column.cells]
         if (lacking := np.array([*map(is_missing, texts)])[column.codes] & read.positive).any():
             name = self._reader.header[self._cluster]
-            raise InputError(f"the cluster {name} is missing in {read.share(lacking)}. Fill it in.")
+            raise InputError(f"the cluster {name} is missing in {_share(read.scan.times, lacking)}. Fill it in.")
         units = np.unique(np.array(texts), return_inverse=True)[1][column.codes]
         return np.unique(units, return_inverse=True)[1]
 
@@ -283,10 +272,8 @@ class Source:
         return read
 
 
-def _has_many(levels: Levels, rows: Array | slice) -> bool:
-    if not levels.continuous or np.isnan(numbers := levels.numbers[rows]).any():
-        return False
-    return any(len(np.unique(part)) > MANY_VALUES for part in (numbers[:1000], numbers))
+def _share(times: Array, rows: Array) -> str:
+    return f"{round(times[rows].sum()):,} of {rows_text(round(times.sum()))}"
 
 
 def _require_usable(columns: Iterable[Levels], numeric: Collection[str]) -> None:

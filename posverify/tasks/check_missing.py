@@ -1,0 +1,225 @@
+"""A table as one query reads it: a value is needed only where the effect depends on it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from posverify.data.cells import find_value, match_value, rows_text
+from posverify.data.impossible import Pattern, parse_impossible
+from posverify.data.source import ADVICE, Source
+from posverify.decide import missing
+from posverify.decide.missing import Fill
+from posverify.decide.violations import spelled
+from posverify.derive.methods import Solution, solve
+from posverify.errors import InputError, listing
+from posverify.graphs.graph import Graph
+from posverify.language.query import Query
+from posverify.language.terms import Fixed, Symbol
+from posverify.models.sample import Sample
+from posverify.tasks.check_inputs import node_named
+
+#: A value whose rows all lack something is taken for the cause, if chance explains it so rarely.
+_CHANCE = 0.001
+
+
+def absorbing_events(given: object, graph: Graph, query: Query) -> list[tuple[str, str]]:
+    """From text such as "D1=1, D2=1", a dict, or a list of either. Earlier events come first."""
+    try:
+        patterns = parse_impossible(given)
+    except InputError:
+        raise InputError('absorbing must name events, as in "D1=1" or "D1=1, D2=1"') from None
+    events = {(node_named(n, graph), value) for cell in patterns for n, value in cell.items()}
+    graph.require((name for name, _ in events), "absorbing")
+    if treated := [name for name, _ in events if name in query.treatments]:
+        raise InputError(f"{treated[0]} is set by the query, so it cannot be an absorbing event")
+    return sorted(events, key=lambda event: (graph.position[event[0]], event))
+
+
+class Completed(Source):
+    """The same table, with the graph and the query that go with its filled rows."""
+
+    def __init__(
+        self,
+        source: Source,
+        graph: Graph,
+        query: Query,
+        absorbing: Sequence[tuple[str, str]] = (),
+        impossible: Sequence[Pattern] = (),
+    ) -> None:
+        vars(self).update(vars(source))
+        self.graph, self.query, self._drawn = graph, query, graph
+        self.absorbing = [spelled({name: value}) for name, value in absorbing]
+        self._fills: list[Fill] = []
+        #: For each outcome that is bounded, the variable that says whether it is recorded.
+        self._recorded: dict[str, str] = {}
+        self._remarks: list[str] = []
+        fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
+        markers = {*fixed, *(name for name, _ in absorbing)}
+        usable = {*self.nodes} - self.unusable
+        acting = graph.ancestors(query.variables) & graph.descendants(markers)
+        names = usable - (self.continuous - acting - {*query.variables})
+        if not (absorbing or self.lacks(names)):
+            return
+        sample = source.arrays(sorted({*names, *(n for n, _ in absorbing)}), (), counting=False)
+        levels = {n: find_value(v, sample.domains.get(n, ())) for n, v in fixed.items()}
+        shunned = {item for cell in impossible for item in cell.items()}
+        for name, value in absorbing:
+            event = name, match_value(name, value, sample.domains.get(name, ()))
+            treatments = {name: levels.get(name) for name in query.treatments}
+            asked = query.outcomes + query.covariates
+            fill = missing.absorbed(sample, self.graph, event, treatments, asked)
+            sample = self._add(replace(fill, shunned=shunned), sample)
+        # A natural effect also has a world in which the treatments take other values.
+        one_world = all(type(term).__name__ != "Under" for term in query.do)
+        for name in graph.sort(levels if one_world else ()):
+            if (level := levels[name]) and (found := self._censoring(sample, name, level)):
+                sample = self._add(replace(found, shunned=shunned), sample)
+        for name in query.outcomes if self.missing in ("bound", "level") else ():
+            if name in names and sample.missing(name).any():
+                sample = self._bound(name, sample)
+        whole = {name for name in names - self.continuous if not sample.missing(name).any()}
+        self.flawed = {n: why for n, why in self.flawed.items() if n not in whole}
+
+    def _censoring(self, sample: Sample, treatment: str, level: str) -> Fill | None:
+        """Recorded values are set aside too only if a formula is sure to do without them."""
+        for partly in (True, False):
+            if not (fill := missing.censoring(sample, self.graph, treatment, level, partly)):
+                return None
+            rows, known = fill.rows(sample), fill.unread & {*sample.codes, *sample.numbers}
+            if known == fill.unread and not any(missing.varies(sample, n, rows) for n in known):
+                return fill
+            graph = missing.with_arrows(self.graph, fill.arrows(self.graph))
+            query = self.query
+            parts = query.outcomes, query.treatments, {*query.covariates} - {*query.treatments}
+            plain = Query(*(tuple(map(Symbol, sorted(part))) for part in parts))
+            added = {b for _, b in set(graph.directed) - set(self.graph.directed)}
+            same = not partly or added.isdisjoint(graph.ancestors(query.variables))
+            if same and isinstance(solve(graph, plain), Solution):
+                return fill
+        return None
+
+    def _add(self, fill: Fill, sample: Sample) -> Sample:
+        self._fills.append(fill)
+        self.graph = missing.with_arrows(self.graph, fill.arrows(self.graph))
+        rows = rows_text(round(sample.rows[fill.rows(sample)].sum()))
+        event, order = spelled({fill.marker: fill.value}), self.graph.sort
+        if fill.absorbing:
+            later = listing(order(fill.treatments)) or "none"
+            self._remarks.append(
+                f"{event} is absorbing: in its {rows}, later treatments ({later}) are taken not "
+                "to apply, and the outcome is the one recorded."
+            )
+        else:
+            self._remarks.append(
+                f"Under do({event}), {listing(order(fill.unread))} is not read in the {rows} with "
+                f"another {fill.marker}. Those rows still count for what came before."
+            )
+        return fill(sample)
+
+    def _bound(self, outcome: str, sample: Sample) -> Sample:
+        if later := self.graph.descendants([outcome]) & {*self.query.variables} - {outcome}:
+            raise InputError(
+                f"{outcome} has missing values, and cannot be bounded in a query that also names "
+                f"what it causes ({listing(sorted(later))})"
+            )
+        name = f"{outcome}_recorded"
+        while name in (*self.graph.nodes, *self.graph.latent):
+            name += "_"
+        self._recorded[outcome] = name
+        self.graph = missing.with_recording(self.graph, outcome, name)
+        self.query = replace(self.query, do=(*self.query.do, Fixed(name, "1")))
+        self._remarks.append(
+            f"{outcome} is missing in {rows_text(round(sample.rows[sample.missing(outcome)].sum()))}"
+            f", where it may have had any of its values. The effect is the one had it always been "
+            f"recorded: do({spelled({name: '1'})})."
+        )
+        return missing.recording(sample, outcome, name)
+
+    def arrays(self, names: Sequence[str], numeric: Collection[str], counting: bool) -> Sample:
+        outcomes = {y for y, name in self._recorded.items() if y in names or name in names}
+        wanted = {*names, *outcomes, *(fill.marker for fill in self._fills)}
+        own = sorted(wanted - {*self._recorded.values()})
+        sample = super().arrays(own, {*numeric, *(outcomes - {*names})}, counting)
+        for fill in self._fills:
+            sample = fill(sample)
+        for outcome in outcomes:
+            sample = missing.recording(sample, outcome, self._recorded[outcome])
+        return sample
+
+    def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
+        drawn = {*self._drawn.directed}
+        added = [
+            f"{a} -> {b}"
+            for fill in self._fills
+            for a, b in sorted(fill.arrows(self._drawn) - drawn)
+        ]
+        note = f"Since it decides what is recorded, the graph gained {listing(added)}."
+        return [*super().notes(variables, numeric), *self._remarks, *[note] * bool(added)]
+
+    def complete(self, sample: Sample, names: Sequence[str]) -> Sample:
+        lacking = [name for name in names if sample.missing(name).any()]
+        if not lacking or (self.missing == "level" and {*lacking} <= sample.codes.keys()):
+            return super().complete(sample, names)
+        harm = self._harm_of_dropping(sample, names, lacking)
+        if self.missing == "drop" and not harm:
+            return super().complete(sample, names)
+        advice = [harm] if harm else []
+        if {*lacking} & {*self.query.outcomes}:
+            advice.append('To bound the effect, use --missing bound (in Python, missing="bound").')
+            if not harm:
+                advice.append("If they are missing by pure chance, --missing drop leaves them out.")
+        elif not harm:
+            advice.append(ADVICE)
+        raise InputError(" ".join([self.explain(sample, names), *advice]) + self.spelling_hint(names))
+
+    def _harm_of_dropping(
+        self, sample: Sample, names: Sequence[str], lacking: Sequence[str]
+    ) -> str | None:
+        """Why the rows with missing values are needed all the same, and what to do instead."""
+        for (name, value), gone in self._causes(sample, names, lacking):
+            event = spelled({name: value})
+            harm = f"Everyone with {event} lacks {listing(gone)}, so dropping would remove them all."
+            others = [other for other in sample.domains[name] if other != value]
+            if name in self.query.variables or event in self.absorbing:
+                return f"{harm} Record their values, if they are known."
+            if {*gone} & {*self.query.outcomes} and len(others) == 1:
+                return (
+                    f"{harm} If {event} marks loss to follow-up, add {spelled({name: others[0]})} "
+                    f"inside do(). If it ends the study for them, as death does, record their "
+                    f'outcome and say --absorbing "{event}".'
+                )
+            if {*gone} & {*self.query.treatments}:
+                return (
+                    f"{harm} If later treatments do not apply after {event}, as after death, say "
+                    f'so with --absorbing "{event}" (in Python, absorbing="{event}").'
+                )
+            return f"{harm} If the value does not exist for them, use --missing level."
+        for fill in self._fills:
+            if shared := sorted({*fill.unread, *fill.treatments}.intersection(lacking)):
+                return (
+                    f"Dropping would remove only people who went on to {listing(shared)}, and so "
+                    "change the share of those who did not. If they were lost to follow-up, mark "
+                    "that in a variable, and intervene on it."
+                )
+        return None
+
+    def _causes(
+        self, sample: Sample, names: Sequence[str], lacking: Sequence[str]
+    ) -> Iterator[tuple[tuple[str, str], Sequence[str]]]:
+        """The values whose rows all lack some variable, more surely than chance would have it."""
+        people = sample.mass if sample.person else sample.rows
+        absent = {name: sample.missing(name) for name in lacking}
+        exact = self.weighting == "exact"
+        for name in self.graph.sort(sample.codes.keys() & names):
+            found: dict[int, list[str]] = {}
+            codes, size = sample.codes[name] + 1, len(sample.domains[name]) + 1
+            totals = np.bincount(codes, people, size)[1:]
+            for other in (other for other in lacking if other != name):
+                recorded = np.bincount(codes[~absent[other]], minlength=size)[1:]
+                rate = people[absent[other]].sum() / people.sum()
+                telling = (exact and rate < 1) | (rate ** (totals - 1).clip(0) < _CHANCE)
+                for code in np.flatnonzero((recorded == 0) & (totals > 0) & telling).tolist():
+                    found.setdefault(code, []).append(other)
+            for code, gone in found.items():
+                yield (name, sample.domains[name][code]), self.graph.sort(gone)
