@@ -76,7 +76,11 @@ class Source:
         #: The nodes that cannot be used even as numbers.
         self.unusable = self.flawed.keys() - self.continuous
         for name, levels in self._main.levels.items():
-            if missing != "level" and levels.absent and (levels.lacking & self._main.positive).any():
+            if (
+                missing != "level"
+                and levels.absent
+                and (levels.lacking & self._main.positive).any()
+            ):
                 self.flawed.setdefault(name, levels.describe_missing(levels.absent.total()))
 
     def count(self, variables: Iterable[str], numeric: Collection[str] = ()) -> Table:
@@ -106,14 +110,13 @@ class Source:
             {levels.name: levels.numbers.astype(float, copy=False) for levels in wanted},
             read.scan.times,
             read.each,
+            person=None if read.weights and not read.weights.whole else 1,
             declared=frozenset(levels.name for levels in discrete if levels.stated or has_zeros),
         )
-        if not counting:
-            sample = replace(sample, clusters=self._clusters(read), weighting=self.weighting)
-        elif weights := read.weights:
-            sample = replace(sample, exact=weights.exact, person=1 if weights.whole else None)
+        if counting:
+            sample = replace(sample, exact=read.weights.exact if read.weights else sample.rows)
         else:
-            sample = replace(sample, exact=read.scan.times)
+            sample = replace(sample, clusters=self._clusters(read), weighting=self.weighting)
         for levels in discrete:
             if levels.name in numeric and levels.labelled:
                 sample = sample.by_number(levels.name)
@@ -194,7 +197,7 @@ class Source:
         if self.missing != "drop":
             return 0
         sample = self.sample(names := sorted(variables))
-        return round(sample.rows[sample.lacking(names)].sum())
+        return round(float(sample.rows[sample.lacking(names)].sum()))
 
     def export_flags(self, path: Path | str, flags: Flags) -> None:
         """Write the user's rows as CSV, in their order, with a column for each flag.
@@ -225,7 +228,9 @@ class Source:
         texts = [written(cell) for cell in column.cells]
         if (lacking := np.array([*map(is_missing, texts)])[column.codes] & read.positive).any():
             name = self._reader.header[self._cluster]
-            raise InputError(f"the cluster {name} is missing in {_share(read.scan.times, lacking)}. Fill it in.")
+            raise InputError(
+                f"the cluster {name} is missing in {_share(read.scan.times, lacking)}. Fill it in."
+            )
         units = np.unique(np.array(texts), return_inverse=True)[1][column.codes]
         return np.unique(units, return_inverse=True)[1]
 

@@ -94,7 +94,7 @@ class Sample:
         return self.with_codes(name, domain, np.where(codes < len(domain), codes, -1))
 
     def table(self, names: Sequence[str]) -> Table:
-        """The counts of complete rows. A variable of very many numbers is split between its ends."""
+        """The counts of complete rows. A variable of many numbers is split between its ends."""
         assert self.exact is not None
         sample, split = self, None
         for name in (name for name in names if name not in self.codes):
@@ -104,7 +104,9 @@ class Sample:
             else:
                 sample = sample.by_number(name)
         domains = {name: sample.domains[name] for name in names if name != split}
-        cells = np.vstack([np.zeros((0, len(self)), np.int8), *(sample.codes[n] for n in domains)]).T
+        cells = np.vstack(
+            [np.zeros((0, len(self)), np.int8), *(sample.codes[n] for n in domains)]
+        ).T
         declared = self.declared.intersection(domains)
         if split:
             table = two_point(domains, cells, self.exact, split, self.numbers[split])

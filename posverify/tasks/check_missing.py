@@ -57,7 +57,7 @@ class Completed(Source):
         fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
         markers = {*fixed, *(name for name, _ in absorbing)}
         usable = {*self.nodes} - self.unusable
-        acting = graph.ancestors(query.variables) & graph.descendants(markers)
+        acting = graph.ancestors(query.variables if markers else ()) - graph.ancestors(markers)
         names = usable - (self.continuous - acting - {*query.variables})
         if not (absorbing or self.lacks(names)):
             return
@@ -129,10 +129,10 @@ class Completed(Source):
         self._recorded[outcome] = name
         self.graph = missing.with_recording(self.graph, outcome, name)
         self.query = replace(self.query, do=(*self.query.do, Fixed(name, "1")))
+        rows = rows_text(round(sample.rows[sample.missing(outcome)].sum()))
         self._remarks.append(
-            f"{outcome} is missing in {rows_text(round(sample.rows[sample.missing(outcome)].sum()))}"
-            f", where it may have had any of its values. The effect is the one had it always been "
-            f"recorded: do({spelled({name: '1'})})."
+            f"{outcome} is missing in {rows}, where it may have had any of its values. The effect "
+            f"is the one had it always been recorded: do({spelled({name: '1'})})."
         )
         return missing.recording(sample, outcome, name)
 
@@ -171,7 +171,9 @@ class Completed(Source):
                 advice.append("If they are missing by pure chance, --missing drop leaves them out.")
         elif not harm:
             advice.append(ADVICE)
-        raise InputError(" ".join([self.explain(sample, names), *advice]) + self.spelling_hint(names))
+        raise InputError(
+            " ".join([self.explain(sample, names), *advice]) + self.spelling_hint(names)
+        )
 
     def _harm_of_dropping(
         self, sample: Sample, names: Sequence[str], lacking: Sequence[str]
@@ -179,7 +181,9 @@ class Completed(Source):
         """Why the rows with missing values are needed all the same, and what to do instead."""
         for (name, value), gone in self._causes(sample, names, lacking):
             event = spelled({name: value})
-            harm = f"Everyone with {event} lacks {listing(gone)}, so dropping would remove them all."
+            harm = (
+                f"Everyone with {event} lacks {listing(gone)}, so dropping would remove them all."
+            )
             others = [other for other in sample.domains[name] if other != value]
             if name in self.query.variables or event in self.absorbing:
                 return f"{harm} Record their values, if they are known."
