@@ -22,6 +22,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @common.argument("query")
 @click.option("--data", type=_FILE, help="The table: CSV, TSV, Parquet, xlsx or Stata.")
 @click.option("--weights", metavar="COLUMN", help="A column of counts or probabilities.")
+@click.option(
+    "--weighting", type=click.Choice(["counts", "survey", "exact"]), help="What the weights are."
+)
+@click.option("--cluster", metavar="COLUMN", help="A column of sampling units.")
 @common.domains_option
 @click.option(
     "--bins",
@@ -58,8 +62,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--formula", metavar="TEXT", help="Estimate with this formula, once it is proved right."
 )
 @click.option("--mean", is_flag=True, help="Give only the outcome's mean.")
-@click.option("--bootstrap", default=0, metavar="N", help="Add 95% intervals from N resamples.")
-@click.option("--seed", default=0, metavar="N", help="The bootstrap's seed.")
+@click.option("--bootstrap", default=0, metavar="N", help="Take intervals from N resamples.")
+@click.option("--seed", default=0, metavar="N", help="The seed of the bootstrap and of the folds.")
+@click.option("--learner/--no-learner", default=None, help="Fit a model where strata are sparse.")
 @common.report_option
 @click.option(
     "--min-people",

@@ -1,6 +1,6 @@
 """`check`: is each cell of a query identified on this table, network or declared support?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, get_args
@@ -19,18 +19,20 @@ from posverify.decide.on_table import TableDecider
 from posverify.decide.verdicts import Progress, identify_all, refute_all
 from posverify.derive.methods import marked_set
 from posverify.derive.reduce import without_idle_treatments, without_values
-from posverify.errors import InputError, kind_of, listing, require_choice, whole_number
+from posverify.errors import InputError, kind_of, listing, require_choice
 from posverify.estimate import quantities
-from posverify.estimate.bootstrap import with_intervals
 from posverify.estimate.tightest import tightest, unless_bounded
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, as_domains, complete_domains
 from posverify.language.terms import Fixed, Prob
+from posverify.language.walk import variables_of
 from posverify.models.distribution import Distribution
 from posverify.models.model import Model
+from posverify.models.sample import Weighting
 from posverify.models.table import Table
 from posverify.tasks import check_inputs as inputs
+from posverify.tasks import check_model, check_sample
 from posverify.tasks.check_result import Check
 
 
@@ -49,6 +51,9 @@ def check(
     missing: Missing = "stop",
     na: object = None,
     mean: bool = False,
+    weighting: Weighting | None = None,
+    cluster: str | None = None,
+    learner: object = None,
     bootstrap: int = 0,
     seed: int = 0,
     which: int | str | None = None,
@@ -67,11 +72,13 @@ def check(
 
     `adjust` or `formula` names the formula to estimate with. `missing` is "stop", "drop" or
     "level". `mean` asks only for the mean of a numeric outcome, which may then be continuous.
+    `weighting` says whether `weights` are "counts", "survey" or "exact", and `cluster` names the
+    sampling units. `learner` is a scikit-learn classifier and regressor, or False for no model.
     `bootstrap` is a number of resamples, drawn from `seed`. The options from `which` to
     `keep_stray` settle what a file leaves open. `timeout` starts once the data are read.
     """
     Deadline(timeout)
-    bootstrap, seed = whole_number(bootstrap, "bootstrap", 0), whole_number(seed, "seed", 0)
+    options = check_sample.Options.of(weighting, learner, bootstrap, seed)
     require_choice(missing, "missing", get_args(Missing))
     for name, flag in (("mean", mean), ("one_per_row", one_per_row), ("keep_stray", keep_stray)):
         if not isinstance(flag, bool | np.bool_):
@@ -79,10 +86,11 @@ def check(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function, not {kind_of(progress)}")
     reading: dict[str, Any] = {"weights": weights, "bins": bins, "sheet": sheet}
-    reading |= {"encoding": encoding, "decimal": decimal, "na": na}
+    reading |= {"encoding": encoding, "decimal": decimal, "na": na, "cluster": cluster}
     reading |= {"one_per_row": one_per_row, "keep_stray": keep_stray}
     if data is None:
-        _refuse(reading | {"bootstrap": bootstrap}, "needs a table: give one as data (--data)")
+        sampling = {"bootstrap": bootstrap, "weighting": weighting, "learner": learner}
+        _refuse(reading | sampling, "needs a table: give one as data (--data)")
     network = inputs.as_network(graph) if data is None or isinstance(graph, Model) else None
     causal = network.graph if network else as_graph(graph, which)
     asked = inputs.query_on(query, causal)
@@ -105,10 +113,11 @@ def check(
         return job.on_declared(inputs.by_node(as_domains(domains), causal))
     if isinstance(data, Distribution):
         data, reading["weights"], domains = inputs.as_columns(data, domains)
+        options = replace(options, weighting="exact")
     job.progress("reading the table", 0, 0)
     source = open_table(data, causal.nodes, domains=as_domains(domains), missing=missing, **reading)
     result = job.on_source(source)
-    return _with_bootstrap(result, bootstrap, seed, job.progress) if bootstrap else result
+    return check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
 
 
 def _refuse(options: Mapping[str, object], why: str) -> None:
@@ -168,7 +177,16 @@ class _Job:
         left_out: frozenset[str] = frozenset()
         for hidden in dict.fromkeys(map(frozenset, choices)):
             unused = hidden | (later - self._needed)
+            if continuous := source.continuous.difference(unused, self.query.variables):
+                if result := self._needing_model(source, unused, continuous):
+                    return result
+                if continuous.isdisjoint(self._needed):
+                    hidden, unused = hidden | continuous, unused | continuous
             graph = self.graph.hide(unused) if unused else self.graph
+            if hidden & source.continuous and check_model.lost_by_hiding(
+                self.graph, graph, self.query
+            ):
+                continue
             try:
                 counted = source.count(graph.nodes, numeric)
             except InputError as error:
@@ -181,6 +199,7 @@ class _Job:
             decider = self._decider(graph, query, table, patterns)
             decider.require_possible()
             effects = self._identified(decider, query)
+            effects = check_model.left_open(effects, self.graph, continuous)
             # A confounder is plainly needed. A column that empty strata call for is not.
             left_out = hidden if any(e.violations.gaps for e in effects) else frozenset()
             if not any(inputs.more_columns_might_help(self.graph, effect) for effect in effects):
@@ -188,18 +207,41 @@ class _Job:
         bounds = Bounds(
             graph, query, table, self.deadline, self.monotone, patterns, not decider.named
         )
-        effects = self._bounded(bounds, decider, effects)
+        exact = all(effect.verdict != "needs a model" for effect in effects)
+        effects = self._bounded(bounds, decider, effects) if exact else effects
         if patterns:
             marked = {e.violations: replace(e.violations, impossible=patterns) for e in effects}
             effects = [replace(effect, violations=marked[effect.violations]) for effect in effects]
         notes = source.notes(graph.nodes, numeric) + notes
-        if hidden:
+        if hidden and exact:
             notes.append(
                 "These columns have missing or continuous values. The answer does not need them, "
                 f"so they were treated as unobserved: {listing(sorted(hidden))}."
             )
         result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
-        return self._summed_up(replace(result, notes=notes), decider, bounds)
+        return self._summed_up(replace(result, notes=notes), decider, bounds if exact else None)
+
+    def _needing_model(
+        self, source: Source, unused: Set[str], continuous: Set[str]
+    ) -> Check | None:
+        graph = self.graph.hide(unused) if unused else self.graph
+        short = check_model.formula_for_a_model(graph, self.query, self.named, continuous)
+        if not short:
+            return None
+        numeric = self.query.outcomes if self.means_only else ()
+        read = self._needed.union(variables_of(short.formula))
+        table = inputs.with_room_to_vary(
+            source.count(read - continuous, numeric), graph, self.query
+        )[0]
+        declared.require_absent(table, declared.matched(self.patterns, table.domains))
+        query = inputs.among_seen(self.query, table)
+        decider = check_model.NeedsModel(graph, query, table, short)
+        effects, notes = (
+            self._identified(decider, query),
+            source.notes(read, {*numeric, *continuous}),
+        )
+        result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
+        return self._summed_up(replace(result, notes=notes), decider)
 
     @property
     def _needed(self) -> set[str]:
@@ -258,14 +300,3 @@ class _Job:
             if pair:
                 pair.lift_deadline()
         return whole
-
-
-def _with_bootstrap(result: Check, resamples: int, seed: int, progress: Progress) -> Check:
-    assert result.table
-    groups = (result.effects, result.contrasts, result.means, result.mean_contrasts)
-    effects, contrasts, means, mean_contrasts = with_intervals(
-        result.table, groups, resamples, seed, progress
-    )
-    return replace(
-        result, effects=effects, contrasts=contrasts, means=means, mean_contrasts=mean_contrasts
-    )

@@ -188,8 +188,7 @@ def test_a_continuous_mediator_is_asked_for_only_where_it_could_help():
     }
     indirect = "Z -> X -> M -> Y; Z -> Y"
     assert check(f"{indirect}; X -> Y", CELL, data).effects[0].verdict == "not identifiable"
-    with pytest.raises(InputError, match="--bin M"):
-        check(indirect, CELL, data)
+    assert check(indirect, CELL, data).effects[0].verdict == "needs a model"
 
 
 def test_an_adjusted_mediator_is_explained():
@@ -308,7 +307,9 @@ def test_a_declared_support_with_many_covariates(more, verdicts):
 def test_a_treatment_that_cannot_reach_the_outcome_has_no_effect():
     result = check("Z -> X -> Y; X <-> Y", "P(Y=1 | do(Z, X=1))", FULL, bootstrap=100)
     assert {effect.verdict for effect in result.effects} == {"not identifiable"}
-    assert [(c.estimate, c.interval) for c in result.contrasts] == [(0, None)] * 2
+    assert [(c.estimate, c.interval.low, c.interval.high) for c in result.contrasts] == [
+        (0, 0, 0)
+    ] * 2
 
 
 @pytest.mark.parametrize("graph", ["X -> W -> Y", "X -> W -> Y; X <-> W"])

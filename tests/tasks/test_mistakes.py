@@ -144,8 +144,7 @@ def test_two_spellings_of_an_undeclared_level_are_not_two_levels():
 def test_a_continuous_mediator_says_why_it_is_asked_for():
     data = {"Z": [0, 0, 1] * 40, "X": [0, 1, 0] * 40, "Y": [0, 1] * 60, "M": list(range(120))}
     graph = "Z -> X -> M -> Y; Z -> Y"
-    with pytest.raises(InputError, match=r"(?s)--bin M=.*leaves out M.*\[latent\]"):
-        check(graph, CELL, data)
+    assert "(M); for an exact verdict, cut" in check(graph, CELL, data).effects[0].reason
     assert check(f"{graph}; M [latent]", CELL, data).effects[0].verdict == "not identifiable"
 
 
@@ -216,12 +215,6 @@ def test_check_matches_names_across_case_everywhere():
 def test_a_refuted_formula_is_called_wrong():
     with pytest.raises(InputError, match=r"refuted. On a model"):
         check("backdoor", CELL, FULL, formula="P(Y | X)")
-
-
-def test_a_continuous_confounder_is_not_offered_as_latent():
-    with pytest.raises(InputError, match="--bin Z=") as caught:
-        check("backdoor", CELL, {"Z": list(range(120)), "X": [0, 1] * 60, "Y": [0, 0, 1] * 40})
-    assert "latent" not in str(caught.value)
 
 
 def test_a_table_in_place_of_the_graph(tmp_path):
