@@ -53,6 +53,7 @@ class Network:
         inputs: dict[str, tuple[str, ...]] = {}
         tables = {}
         for name, observed in parents.items():
+            deadline.check()
             mechanism = model.mechanisms[name]
             hidden = tuple(u for u in mechanism.inputs if u in model.latents)
             for u in hidden:
@@ -146,6 +147,7 @@ class Network:
         """The latents and mechanisms, each listing only the rows that are not its commonest."""
         latents, mechanisms = {}, {}
         for name, table in self.tables.items():
+            self.deadline.check()
             scale = self.scale(name)
             flat = list(map(tuple, table.reshape(-1, table.shape[-1]).tolist()))
             counts = Counter(flat)
@@ -163,6 +165,9 @@ class Network:
 
 def _whole(rows: Sequence[Row], shape: Sequence[int]) -> Array:
     """Rows scaled to whole numbers by one common factor."""
-    scale = lcm(*{p.denominator for row in rows for p in row})
-    entries = [p.numerator * (scale // p.denominator) for row in rows for p in row]
-    return np.array(entries, dtype=np.int64 if scale < 2**40 else object).reshape(shape)
+    distinct = {id(row): row for row in rows}
+    scale = lcm(*{p.denominator for row in distinct.values() for p in row})
+    entries = [[p.numerator * (scale // p.denominator) for p in row] for row in distinct.values()]
+    place = {key: number for number, key in enumerate(distinct)}
+    table = np.array(entries, dtype=np.int64 if scale < 2**40 else object)
+    return table[[place[id(row)] for row in rows]].reshape(shape)

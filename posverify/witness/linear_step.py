@@ -6,7 +6,7 @@ from math import gcd, prod
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpz_mat, nmod_mat
 
 from posverify.graphs.graph import reachable
 from posverify.language.query import Query
@@ -15,6 +15,10 @@ from posverify.models.table import Array
 from posverify.witness.free_rows import gradient
 
 MAX_ENTRIES = 400_000
+#: A system with more entries than this is first narrowed to one direction, modulo the prime.
+_FEW_ENTRIES, _PRIME = 4000, 2**61 - 1
+#: Unknowns cubed, times the bits of an entry. An exact solution cannot be interrupted.
+_MOST_WORK = 10**9
 
 
 def step_unseen(network: Network, cell: Query) -> tuple[Network, Network] | None:
@@ -88,12 +92,16 @@ def _direction(matrix: Array, entries: Array, slope: Array) -> Array | None:
     """A change of the positive entries that keeps row sums, lies in the kernel and has a slope."""
     size = entries.shape[-1]
     movable = ((entries > 0) & ((entries > 0).sum(axis=-1, keepdims=True) > 1)).ravel()
-    rise = slope.ravel()[movable].tolist()
-    if not any(rise):
+    if not slope.ravel()[movable].any():
         return None
     sums = np.repeat(np.eye(entries.size // size, dtype=np.int64), size, axis=1)
-    equations = np.vstack([matrix, sums])[:, movable]
-    kernel, dimension = fmpz_mat(equations[equations.any(axis=1)].tolist()).nullspace()
+    system = np.vstack([slope.ravel(), matrix, sums])
+    if len(system) * movable.sum() > _FEW_ENTRIES:
+        movable = _pivots(system, movable)
+    rise, *equations = system[:, movable].tolist()
+    if not rise or len(rise) ** 3 * int(matrix.max(initial=1)).bit_length() > _MOST_WORK:
+        return None
+    kernel, dimension = fmpz_mat(list(filter(any, equations))).nullspace()
     best: list[int] = []
     rises = (fmpz_mat([rise]) * kernel).entries()
     for column in range(dimension):
@@ -108,6 +116,17 @@ def _direction(matrix: Array, entries: Array, slope: Array) -> Array | None:
     direction = np.zeros(entries.size, dtype=object)
     direction[movable] = best
     return direction.reshape(entries.shape)
+
+
+def _pivots(system: Array, columns: Array) -> Array:
+    """Independent columns of the system. If any direction has a slope, one among them has."""
+    reduced, rank = nmod_mat((system[:, columns] % _PRIME).tolist(), _PRIME).rref()
+    places, kept, column = np.flatnonzero(columns), np.zeros_like(columns), 0
+    for row in range(rank):
+        while not reduced[row, column]:
+            column += 1
+        kept[places[column]] = True
+    return kept
 
 
 def _stepped(table: Array, block: tuple[int, ...], direction: Array) -> Array:
