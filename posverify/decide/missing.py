@@ -48,6 +48,8 @@ class Fill:
         for name in self.treatments.keys() & sample.codes.keys() - set(free):
             code = sample.domains[name].index(self.treatments[name] or "")
             sample = _set(sample, name, rows, np.full(rows.sum(), code))
+        exempt = {name: rows | sample.exempt.get(name, False) for name in self.treatments}
+        sample = replace(sample, exempt={**sample.exempt, **exempt})
         return _split(sample, rows, free) if free else sample
 
     def arrows(self, graph: Graph) -> set[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -39,6 +39,8 @@ class Sample:
     person: int | None = 1
     #: The variables whose domains the user stated.
     declared: frozenset[str] = frozenset()
+    #: For a treatment, a mask of the rows to which it does not apply, such as those of the dead.
+    exempt: Mapping[str, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -128,4 +130,5 @@ class Sample:
             weights=None if self.weights is None else self.weights[kept],
             clusters=None if self.clusters is None else self.clusters[kept],
             exact=None if self.exact is None else self.exact[kept],
+            exempt={name: rows[kept] for name, rows in self.exempt.items()},
         )

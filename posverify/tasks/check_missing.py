@@ -52,7 +52,7 @@ class Completed(Source):
         self.absorbing = [spelled({name: value}) for name, value in absorbing]
         self._fills: list[Fill] = []
         #: For each outcome that is bounded, the variable that says whether it is recorded.
-        self._recorded: dict[str, str] = {}
+        self.recorded: dict[str, str] = {}
         self._remarks: list[str] = []
         fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
         markers = {*fixed, *(name for name, _ in absorbing)}
@@ -112,8 +112,8 @@ class Completed(Source):
             )
         else:
             self._remarks.append(
-                f"Under do({event}), {listing(order(fill.unread))} is not read in the {rows} with "
-                f"another {fill.marker}. Those rows still count for what came before."
+                f"Under do({event}), the {rows} with another {fill.marker} count only for what "
+                f"came before, and need no {listing(order(fill.unread))}."
             )
         return fill(sample)
 
@@ -126,7 +126,7 @@ class Completed(Source):
         name = f"{outcome}_recorded"
         while name in (*self.graph.nodes, *self.graph.latent):
             name += "_"
-        self._recorded[outcome] = name
+        self.recorded[outcome] = name
         self.graph = missing.with_recording(self.graph, outcome, name)
         self.query = replace(self.query, do=(*self.query.do, Fixed(name, "1")))
         rows = rows_text(round(sample.rows[sample.missing(outcome)].sum()))
@@ -137,14 +137,14 @@ class Completed(Source):
         return missing.recording(sample, outcome, name)
 
     def arrays(self, names: Sequence[str], numeric: Collection[str], counting: bool) -> Sample:
-        outcomes = {y for y, name in self._recorded.items() if y in names or name in names}
+        outcomes = {y for y, name in self.recorded.items() if y in names or name in names}
         wanted = {*names, *outcomes, *(fill.marker for fill in self._fills)}
-        own = sorted(wanted - {*self._recorded.values()})
+        own = sorted(wanted - {*self.recorded.values()})
         sample = super().arrays(own, {*numeric, *(outcomes - {*names})}, counting)
         for fill in self._fills:
             sample = fill(sample)
         for outcome in outcomes:
-            sample = missing.recording(sample, outcome, self._recorded[outcome])
+            sample = missing.recording(sample, outcome, self.recorded[outcome])
         return sample
 
     def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
