@@ -69,12 +69,44 @@ class Marginals(Protocol):
 
 
 def evaluate(formula: t.Formula | str, source: Marginals, values: Values | None = None) -> Value:
-    """The formula's exact value on a model or a distribution, or `None` if it is undefined."""
+    """A formula's exact value, or `None` where it is undefined.
+
+    A conditional on an impossible event is undefined, and so is a sum with such a term. A factor
+    that is zero makes its product zero, whatever the other factors are (Prop. 6.1).
+
+    Args:
+        formula: Text, or a parsed formula.
+        source: A `Model`, or its `distribution()`. Only a model can answer `do(...)`.
+        values: A value for each free variable of the formula.
+
+    Here X=1 never occurs with Z=0, so the back-door formula is defined for X=0 alone:
+
+    >>> model = Model.from_equations("Z = U; X = Z and V; Y = X or Z", {"U": 0.5, "V": 0.5})
+    >>> adjustment = "Sum[Z](P(Y=1 | X, Z) * P(Z))"
+    >>> evaluate(adjustment, model, {"X": 0})
+    Fraction(1, 2)
+    >>> evaluate(adjustment, model, {"X": 1}) is None
+    True
+    """
     return _checked(source, values).value(parse_formula(formula), values)
 
 
 def holds(condition: t.Condition | str, source: Marginals, values: Values | None = None) -> bool:
-    """Whether a model or a distribution meets the condition."""
+    """Whether a distribution meets a positivity condition.
+
+    A comparison with an undefined formula is false, so `f >= 0` asks whether `f` is defined.
+
+    Args:
+        condition: Text, or a parsed condition.
+        source: A `Model`, or its `distribution()`.
+        values: A value for each free variable of the condition.
+
+    >>> model = Model.from_equations("Z = U; X = Z and V", {"U": 0.5, "V": 0.5})
+    >>> holds("adj(X; Z)", model, {"X": 0}), holds("adj(X; Z)", model, {"X": 1})
+    (True, False)
+    >>> holds("exists Z: P(X=1 | Z) >= 1/2", model)
+    True
+    """
     return _checked(source, values).holds(parse_condition(condition), values)
 
 

@@ -1,4 +1,4 @@
-"""A causal model in exact arithmetic: independent latents and one mechanism for each variable."""
+"""A structural causal model in exact arithmetic: independent latents and one mechanism for each variable."""
 
 from __future__ import annotations
 
@@ -17,20 +17,44 @@ from posverify.deadline import Deadline
 from posverify.elimination import Cell, summed_to
 from posverify.errors import InputError, TooLarge, kind_of, listing, require_mapping, whole_number
 from posverify.graphs.graph import Graph, reachable, topological_order
-from posverify.language.numbers import parse_number, ratio_text
+from posverify.language.numbers import parse_number
 from posverify.language.query import Domains, Query, as_domains, require_value, values_of
 from posverify.models.distribution import Distribution
 from posverify.models.equations import tabulate
-from posverify.models.fields import field_of
 from posverify.models.inference import weigh
 from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+from posverify.models.storing import read_parts, validate, write_parts
 
 #: After this many passes for cells of one query, all its cells are computed in one.
 _MANY_ASKED, _MOST_CELLS_AT_ONCE = 8, 50_000
 
 
 class Model:
-    """A model. `deadline`, if set, bounds the time that its marginals may take."""
+    """A structural causal model with discrete variables, in exact arithmetic.
+
+    It has independent latents, and for each observed variable a mechanism: a distribution over its
+    values at each setting of its parents and latents. Marginals come from variable elimination, so
+    the joint table is never built. Most models are made by `from_equations` or `from_dict`.
+
+    Args:
+        domains: Each observed variable's values, as text.
+        latents: Each latent's probabilities, for its values 0, 1 and so on.
+        mechanisms: A `Mechanism` for each observed variable.
+
+    The first model of Example 5.1 in Hwang, Choe, Kwon and Lee (2024) is a front door in which Z=1
+    never occurs with X=0. The intervention reaches that cell, though no observation does:
+
+    >>> model = Model.from_equations(
+    ...     "X = U1; Z = X and U2; Y = Z and not U1 and U3",
+    ...     latents={"U1": "1/2", "U2": "1/2", "U3": "1/5"},
+    ... )
+    >>> model.probability({"X": 0, "Z": 1})
+    Fraction(0, 1)
+    >>> model.effect("P(X=0, Y=1 | do(Z=1))")
+    Fraction(1, 10)
+    >>> model.graph.bidirected
+    (('X', 'Y'),)
+    """
 
     def __init__(
         self, domains: Domains, latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]
@@ -38,6 +62,7 @@ class Model:
         self.domains: Domains = dict(domains)
         self.latents: Mapping[str, Row] = dict(latents)
         self.mechanisms: Mapping[str, Mechanism] = dict(mechanisms)
+        #: Bounds the time that the marginals may take.
         self.deadline = Deadline()
         #: The values of each latent and of each variable.
         self.values: dict[str, Sequence[str | int]] = {
@@ -67,25 +92,7 @@ class Model:
             raise InputError(f"{clash[0]} is both a latent and an observed variable")
         if odd := sorted(self.mechanisms.keys() ^ self.domains.keys()):
             raise InputError(f"{odd[0]} needs both a domain and a mechanism")
-        for name, row in self.latents.items():
-            _validate_rows(Mechanism(otherwise=row), len(row), f"the latent {name}")
-        allowed = {name: set(values) for name, values in self.values.items()}
-        for name, mechanism in self.mechanisms.items():
-            place, inputs, rows = f"the mechanism of {name}", mechanism.inputs, mechanism.rows
-            if len(set(inputs)) < len(inputs):
-                raise InputError(f"{place} lists an input twice")
-            if unknown := [other for other in inputs if other not in allowed]:
-                raise InputError(f"{place} reads {unknown[0]}, which the model does not have")
-            if set(map(len, rows)) - {len(inputs)}:
-                raise InputError(f"a row of {place} does not give each input one value")
-            for other, listed in zip(inputs, mechanism.listed_values, strict=False):
-                if strange := listed - allowed[other]:
-                    raise InputError(
-                        f"{place} has {other}={min(map(repr, strange))}, no value of {other}"
-                    )
-            _validate_rows(mechanism, len(self.domains[name]), place)
-            if mechanism.otherwise is None and len(rows) < prod(len(allowed[i]) for i in inputs):
-                raise InputError(f'{place} leaves out some settings and has no "otherwise"')
+        validate(self.values, self.latents, self.mechanisms)
 
     @classmethod
     def from_equations(
@@ -94,10 +101,19 @@ class Model:
         latents: Mapping[str, object] | None = None,
         domains: Mapping[str, object] | None = None,
     ) -> Model:
-        """Build a model from text such as `"X = U1; Z = X and U2"`, or from functions.
+        """Build a model from structural equations.
 
-        A latent is the chance of a 1, or the list of chances of 0, 1 and so on. A function's
-        parameters name its inputs. A variable's domain is 0, 1 and all that its equation can give.
+        Args:
+            equations: Text such as `"X = U1; Z = X and U2"`, which is interpreted and never executed.
+                Or a dict from each variable to its text or to a function, whose parameters name its
+                inputs.
+            latents: For each latent, the chance of a 1, or the list of chances of 0, 1 and so on.
+            domains: Values or sizes. By default a variable has all that its equation can give, and
+                at least two.
+
+        >>> model = Model.from_equations({"dose": lambda U: 10 * U}, {"U": [0.5, 0.3, 0.2]})
+        >>> model.domains
+        {'dose': ('0', '10', '20')}
         """
         require_mapping({} if latents is None else latents, "latents")
         if not isinstance(equations, str):
@@ -112,54 +128,17 @@ class Model:
 
     @classmethod
     def from_dict(cls, data: object, domains: Domains, place: str = "the model") -> Model:
+        """Read what `to_dict` wrote. `place` names the model in errors."""
         require_mapping(domains, "domains")
-        known: dict[str, Row] = {}
-
-        def row_of(source: object, key: str, where: str) -> Row:
-            listed = field_of(source, key, list, where)
-            if (text := repr(listed)) not in known:
-                known[text] = tuple(parse_number(p, where) for p in listed)
-            return known[text]
-
-        stated = field_of(data, "latents", dict, place, {})
-        latents = {name: row_of(stated, name, f"the latents of {place}") for name in stated}
-        mechanisms = {}
-        for name, entry in field_of(data, "mechanisms", dict, place).items():
-            where = f"the mechanism of {name} in {place}"
-            inputs = tuple(map(str, field_of(entry, "inputs", list, where, [])))
-            rows = {}
-            for listed in field_of(entry, "rows", list, where, []):
-                setting = tuple(field_of(listed, "when", list, f"a row of {where}"))
-                if not {type(value) for value in setting} <= {str, int} or setting in rows:
-                    raise InputError(f"{where} has a damaged or repeated row {list(setting)}")
-                rows[setting] = row_of(listed, "p", f"a row of {where}")
-            rest = None if entry.get("otherwise") is None else row_of(entry, "otherwise", where)
-            mechanisms[name] = Mechanism(inputs, rows, rest)
+        parts = read_parts(data, place)
         try:
-            return cls(domains, latents, mechanisms)
+            return cls(domains, *parts)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
         """The latents and the mechanisms. The domains are stored beside them."""
-        texts: dict[int, list[str]] = {}
-
-        def text(row: Row) -> list[str]:
-            if id(row) not in texts:
-                texts[id(row)] = [ratio_text(p) for p in row]
-            return texts[id(row)].copy()
-
-        return {
-            "latents": {name: text(row) for name, row in self.latents.items()},
-            "mechanisms": {
-                name: {
-                    "inputs": list(mechanism.inputs),
-                    "rows": [{"when": list(s), "p": text(r)} for s, r in mechanism.rows.items()],
-                    "otherwise": text(mechanism.otherwise or next(iter(mechanism.rows.values()))),
-                }
-                for name, mechanism in self.mechanisms.items()
-            },
-        }
+        return write_parts(self.latents, self.mechanisms)
 
     @cached_property
     def reach(self) -> dict[str, tuple[str, ...]]:
@@ -233,6 +212,7 @@ class Model:
         return Distribution({name: self.domains[name] for name in names}, cells)
 
     def probability(self, event: Mapping[str, object]) -> Fraction:
+        """The chance that these variables have these values."""
         return self.joint((), event).get((), Fraction(0))
 
     def joint(
@@ -378,10 +358,3 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model.from_dict({self.to_dict()!r}, domains={self.domains!r})"
-
-
-def _validate_rows(mechanism: Mechanism, size: int, place: str) -> None:
-    if wrong := set(map(len, mechanism.distinct_rows)) - {size}:
-        raise InputError(f"{place} has a row of {min(wrong)} probabilities, for {size} values")
-    if (row := mechanism.improper_row) is not None:
-        raise InputError(f"{place} has [{listing(map(ratio_text, row))}], which is no distribution")

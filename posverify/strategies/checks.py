@@ -45,15 +45,25 @@ def check_formulas(
     max_examples: int = 500,
     seed: int = 0,
 ) -> None:
-    """Raise `CheckFailed`, with a minimal case, if `function(graph, query)` gives a wrong formula.
+    """Raise `CheckFailed`, with a minimal case, if a function gives a wrong formula.
 
-    The function returns a formula, as anything whose `str` parses, or a tuple of a formula and its
-    condition. It refuses by returning `None` or raising one of `refusals`. A bare formula must be
-    right wherever it and the effect are defined, and defined where every cell is positive. With a
-    condition, it must be defined and right wherever that holds.
+    A bare formula must be right wherever it and the effect are defined, and defined where every
+    cell is positive. With a condition, it must be defined and right wherever that holds.
 
-    `graphs` and `queries` are each a strategy or a single value, and `queries` may be a function
-    from the graph to either. `positive` keeps to models with no zeros.
+    Args:
+        function: Takes a graph and a query. It returns a formula, as anything whose `str` parses,
+            or a tuple of a formula and its condition, or `None` to refuse.
+        graphs: A strategy, or one graph.
+        queries: A strategy, one query, or a function from the graph to either.
+        positive: Keep to models with no zeros.
+        refusals: An exception type, or a tuple of them, that also means a refusal.
+        must_answer: With "never", a refusal is no fault even where the effect has no hedge.
+        max_examples: How many queries to try, each on four models.
+        seed: With the same code and libraries, one seed gives one run.
+
+    >>> def identified(graph, query):
+    ...     return identify(graph, query).formula
+    >>> check_formulas(identified, max_examples=10)
     """
     __tracebackhide__ = True
     judge = FormulaJudge(function, refusals, must_answer)
@@ -72,15 +82,22 @@ def check_estimates(
     max_examples: int = 200,
     seed: int = 0,
 ) -> None:
-    """Raise `CheckFailed`, with a minimal case, if `function(graph, query, table)` errs.
+    """Raise `CheckFailed`, with a minimal case, if a function gives a wrong estimate.
 
-    Each variable of the query has a value, and the table is `counts(model)`. A number is a fault
-    if it is not the effect, or if two models with different effects both produce the table. The
-    function refuses by returning `None` or NaN, or by raising one of `refusals`. `must_answer`
-    says where that is a fault: "positive" (an identifiable effect, and no zeros in the table),
-    "identified" (wherever `check` identifies the effect) or "never".
+    A number is a fault if it is not the effect, or if two models with different effects both
+    produce the table.
 
-    `graphs`, `queries` and `positive` are as in `check_formulas`.
+    Args:
+        function: Takes a graph, a query in which each variable has a value, and the table
+            `counts(model)`. It returns a number, or `None` or NaN to refuse.
+        graphs, queries, positive, refusals, max_examples, seed: As in `check_formulas`.
+        must_answer: Where a refusal is a fault: "positive" (the effect has no hedge and the table
+            no zeros), "identified" (wherever `check` identifies the effect) or "never".
+        tolerance: How far from the effect a number may be.
+
+    >>> check_estimates(lambda graph, query, table: 0.5, graphs="X -> Y")
+    Traceback (most recent call last):
+    posverify.strategies.failure.CheckFailed: <lambda> gives 0.5, but the effect is ...
     """
     __tracebackhide__ = True
     judge = EstimateJudge(function, refusals, must_answer, tolerance)
@@ -96,7 +113,16 @@ def assert_formula(
     refusals: Refusals = (),
     must_answer: MustAnswer = "positive",
 ) -> None:
-    """One case of `check_formulas`."""
+    """Judge one case of `check_formulas`. The regression test that a failure prints calls this.
+
+    Args:
+        function, refusals, must_answer: As in `check_formulas`.
+        graph, query: The question that the function is asked.
+        model: The model of that graph on which its answer is tried.
+
+    >>> model = Model.from_equations("X = U; Y = X", {"U": "1/2"})
+    >>> assert_formula(lambda graph, query: "P(Y | X)", "X -> Y", "P(Y | do(X))", model)
+    """
     __tracebackhide__ = True
     judge = FormulaJudge(function, refusals, must_answer)
     _raise(judge.fault(*_case(graph, query, model), model), judge)
@@ -113,7 +139,17 @@ def assert_estimate(
     must_answer: MustAnswer = "positive",
     tolerance: float = EstimateJudge.DEFAULT_TOLERANCE,
 ) -> None:
-    """One case of `check_estimates`. A `twin` has the model's observations and another effect."""
+    """Judge one case of `check_estimates`. The regression test that a failure prints calls this.
+
+    Args:
+        function, refusals, must_answer, tolerance: As in `check_estimates`.
+        graph, query: The question. The function is asked about each of its cells.
+        model: The model of that graph whose table it is given.
+        twin: A model with the same observations and another effect. Any number is then a fault.
+
+    >>> model = Model.from_equations("X = U; Y = X", {"U": "1/2"})
+    >>> assert_estimate(lambda graph, query, table: 1.0, "X -> Y", "P(Y=1 | do(X=1))", model)
+    """
     __tracebackhide__ = True
     judge = EstimateJudge(function, refusals, must_answer, tolerance)
     diagram, asked = _case(graph, query, model)

@@ -25,10 +25,18 @@ _STYLES = (((8, 2), (5, 3)), ((10, 1), (8, 2)), *[((11, 1), (1, 6))] * 3)
 def graphs(
     *, min_nodes: int = 2, max_nodes: int = 5, confounded: bool = True, latents: int = 0
 ) -> st.SearchStrategy[Graph]:
-    """Acyclic graphs on the nodes A, B, C and so on, whose names need not follow their order.
+    """Acyclic directed mixed graphs (ADMGs), which shrink to fewer nodes and fewer edges.
 
-    `confounded` allows bidirected edges, and `latents` is the most latent nodes to draw besides.
-    They shrink to fewer nodes and fewer edges.
+    The nodes are A, B, C and so on, and their names need not follow their order.
+
+    Args:
+        min_nodes, max_nodes: The range of the number of observed nodes.
+        confounded: Whether there may be bidirected edges.
+        latents: The most latent nodes to draw besides.
+
+    >>> from hypothesis import find
+    >>> print(find(graphs(), lambda graph: graph.bidirected))
+    A <-> B
     """
     whole_number(min_nodes, "min_nodes", 1, MAX_NODES)
     whole_number(max_nodes, "max_nodes", min_nodes, MAX_NODES)
@@ -71,10 +79,19 @@ def queries(
     max_given: int = 0,
     domains: Mapping[str, object] | None = None,
 ) -> st.SearchStrategy[Query]:
-    """Effects in the graph, such as `P(C | do(A))`. Most have a treatment above an outcome.
+    """Effects in a graph, such as `P(C | do(A))`, which shrink to one treatment and one outcome.
 
-    `max_given` allows conditional effects. The variables in `domains` get a value each, so a
-    model's domains give single cells. They shrink to one treatment and one outcome.
+    Most have a treatment that is an ancestor of an outcome.
+
+    Args:
+        graph: A `Graph`, its text or a built-in name.
+        max_treatments, max_outcomes: The most variables of each kind.
+        max_given: The most variables to condition on.
+        domains: These variables get a value each, so a model's domains give single cells.
+
+    >>> from hypothesis import find
+    >>> print(find(queries("frontdoor"), lambda query: True))
+    P(Y | do(Z))
     """
     diagram, stated = as_graph(graph), as_domains(domains)
     diagram.require(stated, "domains")

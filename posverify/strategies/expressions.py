@@ -20,9 +20,16 @@ _THRESHOLDS = (Fraction(1, 2), Fraction(1), Fraction(1, 3), Fraction(1, 4), Frac
 def formulas(
     graph: object, *, max_depth: int = 3, domains: Mapping[str, object] | None = None
 ) -> st.SearchStrategy[t.Formula]:
-    """Sums, products and quotients of observed probabilities. They shrink to `P(A)`.
+    """Sums, products and quotients of observed probabilities, which shrink to `P(A)`.
 
-    Some terms have a prime, and some state a value: one from `domains`, or else 0 or 1.
+    Args:
+        graph: The graph whose variables they name.
+        max_depth: How deeply they may nest.
+        domains: The values that a term may state. By default 0 and 1.
+
+    >>> from hypothesis import find
+    >>> print(find(formulas("A -> B"), lambda formula: True))
+    P(A)
     """
     grammar = _Grammar(graph, max_depth, domains)
     return strategy_of(lambda choose: grammar.formula(choose, max_depth))
@@ -35,9 +42,17 @@ def conditions(
     thresholds: bool = False,
     domains: Mapping[str, object] | None = None,
 ) -> st.SearchStrategy[t.Condition]:
-    """Positivity conditions, with connectives and quantifiers. They shrink to `P(A) > 0`.
+    """Positivity conditions, with connectives and quantifiers, which shrink to `P(A) > 0`.
 
-    They depend on the support alone, unless `thresholds` allows such as `P(A | B) >= 1/2`.
+    Args:
+        graph: The graph whose variables they name.
+        max_depth: How deeply the connectives and quantifiers may nest.
+        thresholds: Allow such as `P(A | B) >= 1/2`. Otherwise they depend on the support alone.
+        domains: The values that a term may state. By default 0 and 1.
+
+    >>> from hypothesis import find
+    >>> print(find(conditions("A -> B"), lambda condition: True))
+    P(A) > 0
     """
     grammar = _Grammar(graph, max_depth, domains)
     return strategy_of(lambda choose: grammar.condition(choose, max_depth, thresholds))

@@ -11,7 +11,17 @@ _MOST_ROWS = 32
 
 
 class CheckFailed(AssertionError):
-    """A function failed a check. The attributes hold the case, and `test` the code to paste."""
+    """A function failed a check.
+
+    The case is in `graph`, `query`, `model` and, for an effect that is not identifiable, `twin`.
+    `test` is the code of a regression test to paste.
+
+    >>> try:
+    ...     check_formulas(lambda graph, query: "P(Y)", graphs="X -> Y", queries="P(Y | do(X))")
+    ... except CheckFailed as failure:
+    ...     failure.model.graph.directed
+    (('X', 'Y'),)
+    """
 
     def __init__(self, fault: Fault, judge: Judge) -> None:
         self.graph, self.query = fault.graph, fault.query

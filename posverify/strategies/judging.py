@@ -50,6 +50,12 @@ def counts(model: Model) -> dict[str, list[Any]]:
     """A model's exact distribution, as a dict of columns with one row for every cell.
 
     The column `count` holds the smallest whole numbers in the right proportions, zeros included.
+
+    Args:
+        model: A `Model`.
+
+    >>> counts(Model.from_equations("X = U; Y = X and V", {"U": "1/2", "V": "1/3"}))
+    {'X': ['0', '0', '1', '1'], 'Y': ['0', '1', '0', '1'], 'count': [3, 0, 2, 1]}
     """
     if not isinstance(model, Model):
         raise InputError(f"counts takes a Model, not {type(model).__name__}")

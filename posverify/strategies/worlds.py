@@ -35,11 +35,23 @@ def models(
     domains: Mapping[str, object] | None = None,
     max_values: int = 3,
 ) -> st.SearchStrategy[Model]:
-    """Exact models of the graph. Most have structural zeros, unless `positive` is set.
+    """Exact structural causal models of a graph. Most have zeros.
 
-    `meeting` is a condition that must hold at every value of its free variables, and `breaking`
-    one that must fail at some. Variables that `domains` leaves out have from 2 to `max_values`
-    values. Models shrink to binary variables, few inputs, constants and small denominators.
+    They shrink to binary variables, few inputs, constants and small denominators. A condition is
+    met by changing a drawn model, or with the solver's help, and not by filtering.
+
+    Args:
+        graph: A `Graph`, its text or a built-in name.
+        positive: Draw only models in which every cell is possible.
+        meeting: A condition that must hold at every value of its free variables.
+        breaking: A condition that must fail at some.
+        domains: Values or sizes of some variables.
+        max_values: The other variables have from 2 to this many values.
+
+    >>> from hypothesis import find
+    >>> model = find(models("backdoor", breaking="adj(X=1; Z)"), lambda model: True)
+    >>> evaluate("Sum[Z](P(Y=1 | X=1, Z) * P(Z))", model) is None
+    True
     """
     diagram, stated = as_graph(graph), as_domains(domains)
     diagram.require(stated, "domains")

@@ -143,16 +143,33 @@ def census(
     timeout: float | None = DEFAULT_TIMEOUT,
     progress: Callable[[int, int], object] | None = None,
 ) -> Census:
-    """Study every graph on this many nodes, up to isomorphism, or a seeded `sample` of them.
+    """Study the paper's conditions on every small graph, up to isomorphism.
 
-    `of` is "effects", for each query of one treatment and one outcome, or "c-factors". Binary
-    supports of up to `cells` cells are searched for one that the paper's condition rejects although
-    the query is identified on it.
+    For each acyclic directed mixed graph (ADMG) and query, it records how the four approaches'
+    conditions relate, whether the topological order matters, and a smallest binary support that
+    the condition rejects although the query is identified on it.
 
-    `executor` is any `concurrent.futures.Executor`, or the address of a Dask scheduler. By default
-    `workers` processes run here, one for each core. `timeout` is for each job. Results are appended
-    to the file `out` as they come. A run skips the jobs that it finds there, except with `retry`
-    those with an unknown part. `progress` is called with the jobs done and the jobs in all.
+    Args:
+        nodes: The number of nodes, from 2.
+        executor: Any `concurrent.futures.Executor`, or the address of a Dask scheduler. By default
+            the jobs run in processes on this machine.
+        of: "effects", for each query of one treatment and one outcome, or "c-factors".
+        sample, seed: Draw this many graphs from this seed, in place of listing all.
+        cells: The most cells in a support that is searched.
+        out: A file to which results are appended as they come. A run skips the jobs found there.
+        retry: Run again the stored jobs that have an unknown part.
+        workers: How many local processes to use. By default one for each core.
+        timeout: Seconds for each job.
+        progress: Called with the jobs done and the jobs in all.
+
+    Returns:
+        `summary`, which counts the queries, and `records`, with one entry for each job.
+
+    Of the six effects on two nodes, only that of the bow has a hedge:
+
+    >>> summary = census(2, workers=1).summary
+    >>> summary["queries"], summary["hedged"]
+    (6, 1)
     """
     nodes = whole_number(nodes, "nodes", 2, MAX_NODES)
     cells = whole_number(cells, "cells", 1)

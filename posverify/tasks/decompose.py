@@ -57,10 +57,25 @@ class Decomposition(Result):
 
 
 def decompose(graph: object, order: Sequence[str] | None = None) -> Decomposition:
-    """Write the c-factor of each district in terms of P(V), with the two cases of Theorem 5.1.
+    """Write the c-factor of each district (c-component) in terms of P(V), zeros allowed.
 
-    `order` is a topological order of the graph, or of a set of nodes that holds its own ancestors.
-    The conditions depend on it (Example 5.2).
+    Under strict positivity Q[C] is a product of ratios of marginals (Tian's lemma). Theorem 5.1
+    keeps that formula in two cases: where its last denominator is positive, and where one ratio is
+    defined and zero.
+
+    Args:
+        graph: A `Graph`, its text, a built-in name or the `Path` of a file.
+        order: A topological order of the graph, or of a set of nodes that holds its own ancestors.
+            The conditions depend on it (Example 5.2).
+
+    Returns:
+        `factors`, each with its `district`, `anchors`, `formula` and `condition`.
+
+    >>> factor = decompose("frontdoor").factor("Y")
+    >>> factor.district, factor.anchors
+    (('X', 'Y'), ((1, 1), (3, 3)))
+    >>> print(factor.formula, "if", factor.condition)
+    XXX
     """
     diagram = as_graph(graph)
     nodes = diagram.order if order is None else checked_order(diagram, order)

@@ -56,10 +56,24 @@ class DerivationResult(Result):
 def derivation(
     source: object, graph: object = None, *, timeout: float | None = DEFAULT_TIMEOUT
 ) -> DerivationResult:
-    """Check each step, and carry the steps' support conditions down to P(V).
+    """Check a do-calculus derivation, and find the positivity condition that its steps need.
 
-    `source` is a `Derivation`, its dict, TOML text or the `Path` of a TOML file. `graph` is needed
-    unless the source names one, and takes that one's place.
+    Each rule holds only where some event is possible (Lemma 4.1), and a derivation needs all its
+    steps' conditions (Prop. 4.2). They are carried down to a condition on P(V).
+
+    Args:
+        source: A `Derivation`, its dict, TOML text or the `Path` of a TOML file.
+        graph: Needed unless the source names a graph, whose place it takes.
+        timeout: Seconds, after which the derivation is neither valid nor invalid.
+
+    Returns:
+        `valid`, and either the `formula` with its `condition`, or the `reason`.
+
+    >>> steps = {"query": "P(Y | do(X))", "steps": [{"replace": "P(Y | do(X))", "by": "P(Y | X)"}]}
+    >>> print(derivation(steps, "X -> Y").condition)
+    P(X) > 0
+    >>> derivation(steps, "backdoor").reason
+    'step 1: rule 2 does not apply: Y <- Z -> X is open'
     """
     deadline, place = Deadline(timeout), "the derivation"
     if isinstance(source, os.PathLike):

@@ -76,10 +76,27 @@ def prove(
     output: Path | str | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> ProveResult:
-    """Decide each claim of these files, or with none those of the paper.
+    """Decide the claims in claim files, and compare each with its expected result.
 
-    A claim file is a path, a folder of them, or TOML text. With `output`, each decided claim's
-    certificate is written below that folder. `timeout` is for all the claims together.
+    Args:
+        claim_files: Each is a path, a folder of them, or TOML text. With none, those that come
+            with posverify are used.
+        output: A folder. Each decided claim's certificate is written below it, for `replay`.
+        timeout: Seconds for all the claims together. Those that remain are unknown.
+
+    Returns:
+        `claims`, each with its `name`, what was `expected`, what was `found`, and the `scope`.
+
+    >>> text = '''
+    ... format = 1
+    ... [[claims]]
+    ... name = "Overlap asks for less than strict positivity"
+    ... first = "adj(X; Z)"
+    ... second = "forall Z: P(X, Z) > 0"
+    ... expect = "weaker"
+    ... '''
+    >>> [(claim.found, claim.scope) for claim in prove(text).claims]
+    [('weaker', 'all domains')]
     """
     deadline = Deadline(timeout)
     if not isinstance(output, str | os.PathLike | None):
