@@ -1,4 +1,4 @@
-"""A structural causal model in exact arithmetic: independent latents and one mechanism for each variable."""
+"""A structural causal model: independent latents and one mechanism for each variable."""
 
 from __future__ import annotations
 
@@ -104,9 +104,9 @@ class Model:
         """Build a model from structural equations.
 
         Args:
-            equations: Text such as `"X = U1; Z = X and U2"`, which is interpreted and never executed.
-                Or a dict from each variable to its text or to a function, whose parameters name its
-                inputs.
+            equations: Text such as `"X = U1; Z = X and U2"`, which is interpreted and never
+                executed. Or a dict from each variable to its text or to a function, whose
+                parameters name its inputs.
             latents: For each latent, the chance of a 1, or the list of chances of 0, 1 and so on.
             domains: Values or sizes. By default a variable has all that its equation can give, and
                 at least two.

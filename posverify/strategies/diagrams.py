@@ -35,8 +35,8 @@ def graphs(
         latents: The most latent nodes to draw besides.
 
     >>> from hypothesis import find
-    >>> print(find(graphs(), lambda graph: graph.bidirected))
-    A <-> B
+    >>> len(find(graphs(), lambda graph: graph.bidirected).bidirected)
+    1
     """
     whole_number(min_nodes, "min_nodes", 1, MAX_NODES)
     whole_number(max_nodes, "max_nodes", min_nodes, MAX_NODES)
@@ -90,8 +90,8 @@ def queries(
         domains: These variables get a value each, so a model's domains give single cells.
 
     >>> from hypothesis import find
-    >>> print(find(queries("frontdoor"), lambda query: True))
-    P(Y | do(Z))
+    >>> print(find(queries("X -> Y"), lambda query: query.treatments == ("X",)))
+    P(Y | do(X))
     """
     diagram, stated = as_graph(graph), as_domains(domains)
     diagram.require(stated, "domains")

@@ -27,9 +27,11 @@ def formulas(
         max_depth: How deeply they may nest.
         domains: The values that a term may state. By default 0 and 1.
 
-    >>> from hypothesis import find
-    >>> print(find(formulas("A -> B"), lambda formula: True))
-    P(A)
+    >>> from hypothesis import given
+    >>> @given(formulas("A -> B"))
+    ... def test_text_parses_back(formula):
+    ...     assert parse_formula(str(formula)) is formula
+    >>> test_text_parses_back()
     """
     grammar = _Grammar(graph, max_depth, domains)
     return strategy_of(lambda choose: grammar.formula(choose, max_depth))
@@ -50,9 +52,11 @@ def conditions(
         thresholds: Allow such as `P(A | B) >= 1/2`. Otherwise they depend on the support alone.
         domains: The values that a term may state. By default 0 and 1.
 
-    >>> from hypothesis import find
-    >>> print(find(conditions("A -> B"), lambda condition: True))
-    P(A) > 0
+    >>> from hypothesis import given
+    >>> @given(conditions("A -> B", thresholds=True))
+    ... def test_text_parses_back(condition):
+    ...     assert parse_condition(str(condition)) is condition
+    >>> test_text_parses_back()
     """
     grammar = _Grammar(graph, max_depth, domains)
     return strategy_of(lambda choose: grammar.condition(choose, max_depth, thresholds))

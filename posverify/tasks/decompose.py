@@ -75,7 +75,7 @@ def decompose(graph: object, order: Sequence[str] | None = None) -> Decompositio
     >>> factor.district, factor.anchors
     (('X', 'Y'), ((1, 1), (3, 3)))
     >>> print(factor.formula, "if", factor.condition)
-    XXX
+    P(Y | X, Z) * P(X) if P(X) = 0 or P(X, Z) > 0
     """
     diagram = as_graph(graph)
     nodes = diagram.order if order is None else checked_order(diagram, order)
