@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from posverify.decide.effect import Effect
-from posverify.decide.routes import ClosedForm, Consistency
+from posverify.decide.routes import ClosedForm
 from posverify.derive.reduce import without_values
 from posverify.derive.simplify import simplify
 from posverify.language import terms as t
@@ -38,7 +38,7 @@ def stated_formulas(effects: Iterable[Effect]) -> dict[Effect, Stated]:
 
 
 def _general(effect: Effect, formula: t.Formula) -> t.Formula:
-    if effect.source:
+    if effect.source and effect.verdict != "needs a model":
         return effect.source.formula(without_values(effect.cell))
     names = {term: t.Symbol(term.name) for term in effect.cell.terms}
     freed: dict[t.Node, t.Node] = {}
@@ -56,7 +56,7 @@ def _condition(effect: Effect, formula: t.Formula) -> t.Condition | None:
     if isinstance(route, ClosedForm) and route.condition is not t.TRUE:
         return route.condition
     # These two hold on this support alone, and the sign of a difference is not that of its parts.
-    if isinstance(route, Consistency) or effect.route == "cell-by-cell":
+    if effect.route in ("consistency", "cell-by-cell"):
         return None
     subtracts = any(isinstance(node, t.Difference) for node in t.postorder(formula))
     if subtracts or len(to_math(formula)) > LONGEST_FORMULA:

@@ -118,6 +118,7 @@ def domains(shown: Disclosure) -> Facts:
     result = shown.whole
     used = set(result.query.variables)
     used.update(*(route.variables for route in {e.source for e in result.leading} if route))
+    used.update(*(effect.adjustment or () for effect in result.leading))
     used.update(*(gap.scope for effect in result.leading for gap in effect.violations.gaps))
     names, lines = [name for name in result.graph.order if name in used], []
     for name in names[: answers.MOST_ROWS]:

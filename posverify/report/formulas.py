@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.conditions import LONGEST_FORMULA, Stated
 from posverify.decide.effect import Effect
-from posverify.decide.routes import ClosedForm, Consistency
+from posverify.decide.routes import ClosedForm
 from posverify.decide.violations import spelled
 from posverify.errors import listing
 from posverify.language import terms as t
@@ -14,6 +14,15 @@ from posverify.report.blocks import Block, Facts, Heading, Paragraph
 from posverify.tasks.disclosure import Disclosure
 
 MOST_FORMULAS = 6
+_WORDS: dict[str | None, str] = {
+    "consistency": "Only those who had the treatment show its outcome; others' are left open",
+    "cell-by-cell": "The same combinations of values must be possible, and no others",
+    "front door": "The chosen level must occur, and the mediators' values that it leads to must "
+    "occur with every level of the treatment that occurs",
+    "other": "Every term with any weight must condition on something that occurs",
+    "network": "Every setting of a node's parents that the intervention reaches must also occur "
+    "without it",
+}
 
 
 def arm_name(effect: Effect) -> str:
@@ -22,9 +31,11 @@ def arm_name(effect: Effect) -> str:
 
 
 def method_of(effect: Effect) -> str:
-    if effect.route == "bounds":
-        return "bounds that meet"
-    return effect.source.label if effect.source else f"the {effect.route}"
+    if effect.adjustment:
+        return f"adjustment for {{{listing(effect.adjustment)}}}"
+    if effect.source and effect.source.name == effect.route:
+        return effect.source.label
+    return "bounds that meet" if effect.route == "bounds" else f"the {effect.route}"
 
 
 def formula_blocks(shown: Disclosure) -> list[Block]:
@@ -34,7 +45,7 @@ def formula_blocks(shown: Disclosure) -> list[Block]:
     users: dict[Stated, list[Effect]] = {}
     for effect in leading:
         # Where linear programs gave the bounds, the crude formula is not their source.
-        crude = effect.ends and isinstance(effect.source, Consistency)
+        crude = effect.ends and effect.route == "consistency"
         if not crude and (stated := result.formulas.get(effect)):
             users.setdefault(stated, []).append(effect)
     blocks: list[Block] = []
@@ -62,26 +73,14 @@ def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[
 
 
 def _in_words(effect: Effect) -> str:
-    route = effect.source
-    if isinstance(route, Consistency):
-        return "Only those who had the treatment show its outcome; others' are left open."
-    if effect.route == "cell-by-cell":
-        return "The same combinations of values must be possible, and no others."
+    route, cell = effect.source, effect.cell
     if isinstance(route, ClosedForm) and route.condition is not t.TRUE:
         return ""
-    if isinstance(route, Adjustment) and route.query.treatments:
-        text = f"The chosen level of {listing(route.query.treatments)} must occur"
-        if route.adjust:
-            text += f" in every stratum of {listing(route.adjust)} that occurs"
-        text += f", at the given {listing(route.query.covariates)}" * bool(route.query.covariates)
-    elif route and route.name == "front door":
-        text = "The chosen level must occur, and the mediators' values that it leads to must occur"
-        text += " with every level of the treatment that occurs"
-    elif route:
-        text = "Every term with any weight must condition on something that occurs"
+    if effect.adjustment is not None and cell.do:
+        treatments = route.query.treatments if isinstance(route, Adjustment) else cell.treatments
+        names = listing(effect.adjustment) if len(effect.adjustment) < 5 else "these covariates"
+        text = f"The chosen level of {listing(treatments)} must occur"
+        text += f" in every stratum of {names} that occurs" * bool(effect.adjustment)
     else:
-        text = "Every setting of a node's parents that the intervention reaches must also occur"
-        text += " without it"
-    if effect.given and effect.do:
-        text += ". The given values must be possible under the intervention"
-    return text + "."
+        text = _WORDS.get(effect.route, _WORDS["other" if route else "network"])
+    return text + ". The given values must be possible under the intervention" * bool(cell.given and cell.do) + "."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect
 from posverify.decide.violations import spelled
 from posverify.errors import listing
@@ -82,9 +81,7 @@ def _verdicts(shown: Disclosure) -> Iterator[str]:
 
 
 def _verdict(effect: Effect, shown: Disclosure) -> str:
-    route, method = effect.source, method_of(effect)
-    if isinstance(route, Adjustment):
-        method = f"adjustment for {_and(route.adjust, 30)}" if route.adjust else "no adjustment"
+    method = f"adjustment for {_and(effect.adjustment, 30)}" if effect.adjustment else method_of(effect)
     if effect.verdict == "not identifiable" and effect.shown:
         lack = f"{method} met {empty_strata(effect, shown)}, and " * bool(effect.violations.strata)
         models = f"two models of the graph {SHOWN[effect.shown]} and disagree on it"
