@@ -17,7 +17,6 @@ from posverify.tasks.check_result import Check
 Answer = Effect | Quantity
 MOST_ROWS = 40
 MODELLED = "modelled"
-_OPEN = ("not identifiable", "unknown")
 _NEGATIVE = {"0", "no", "n", "false", "absent", "negative"}
 _POPULATIONS = {
     "treated": ("in the treated", "those who had the first level named"),
@@ -76,11 +75,8 @@ class Answers:
             for k, (n, who) in _POPULATIONS.items()
             if k in named
         ]
-        bounded = {r.name: r.numbers for r in self.rows if r.basis in _OPEN}
-        loose = {n: a.attained for n, a in bounded.items() if isinstance(a, Answer) and not a.sharp}
-        if bounded and not loose:
-            notes.append("These bounds are the tightest possible: a model reaches each end.")
-        elif reached := [f"[{a[0]:.4g}, {a[1]:.4g}] for {n}" for n, a in loose.items() if a]:
+        loose = [(r.name, a) for r in self.rows if isinstance(a := r.numbers, Answer) and not a.sharp]
+        if reached := [f"[{e[0]:.4g}, {e[1]:.4g}] for {n}" for n, a in loose if (e := a.attained)]:
             notes.append(f"Tighter bounds may exist. Models reach {listing(reached, 3)}.")
         if lost := [i for row in self.rows if (i := row.numbers.interval) and i.lost]:
             notes.append(
@@ -102,7 +98,11 @@ def contrast_tables(result: Check) -> list[Answers]:
 
 def population_tables(result: Check) -> list[Answers]:
     """The contrasts in parts of the population, unless a part is everyone."""
-    parts = (getattr(c, name, None) for c in _contrasts(result) for name in _POPULATIONS)
+    parts: list[Quantity | None] = []
+    for c in _contrasts(result):
+        # Where strata are empty by chance, those with both levels are no population of interest.
+        by_chance = c.positivity and c.positivity.finding == "sparse"
+        parts += [c.treated, None if by_chance else c.overlap, c.compliers]
     found = [part for part in parts if part and part.share != 1]
     return [_table("difference in ", found)] if found else []
 
@@ -173,12 +173,14 @@ def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
 
 
 def _rows(name: str, answer: Answer) -> Iterator[Row]:
-    """A model's answer is shown where it says more than the exact one."""
+    """A model's answer leads where it says more than the exact one."""
     model, exact = answer.modelled, answer.verdict != "needs a model"
-    if exact or not model:
-        yield Row(name, answer.verdict, answer)
     if model and (not exact or _width(model.bounds) < 0.8 * _width(answer.bounds)):
-        yield Row("  with a model" if exact else name, MODELLED, model)
+        yield Row(name, MODELLED, model)
+        if exact and getattr(answer, "population", "everyone") == "everyone":
+            yield Row("  with no model", answer.verdict, answer)
+    else:
+        yield Row(name, answer.verdict, answer)
 
 
 def _label(answer: Answer, one_outcome: bool) -> str:
@@ -196,7 +198,7 @@ def _name(answer: Answer) -> Iterator[str]:
     if answer.given:
         yield f"given {spelled(answer.given)}"
     if isinstance(answer, Quantity) and answer.population != "everyone":
-        share = f" ({percent(answer.share)} of all)" if answer.share else ""
+        share = f" ({percent(answer.share)})" if answer.share else ""
         yield _POPULATIONS[answer.population][0] + share
 
 

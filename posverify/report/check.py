@@ -84,7 +84,7 @@ def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     if violations.strata:
         yield "violations", empty_strata(effect, shown)
     # On a sample the groups say what is structure. A rule for the rest would restate noise.
-    if violations.strata and not effect.positivity:
+    if violations.strata and not shown.searches:
         rules = [r for r in violations.rules if shown.allows(r.beside) and shown.allows(r.missing)]
         yield from (("", str(rule)) for rule in rules if not shown.is_small(rule.people))
         if violations.strata > sum(rule.strata for rule in rules):
@@ -144,10 +144,14 @@ def notes(shown: Disclosure) -> list[str]:
     if size := sample_size(shown):
         said.append(f"The table holds {size}.")
     said += shown.result.notes
-    if methods := {effect.modelled.method for effect in result.leading if effect.modelled}:
-        said.append(f"A modelled number is no proof: it rests on {min(methods)}.")
-    if any(e.interval and e.verdict != "identified" for e in result.leading):
-        said.append("Bounds are what the data leave open. An interval adds sampling error to them.")
+    rows = [row for table in answers.effect_tables(result) for row in table.rows]
+    if any(row.basis == answers.MODELLED for row in rows):
+        said.append(f"A modelled number is no proof: it rests on {shown.models[0].method}.")
+    if bounded := [row for row in rows if row.value().startswith("bounds")]:
+        sharp = all(getattr(row.numbers, "sharp", False) for row in bounded)
+        tightest = ", and are the tightest possible" * sharp
+        around = " An interval adds sampling error to them." * any(r.interval() for r in bounded)
+        said.append(f"Bounds show what the data leave open{tightest}.{around}")
     return said
 
 

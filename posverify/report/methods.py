@@ -41,6 +41,8 @@ def _setting(shown: Disclosure) -> Iterator[str]:
         if dropped := source.dropped(used):
             count = f"fewer than {shown.least}" if shown.is_small(dropped) else f"{dropped:,}"
             yield f"We dropped the rows with missing values ({count})."
+        if absorbing := getattr(source, "absorbing", None):
+            yield f"After {_and(absorbing)}, later treatments did not apply and the outcome was fixed."
         if source.weights and not (result.sampling and result.sampling.weighting == "counts"):
             yield f"Rows were weighted by {source.weights}."
     for cause, effect in result.monotone:
@@ -55,7 +57,7 @@ def _setting(shown: Disclosure) -> Iterator[str]:
 
 
 def _search(shown: Disclosure) -> Iterator[str]:
-    searches = [e.positivity for e in shown.whole.leading if e.positivity and e.positivity.depth]
+    searches = [search for search in shown.searches if search.depth]
     if searches:
         names = list(dict.fromkeys(name for search in searches for name in search.covariates))
         yield (
@@ -101,7 +103,7 @@ def _numbers(shown: Disclosure) -> Iterator[str]:
     rows = [row for table in tables for row in table.rows]
     if result.basis == "table" and any(row.basis == "identified" for row in rows):
         yield "Identified estimates put the observed frequencies into the formula, with no model."
-    if models := [effect.modelled for effect in result.leading if effect.modelled]:
+    if models := shown.models:
         yield f"Modelled numbers rest on {models[0].method}."
         if any(model.open_share for model in models):
             yield "No model was extrapolated into a group that lacks a level; its share is bounded."

@@ -13,14 +13,13 @@ _MOST_GROUPS = 12
 
 def groups(shown: Disclosure) -> list[Group]:
     """Those that never have the level come first, and then the largest."""
-    found = (g for e in shown.whole.leading if e.positivity for g in e.positivity.groups)
+    found = (group for search in shown.searches for group in search.groups)
     return sorted(shown.groups(found), key=lambda g: (not g.declared, g.with_level > 0, -g.people))
 
 
 def finding(shown: Disclosure) -> str:
     """One or two sentences, or nothing if the table is no sample."""
-    leading = shown.whole.leading
-    findings = {effect.positivity.finding for effect in leading if effect.positivity}
+    findings = {search.finding for search in shown.searches}
     if found := groups(shown):
         first, more = found[0], f", and in {len(found) - 1:,} more" * (len(found) > 1)
         start = "Positivity nearly fails" if first.with_level else "Positivity fails"
@@ -29,7 +28,7 @@ def finding(shown: Disclosure) -> str:
         return "Positivity fails, in a group that is too small to describe."
     treatments = listing(shown.whole.query.treatments, 4)
     if "sparse" in findings:
-        sparse = "The data are sparse: strata are empty only as chance would leave them"
+        sparse = "The data are only sparse: strata are empty by chance"
         return f"No group lacks a level of {treatments}. {sparse}."
     return f"Positivity holds: no group lacks a level of {treatments}." * bool(findings)
 

@@ -24,8 +24,8 @@ Names = tuple[str, ...]
 def overlap_figure(shown: Disclosure) -> Markup:
     """The chance of 0 mirrors the chance of 1, so a treatment with two levels has one picture."""
     found: dict[object, Propensities] = {}
-    for effect in shown.result.leading:
-        for histogram in effect.positivity.propensities if effect.positivity else ():
+    for histogram in (one for search in shown.searches for one in search.propensities):
+        if shown.allows(histogram.treatment):
             name = next(iter(histogram.treatment))
             binary = len(shown.whole.domains.get(name, ())) == 2
             found[name if binary else spelled(histogram.treatment)] = histogram
@@ -79,7 +79,7 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
     cells = shown.heads(names + across) or (effects[0].source and effects[0].source.table)
     cells = cells if cells and {*names, *across} <= cells.domains.keys() else None
     few = cells and len(cells.select(names).codes) <= MOST_STRATA
-    if (effects[0].positivity and not few) or (shown.guarded and not cells):
+    if (shown.searches and not few) or (shown.guarded and not cells):
         return joined()
     strata = {tuple(cell[name] for name in names): None for cell in lacking}
     strata = dict.fromkeys(cells.marginal(names)) if cells and few else strata

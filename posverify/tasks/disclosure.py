@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil, floor, log10
 from typing import TypeVar
 
 import numpy as np
 
 from posverify.decide.effect import Effect
-from posverify.decide.sampled import Group
+from posverify.decide.sampled import Bounds, Group, Modelled, Positivity
 from posverify.decide.violations import count_text, percent
 from posverify.estimate.quantities import Quantity
 from posverify.language import terms as t
@@ -33,6 +34,15 @@ class Disclosure:
     @property
     def guarded(self) -> bool:
         return self.least > 1 and self.whole.table is not None
+
+    @cached_property
+    def searches(self) -> list[Positivity]:
+        """What was found of positivity, for each setting of the treatments."""
+        return [a.positivity for a in (*self.whole.leading, *self.whole.means) if a.positivity]
+
+    @cached_property
+    def models(self) -> list[Modelled]:
+        return [a.modelled for a in (*self.whole.leading, *self.whole.means) if a.modelled]
 
     @cached_property
     def has_people(self) -> bool:
@@ -154,6 +164,10 @@ class Disclosure:
         among = (self.count(answer.given) or 0) * (answer.share or 0)
         if self.is_small(round(among)) or (answer.mean and self._shows_an_extreme(answer)):
             return None
+        if answer.mean and self._rare_extremes:
+            model = answer.modelled and replace(answer.modelled, bounds=_coarse(answer.modelled.bounds))
+            attained = answer.attained and _coarse(answer.attained)
+            answer = replace(answer, bounds=_coarse(answer.bounds), attained=attained, modelled=model)
         treated, overlap, compliers = map(
             self._kept, (answer.treated, answer.overlap, answer.compliers)
         )
@@ -178,3 +192,10 @@ class Disclosure:
         people = sample.mass if self._counted else sample.rows
         ends = np.nanmin(numbers), np.nanmax(numbers)
         return [x for x in ends if self.is_small(people[numbers == x].sum())]
+
+
+def _coarse(bounds: Bounds) -> Bounds:
+    """Rounded outwards, since the exact width of a mean's bounds tells the outcome's range."""
+    low, high = bounds
+    step = 10.0 ** (floor(log10(high - low)) - 1) if high > low else 0
+    return (floor(low / step) * step, ceil(high / step) * step) if step else bounds

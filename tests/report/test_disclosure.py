@@ -96,7 +96,7 @@ def test_a_planned_study_keeps_its_certificate():
     assert "base64" in page(posverify.check(BACKDOOR, "P(Y | do(X))", impossible="X=1, Z=0"))
 
 
-@pytest.mark.parametrize("binned", [True])
+@pytest.mark.parametrize("binned", [True, False])
 def test_nhefs_with_nine_covariates(shared, binned):
     names = "sex race age education smokeintensity smokeyrs exercise active wt71"
     cuts = {"age": [35, 45, 55], "smokeintensity": [10, 20, 30], "smokeyrs": [15, 25, 35]}

@@ -39,8 +39,8 @@ def test_yes_is_shown_and_no_is_the_reference_whatever_their_order():
     counts["a", "yes", "yes"] = counts["b", "yes", "yes"] = 30
     domains = {"X": ["yes", "no"], "Y": ["yes", "no"]}
     shown = rows(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts, domains=domains))
-    assert "do(X=yes) identified 0.750000" in shown
-    assert "X=yes vs no identified 0.250000" in shown
+    assert any(row.startswith("do(X=yes) identified 0.750000 0.6") for row in shown)
+    assert any(row.startswith("X=yes vs no identified 0.250000") for row in shown)
 
 
 def test_open_rows_outlast_the_cut():
