@@ -75,7 +75,9 @@ class Answers:
             for k, (n, who) in _POPULATIONS.items()
             if k in named
         ]
-        loose = [(r.name, a) for r in self.rows if isinstance(a := r.numbers, Answer) and not a.sharp]
+        loose = [
+            (r.name, a) for r in self.rows if isinstance(a := r.numbers, Answer) and not a.sharp
+        ]
         if reached := [f"[{e[0]:.4g}, {e[1]:.4g}] for {n}" for n, a in loose if (e := a.attained)]:
             notes.append(f"Tighter bounds may exist. Models reach {listing(reached, 3)}.")
         if lost := [i for row in self.rows if (i := row.numbers.interval) and i.lost]:
@@ -99,7 +101,9 @@ def contrast_tables(result: Check) -> list[Answers]:
 def population_tables(result: Check) -> list[Answers]:
     """The contrasts in parts of the population, unless a part is everyone."""
     parts: list[Quantity | None] = []
-    for c in _contrasts(result):
+    contrasts = _contrasts(result)
+    # Among many contrasts, only those with no answer for everyone call for another population.
+    for c in [c for c in contrasts if len(contrasts) == 1 or not _has_estimate(c)]:
         # Where strata are empty by chance, those with both levels are no population of interest.
         by_chance = c.positivity and c.positivity.finding == "sparse"
         parts += [c.treated, None if by_chance else c.overlap, c.compliers]
@@ -200,6 +204,10 @@ def _name(answer: Answer) -> Iterator[str]:
     if isinstance(answer, Quantity) and answer.population != "everyone":
         share = f" ({percent(answer.share)})" if answer.share else ""
         yield _POPULATIONS[answer.population][0] + share
+
+
+def _has_estimate(answer: Answer) -> bool:
+    return (answer.modelled or answer).estimate is not None
 
 
 def _width(bounds: tuple[float, float]) -> float:

@@ -48,7 +48,7 @@ def headline(shown: Disclosure) -> Verdict:
         verdicts = f"{parts} of {counts.total():,} {kind}"
     lines = [positivity.finding(shown), f"{result.query}: {verdicts}."]
     if result.fit and result.fit.finding == "against the graph":
-        lines.insert(0, "The data are evidence against the graph, on which every result rests.")
+        lines.append("The data break a constraint of the graph, by more than chance explains.")
     return Verdict("\n".join(filter(None, lines)), result.status)
 
 

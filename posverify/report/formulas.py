@@ -83,4 +83,9 @@ def _in_words(effect: Effect) -> str:
         text += f" in every stratum of {names} that occurs" * bool(effect.adjustment)
     else:
         text = _WORDS.get(effect.route, _WORDS["other" if route else "network"])
-    return text + ". The given values must be possible under the intervention" * bool(cell.given and cell.do) + "."
+    return (
+        text
+        + ". The given values must be possible under the intervention"
+        * bool(cell.given and cell.do)
+        + "."
+    )

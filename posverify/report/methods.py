@@ -42,7 +42,7 @@ def _setting(shown: Disclosure) -> Iterator[str]:
             count = f"fewer than {shown.least}" if shown.is_small(dropped) else f"{dropped:,}"
             yield f"We dropped the rows with missing values ({count})."
         if absorbing := getattr(source, "absorbing", None):
-            yield f"After {_and(absorbing)}, later treatments did not apply and the outcome was fixed."
+            yield f"After {_and(absorbing)}, later treatments did not apply."
         if source.weights and not (result.sampling and result.sampling.weighting == "counts"):
             yield f"Rows were weighted by {source.weights}."
     for cause, effect in result.monotone:
@@ -83,7 +83,9 @@ def _verdicts(shown: Disclosure) -> Iterator[str]:
 
 
 def _verdict(effect: Effect, shown: Disclosure) -> str:
-    method = f"adjustment for {_and(effect.adjustment, 30)}" if effect.adjustment else method_of(effect)
+    method = (
+        f"adjustment for {_and(effect.adjustment, 30)}" if effect.adjustment else method_of(effect)
+    )
     if effect.verdict == "not identifiable" and effect.shown:
         lack = f"{method} met {empty_strata(effect, shown)}, and " * bool(effect.violations.strata)
         models = f"two models of the graph {SHOWN[effect.shown]} and disagree on it"

@@ -12,18 +12,18 @@ _MOST_GROUPS = 12
 
 
 def groups(shown: Disclosure) -> list[Group]:
-    """Those that never have the level come first, and then the largest."""
+    """The declared ones, and then the largest."""
     found = (group for search in shown.searches for group in search.groups)
-    return sorted(shown.groups(found), key=lambda g: (not g.declared, g.with_level > 0, -g.people))
+    return sorted(shown.groups(found), key=lambda g: (not g.declared, -g.people))
 
 
 def finding(shown: Disclosure) -> str:
     """One or two sentences, or nothing if the table is no sample."""
     findings = {search.finding for search in shown.searches}
     if found := groups(shown):
-        first, more = found[0], f", and in {len(found) - 1:,} more" * (len(found) > 1)
-        start = "Positivity nearly fails" if first.with_level else "Positivity fails"
-        return f"{start} in one group{more}: {claim(first)} ({_counts(first, shown)})."
+        fails = "nearly fails" if all(group.with_level for group in found) else "fails"
+        many = f" in {len(found):,} groups. For one, " if len(found) > 1 else ": "
+        return f"Positivity {fails}{many}{claim(found[0])} ({_counts(found[0], shown)})."
     if findings & {"rare", "declared"}:
         return "Positivity fails, in a group that is too small to describe."
     treatments = listing(shown.whole.query.treatments, 4)

@@ -35,14 +35,18 @@ class Disclosure:
     def guarded(self) -> bool:
         return self.least > 1 and self.whole.table is not None
 
+    @property
+    def _arms(self) -> list[Effect | Quantity]:
+        return [*self.whole.leading, *self.whole.means]
+
     @cached_property
     def searches(self) -> list[Positivity]:
         """What was found of positivity, for each setting of the treatments."""
-        return [a.positivity for a in (*self.whole.leading, *self.whole.means) if a.positivity]
+        return [a.positivity for a in self._arms if a.positivity]
 
     @cached_property
     def models(self) -> list[Modelled]:
-        return [a.modelled for a in (*self.whole.leading, *self.whole.means) if a.modelled]
+        return [a.modelled for a in self._arms if a.modelled]
 
     @cached_property
     def has_people(self) -> bool:
@@ -165,9 +169,13 @@ class Disclosure:
         if self.is_small(round(among)) or (answer.mean and self._shows_an_extreme(answer)):
             return None
         if answer.mean and self._rare_extremes:
-            model = answer.modelled and replace(answer.modelled, bounds=_coarse(answer.modelled.bounds))
+            model = answer.modelled and replace(
+                answer.modelled, bounds=_coarse(answer.modelled.bounds)
+            )
             attained = answer.attained and _coarse(answer.attained)
-            answer = replace(answer, bounds=_coarse(answer.bounds), attained=attained, modelled=model)
+            answer = replace(
+                answer, bounds=_coarse(answer.bounds), attained=attained, modelled=model
+            )
         treated, overlap, compliers = map(
             self._kept, (answer.treated, answer.overlap, answer.compliers)
         )

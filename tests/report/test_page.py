@@ -131,7 +131,7 @@ def test_the_methods_paragraph_follows_the_result():
 
     full = dict.fromkeys(itertools.product("01", repeat=3), 10)
     plain = methods(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", full))
-    assert not any(word in plain for word in ("bounds", "bootstrap", "two models", "only 1 to"))
+    assert not any(word in plain for word in ("Bounds", "bootstrap", "two models", "Modelled"))
 
     hedge = methods(on_counts("Z; X -> Y; X <-> Y", "P(Y | do(X))", "ZXY", full))
     assert "two models" in hedge

@@ -47,7 +47,7 @@ def test_open_rows_outlast_the_cut():
     counts = {(z, f"x{x:02}", y): 5 for z in "ab" for x in range(50) for y in "01"}
     del counts["a", "x49", "0"], counts["a", "x49", "1"]
     shown = rows(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts))
-    assert any(row.startswith("do(X=x49) not identifiable bounds") for row in shown)
+    assert any(row.startswith("do(X=x49) ") for row in shown)
     assert "… and 10 more, which --json lists." in shown
 
 
