@@ -42,7 +42,9 @@ def main():
             groups = result.contrasts[0].positivity.groups
             masks = (members(group.where, data) for group in groups)
             # As for PoRT, a group is found if the rows in both are 70% of the rows in either.
-            hits[shape].append(any(not sides or (m & box).sum() >= 0.7 * (m | box).sum() for m in masks))
+            hits[shape].append(
+                any(not sides or (m & box).sum() >= 0.7 * (m | box).sum() for m in masks)
+            )
         counts = ", ".join(f"{shape} {sum(h)} of {len(h)}" for shape, h in hits.items() if h)
         share = sum(map(sum, hits.values())) / options.tables
         times = f"median {duration(statistics.median(seconds))}, most {duration(max(seconds))}"

@@ -48,7 +48,9 @@ def width(rng, models):
         world = World.draw(family, rng, zeros=False)
         given = world.graph, world.query.replace("Y", "Y=1"), world.sample(rng, 5000)
         ours, theirs = (check(*given, learner=False, bootstrap=n) for n in (0, 400))
-        for a, b in zip(ours.effects + ours.contrasts, theirs.effects + theirs.contrasts, strict=True):
+        for a, b in zip(
+            ours.effects + ours.contrasts, theirs.effects + theirs.contrasts, strict=True
+        ):
             if b.interval.resamples and not b.interval.lost:
                 ratio = (a.interval.high - a.interval.low) / (b.interval.high - b.interval.low)
                 ratios[family].append(ratio)
@@ -70,7 +72,9 @@ def modelled(rng, models):
             if number % 2:
                 data, truth = simulations.two_periods(rng, people)
                 result = check(simulations.TWO_PERIODS, "P(Y | do(A, B))", data)
-                hits["two periods"].append(covers(result.mean_contrasts[-3].modelled.interval, truth))
+                hits["two periods"].append(
+                    covers(result.mean_contrasts[-3].modelled.interval, truth)
+                )
         print(people, "people:", ", ".join(f"{row} {np.mean(h):.1%}" for row, h in hits.items()))
 
 
@@ -78,7 +82,9 @@ def designs(rng, models):
     hits = defaultdict(list)
     for _ in range(models):
         for name, (data, options, truth) in simulations.designs(rng).items():
-            contrast = check("backdoor", "P(Y=1 | do(X))", data, learner=False, **options).contrasts[1]
+            contrast = check(
+                "backdoor", "P(Y=1 | do(X))", data, learner=False, **options
+            ).contrasts[1]
             hits[name].append(covers(contrast.interval, truth))
     print(", ".join(f"{row} {np.mean(found):.1%}" for row, found in hits.items()))
 

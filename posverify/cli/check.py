@@ -79,6 +79,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--certificate", type=_FILE, help="Write the pairs of models, for `posverify replay`."
 )
+@common.proof_option
 @common.which_option
 @click.option("--sheet", metavar="NAME", help="The sheet to use, in a workbook with several.")
 @click.option("--encoding", metavar="NAME", help="The table's text encoding, if it is misread.")
@@ -97,6 +98,7 @@ def command(
     violations: Path | None,
     flags: Path | None,
     certificate: Path | None,
+    proof: Path | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -116,9 +118,14 @@ def command(
     """
     if query and os.path.isfile(query):
         raise InputError(f"{query} stands where the query does; give a table as --data {query}")
-    common.require_distinct([graph, options["data"]], [report, violations, flags, certificate])
+    common.require_distinct(
+        [graph, options["data"]], [report, violations, flags, certificate, proof]
+    )
     with progress_bar() as progress:
         result = check(graph, query, progress=progress, **options)
+    if proof:
+        result = result.proved
+        result.write_proof(proof)
     if flags:
         result.write_flags(flags)
     if violations:

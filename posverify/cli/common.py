@@ -126,6 +126,11 @@ report_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write a self-contained HTML page.",
 )
+proof_option = click.option(
+    "--proof",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a proof of the result, for `posverify replay`.",
+)
 which_option = click.option(
     "--which", metavar="N|TITLE", help="The graph to use, in a file that holds several."
 )

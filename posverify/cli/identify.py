@@ -26,6 +26,7 @@ from posverify.tasks.identify import identify
     type=click.Path(dir_okay=False, path_type=Path),
     help="With --method do-calculus, write the steps to this TOML file.",
 )
+@common.proof_option
 @common.which_option
 @click.option("--latex", is_flag=True, help="Print the formula and the condition as LaTeX.")
 @common.json_option
@@ -35,6 +36,7 @@ def command(
     method: str,
     order: list[str] | None,
     save_derivation: Path | None,
+    proof: Path | None,
     which: str | None,
     latex: bool,
     as_json: bool,
@@ -53,8 +55,10 @@ def command(
         raise click.UsageError("--save-derivation needs --method do-calculus")
     if latex and as_json:
         raise click.UsageError("choose one of --latex and --json")
-    common.require_distinct([graph], [save_derivation])
+    common.require_distinct([graph], [save_derivation, proof])
     result = identify(as_graph(graph, which), query, method, order)
+    if proof:
+        result.write_proof(proof)
     if save_derivation and result.derivation:
         write_text(save_derivation, result.derivation.to_toml(result.graph))
     elif save_derivation:

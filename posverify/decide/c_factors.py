@@ -3,10 +3,10 @@
 Q[S] at a cell is the chance that each member of S takes its value when its parents are set to
 theirs. A cell can be known to be zero, known to be positive, known by a formula, or none of these.
 Facts spread by the rules in `District` until nothing new follows. Every rule reads only the
-support, so what is derived holds in every model that has it.
+support, so what is derived holds in every model that has it. Each leaves a step for the kernel.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from math import prod
@@ -14,6 +14,7 @@ from math import prod
 import numpy as np
 
 from posverify.deadline import Deadline
+from posverify.decide.steps import Equation, Index, Members, Step
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -24,8 +25,6 @@ MAX_SUBSETS = 600
 MAX_CELLS = 50_000
 MAX_AXES = 30
 
-Members = frozenset[str]
-Index = tuple[int, ...]
 Recipe = Callable[[Index], t.Formula]
 
 
@@ -65,18 +64,26 @@ def over(top: t.Formula, bottom: t.Formula) -> t.Formula:
 
 
 class District:
-    """The c-factors of all the subsets of one district."""
+    """The c-factors of all the subsets of one district.
+
+    If `impossible` is given, only the cells that it declares count as zeros of the support.
+    """
 
     def __init__(
-        self, graph: Graph, members: tuple[str, ...], table: Table, deadline: Deadline
+        self,
+        graph: Graph,
+        members: tuple[str, ...],
+        table: Table,
+        deadline: Deadline,
+        impossible: Sequence[Mapping[str, str]] | None = None,
     ) -> None:
-        self.graph, self.table, self.deadline = graph, table, deadline
+        self.graph, self.table, self.deadline, self.impossible = graph, table, deadline, impossible
         self.require_small(graph, members, table)
         self.axes = graph.with_parents(members)
         self._parts: dict[Members, list[Members]] = {}
         self._facts: dict[Members, Facts] = {}
         self._formulas: dict[tuple[Members, Index], t.Formula] = {}
-        self._news = 0
+        self.steps: list[Step] = []
         #: Whether the rules met a cell that is both zero and positive: no model has this support.
         self.contradicted = False
         cells = 0
@@ -102,13 +109,14 @@ class District:
         """Take in the sign of one cell, proved by other means."""
         where = np.zeros_like(self._facts[subset].zero)
         where[at] = True
-        (self._learn_positive if positive else self._learn_zero)(subset, where)
+        learn = self._learn_positive if positive else self._learn_zero
+        learn(Equation("refutation", subset, min(subset)), subset, where)
         self._spread()
 
     def _spread(self) -> None:
         before = -1
-        while before != self._news:
-            before = self._news
+        while before != len(self.steps):
+            before = len(self.steps)
             for rule in (self._sum_out, self._consistency):
                 for subset in reversed(self._facts):
                     for name in self.graph.sort(subset):
@@ -133,9 +141,16 @@ class District:
         shape = self._facts[subset].zero.shape
         return tuple([values[a] if n > 1 else 0 for a, n in zip(self.axes, shape, strict=True)])
 
+    def cells(self, subset: Members, at: Index) -> list[tuple[Members, Index]]:
+        """The cells whose product is Q[subset] at this setting."""
+        return [(part, _within(at, self._facts[part].zero)) for part in self.parts(subset)]
+
+    def values(self, at: Index) -> dict[str, str]:
+        return {name: self.table.domains[name][i] for name, i in zip(self.axes, at, strict=True)}
+
     def formula(self, subset: Members, at: Index) -> t.Formula:
         """The formula of a known cell."""
-        cells = [(part, _within(at, self._facts[part].zero)) for part in self.parts(subset)]
+        cells = self.cells(subset, at)
         if any(self._facts[part].zero[index] for part, index in cells):
             return t.ZERO
         return times(*(self._formulas[cell] for cell in cells))
@@ -149,12 +164,13 @@ class District:
         seen = np.zeros([len(self.table.domains[name]) for name in scope], dtype=bool)
         seen[tuple(self.table.columns(scope).T)] = True
         seen = spread(seen, scope, self.axes)
-        self._learn_positive(subset, seen)
+        zero = ~seen if self.impossible is None else self._declared(scope, seen.shape)
         for name in reversed(self.graph.sort(subset)):
             if ancestors.isdisjoint(self.graph.children[name]):
-                axis = self.axes.index(name)
-                choices = seen.sum(axis=axis, keepdims=True)
-                self._learn_zero(subset, (choices > 0) & ~seen)
+                axis, by = self.axes.index(name), Equation("Theorem 5.1", subset, name)
+                context, choices = _anywhere_along(seen, axis), (~zero).sum(axis, keepdims=True)
+                self._learn_positive(by, subset, seen)
+                self._learn_zero(by, subset, context & zero)
 
                 def recipe(at: Index, name: str = name, choices: Array = choices) -> t.Formula:
                     before = self.formula(subset - {name}, at)
@@ -163,7 +179,16 @@ class District:
                     given = [self._term(other, at) for other in scope if other != name]
                     return times(before, t.Prob([self._term(name, at)], given))
 
-                self._learn_formula(subset, seen & self.facts(subset - {name}).known, recipe)
+                known = context & ~zero & self.facts(subset - {name}).known
+                self._learn_formula(by, subset, known, recipe)
+
+    def _declared(self, scope: tuple[str, ...], shape: tuple[int, ...]) -> Array:
+        mask = np.zeros(shape, dtype=bool)
+        for pattern in self.impossible or ():
+            if pattern.keys() <= set(scope):
+                codes = {name: self.table.domains[name].index(v) for name, v in pattern.items()}
+                mask[tuple(codes.get(name, slice(None)) for name in self.axes)] = True
+        return mask
 
     def _term(self, name: str, at: Index) -> t.Fixed:
         return t.Fixed(name, self.table.domains[name][at[self.axes.index(name)]])
@@ -173,18 +198,20 @@ class District:
         if not subset.isdisjoint(self.graph.children[name]):
             return
         axis, rest, terms = self.axes.index(name), subset - {name}, self._facts[subset]
+        by = Equation("sum", subset, name)
 
         def total(at: Index, but: int = -1) -> t.Formula:
             values = (v for v in range(terms.zero.shape[axis]) if v != but)
             return plus(*(self.formula(subset, (*at[:axis], v, *at[axis + 1 :])) for v in values))
 
-        self._learn_positive(rest, terms.positive)
-        self._learn_zero(rest, ~_anywhere_along(~terms.zero, axis))
-        self._learn_formula(rest, ~_anywhere_along(~terms.known, axis), total)
+        self._learn_positive(by, rest, terms.positive)
+        self._learn_zero(by, rest, ~_anywhere_along(~terms.zero, axis))
+        self._learn_formula(by, rest, ~_anywhere_along(~terms.known, axis), total)
         whole = self.facts(rest)
-        self._learn_zero(subset, whole.zero)
-        self._learn_positive(subset, whole.positive & _all_others(terms.zero, axis))
+        self._learn_zero(by, subset, whole.zero)
+        self._learn_positive(by, subset, whole.positive & _all_others(terms.zero, axis))
         self._learn_formula(
+            by,
             subset,
             whole.known & _all_others(terms.known, axis),
             lambda at: minus(self.formula(rest, at), total(at, but=at[axis])),
@@ -195,32 +222,34 @@ class District:
         children = subset.intersection(self.graph.children[name])
         if not children:
             return
-        rest = subset - {name}
-        self._learn_positive(rest, self._facts[subset].positive)
-        self._learn_zero(subset, self.facts(rest).zero)
+        rest, by = subset - {name}, Equation("consistency", subset, name)
+        self._learn_positive(by, rest, self._facts[subset].positive)
+        self._learn_zero(by, subset, self.facts(rest).zero)
         forced = _all_others(self.facts(subset - children).zero, self.axes.index(name))
         if forced.any():
             for source, target in ((subset, rest), (rest, subset)):
-                facts = self.facts(source)
-                self._learn_positive(target, forced & facts.positive)
-                self._learn_zero(target, forced & facts.zero)
-                self._learn_formula(target, forced & facts.known, partial(self.formula, source))
+                facts, by = self.facts(source), Equation("forced", subset, name)
+                self._learn_positive(by, target, forced & facts.positive)
+                self._learn_zero(by, target, forced & facts.zero)
+                self._learn_formula(by, target, forced & facts.known, partial(self.formula, source))
 
-    def _learn_positive(self, subset: Members, where: Array) -> None:
+    def _learn_positive(self, by: Equation, subset: Members, where: Array) -> None:
         for part in self.parts(subset):
             facts = self._facts[part]
             new = _anywhere(where, facts.zero) & ~facts.positive
             self.contradicted |= bool((new & facts.zero).any())
-            self._record(new & ~facts.zero, facts.positive)
+            self._record(Step(by, "positive", part, new & ~facts.zero, where), facts.positive)
 
-    def _learn_zero(self, subset: Members, where: Array) -> None:
+    def _learn_zero(self, by: Equation, subset: Members, where: Array) -> None:
         for part in self.parts(subset):
-            facts = self._facts[part]
-            new = _anywhere(where & self.facts(subset - part).positive, facts.zero) & ~facts.zero
+            facts, alone = self._facts[part], where & self.facts(subset - part).positive
+            new = _anywhere(alone, facts.zero) & ~facts.zero
             self.contradicted |= bool((new & facts.positive).any())
-            self._record(new & ~facts.positive, facts.zero, facts.known)
+            self._record(
+                Step(by, "zero", part, new & ~facts.positive, alone), facts.zero, facts.known
+            )
 
-    def _learn_formula(self, subset: Members, where: Array, recipe: Recipe) -> None:
+    def _learn_formula(self, by: Equation, subset: Members, where: Array, recipe: Recipe) -> None:
         """Each cell takes the first setting of the other variables that lets it divide."""
         for part in self.parts(subset):
             facts, others = self._facts[part], self.facts(subset - part)
@@ -232,16 +261,18 @@ class District:
                 if not facts.known[index]:
                     formula = over(recipe(at), self.formula(subset - part, at))
                     self._formulas[part, index], facts.known[index] = formula, True
+                    self.steps.append(Step(by, "value", part, index, at))
                     if formula is t.ZERO:
                         self.contradicted |= bool(facts.positive[index])
                         facts.zero[index] = not facts.positive[index]
-                    self._news += 1
+                        self.steps.append(Step(by, "zero", part, index, at))
 
-    def _record(self, new: Array, *arrays: Array) -> None:
-        if new.any():
-            self._news += 1
+    def _record(self, step: Step, *arrays: Array) -> None:
+        if np.any(step.cells):
+            # The masks of facts go on growing, so the step keeps a copy.
+            self.steps.append(step._replace(where=np.array(step.where)))
             for array in arrays:
-                array |= new
+                array |= step.cells
 
 
 def _product_facts(a: Facts, b: Facts) -> Facts:

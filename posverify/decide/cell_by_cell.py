@@ -1,14 +1,18 @@
 """An effect assembled from single cells of c-factors, some of which may stay unknown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from math import prod
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from posverify.deadline import Deadline
-from posverify.decide.c_factors import District, Index, minus, over, plus, times
+from posverify.decide.c_factors import District, minus, over, plus, times
+from posverify.decide.routes import ClosedForm, Route
+from posverify.decide.steps import Fact, Index, Shows, steps_for
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
@@ -30,49 +34,119 @@ _CONSTANT: frozenset[Unknown] = frozenset()
 class Impossible(Exception):
     """The conditioning event has probability 0 in every model with the support."""
 
+    def __init__(self, route: Route) -> None:
+        self.route = route
+
+
+@dataclass(frozen=True, eq=False)
+class Derived(ClosedForm):
+    """A formula for one cell on one support, which can write out its derivation for the kernel."""
+
+    derivation: Callable[[], dict[str, Any]] = dict
+
+
+@dataclass
+class _Expansion:
+    """An effect's mass at each outcome, the cells that it read, and the sums that it collected."""
+
+    terms: dict[Index, Polynomial] = field(default_factory=dict)
+    read: set[Unknown] = field(default_factory=set)
+    collected: list[dict[str, Any]] = field(default_factory=list)
+
 
 class CellByCell:
-    """Formulas that hold on one support, for the effects among one ancestral set of variables."""
+    """Formulas that hold on one support, for the effects among one ancestral set of variables.
 
-    def __init__(self, graph: Graph, table: Table, deadline: Deadline) -> None:
-        self.graph, self.table, self.deadline = graph, table, deadline
+    If `impossible` is given, a cell that is merely unseen is not taken for a zero.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        table: Table,
+        deadline: Deadline,
+        impossible: Sequence[Mapping[str, str]] | None = None,
+    ) -> None:
+        self.graph, self.table, self.deadline, self.impossible = graph, table, deadline, impossible
         self._districts: dict[str, District | TooLarge] = {}
         self._doubtful: set[Unknown] = set()
-        self._expansions: dict[object, dict[Index, Polynomial] | TooLarge] = {}
+        self._expansions: dict[object, _Expansion | TooLarge] = {}
+        self._current = _Expansion()
 
     @property
     def contradicted(self) -> bool:
         """Whether the reasoning so far has shown that no model of the graph has this support."""
         return any(isinstance(d, District) and d.contradicted for d in self._districts.values())
 
-    def given_is_possible(self, cell: Query) -> bool:
-        """Whether every model allows the conditioning event. Raises `Impossible` if none does."""
+    def given_is_possible(self, cell: Query) -> Route | None:
+        """Why every model allows the conditioning event. Raises `Impossible` if none does."""
         do, given = self._codes(cell.do), self._codes(cell.given)
-        if not self._expand(self._factors(given, do), do | given, ())[()]:
-            raise Impossible
-        if self._surely_positive(given, do):
-            return True
-        return self.identify(Query(cell.given, cell.do)) is t.ONE
+        factors = self._factors(given, do)
+        expansion = self._expand(factors, do | given, ())
+        if not expansion.terms:
+            raise Impossible(self._derived(t.ZERO, "sum", expansion))
+        if self._surely_positive(factors, do | given):
+            derivation = partial(self._positive_term, factors, do | given)
+            return Derived(self.table, self.deadline, t.ONE, self._name, t.TRUE, derivation)
+        found = self.identify(Query(cell.given, cell.do))
+        return found if found and found.expression is t.ONE else None
 
-    def identify(self, cell: Query) -> t.Formula | None:
+    def identify(self, cell: Query) -> Derived | None:
         """A formula for a cell whose conditioning event is possible, if one is found."""
         do, given, outcome = map(self._codes, (cell.do, cell.given, cell.outcome))
         factors = self._tied_to(outcome, self._factors(outcome | given, do), do | given)
-        terms = self._expand(factors, do | given, tuple(outcome))
-        at = tuple(outcome.values())
+        expansion = self._expand(factors, do | given, tuple(outcome))
+        terms, at = expansion.terms, tuple(outcome.values())
         if at not in terms or len(terms) == 1:
-            return t.ONE if at in terms else t.ZERO
+            way = "share" if given else "complement" if at in terms else "sum"
+            return self._derived(t.ONE if at in terms else t.ZERO, way, expansion)
         wanted = terms[at]
         if not given and wanted.keys() == {_CONSTANT}:
-            return wanted[_CONSTANT]
+            return self._derived(wanted[_CONSTANT], "sum", expansion)
         unknowns = wanted.keys() if given else {_CONSTANT}
         if len(unknowns) > 1 or any(p.keys() != unknowns for key, p in terms.items() if key != at):
             return None
         rest = plus(*(known for key, p in terms.items() if key != at for known in p.values()))
         if not given:
-            return minus(t.ONE, rest)
+            return self._derived(minus(t.ONE, rest), "complement", expansion)
         (part,) = wanted.values()
-        return over(part, plus(part, rest))
+        return self._derived(over(part, plus(part, rest)), "share", expansion)
+
+    @property
+    def _name(self) -> str:
+        return "cell-by-cell" if self.impossible is None else "declared cells"
+
+    def _derived(self, formula: t.Formula, way: str, expansion: _Expansion) -> Derived:
+        """`way` is how the kernel reads the effect off the masses of the outcomes."""
+        counts = {d: len(d.steps) for d in self._districts.values() if isinstance(d, District)}
+
+        def derivation() -> dict[str, Any]:
+            steps = self._steps(expansion.read, ("zero", "value"), counts)
+            return {"steps": steps, "collect": expansion.collected, "as": way}
+
+        return Derived(self.table, self.deadline, formula, self._name, t.TRUE, derivation)
+
+    def _steps(
+        self, cells: Iterable[Unknown], kinds: Sequence[Shows], counts: Mapping[District, int]
+    ) -> list[dict[str, Any]]:
+        wanted: dict[District, list[Fact]] = {}
+        for (members, index), kind in product(sorted(cells), kinds):
+            district = self._district(members[0])
+            wanted.setdefault(district, []).append((kind, frozenset(members), index))
+        return [s for d in wanted for s in steps_for(d, wanted[d], counts.get(d, len(d.steps)))]
+
+    def _positive_term(
+        self, factors: list[tuple[str, ...]], fixed: dict[str, int]
+    ) -> dict[str, Any]:
+        """A derivation that one term of an event's chance is positive."""
+        values = dict(fixed)
+        for name in [name for members in factors for name in members if name not in fixed]:
+            codes = range(len(self.table.domains[name]))
+            ways = (c for c in codes if self._surely_positive(factors, values | {name: c}))
+            values[name] = next(ways)
+        cells = [(m, self._district(m[0]).index(frozenset(m), values)) for m in factors]
+        steps = self._steps(cells, ("positive",), {})
+        return {"steps": steps, "at": self._values(values), "as": "positive"}
 
     def doubtful(self) -> list[Cells]:
         """The confounded cells met so far that are not known to be zero, nor to be positive."""
@@ -94,10 +168,15 @@ class CellByCell:
     def _codes(self, terms: tuple[t.Term, ...]) -> dict[str, int]:
         return {name: self.table.domains[name].index(str(value)) for name, value in terms}
 
+    def _values(self, codes: Mapping[str, int]) -> dict[str, str]:
+        return {name: self.table.domains[name][code] for name, code in codes.items()}
+
     def _district(self, name: str) -> District:
         if name not in self._districts:
             members = self.graph.sort(self.graph.district([name]))
-            found = _attempt(lambda: District(self.graph, members, self.table, self.deadline))
+            found = _attempt(
+                lambda: District(self.graph, members, self.table, self.deadline, self.impossible)
+            )
             self._districts.update(dict.fromkeys(members, found))
         return _outcome(self._districts[name])
 
@@ -115,7 +194,7 @@ class CellByCell:
 
     def _expand(
         self, factors: list[tuple[str, ...]], fixed: Mapping[str, int], keep: tuple[str, ...]
-    ) -> dict[Index, Polynomial]:
+    ) -> _Expansion:
         """The product of the factors, summed over all but the fixed and the kept variables."""
         if (key := (tuple(fixed.items()), keep)) not in self._expansions:
             self._expansions[key] = _attempt(lambda: self._sweep(factors, fixed, keep))
@@ -123,7 +202,8 @@ class CellByCell:
 
     def _sweep(
         self, factors: list[tuple[str, ...]], fixed: Mapping[str, int], keep: tuple[str, ...]
-    ) -> dict[Index, Polynomial]:
+    ) -> _Expansion:
+        self._current = _Expansion()
         states: dict[Index, Polynomial] = {(): {_CONSTANT: t.ONE}}
         live: tuple[str, ...] = ()
         factors = sorted(factors, key=lambda members: self.graph.position[members[-1]])
@@ -145,10 +225,13 @@ class CellByCell:
                 if term := self._multiply(polynomial, members, values):
                     following.setdefault(tuple([values[name] for name in kept]), []).append(term)
             states, live = {key: _total(terms) for key, terms in following.items()}, kept
-        states = {key: self._collected(polynomial) for key, polynomial in states.items()}
-        return states if keep else {(): states.get((), {})}
+        for key, polynomial in states.items():
+            outcome = self._values(dict(zip(keep, key, strict=True)))
+            if collected := self._collected(polynomial, outcome):
+                self._current.terms[key] = collected
+        return self._current
 
-    def _collected(self, polynomial: Polynomial) -> Polynomial:
+    def _collected(self, polynomial: Polynomial, outcome: dict[str, str]) -> Polynomial:
         """Sum up unknown cells that differ in one childless variable and have one coefficient."""
         terms, waiting = dict(polynomial), list(polynomial)
         while waiting:
@@ -158,6 +241,7 @@ class CellByCell:
                 self._summed(terms, unknowns, cell, v) for cell in sorted(unknowns) for v in cell[0]
             )
             if unknowns in terms and (found := next(filter(None, ways), None)):
+                self._current.collected.append(found[2] | {"outcome": outcome})
                 for used in found[0]:
                     del terms[used]
                 for key, known in found[1].items():
@@ -167,8 +251,8 @@ class CellByCell:
 
     def _summed(
         self, terms: Polynomial, unknowns: frozenset[Unknown], cell: Unknown, name: str
-    ) -> tuple[list[frozenset[Unknown]], Polynomial] | None:
-        """The terms that add up to a cell of a smaller c-factor, if any do, and their sum."""
+    ) -> tuple[list[frozenset[Unknown]], Polynomial, dict[str, Any]] | None:
+        """The terms that add up to a cell of a smaller c-factor, their sum, and that step."""
         (members, index), rest = cell, unknowns - {cell}
         district, subset = self._district(name), frozenset(members)
         if not subset.isdisjoint(self.graph.children[name]):
@@ -186,13 +270,23 @@ class CellByCell:
             if whole.keys() != {_CONSTANT}:
                 return None
             whole = {_CONSTANT: minus(whole[_CONSTANT], seen)}
-        return used, {rest | key: times(terms[unknowns], value) for key, value in whole.items()}
+        self._current.read.update((members, at) for at in line)
+        step: dict[str, Any] = {
+            "rule": "sum",
+            "members": list(members),
+            "v": name,
+            "at": district.values(index),
+        }
+        step["times"] = [[list(m), self._district(m[0]).values(at)] for m, at in sorted(rest)]
+        summed = {rest | key: times(terms[unknowns], value) for key, value in whole.items()}
+        return used, summed, step
 
     def _multiply(
         self, polynomial: Polynomial, members: tuple[str, ...], values: Mapping[str, int]
     ) -> Polynomial:
         district, subset = self._district(members[0]), frozenset(members)
         facts, index = district.facts(subset), district.index(subset, values)
+        self._current.read.add((members, index))
         if facts.zero[index]:
             return {}
         if not facts.positive[index]:
@@ -202,14 +296,14 @@ class CellByCell:
             return {unknowns: times(known, factor) for unknowns, known in polynomial.items()}
         return {unknowns | {(members, index)}: known for unknowns, known in polynomial.items()}
 
-    def _surely_positive(self, event: Mapping[str, int], do: Mapping[str, int]) -> bool:
+    def _surely_positive(self, factors: list[tuple[str, ...]], fixed: dict[str, int]) -> bool:
         masks = []
-        for members in self._factors(event, do):
+        for members in factors:
             district = self._district(members[0])
             scope = self.graph.with_parents(members)
             mask = district.facts(frozenset(members)).positive
             shape = [len(self.table.domains[name]) for name in scope]
-            masks.append(fix((scope, mask.reshape(shape)), {**do, **event}))
+            masks.append(fix((scope, mask.reshape(shape)), fixed))
         return bool(contract(masks, (), self.deadline))
 
 

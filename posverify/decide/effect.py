@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -63,6 +63,12 @@ class Effect:
     ends: Any = field(default=None, repr=False)
     #: The route as an object, to be read again on resamples and other populations.
     source: Route | None = field(default=None, repr=False)
+    #: The route that showed the conditioning event to be possible, or impossible.
+    given_source: Route | None = field(default=None, repr=False)
+    #: Writes the kernel's evidence for the effect and for that event, where no route does.
+    evidence: Callable[[], tuple[list[Any], list[Any]]] | None = field(default=None, repr=False)
+    #: Whether the kernel accepted the verdict.
+    checked: bool = False
 
     @property
     def do(self) -> dict[str, str]:
@@ -100,6 +106,7 @@ class Effect:
         stored = stored or Stored()
         return self.cell.to_dict() | {
             "verdict": self.verdict,
+            "checked": self.checked,
             "estimate": self.estimate,
             "bounds": list(self.bounds),
             "attained": self.attained and list(self.attained),

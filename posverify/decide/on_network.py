@@ -7,21 +7,26 @@ polynomial in the other rows, and is identified exactly when that polynomial is 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, undefined
+from posverify.decide.evidence import Evidence, defined_terms
 from posverify.decide.routes import at_cell
 from posverify.decide.violations import Violations, tidy
+from posverify.derive.reduce import without_values
 from posverify.errors import TooLarge
 from posverify.language import terms as t
 from posverify.language.query import Domains, Query
 from posverify.models.mechanism import Mechanism
 from posverify.models.model import Model
 from posverify.models.network import Network
-from posverify.models.pair import Pair, observed_difference
+from posverify.models.pair import Pair
 from posverify.models.strata import Gap
 from posverify.models.table import Array, Table
 from posverify.witness.assemble import certify, completed
@@ -53,14 +58,47 @@ class NetworkDecider:
         self._acting = self._network.acting(query)
         self._unreached: dict[str, Array] | None = None
         self._known: dict[object, _Masses] = {}
-        factors = [
-            t.Prob([t.Symbol(name)], map(t.Symbol, graph.parents[name])) for name in self._acting
-        ]
-        summed = [t.Symbol(name) for name in self._acting if name not in query.variables]
-        self._formula = t.sum_over(summed, t.product(factors))
+        self._formula = self._g_formula(query.outcomes + query.covariates)
         if query.given:
             bottom = t.Sum(map(t.Symbol, query.outcomes), self._formula)
             self._formula = t.Quotient(self._formula, bottom)
+
+    def _g_formula(self, names: tuple[str, ...]) -> t.Formula:
+        acting = self._network.ancestors(names, self.query.treatments)
+        factors = [t.Prob([t.Symbol(n)], map(t.Symbol, self.graph.parents[n])) for n in acting]
+        return t.sum_over([t.Symbol(n) for n in acting if n not in names], t.product(factors))
+
+    def _evidence(self, cell: Query, expanded: bool = False) -> tuple[Evidence, Evidence]:
+        """For the cell and its conditioning event: bounds, or the polynomial in the free rows."""
+        if expanded:
+            item = {"rule": "cell by cell", "steps": list(self._steps()), "collect": []}
+            found, given = [item | {"as": "share"}], [item | {"as": "sum"}]
+            return found, given if cell.given and not self._masses(
+                cell
+            ).known.any() else self._evidence(cell)[1]
+        general = without_values(cell)
+        joints = [general.outcome + general.given] + [general.given] * bool(cell.given)
+        items = [
+            defined_terms(Query(event, general.do), self._g_formula(Query(event).outcomes), cell)
+            for event in joints
+        ]
+        return items[:1], items[1:]
+
+    def _steps(self) -> Iterator[dict[str, Any]]:
+        """Each row that is reached has its values. In each other, the last is what is left of 1."""
+        for name in self._acting:
+            parents, values = self.graph.parents[name], self.domains[name]
+            reached = self.model.support(parents)
+            for setting in product(*(self.domains[parent] for parent in parents)):
+                for value in values if setting in reached else values[-1:]:
+                    yield {
+                        "rule": "Theorem 5.1" if setting in reached else "sum",
+                        "members": [name],
+                        "v": name,
+                        "at": dict(zip((*parents, name), (*setting, value), strict=True)),
+                        "cell": [name],
+                        "shows": "value",
+                    }
 
     @property
     def domains(self) -> Domains:
@@ -73,15 +111,14 @@ class NetworkDecider:
         return self._unreached
 
     def identify(self, cell: Query) -> Effect:
-        effect = Effect(
-            cell, "unknown", formula=at_cell(self._formula, cell.values), route="g-formula"
-        )
+        formula, evidence = at_cell(self._formula, cell.values), partial(self._evidence, cell)
+        effect = Effect(cell, "unknown", formula=formula, route="g-formula", evidence=evidence)
         try:
             masses = self._masses(cell)
         except (OutOfTime, TooLarge) as error:
             return replace(effect, reason=str(error))
         if not masses.most.any():
-            return undefined(cell)
+            return replace(undefined(cell), evidence=evidence)
         at = tuple(self._network.codes(cell.outcome).values())
         own, total = int(masses.known[at]), int(masses.known.sum())
         towards = min(masses.slack, int(masses.most[at]) - own)
@@ -144,7 +181,8 @@ class NetworkDecider:
             refuted = replace(effect, verdict="not identifiable", reason=_UNREACHED)
             return replace(refuted, certificate=pair, shown="same distribution")
         if (value := self._constant(effect.cell)) is not None:
-            return _identified(effect, value, _REGARDLESS)
+            expanded = replace(effect, evidence=partial(self._evidence, effect.cell, True))
+            return _identified(expanded, value, _REGARDLESS)
         reason = "the rows that no observation reaches seem to cancel out, but that was not proved"
         return replace(effect, reason=reason)
 
@@ -161,7 +199,7 @@ class NetworkDecider:
             for one in found
         )
         pair = certify(self.graph, cell, (first, second))
-        return None if observed_difference(self.model, first) else pair
+        return pair if pair and pair.fits(self.model, "same distribution") else None
 
     def _refilled(self, network: Network) -> dict[str, Mechanism]:
         return {name: m for name, m in network.parts()[1].items() if name in self._free}

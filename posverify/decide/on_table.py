@@ -10,7 +10,7 @@ from posverify.decide.adjusting import Adjustment
 from posverify.decide.cell_by_cell import CellByCell, Impossible
 from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect, undefined
-from posverify.decide.routes import ClosedForm, Reading, Route
+from posverify.decide.routes import Reading, Route
 from posverify.decide.violations import Setting, spelled, tidy
 from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
@@ -48,6 +48,7 @@ class TableDecider:
         self._pairs = TablePairs(graph, table, deadline)
         #: Why a cell that is not yet identified must stay unknown.
         self._obstacles: dict[Query, str] = {}
+        self._possible_by: dict[Query, Route] = {}
         self._forced: dict[tuple[Gap, ...], dict[str, str] | None] = {}
 
     @property
@@ -90,12 +91,19 @@ class TableDecider:
         ]
 
     @cached_property
+    def _by_declaration(self) -> CellByCell | None:
+        if not self.impossible:
+            return None
+        part = self.graph.subgraph(self.graph.ancestors(self.query.variables))
+        return CellByCell(part, self.table, self.deadline, self.impossible)
+
+    @cached_property
     def _choice_for_given(self) -> Choice:
         return Choice(self.graph, Query(self.query.given, self.query.do), self.table, self.deadline)
 
     def identify(self, cell: Query) -> Effect:
         try:
-            if self._given_is_possible(cell):
+            if not cell.given or self._given_is_possible(cell):
                 if found := _first_defined(self.named or self._choice, cell):
                     return self._identified(cell, *found)
                 if found := (self.named and _first_defined(self._choice, cell)) or self._own(cell):
@@ -106,8 +114,8 @@ class TableDecider:
                         "identifies the effect"
                     )
             return self._effect(cell, *self._fallbacks(cell)[0])
-        except Impossible:
-            return undefined(cell)
+        except Impossible as proof:
+            return replace(undefined(cell), given_source=proof.route)
         except OutOfTime as error:
             self._obstacles[cell] = str(error)
             route = [*self._choice.adjustments, self._choice.consistency][0]
@@ -115,18 +123,18 @@ class TableDecider:
 
     def _given_is_possible(self, cell: Query) -> bool:
         """Whether every model allows the conditioning event. Raises `Impossible` if none does."""
-        if not cell.given:
-            return True
         event = Query(cell.given, cell.do)
         for route in self._choice_for_given:
             reading = route.read(event)
             if reading.positive:
+                self._possible_by[cell] = route
                 return True
             if reading.defined:
-                raise Impossible
+                raise Impossible(route)
         for reasoner in self._reasoners:
             try:
-                if reasoner.given_is_possible(cell):
+                if derived := reasoner.given_is_possible(cell):
+                    self._possible_by[cell] = derived
                     return True
             except TooLarge:
                 continue
@@ -136,12 +144,17 @@ class TableDecider:
         return False
 
     def _own(self, cell: Query) -> tuple[Route, Reading] | None:
-        """A formula that holds on this support alone."""
+        """A formula that holds on this support alone, or wherever the declared cells are empty."""
+        if self._by_declaration and self.by_cells:
+            with suppress(TooLarge):
+                if (route := self._by_declaration.identify(cell)) and (
+                    found := _first_defined([route], cell)
+                ):
+                    return found
         for reasoner in self._reasoners:
             with suppress(TooLarge):
                 # From a contradiction anything follows, so such a derivation is no estimate.
-                if (formula := reasoner.identify(cell)) and not reasoner.contradicted:
-                    route = ClosedForm(self.table, self.deadline, formula, "cell-by-cell")
+                if (route := reasoner.identify(cell)) and not reasoner.contradicted:
                     found = _first_defined([route], cell)
                     # Such a formula takes every unseen cell for impossible. If it then breaks the
                     # bounds that all models obey, the table itself speaks against that.
@@ -181,6 +194,7 @@ class TableDecider:
             adjustment=route.adjust if isinstance(route, Adjustment) else None,
             violations=reading.violations,
             source=route,
+            given_source=self._possible_by.get(cell),
         )
 
     def _identified(self, cell: Query, route: Route, reading: Reading) -> Effect:

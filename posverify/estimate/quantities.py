@@ -98,6 +98,8 @@ class Quantity:
     #: The widest range that models were found to reach, and the evidence for both ends.
     attained: Bounds | None = None
     ends: Any = field(default=None, repr=False)
+    #: Whether the kernel accepted the verdict.
+    checked: bool = False
 
     @property
     def forced(self) -> bool:
@@ -137,7 +139,7 @@ class Quantity:
         if self.population != "everyone":
             return answer | {"share": self.share, "reason": self.reason}
         data: dict[str, Any] = {"do": self.do, "outcome": self.outcome, "given": self.given}
-        data |= {"mean": self.mean, **answer, "reason": self.reason}
+        data |= {"mean": self.mean, **answer, "reason": self.reason, "checked": self.checked}
         data["certificate"] = self.certificate and self.certificate.to_dict(stored or Stored())
         data |= _written(self, "positivity")
         if self.versus is not None:

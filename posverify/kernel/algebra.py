@@ -17,7 +17,7 @@ from itertools import count
 from typing import Any
 
 from . import METER, reachable, require
-from .language import Graph, Node, Term, sign
+from .language import Graph, Node, Term, parse, sign
 
 #: The number of a shape, and the terms that it reads.
 Atom = tuple[int, tuple[Term, ...]]
@@ -147,21 +147,20 @@ class Algebra:
             return not any(self._divides(shape, power) for (shape, _), power in whole.items())
         return True
 
-    def safe(self, formula: Node, effect: Node, twins: Iterable[Node] = ()) -> list[Node]:
+    def safe(self, formula: Node, effect: Node, dominating: Iterable[str] = ()) -> list[Node]:
         """Conditions under which the formula is right wherever it and the effect are defined.
 
         Every model is a limit of positive ones, and defined sums, products and quotients are
-        continuous. So is a product in which a zero hides only bounded factors. A product in which
-        it may hide others tends to 0 if its twin, the same product with bounded factors, is 0.
+        continuous. So is a product in which a zero hides only bounded factors. If it hides others,
+        the product still tends to 0 where it is at most a multiple of a probability that is 0.
         """
         self.require_equal(formula, effect)
-        twins, found = list(twins), []
-        require(not any(self.safe(twin, twin) for twin in twins), "a twin has an unbounded factor")
+        above, found = [node for node in map(parse, dominating) if node.kind == "P"], []
         nodes = reachable([formula], lambda node: node.parts)
         asked = effect.free.difference(*[node.detail for node in nodes if node.kind == "Sum"])
         for node in nodes:
             if node.kind == "*" and (risky := [f for f in node.parts if not self.is_bounded(f)]):
-                ways = [sign(twin, "=") for twin in twins if self.form(twin) == self.form(node)]
+                ways = [sign(p, "=") for p in above if self.is_bounded(Node("/", node, p))]
                 ways.append(Node("and", *(sign(factor, ">=") for factor in risky)))
                 guard = Node("implies", sign(node, "="), Node("or", *ways))
                 found.append(Node("forall", guard, detail=sorted(guard.free - asked)))

@@ -12,8 +12,8 @@ def check_pair(graph: Graph, domains: Json, pair: Json) -> list[Model]:
     """Two models with the same observations and different effects: `posverify-pair/1`."""
     first, second = models = [Model(graph, domains, data) for data in pair["models"]]
     effects = [model.effect(pair["query"]) for model in models]
-    stated = [None if text is None else number(text) for text in pair["effects"]]
-    require(effects == stated, "the effects in the two models are not the ones stated")
+    for n, effect, text in zip((1, 2), effects, pair["effects"], strict=True):
+        require(effect == (text and number(text)), f"the effect in model {n} is not {text}")
     require(effects[0] != effects[1], "the two models agree on the effect")
     require(first.agrees_with(second), "the two models disagree on the observations")
     cell = first.at({name: v for part in pair["query"].values() for name, v in part.items()})
@@ -27,7 +27,7 @@ def check_formula(graph: Graph, effect: Node, entry: Json) -> list[Node]:
     to be right elsewhere: implications between conditions, which are left to cvc5.
     """
     algebra, formula, evidence = Algebra(graph), parse(entry["formula"]), entry.get("evidence", {})
-    needs = algebra.safe(formula, effect, map(parse, evidence.get("twins", ())))
+    needs = algebra.safe(formula, effect, evidence.get("dominating", ()))
 
     def somewhere(formula: Node, comparison: str) -> Node:
         return Node("exists", sign(formula, comparison), detail=sorted(formula.free - effect.free))

@@ -12,7 +12,7 @@ from .claims import check_pair
 from .formulas import Evaluator, is_defined
 from .language import Graph, Node, parse, probability
 from .models import Model, Source, Table, sides
-from .trees import is_zero, restrict, sum_product, tree_of
+from .trees import is_zero, restrict, sum_product
 
 Range = tuple[Any, Any]
 #: How far a stated float may be from the exact number, as a share of the largest that it could be.
@@ -60,8 +60,11 @@ class Check:
                 require(value == low, "the formula does not give the estimate")
         elif verdict == "undefined":
             require((0, 0) in chances, "the conditioning event may be possible")
-        elif verdict != "unknown":
-            self.tie(entry, self.pair(entry))
+        elif verdict == "not identifiable":
+            covers = entry["shown"] == "covers the rows" and "violations" in entry
+            strata = self.find(entry, lambda entry: entry["violations"]["cells"]) if covers else ()
+            empty = [*self.declared.impossible, *(row["at"] | row["missing"] for row in strata)]
+            self.pair(entry)[0].require_fits(self.data, entry["shown"], empty)
         if self.data is self.declared and entry["evidence"] != [{"rule": "equal sides"}]:
             low, high = -int(len(events) > 1), 1  # A support alone gives no number.
         slack = TOLERANCE * max(map(abs, self.scores(entry).values()), default=1)
@@ -95,23 +98,13 @@ class Check:
     def pair(self, entry: Json) -> list[Model]:
         """Two models of this graph, with the same observations, that disagree on this entry."""
         pair = self.find(entry, lambda entry: entry["certificate"])
-        require(pair and pair["domains"] == self.domains, "it has no pair with these domains")
+        ours = pair and all(pair[part] == self.proof[part] for part in ("graph", "domains"))
+        require(ours, "it has no pair for this graph and these domains")
         if id(pair) not in self.pairs:
             self.pairs[id(pair)] = check_pair(self.graph, self.domains, pair)
         first, second = (model.effect(entry) for model in self.pairs[id(pair)])
         require(first != second, "the two models agree on this entry")
         return self.pairs[id(pair)]
-
-    def tie(self, entry: Json, models: list[Model]) -> None:
-        models[0].require_fits(self.data, shown := entry["shown"])
-        require(models[0].lies_within(self.declared.support()), "the pair has an impossible cell")
-        empty: dict[Any, Any] = {}
-        if shown == "covers the rows" and "violations" in entry:
-            for stratum in self.find(entry, lambda entry: entry["violations"]["cells"]):
-                at = self.data.at(stratum["at"] | stratum["missing"])
-                empty.setdefault(tuple(at), {})[tuple(at.values())] = 0
-        allowed = [tree_of(variables, cells, 1) for variables, cells in empty.items()]
-        require(models[0].lies_within(allowed), "the pair fills a stratum that must stay empty")
 
     def scores(self, entry: Json) -> dict[str, Fraction]:
         return {value: Fraction(value) for value in self.domains.get(entry.get("mean"), ())}
@@ -149,7 +142,7 @@ class Check:
     def by_formula(self, cell: Json, item: Json) -> Range:
         """A formula that is right on positive models is right where its value is their limit."""
         formula, value_of = self.parse(item.get("formula") or cell["formula"]), self.filled[0].exact
-        guards = self.algebra.safe(formula, asked_by(cell), map(self.parse, item.get("twins", ())))
+        guards = self.algebra.safe(formula, asked_by(cell), item.get("dominating", ()))
         require(not formula.free, "a formula has a variable with no value")
         value = value_of(formula)
         return (value, value) if is_defined(value) and value_of(Node("and", *guards)) else (0, 1)

@@ -6,9 +6,11 @@ from typing import Any
 
 from . import require
 from .language import COMPARISONS, Node, Term
-from .models import UNDEFINED, Source
+from .models import Source
 from .trees import Tree, Variable, is_zero, pointwise, sum_product, total, tree_of
 
+#: A NaN spreads through sums and products, as an undefined value does.
+UNDEFINED = float("nan")
 _TESTS = operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge
 
 

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from fractions import Fraction
 from itertools import product
-from math import lcm, nan, prod
+from math import lcm, prod
 from random import Random
 from typing import Any
 
 from . import METER, Json, reachable, require
 from .language import Graph, Names, number
-from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, sum_product, total, tree_of
+from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, sum_product, tree_of
 
-#: A NaN spreads through sums and products, as an undefined value does.
-UNDEFINED = nan
 Values = dict[str, str]
 #: Trees, and the variables over which their product is a distribution.
 Factors = tuple[list[Tree], set[Variable]]
@@ -39,9 +37,15 @@ class Source:
         """1 where the variables have these values, and 0 elsewhere."""
         return tree_of(list(self.at(values)), {tuple(values.values()): 1})
 
+    def without(self, patterns: Iterable[Values]) -> list[Tree]:
+        zeros: dict[Any, dict[Any, int]] = {}
+        for pattern in patterns:
+            zeros.setdefault(tuple(self.at(pattern)), {})[tuple(pattern.values())] = 0
+        return [tree_of(variables, cells, 1) for variables, cells in zeros.items()]
+
     def support(self) -> list[Tree]:
         """Trees that are all positive at exactly the possible cells."""
-        return [is_zero(self.event(pattern)) for pattern in self.impossible]
+        return self.without(self.impossible)
 
     def factors(self, names: Names) -> Factors:
         trees = self.support()
@@ -78,7 +82,7 @@ class Source:
 
 
 class Table(Source):
-    """Rows with whole, positive counts. A probability that reads a null value is undefined."""
+    """Rows with whole, positive counts."""
 
     def __init__(self, graph: Graph, domains: Json, data: Json) -> None:
         super().__init__(graph, domains)
@@ -86,7 +90,7 @@ class Table(Source):
         self._marginals: dict[Names, Factors] = {}
         self.columns = dict(zip(data["columns"], zip(*data["rows"], strict=True), strict=True))
         require(all(type(n) is int and n > 0 for n in self.counts), "a count is not positive")
-        strange = [n for n in graph.rank if set(self.columns[n]) - self.values[n] - {None}]
+        strange = [n for n in graph.rank if set(self.columns[n]) - self.values[n]]
         require(not strange, "the table has a value that is not in its domain")
 
     def factors(self, names: Names) -> Factors:
@@ -96,11 +100,10 @@ class Table(Source):
             for *row, count in zip(*[self.columns[n] for n in order], self.counts, strict=True):
                 counts[tuple(row)] += count
             variables = [self.variables[name] for name in order]
-            trees = [tree_of(variables, {row: n for row, n in counts.items() if None not in row})]
-            for row in [row for row in counts if None in row]:
-                seen = {v: x for v, x in zip(variables, row, strict=True) if x is not None}
-                trees.append(tree_of(list(seen), {tuple(seen.values()): UNDEFINED}))
-            self._marginals[names] = [total(trees), Fraction(1, whole)], set(variables)
+            self._marginals[names] = (
+                [tree_of(variables, counts), Fraction(1, whole)],
+                set(variables),
+            )
         return self._marginals[names]
 
     def support(self) -> list[Tree]:
@@ -204,8 +207,9 @@ class Model(Source):
         factors = ((self.c_factor(members), other.c_factor(members)) for members in districts)
         return self.lies_within(pointwise(operator.eq, *both) for both in factors)
 
-    def require_fits(self, data: Source, shown: str) -> None:
+    def require_fits(self, data: Source, shown: str, empty: Iterable[Values]) -> None:
         """What a pair must have in common with the table, the network or the declared support."""
+        require(self.lies_within(self.without(empty)), "the pair fills a cell that must stay empty")
         if isinstance(data, Model):
             return require(data.agrees_with(self), "the pair lacks the network's distribution")
         require(data.lies_within(self.support()), "the pair rules out a cell that the data have")

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from . import Json, Refused
+from . import Json, Refused, require
 from .claims import check_failure, check_formula, check_hedge
 from .effects import Check
 from .language import Graph, Node, parse
 
 FORMAT = "posverify-result/1"
+GROUPS = ("lemmas", "effects", "contrasts", "means", "mean_contrasts")
+OPEN = ("unknown", "needs a model")
 #: The errors that text or JSON of the wrong shape leads to.
 DAMAGED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -18,14 +20,16 @@ def findings(proof: Json, implications: list[Node]) -> Iterator[tuple[str, bool 
 
     The implications between conditions that are left to cvc5 are added to the list.
     """
+    require(proof["format"] == FORMAT, f"the format is not {FORMAT}")
     check: Callable[[Json], str] = partial(_claim, proof, implications)
     check = Check(proof).entry if proof["call"] == "check" else check
-    for group in ("lemmas", "effects", "contrasts", "means", "mean_contrasts"):
+    for group in GROUPS:
         for place, entry in enumerate(proof.get(group, ())):
             try:
                 yield f"{group}[{place}]", True, check(entry)
             except Refused as fault:
-                yield f"{group}[{place}]", False if entry["checked"] else None, str(fault)
+                admitted = entry.get("checked") is False and entry["verdict"] not in OPEN
+                yield f"{group}[{place}]", None if admitted else False, str(fault)
 
 
 def _claim(proof: Json, implications: list[Node], entry: Json) -> str:

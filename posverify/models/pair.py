@@ -1,22 +1,51 @@
-"""Two models that agree on the observations and disagree on an effect, and the check of that."""
+"""Two models that agree on the observations and disagree on an effect. The kernel checks them."""
 
-from collections.abc import Callable, Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakKeyDictionary
 
 from posverify.deadline import Deadline
 from posverify.errors import InputError
-from posverify.graphs.graph import Graph, reachable
+from posverify.graphs.graph import Graph
+from posverify.kernel import Refused, claims, language
+from posverify.kernel import models as kernel
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains, require_value
-from posverify.language.terms import TRUE, Condition
+from posverify.language.terms import TRUE, Condition, Prob, postorder
 from posverify.models.fields import field_of
+from posverify.models.metering import metered
 from posverify.models.model import Model
-from posverify.models.positivity import meets
+
+if TYPE_CHECKING:
+    from posverify.models.strata import Gap
+    from posverify.models.table import Table
 
 PAIR_FORMAT = "posverify-pair/1"
+_kernel_graph = lru_cache(maxsize=4)(language.Graph)
+_SOURCES: WeakKeyDictionary[Table, kernel.Source] = WeakKeyDictionary()
+
+
+def counted(table: Table) -> dict[str, Any]:
+    """The table as a proof holds it."""
+    rows = list(map(list, table.rows()))
+    counts = {"counts": table.weights.tolist(), "people": table.counted}
+    return {"columns": list(table.domains), "rows": rows, **counts}
+
+
+def _source(like: kernel.Model, data: Table | Model) -> kernel.Source:
+    """The kernel's own reading of the data. A table is read once for all its pairs."""
+    if isinstance(data, Model):
+        return kernel.Model(like.graph, like.domains, data.to_dict())
+    if data not in _SOURCES or _SOURCES[data].graph is not like.graph:
+        _SOURCES[data] = kernel.Table(like.graph, like.domains, counted(data))
+    return _SOURCES[data]
 
 
 @dataclass(frozen=True)
@@ -35,20 +64,34 @@ class Pair:
     def domains(self) -> Domains:
         return self.models[0].domains
 
+    @cached_property
+    def written(self) -> dict[str, Any]:
+        """`to_dict()`, kept for the kernel to read."""
+        return self.to_dict()
+
+    @cached_property
+    def _accepted(self) -> list[kernel.Model] | str:
+        try:
+            with metered(self.models[0].deadline):
+                pair = self.written
+                return claims.check_pair(_kernel_graph(pair["graph"]), pair["domains"], pair)
+        except Refused as fault:
+            return str(fault)
+
     def flaw(self) -> str | None:
         """Why the pair does not show its claim, or `None` if it does."""
-        for number, (model, stated) in enumerate(zip(self.models, self.effects, strict=True), 1):
-            if misfit := model.misfit(self.graph):
-                return f"model {number} is not a model of the graph: {misfit}"
-            if (effect := model.effect(self.query)) != stated:
-                return f"the effect in model {number} is {_text(effect)}, not {_text(stated)}"
-        if self.effects[0] == self.effects[1]:
-            return "the two models agree on the effect"
-        if where := observed_difference(*self.models):
-            return f"the two models disagree on the observations, at {where}"
-        if not meets(self.models[0], self.condition, self.query.values):
-            return f"the observations do not meet the condition {self.condition}"
-        return None
+        return self._accepted if isinstance(self._accepted, str) else None
+
+    def fits(self, data: Table | Model, shown: str, gaps: Sequence[Gap] = ()) -> bool:
+        """Whether the pair has no flaw, shares this much with the data, and fills no gap."""
+        if isinstance(self._accepted, str):
+            return False
+        model = self._accepted[0]
+        with suppress(Refused), metered(self.models[0].deadline):
+            empty = [dict(zip(gap.scope, cell, strict=True)) for gap in gaps for cell in gap.cells]
+            model.require_fits(_source(model, data), shown, empty)
+            return True
+        return False
 
     def lift_deadline(self) -> None:
         """Once a search hands its pair over, the search's time limit no longer binds the models."""
@@ -85,55 +128,6 @@ class Pair:
         first, second = (Model.from_dict(m, domains, f"model {n}") for n, m in enumerate(models, 1))
         one, other = (None if p is None else parse_number(p, "the effects") for p in effects)
         condition = parse_condition(field_of(data, "condition", str, place, "true"))
+        if any(isinstance(node, Prob) and node.do for node in postorder(condition)):
+            raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
         return cls(graph, query, (first, second), (one, other), condition)
-
-
-def observed_difference(first: Model, second: Model) -> str | None:
-    """A variable at which two models of one graph differ in distribution, or `None`.
-
-    P(V) is a product of conditionals, each within one district and its parents. So it is enough
-    to compare those marginals, and only for the districts whose parameters differ.
-    """
-    if first.domains != second.domains:
-        return "their domains"
-    changed = [
-        name
-        for name, mechanism in first.mechanisms.items()
-        if mechanism != second.mechanisms[name]
-        or any(first.latents.get(other) != second.latents.get(other) for other in mechanism.inputs)
-    ]
-
-    def confounded(name: str) -> Iterator[str]:
-        for model in (first, second):
-            for other in model.mechanisms[name].inputs:
-                yield from model.reach.get(other, ())
-
-    compared: set[str] = set()
-    for name in changed:
-        if name in compared or _differs_only_out_of_reach(first, second, name):
-            continue
-        district = reachable([name], confounded)
-        compared |= district
-        inputs = {i for m in (first, second) for v in district for i in m.mechanisms[v].inputs}
-        scope = tuple(sorted(district | (inputs & first.domains.keys())))
-        if first.marginal(scope) != second.marginal(scope):
-            return name
-    return None
-
-
-def _differs_only_out_of_reach(first: Model, second: Model, name: str) -> bool:
-    """Whether the rows in which a mechanism differs all have probability 0 in the first model."""
-    one, other = first.mechanisms[name], second.mechanisms[name]
-    if one.inputs != other.inputs or any(
-        first.latents.get(i) != second.latents.get(i) for i in one.inputs
-    ):
-        return False
-    differs = {
-        setting: one.row(setting) != other.row(setting) for setting in (*one.rows, *other.rows)
-    }
-    rest_differs = bool(one.otherwise and other.otherwise and one.otherwise != other.otherwise)
-    return not first.can_reach(one.inputs, differs, rest_differs)
-
-
-def _text(effect: Fraction | None) -> str:
-    return "undefined" if effect is None else ratio_text(effect)

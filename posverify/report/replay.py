@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from posverify.report.blocks import Block, Facts, Grid, Verdict
+from posverify.errors import listing
+from posverify.report.blocks import Block, Facts, Grid, Paragraph, Verdict
 from posverify.tasks.replay import ReplayResult
 from posverify.tasks.result import Status
 
@@ -19,6 +20,10 @@ def view(result: ReplayResult) -> list[Block]:
     else:
         verdict = f"valid: all {len(entries):,} certificates show their claims"
     blocks: list[Block] = [Verdict(verdict, result.status)]
+    if result.valid and result.reason:
+        blocks.append(Paragraph(f"Note: {result.reason}."))
+    if len(entries) == 1 and (lines := entries[0].checked):
+        blocks.append(Facts(_grouped(lines)))
     if len(entries) > _MOST_ROWS:
         # A missing solver or a time limit stops hundreds for one reason, which is said once.
         shown = [entry for entry in entries if entry.valid is False]
@@ -31,3 +36,12 @@ def view(result: ReplayResult) -> list[Block]:
     if counts and not result.valid:
         blocks.append(Facts([(f"{count:,}", reason) for reason, count in counts.items()]))
     return blocks
+
+
+def _grouped(lines: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The entries of which the same was shown, together."""
+    places: dict[str, list[str]] = {}
+    for line in lines:
+        place, _, shown = line.partition("]: ")
+        places.setdefault(shown or line, []).extend([f"{place}]"] if shown else [])
+    return [(listing(own, 4) or "also", shown) for shown, own in places.items()]

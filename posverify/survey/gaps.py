@@ -69,12 +69,12 @@ def smallest_gap(
             if not is_closed(graph, table, deadline):
                 continue
             reasoning = CellByCell(graph, table, deadline)
-            formula = reasoning.identify(cell)
+            derived = reasoning.identify(cell)
             if reasoning.contradicted:
                 continue
-            if formula is not None and _is_produced(graph, table, deadline):
+            if derived and _is_produced(graph, table, deadline):
                 settled = all(_is_no_gap(graph, t, cell, deadline) for t in undecided[:smaller])
-                return RejectedSupport(table, cell, formula, settled)
+                return RejectedSupport(table, cell, derived.expression, settled)
             undecided.append(table)
     return None
 

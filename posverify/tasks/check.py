@@ -33,6 +33,7 @@ from posverify.models.sample import Weighting
 from posverify.models.table import Table
 from posverify.tasks import check_inputs as inputs
 from posverify.tasks import check_model, check_sample
+from posverify.tasks.check_proof import passed
 from posverify.tasks.check_result import Check
 
 
@@ -102,7 +103,7 @@ def check(
     if data is None and network:
         given = {"domains": domains, "impossible": impossible, "adjust": adjust, "formula": formula}
         _refuse(given, "does not apply to a network, which states its own distribution")
-        return job.on_network(network)
+        return passed(job.on_network(network), job.deadline)
     if data is None:
         _refuse({"monotone": monotone}, "needs a table or a network")
         if domains is None and not patterns:
@@ -110,14 +111,16 @@ def check(
                 "there is nothing to check: give a table (--data), a network in BIF, or the "
                 "domains and the impossible cells (--domain, --impossible)"
             )
-        return job.on_declared(inputs.by_node(as_domains(domains), causal))
+        return passed(job.on_declared(inputs.by_node(as_domains(domains), causal)), job.deadline)
     if isinstance(data, Distribution):
         data, reading["weights"], domains = inputs.as_columns(data, domains)
         options = replace(options, weighting="exact")
     job.progress("reading the table", 0, 0)
     source = open_table(data, causal.nodes, domains=as_domains(domains), missing=missing, **reading)
     result = job.on_source(source)
-    return check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
+    result = check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
+    counting = {"graph": causal, "query": asked, "domains": as_domains(domains), "mean": mean}
+    return passed(replace(result, asked=counting | reading | {"missing": missing}), job.deadline)
 
 
 def _refuse(options: Mapping[str, object], why: str) -> None:
@@ -142,7 +145,7 @@ class _Job:
         decider = NetworkDecider(model, query, self.deadline)
         bounds = Bounds(self.graph, query, model, self.deadline, self.monotone)
         effects = self._bounded(bounds, decider, self._identified(decider, query))
-        result = Check(self.graph, query, "network", model.domains, effects)
+        result = Check(self.graph, query, "network", model.domains, effects, network=model)
         return self._summed_up(result, decider, bounds)
 
     def on_declared(self, stated: Domains) -> Check:
@@ -166,7 +169,7 @@ class _Job:
                 f"The strata are not split by {listing(decider.merged)}, which may take any value."
             )
         result = Check(graph, query, "declared support", domains, effects, notes=notes)
-        return self._summed_up(result, decider)
+        return self._summed_up(replace(result, impossible=patterns), decider)
 
     def on_source(self, source: Source) -> Check:
         if not self.means_only and inputs.has_continuous_outcome(self.query, source):
@@ -219,7 +222,8 @@ class _Job:
                 f"so they were treated as unobserved: {listing(sorted(hidden))}."
             )
         result = Check(graph, query, "table", table.domains, effects, table=table, source=source)
-        return self._summed_up(replace(result, notes=notes), decider, bounds if exact else None)
+        result = replace(result, notes=notes, impossible=patterns)
+        return self._summed_up(result, decider, bounds if exact else None)
 
     def _needing_model(
         self, source: Source, unused: Set[str], continuous: Set[str]

@@ -1,5 +1,6 @@
 """What `check` returns."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,8 +17,11 @@ from posverify.estimate.quantities import Quantity
 from posverify.files import as_path
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query, values_of
+from posverify.models.model import Model
 from posverify.models.table import Table
-from posverify.tasks.result import Result, Status
+from posverify.tasks.check_proof import proved
+from posverify.tasks.proofs import Provable
+from posverify.tasks.result import Status
 
 if TYPE_CHECKING:
     from posverify.data.source import Source
@@ -27,7 +31,7 @@ _ABRIDGED_PAST = 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class Check(Result):
+class Check(Provable):
     view = "check"
 
     #: The graph that was judged: the user's, with any unusable column marked latent.
@@ -47,6 +51,10 @@ class Check(Result):
     fit: Fit | None = None
     table: Table | None = field(default=None, repr=False)
     source: "Source | None" = field(default=None, repr=False)
+    network: Model | None = field(default=None, repr=False)
+    impossible: Sequence[Mapping[str, str]] = ()
+    #: The arguments of `check` that decide how the data are counted.
+    asked: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def leading(self) -> list[Effect]:
@@ -103,6 +111,16 @@ class Check(Result):
             "fit": self.fit and self.fit.to_dict(),
             "notes": list(self.notes),
         }
+
+    @cached_property
+    def proved(self) -> "Check":
+        """This result once the kernel has seen all of it, however long that takes."""
+        result, text = proved(self)
+        vars(result).update(proved=result, _proof=text)
+        return result
+
+    def proof(self) -> dict[str, Any]:
+        return dict(json.loads(vars(self.proved)["_proof"]))
 
     def write_violations(self, path: Path | str) -> None:
         """Save every violating stratum as a row of a CSV file."""

@@ -14,14 +14,15 @@ from posverify.graphs.graph import Graph
 from posverify.language.printing import to_latex
 from posverify.language.query import Query, as_query
 from posverify.language.terms import Condition, Formula, Symbol
-from posverify.tasks.result import Result, Status
+from posverify.tasks.proofs import OneClaim
+from posverify.tasks.result import Status
 
 if TYPE_CHECKING:
     from posverify.derive.derivation import Derivation
 
 
 @dataclass(frozen=True)
-class Identification(Result):
+class Identification(OneClaim):
     """A formula and its condition, or else the hedge that rules out every formula."""
 
     view = "identify"
@@ -80,12 +81,21 @@ class Identification(Result):
         effect, formula = to_latex(self.query.formula), to_latex(self.solution.formula)
         return f"{effect} = {formula}\n{to_latex(self.solution.condition)}"
 
+    def _entry(self) -> dict[str, Any]:
+        return {
+            "verdict": "identified" if self.solution else "not identifiable",
+            "formula": self.formula and str(self.formula),
+            "condition": self.condition and str(self.condition),
+            "hedge": self.hedge and self.hedge.to_dict(),
+        }
+
     def to_dict(self) -> dict[str, Any]:
         found = self.solution
         data: dict[str, Any] = {
             "query": str(self.query),
             "method": self.method,
             "identifiable": self.identifiable,
+            "checked": self.checked,
             "formula": found and str(found.formula),
             "condition": found and str(found.condition),
             "hedge": self.hedge and self.hedge.to_dict(),

@@ -1,11 +1,11 @@
-"""`replay`: check stored certificates again. A pair needs only the checker, and no solver."""
+"""`replay`: check stored proofs again, by the kernel and, for implications, by cvc5."""
 
 from __future__ import annotations
 
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +14,14 @@ from typing import TYPE_CHECKING, Any
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge, Unchecked
 from posverify.files import read_bytes, read_text
+from posverify.kernel import Refused
+from posverify.kernel.results import DAMAGED, FORMAT
 from posverify.language.terms import TRUE
 from posverify.models.fields import field_of
+from posverify.models.metering import metered
 from posverify.models.pair import Pair
+from posverify.tasks.proofs import Provable
+from posverify.tasks.replay_results import difference, in_json, in_proof, recounted
 from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:
@@ -34,7 +39,10 @@ class Replayed:
     claim: str
     #: `None` if it could not be checked.
     valid: bool | None
+    #: Why it is not valid, or what a reader must not take to be checked.
     reason: str | None = None
+    #: For a result: what was shown of each of its entries.
+    checked: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,11 +57,13 @@ class ReplayResult(Result):
 
     @property
     def reason(self) -> str | None:
-        """What is wrong with the first certificate that fails, else with the first unchecked."""
-        failed = [entry for entry in self.certificates if not entry.valid]
-        if not failed:
+        """What is wrong with the first certificate that fails, else with the first unchecked.
+
+        If all are valid, it is `None`, or says that a result's JSON came with no table.
+        """
+        if not (noted := [entry for entry in self.certificates if entry.reason]):
             return None
-        first = min(failed, key=lambda entry: entry.valid is None)
+        first = min(noted, key=lambda entry: [False, None, True].index(entry.valid))
         return first.reason if len(self.certificates) == 1 else f"{first.name}: {first.reason}"
 
     @property
@@ -63,17 +73,44 @@ class ReplayResult(Result):
         return Status.HOLDS if self.valid else Status.UNKNOWN
 
     def to_dict(self) -> dict[str, Any]:
-        entries = [asdict(entry) for entry in self.certificates]
+        entries = [asdict(entry) | {"checked": list(entry.checked)} for entry in self.certificates]
         return {"valid": self.valid, "reason": self.reason, "certificates": entries}
 
 
-def replay(*certificates: object, timeout: float | None = DEFAULT_TIMEOUT) -> ReplayResult:
-    """Check certificates: pairs of models, claims, and proofs in SMT-LIB.
+def replay(
+    *certificates: object,
+    data: object = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    **reading: Any,
+) -> ReplayResult:
+    """Check proofs again, trusting none of the searches that found them.
 
-    Each is a path, a folder of them, JSON or SMT-LIB text, a dict or an object. A result of
-    `counterexample` or `check`, or its JSON, stands for the certificates in it.
+    A result of `check`, `identify` or `audit`, or the file from its `write_proof`, is checked
+    whole: verdicts, estimates, formulas and bounds. The JSON that `check` prints holds no table and
+    no derivation, so only its pairs of models are checked, and `reason` says so.
+
+    Args:
+        certificates: Results, proofs of results, pairs of models, claim certificates and proofs in
+            SMT-LIB. Each is an object, a dict, text, a path or a folder of files.
+        data: The table behind a result of `check`. It is counted again and compared.
+        timeout: Seconds for all of them together. What remains is neither valid nor refused.
+        reading: Options of `check` for reading `data`, such as `weights`. A proof records its own.
+
+    Returns:
+        `valid` and `reason`, and in `certificates` what was checked of each.
+
+    >>> import posverify
+    >>> table = {"X": [0, 0, 1, 1], "Y": [0, 1, 1, 1]}
+    >>> proof = posverify.check("X -> Y", "P(Y=1 | do(X=0))", table).proof()
+    >>> replay(proof, data=table).valid
+    True
+    >>> proof["effects"][0]["estimate"] = 0.6
+    >>> replay(proof).reason
+    'effects[0]: the estimate 0.6 is not what the evidence gives'
     """
-    replayer = _Replayer(Deadline(timeout))
+    if reading and data is None:
+        raise InputError(f"{min(reading)} says how to read a table, so it needs data (--data)")
+    replayer = _Replayer(Deadline(timeout), data, reading)
     if not certificates:
         raise InputError("give at least one certificate")
     entries = []
@@ -109,6 +146,8 @@ def _contents(source: object, name: str) -> Iterator[tuple[str, object, Path | N
         yield name, text if text[0] in ";(" else _json(text, name), None
     elif isinstance(source, dict | list):
         yield name, source, None
+    elif isinstance(source, Provable):
+        yield name, source.proof(), None
     elif hasattr(source, "to_dict") and not isinstance(source, type):
         yield name, source.to_dict(), None
     else:
@@ -141,6 +180,8 @@ def _held(content: object) -> list[Any]:
         return [found for item in content for found in _held(item)]
     if not isinstance(content, dict) or content.keys() & {"format", "models", "claim"}:
         return [content]
+    if _is_result(content):
+        return [content]
     parts = [content]
     for key in ("effects", "contrasts"):
         parts += [] if content.get(key) is None else field_of(content, key, list, "the result")
@@ -154,9 +195,15 @@ def _held(content: object) -> list[Any]:
     ]
 
 
+def _is_result(data: dict[str, Any]) -> bool:
+    if (stated := str(data.get("format", ""))).startswith("posverify-result/") and stated != FORMAT:
+        raise InputError(f"it has the format {stated!r}, not {FORMAT!r}")
+    return stated == FORMAT or (not stated and data.keys() >= {"effects", "query", "basis"})
+
+
 class _Replayer:
-    def __init__(self, deadline: Deadline) -> None:
-        self.deadline = deadline
+    def __init__(self, deadline: Deadline, data: object, reading: Mapping[str, Any]) -> None:
+        self.deadline, self.data, self.reading = deadline, data, reading
 
     @cached_property
     def referee(self) -> Referee:
@@ -170,12 +217,45 @@ class _Replayer:
             raise InputError("it holds no certificate")
         for number, data in enumerate(held, 1):
             label = name if len(held) == 1 else f"{name}, number {number}"
-            if isinstance(data, str):
+            if isinstance(data, dict) and _is_result(data):
+                yield self._result(label, data)
+            elif self.data is not None:
+                raise InputError("data were given, but this is no result of check")
+            elif isinstance(data, str):
                 yield self._proof(label, data)
             elif isinstance(data, dict) and str(data.get("format")).startswith("posverify-claim/"):
                 yield self._claim(label, data, folder)
             else:
                 yield self._pair(label, data)
+
+    def _result(self, name: str, result: dict[str, Any]) -> Replayed:
+        claim = f"the result for {result.get('query')}"
+        try:
+            fresh = None if self.data is None else recounted(result, self.data, self.reading)
+            with metered(self.deadline):
+                self.deadline.check()
+                if "format" not in result:
+                    return Replayed(name, claim, *in_json(result, fresh))
+                if fresh and (unlike := difference(result["table"], fresh)):
+                    return Replayed(name, claim, False, unlike)
+                valid, reason, checked = in_proof(result, lambda: self.referee)
+        except Refused as fault:
+            return Replayed(name, claim, False, str(fault))
+        except (OutOfTime, TooLarge, Unchecked) as error:
+            return Replayed(name, claim, None, f"not checked: {error}")
+        except InputError:
+            raise
+        except DAMAGED as error:
+            lacks = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            raise InputError(f"the result is damaged: {lacks}") from None
+        if "table" in result:
+            source = (
+                "the data, counted again, give its table"
+                if fresh
+                else "its table was taken as given"
+            )
+            checked += (source,)
+        return Replayed(name, claim, valid, reason, checked)
 
     def _pair(self, name: str, data: object) -> Replayed:
         pair = Pair.from_dict(data)

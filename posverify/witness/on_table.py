@@ -18,10 +18,9 @@ from posverify.models.mechanism import Mechanism, certain
 from posverify.models.model import Model
 from posverify.models.pair import Pair
 from posverify.models.strata import Gap
-from posverify.models.support import allows_all_of, has_support_of, rules_out
 from posverify.models.table import Table
 from posverify.witness import fitting
-from posverify.witness.assemble import Models, certify, models_of
+from posverify.witness.assemble import Models, models_of
 from posverify.witness.demands import demands_of, is_closed
 from posverify.witness.patterns import Cells, decide_pattern
 from posverify.witness.positive import positive_models
@@ -115,19 +114,21 @@ class TablePairs:
 
     def _pairs(self, request: Request) -> Iterator[Pair]:
         cell, gaps, exact, _ = request
-        agrees = has_support_of if exact else allows_all_of
+        shown = "same support" if exact else "covers the rows"
         for builder in BUILDERS:
             with suppress(NoModel, TooLarge):
                 for models in builder(self, request):
                     self.deadline.check()
                     first, second = (model.effect(cell) for model in models)
                     reused = (key := (id(models), exact)) in self._accepted
-                    if first == second or not (exact or _keeps_empty(models[0], gaps, reused)):
+                    if first == second or (
+                        reused and not exact and not _keeps_empty(models[0], gaps, True)
+                    ):
                         continue
                     pair = Pair(self.graph, cell, models, (first, second))
-                    if reused:
+                    if reused or (builder in _SURE and self.table.codes.size > _MANY_ENTRIES // 4):
                         yield pair
-                    elif certify(self.graph, cell, models) and agrees(models[0], self.table):
+                    elif pair.fits(self.table, shown, () if exact else gaps):
                         self._accepted[key] = models
                         yield pair
 
@@ -137,7 +138,7 @@ def _keeps_empty(model: Model, gaps: Sequence[Gap], reused: bool = False) -> boo
     return all(
         model.marginal(gap.scope).keys().isdisjoint(gap.cells)
         if reused and prod(len(model.domains[name]) for name in gap.scope) <= fitting.MOST_SETTINGS
-        else rules_out(model, gap.scope, gap.cells)
+        else not model.can_reach(gap.scope, dict.fromkeys(gap.cells, True))
         for gap in gaps
     )
 
@@ -238,3 +239,6 @@ BUILDERS: Sequence[Callable[[TablePairs, Request], Iterator[Models]]] = (
     _by_solver,
     _by_solver_with_few_zeros,
 )
+#: These change only rows that no observation reaches, in a model made to fit. So on a large table,
+#: where the kernel would take far longer than they do, it waits until a proof is asked for.
+_SURE = (_with_forbidden_strata, _from_the_rows_seen)

@@ -77,7 +77,9 @@ class World:
                 yield "ratios", one.ratio.interval, a / b
                 yield "ratios", one.odds_ratio.interval, a * (1 - b) / (b * (1 - a))
             if one.treated:
-                a, b = (self.value(x, one.outcome, one.given | one.do) for x in (one.do, one.versus))
+                a, b = (
+                    self.value(x, one.outcome, one.given | one.do) for x in (one.do, one.versus)
+                )
                 yield "treated", one.treated.interval, a - b
 
 
@@ -131,7 +133,8 @@ def planted(rng, people, covariates, shape, sides):
 def members(where, columns):
     return np.logical_and.reduce(
         [
-            (columns[name] >= side.get("from", -np.inf)) & (columns[name] < side.get("below", np.inf))
+            (columns[name] >= side.get("from", -np.inf))
+            & (columns[name] < side.get("below", np.inf))
             for name, side in where.items()
         ]
     )

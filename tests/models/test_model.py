@@ -75,7 +75,7 @@ def test_the_papers_pair(shared):
 def test_each_flaw_is_found(pair):
     assert "no edge Z -> Y" in replace(pair, graph=Graph.parse("X -> Z; X <-> Y")).flaw()
     assert "share no hidden cause" in replace(pair, graph=Graph.parse("X -> Z -> Y")).flaw()
-    assert "not 1/2" in replace(pair, effects=(F(1, 2), F(2, 5))).flaw()
+    assert "is not 1/2" in replace(pair, effects=(F(1, 2), F(2, 5))).flaw()
     assert "do not meet" in replace(pair, condition=parse_condition("adj(Z; X)")).flaw()
     same = replace(pair, models=(pair.models[0],) * 2, effects=(F(1, 10),) * 2)
     assert "agree on the effect" in same.flaw()

@@ -61,8 +61,8 @@ def test_a_pair_loads_no_solver_and_no_search(pair, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        ('"1/10"', '"1/9"', "the effect in model 1 is 1/10, not 1/9"),
-        ("; X <-> Y", "", "not a model of the graph"),
+        ('"1/10"', '"1/9"', "the effect in model 1 is not 1/9"),
+        ("; X <-> Y", "", "share no hidden cause"),
         ('"U2": ["1/2", "1/2"]', '"U2": ["1/4", "3/4"]', "disagree on the observations"),
     ],
 )

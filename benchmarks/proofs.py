@@ -1,0 +1,74 @@
+"""How many of `check`'s verdicts the kernel accepts, and what that costs.
+
+python benchmarks/proofs.py ../shared/cases/supports.jsonl.gz
+python benchmarks/proofs.py --fresh 2000 --seed 1 --harsh
+"""
+
+import argparse
+import gzip
+import json
+import statistics
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import posverify
+from posverify.kernel.results import findings
+from posverify.tasks.check_proof import passed
+from tests.cases import cells_of, fresh_cases, graph_of, query_of
+
+
+def timed(work):
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
+def run(case):
+    data = dict(zip(case["sizes"], map(list, zip(*cells_of(case), strict=True)), strict=True))
+    data["p"] = case["p"]
+    return posverify.check(graph_of(case), query_of(case), data, "p", case["sizes"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", nargs="?", type=Path, help="cases as JSON lines, maybe gzipped")
+    parser.add_argument("--fresh", type=int, default=2000, help="with no file, how many to draw")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--harsh", action="store_true", help="more confounding, more zeros")
+    parser.add_argument("--every", type=int, default=1, help="take only every n-th case")
+    options = parser.parse_args()
+    if options.file:
+        with (gzip.open if options.file.suffix == ".gz" else open)(options.file, "rt") as lines:
+            cases = [json.loads(line) for line in lines]
+    else:
+        cases = list(fresh_cases(options.fresh, options.seed, options.harsh))
+    counts, whole, kernel = Counter(), [], []
+    for case in cases[:: options.every]:
+        result, seconds = timed(lambda case=case: run(case))
+        whole.append(seconds)
+        kernel.append(timed(lambda r=result: passed(r, posverify.deadline.Deadline()))[1])
+        # The kernel gets the proof as a file would give it back.
+        proof = json.loads(json.dumps(result.proof()))
+        (entry,), ((_, valid, text),) = proof["effects"], findings(proof, [])
+        kind = entry["verdict"] + (f" by {entry['route']}" * (entry["verdict"] == "identified"))
+        for row in (kind, "all decided")[: 1 + (kind != "unknown")]:
+            counts[row, "cases"] += 1
+            counts[row, "checked unasked"] += result.effects[0].checked
+            counts[row, "proof accepted"] += valid is True
+            counts[row, "bounds too"] += valid is True and entry.get("bounds_checked", True)
+        if not valid or kind == "unknown":
+            print(f"case {case['id']}: {kind}: {entry['reason'] if valid else text}")
+    columns = ["cases", "checked unasked", "proof accepted", "bounds too"]
+    print(f"\n| verdict | {' | '.join(columns)} |\n|---|--:|--:|--:|--:|")
+    for row in sorted({row for row, _ in counts}):
+        print(f"| {row} | {' | '.join(f'{counts[row, column]:,}' for column in columns)} |")
+    for name, times in (("check", whole), ("of which the kernel's last pass", kernel)):
+        print(f"{name}: median {statistics.median(times) * 1000:.1f} ms, all {sum(times):.1f} s")
+    return counts["all decided", "proof accepted"] < counts["all decided", "cases"]
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,36 @@
+"""Running the kernel within a time limit, and within a limit on its work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from posverify.deadline import Deadline
+from posverify.errors import TooLarge
+from posverify.kernel import METER
+
+#: Steps between two looks at the clock.
+_SLICE = 2_000
+#: No one check takes more steps than this, which keeps its memory near a gigabyte.
+MAX_STEPS = 200_000_000
+
+
+@contextmanager
+def metered(deadline: Deadline, steps: int | None = None) -> Iterator[None]:
+    """Stop the kernel by `OutOfTime` or `TooLarge`. The steps do not depend on the machine."""
+    limit, spent, due = steps or MAX_STEPS, 0, 0
+
+    def spend(more: int) -> None:
+        nonlocal spent, due
+        spent += more
+        if spent > due:
+            due = min(spent + _SLICE, limit)
+            deadline.check()
+            if spent > limit:
+                raise TooLarge(f"the kernel's check is past the limit of {limit:,} steps")
+
+    token = METER.set(spend)
+    try:
+        yield
+    except RecursionError:
+        raise TooLarge("it is nested too deeply for the kernel") from None
+    finally:
+        METER.reset(token)
