@@ -5,7 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the place."""
+    """Bad input. The message names the cause and the place.
+
+    >>> try:
+    ...     Graph.parse("X -> Y -> X")
+    ... except InputError as error:
+    ...     print(error)
+    the graph has a cycle: X -> Y -> X
+    """
 
 
 class TooLarge(InputError):

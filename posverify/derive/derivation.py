@@ -32,7 +32,19 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Derivation:
-    """Steps that turn a query into a formula with no `do`."""
+    """A do-calculus derivation: steps that turn a query into a formula with no `do`.
+
+    It is only data. `derivation` checks it against a graph.
+
+    Args:
+        query: The effect, which is the first line.
+        steps: Each replaces one probability of the current line.
+
+    >>> step = {"rule": 2, "replace": "P(Y | do(X))", "by": "P(Y | X)"}
+    >>> steps = Derivation.from_dict({"query": "P(Y | do(X))", "steps": [step]})
+    >>> derivation(steps, "X -> Y").valid
+    True
+    """
 
     query: Query
     steps: tuple[Step, ...]

@@ -23,10 +23,25 @@ Neighbours = Mapping[str, tuple[str, ...]]
 
 
 class Graph:
-    """An acyclic causal graph. Immutable, and the same whatever order its edges came in.
+    """A causal diagram: an acyclic directed mixed graph (ADMG), perhaps with latent nodes drawn.
 
-    `nodes`, `directed` and `bidirected` describe the latent projection onto the observed nodes.
-    The latent nodes are remembered, since they limit what one hidden cause may reach.
+    It is immutable, and the same whatever order its edges came in. `nodes`, `directed` and
+    `bidirected` describe the latent projection onto the observed nodes. The latent nodes are
+    remembered, since they limit what one hidden cause may reach. Most graphs come from `parse` or
+    `read`.
+
+    Args:
+        directed, bidirected: Edges, as pairs of names.
+        nodes: Any nodes that have no edge.
+        latent: The unobserved nodes.
+        exposure, outcome: The query that a call asks when it is given none.
+        adjusted: The nodes that the diagram's author marked as adjusted for.
+
+    A district, or c-component, is a set of nodes that bidirected edges join:
+
+    >>> graph = Graph.parse("U [latent]; U -> {X Y}; X -> Z -> Y")
+    >>> graph.bidirected, graph.districts()
+    ((('X', 'Y'),), [('X', 'Y'), ('Z',)])
     """
 
     def __init__(

@@ -62,14 +62,34 @@ _LITERALS = {
 
 
 def parse_formula(source: object, what: str = "formula", labels: Labels | None = None) -> t.Formula:
-    """A formula from text. A formula is returned as it is. `what` names it in errors."""
+    """A formula, from its text. Nothing is rearranged, since that can change where it is defined.
+
+    Args:
+        source: Text. A formula is returned as it is.
+        what: What errors call it.
+        labels: What names such as `$eq13` stand for, with the `$` in each key.
+
+    >>> formula = parse_formula("Sum[Z](P(Y|X,Z)*P(Z))")
+    >>> print(formula)
+    Sum[Z](P(Y | X, Z) * P(Z))
+    >>> sorted(symbol.name for symbol in formula.free)
+    ['X', 'Y']
+    """
     return _parse(source, t.Formula, what, labels)
 
 
 def parse_condition(
     source: object, what: str = "condition", labels: Labels | None = None
 ) -> t.Condition:
-    """A condition from text. A condition is returned as it is. `what` names it in errors."""
+    """A positivity condition, from its text.
+
+    Args:
+        source: Text. A condition is returned as it is.
+        what, labels: As in `parse_formula`.
+
+    >>> print(parse_condition("adj(X; Z)").spelled_out())
+    forall Z: P(Z) = 0 or P(X, Z) > 0
+    """
     return _parse(source, t.Condition, what, labels)
 
 

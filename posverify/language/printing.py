@@ -129,12 +129,26 @@ def to_text(node: t.Node) -> str:
 
 
 def to_math(node: t.Node | str) -> str:
-    """A formula or a condition in mathematical signs."""
+    """A formula or a condition in mathematical signs, as the terminal shows it.
+
+    Args:
+        node: A formula or a condition, or the text of either.
+
+    >>> to_math("forall Z: P(Z) = 0 or P(X, Z) > 0")
+    '∀Z: P(Z) = 0 ∨ P(X, Z) > 0'
+    """
     return _print(_as_node(node), _MATH)
 
 
 def to_latex(node: t.Node | str) -> str:
-    """A formula or a condition as LaTeX, for use in math mode."""
+    r"""A formula or a condition as LaTeX, for use in math mode. Names and values are escaped.
+
+    Args:
+        node: A formula or a condition, or the text of either.
+
+    >>> print(to_latex("Sum[Z](P(Y | X, Z) * P(Z))"))
+    \sum_{Z} P(Y \mid X, Z)\, P(Z)
+    """
     return _print(_as_node(node), _LATEX)
 
 

@@ -20,7 +20,21 @@ MAX_DOMAIN = 100_000
 
 @dataclass(frozen=True)
 class Query:
-    """An effect. A variable with no value ranges over its domain; with all fixed, it is a cell."""
+    """A causal effect, such as `P(Y | do(X=1), W)`. Most are made by `parse`.
+
+    A variable with no value ranges over its domain. With every value stated, the query is a cell.
+
+    Args:
+        outcome: The terms whose probability is asked for.
+        do: The terms that are set by intervention.
+        given: The terms that are conditioned on, after the intervention.
+
+    >>> query = Query.parse("P(Y | do(X=1))")
+    >>> query.treatments, query.outcomes
+    (('X',), ('Y',))
+    >>> [str(cell) for cell in query.cells({"Y": ("no", "yes")})]
+    ['P(Y=no | do(X=1))', 'P(Y=yes | do(X=1))']
+    """
 
     outcome: tuple[Term, ...]
     do: tuple[Term, ...] = ()
