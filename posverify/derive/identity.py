@@ -1,31 +1,33 @@
-"""Whether two formulas are the same rational function of a model's parameters, at given sizes.
+"""Whether a formula and an effect are one rational function of a model, at given sizes.
 
-The parameters are cells of c-factors, so they cover latents of every size. A cell is no parameter
-if it follows from others. A c-factor is the product over its districts. And where a member with no
-child in it takes its last value, the cell is the c-factor without that member, less the cells at
-its other values.
+The parameters are cells of c-factors, so they cover latents of every size. A model with zeros has
+fewer of them. So a SAT solver finds patterns of zeros that meet the condition, each with as few as
+can be, and the identity is checked on each. It then holds on all models with those zeros or more.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import flint
 
 from posverify.deadline import Deadline
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import settings
 from posverify.language.query import Domains
 from posverify.language.walk import Steps, run
+from posverify.smt.c_factors import FactorCell, FactorCells
+from posverify.smt.fewest import Fewest
+from posverify.smt.normal import has_difference, normal_form
+from posverify.smt.support import Scope
 
 #: The library cannot be interrupted, so each of its calls is kept small.
-MOST_PARAMETERS, MOST_TERMS, MOST_PRODUCTS = 200, 20_000, 2_000_000
-
-
-class TooManyTerms(Exception):
-    """The polynomials outgrew the limits."""
+MAX_PARAMETERS, MAX_TERMS, MAX_PRODUCTS = 200, 20_000, 2_000_000
+MAX_PATTERNS = 1_000
+_TOO_LARGE = "the polynomials outgrew their limits"
 
 
 class _Ratio(NamedTuple):
@@ -34,22 +36,51 @@ class _Ratio(NamedTuple):
 
 
 def identical(
-    graph: Graph, first: t.Formula, second: t.Formula, domains: Domains, deadline: Deadline
+    graph: Graph,
+    formula: t.Formula,
+    effect: t.Prob,
+    premise: t.Condition | None,
+    domains: Domains,
+    deadline: Deadline,
 ) -> bool:
-    """Whether both are defined and equal at every value of their free symbols."""
-    field = _Field(graph, domains, deadline)
-    for scope in settings(first.free | second.free, domains):
-        one, other = run(field.value(first, scope)), run(field.value(second, scope))
-        if one is None or other is None:
-            return False
-        if _times(one.top, other.bottom) != _times(other.top, one.bottom):
-            return False
+    """Whether the effect is defined and equals the formula, wherever that is defined.
+
+    The models are those that meet `premise`, or for `None` the positive ones. `False` shows
+    nothing. It may raise `TooLarge` or `TooHard`.
+    """
+    # The comparison with the effect always holds. It makes the goal name the effect's values.
+    parts = [t.Comparison(each, ">=") for each in (formula, t.Prob(effect.terms))]
+    cells = FactorCells(graph, t.And([premise or t.TRUE, *parts]), domains, deadline)
+    positive = list(cells.literals.values())
+    scopes = cells.free_values(cells.problem.condition.free)
+    if premise is None:
+        field = _Field(cells, set(positive))
+        return all(field.agree(formula, effect, scope) for scope in scopes)
+    patterns = Fewest(cells.circuit, [-literal for literal in positive], deadline)
+    budget = iter(range(MAX_PATTERNS))
+    for scope in scopes:
+        # With no difference in the formula, this goal says that it is defined.
+        goal, given = (
+            cells.literal(cells.problem.goal, scope),
+            cells.terms(effect.given, effect.do, scope),
+        )
+        meaningful, active = cells.circuit.some(map(cells.literal_of, given)), cells.circuit.input()
+        cells.circuit.require(-active, goal)
+        while (true := patterns.minimal([active])) is not None:
+            field = _Field(cells, true)
+            if next(budget, None) is None or not field.agree(formula, effect, scope):
+                return False
+            if any(has_difference(factor) for factor, _ in field.risky):
+                return False
+            risky = [cells.literal(normal_form(t.Comparison(f, ">=")), at) for f, at in field.risky]
+            fewer_zeros = [literal for literal in positive if literal not in true]
+            cells.circuit.require(-active, -meaningful, *fewer_zeros, *(-each for each in risky))
     return True
 
 
 def _times(one: Any, other: Any) -> Any:
-    if len(one) * len(other) > MOST_PRODUCTS or len(result := one * other) > MOST_TERMS:
-        raise TooManyTerms
+    if len(one) * len(other) > MAX_PRODUCTS or len(result := one * other) > MAX_TERMS:
+        raise TooLarge(_TOO_LARGE)
     return result
 
 
@@ -59,39 +90,98 @@ def _lowest(top: Any, bottom: Any) -> _Ratio:
 
 
 class _Field:
-    def __init__(self, graph: Graph, domains: Domains, deadline: Deadline) -> None:
-        self.graph, self.domains, self.deadline = graph, domains, deadline
-        ring = flint.fmpz_mpoly_ctx.get(("q", MOST_PARAMETERS))
-        self._spare = list(ring.gens())
+    """Formulas as rational functions, on the models in which the cells not `true` are zero.
+
+    On such a model, a defined formula has the value of its function, if the `risky` factors are
+    defined too. Those are the ones with a denominator, which a further zero could hide.
+    """
+
+    def __init__(self, cells: FactorCells, true: set[int]) -> None:
+        self.cells, self.true, self.deadline = cells, true, cells.deadline
+        ring = flint.fmpq_mpoly_ctx.get(("q", MAX_PARAMETERS))
+        self._spare = map(ring.gen, range(MAX_PARAMETERS))
         self.zero, self.one = ring.constant(0), ring.constant(1)
-        self._cells: dict[tuple[tuple[str, ...], tuple[str, ...]], Any] = {}
-        self._values: dict[tuple[t.Formula, tuple[str, ...]], _Ratio | None] = {}
+        self.risky: list[tuple[t.Formula, Scope]] = []
+        self._known: dict[object, Any] = {}
+        #: For some cells, a linear equation in which all the other cells come earlier.
+        self._equations: dict[FactorCell, dict[FactorCell, Fraction | int]] = {}
+        for cell, rest, others, exact in cells.steps:
+            if exact or all(map(self._is_zero, others)):
+                self._solve({each: -1 if each == rest else 1 for each in (cell, rest, *others)})
 
-    def value(self, node: t.Formula, scope: Mapping[t.Symbol, str]) -> Steps[_Ratio | None]:
-        key = node, tuple([scope[symbol] for symbol in node.free])
-        if key not in self._values:
+    def _is_zero(self, cell: FactorCell) -> bool:
+        literal = self.cells.literals.get(cell)
+        return (
+            literal not in self.true if literal else any(map(self._is_zero, self.cells.parts(cell)))
+        )
+
+    def _solve(self, equation: dict[FactorCell, Fraction | int]) -> None:
+        """One step of Gaussian elimination, in which larger sets of nodes go first."""
+        self.deadline.check()
+        row = {cell: weight for cell, weight in equation.items() if not self._is_zero(cell)}
+        while row:
+            last = max(row, key=lambda cell: (len(cell[0]), cell))
+            if (other := self._equations.setdefault(last, row)) is row:
+                return
+            scale = Fraction(row[last]) / other[last]
+            row = {c: w for c in row | other if (w := row.get(c, 0) - scale * other.get(c, 0))}
+
+    def _cell(self, cell: FactorCell) -> Steps[Any]:
+        if cell not in self._known:
             self.deadline.check()
-            self._values[key] = yield from self._compute(node, scope)
-        return self._values[key]
+            value: Any
+            if cell not in self.cells.literals:
+                value = self.one
+                for part in self.cells.parts(cell):
+                    value = _times(value, (yield self._cell(part)))
+            elif row := self._equations.get(cell, {cell: 1} if self._is_zero(cell) else None):
+                value = self.zero
+                for other in sorted(row.keys() - {cell}):
+                    share = Fraction(row[other]) / row[cell]
+                    value -= flint.fmpq(share.numerator, share.denominator) * (
+                        yield self._cell(other)
+                    )
+            elif (value := next(self._spare, None)) is None:
+                raise TooLarge(_TOO_LARGE)
+            self._known[cell] = value
+        return self._known[cell]
 
-    def _compute(self, node: t.Formula, scope: Mapping[t.Symbol, str]) -> Steps[_Ratio | None]:
+    def agree(self, first: t.Formula, second: t.Formula, scope: Scope) -> bool:
+        one, other = run(self._value(first, scope)), run(self._value(second, scope))
+        if not (one and other):
+            return False
+        return bool(_times(one.top, other.bottom) == _times(other.top, one.bottom))
+
+    def _value(self, node: t.Formula, scope: Scope) -> Steps[_Ratio | None]:
+        if (key := (node, *map(scope.get, node.free))) not in self._known:
+            self.deadline.check()
+            self._known[key] = yield from self._compute(node, scope)
+        found: _Ratio | None = self._known[key]
+        return found
+
+    def _compute(self, node: t.Formula, scope: Scope) -> Steps[_Ratio | None]:
         if isinstance(node, t.Constant):
             return _Ratio(self.one if node.value else self.zero, self.one)
         if isinstance(node, t.Prob):
-            top = yield from self._marginal(node.event + node.given, node.do, scope)
-            bottom = yield from self._marginal(node.given, node.do, scope)
+            top, bottom = (
+                sum(
+                    (run(self._cell(c)) for c in self.cells.terms(event, node.do, scope)), self.zero
+                )
+                for event in (node.event + node.given, node.given)
+            )
             return _lowest(top, bottom) if bottom else None
         parts = []
-        if isinstance(node, t.Sum):
-            for more in settings(node.symbols, self.domains):
-                self.deadline.check()
-                parts.append((yield self.value(node.body, {**scope, **more})))
-        else:
+        for more in settings(node.symbols if isinstance(node, t.Sum) else (), self.cells.domains):
             for child in node.children:
                 assert isinstance(child, t.Formula)
-                parts.append((yield self.value(child, scope)))
-        if isinstance(node, t.Product) and any(part and not part.top for part in parts):
-            return _Ratio(self.zero, self.one)
+                parts.append((yield self._value(child, scope | more)))
+        if isinstance(node, t.Product):
+            if any(part and not part.top for part in parts):
+                return _Ratio(self.zero, self.one)
+            pairs = zip(node.factors, parts, strict=True)
+            self.risky += [
+                (f, scope) for f, part in pairs if part and not part.bottom.is_constant()
+            ]
         if not all(parts) or (isinstance(node, t.Quotient) and not parts[1].top):
             return None
         top, bottom = parts[0]
@@ -106,41 +196,3 @@ class _Field:
                 top = _times(top, below) + sign * _times(above, bottom)
             top, bottom = _lowest(top, _times(bottom, below))
         return _Ratio(top, bottom)
-
-    def _marginal(
-        self, event: tuple[t.Term, ...], do: tuple[t.Term, ...], scope: Mapping[t.Symbol, str]
-    ) -> Steps[Any]:
-        values: dict[str, str] = {}
-        for term in event + do:
-            value = term.value if isinstance(term, t.Fixed) else scope[term]
-            if values.setdefault(term.name, value) != value:
-                return self.zero
-        untreated = self.graph.position.keys() - {term.name for term in do}
-        nodes = self.graph.ancestors([term.name for term in event], untreated)
-        total = self.zero
-        for hidden in settings(map(t.Symbol, nodes - values.keys()), self.domains):
-            self.deadline.check()
-            total += yield self._c_factor(nodes, values | {s.name: v for s, v in hidden.items()})
-        return total
-
-    def _c_factor(self, nodes: Iterable[str], values: dict[str, str]) -> Steps[Any]:
-        result = self.one
-        for district in self.graph.districts(nodes):
-            key = district, tuple([values[node] for node in self.graph.with_parents(district)])
-            if key not in self._cells:
-                self._cells[key] = yield from self._cell(district, values)
-            result = _times(result, self._cells[key])
-        return result
-
-    def _cell(self, district: tuple[str, ...], values: dict[str, str]) -> Steps[Any]:
-        self.deadline.check()
-        for node in district:
-            *others, last = self.domains[node]
-            if values[node] == last and set(district).isdisjoint(self.graph.children[node]):
-                rest = yield self._c_factor(set(district) - {node}, values)
-                for value in others:
-                    rest = rest - (yield self._c_factor(district, values | {node: value}))
-                return rest
-        if not self._spare:
-            raise TooManyTerms
-        return self._spare.pop()

@@ -77,6 +77,9 @@ class Normaliser:
             self._forms[node] = self._form(node, parts) if whole else None
         return self._forms[formula]
 
+    def equal(self, formula: t.Formula, effect: t.Prob) -> bool:
+        return self.form(formula) == self.form(effect) is not None
+
     def is_bounded(self, monomial: Monomial) -> bool:
         """Whether it surely stays below some number, over all positive models of given sizes.
 

@@ -6,6 +6,8 @@ keep that true. The one danger is a zero that hides an undefined factor: that fa
 fast as the zero shrinks. It is harmless if it is bounded.
 """
 
+from collections import Counter
+
 from posverify.derive.normal_form import Normaliser, times
 from posverify.language import terms as t
 from posverify.language.signs import Operand, Signs, both, either, row
@@ -33,6 +35,8 @@ class Safety:
         )
         self._signed = not any(isinstance(node, t.Difference) for node in self._nodes)
         self._plain = Signs()
+        #: What `continuous` found that some product never much exceeds.
+        self.dominating: dict[t.Prob, None] = {}
 
     def _is_bounded(self, node: t.Formula) -> bool:
         if not isinstance(node, t.Quotient) and all(self._bounded[c] for c in node.children):
@@ -80,26 +84,40 @@ class Safety:
         risky = [signs[factor][">="] for factor in node.factors if not self._bounded[factor]]
         if not risky:
             return signs[node]
-        small = [(signs.get(part) or row(part, ()))["="] for part in self._dominating(node)]
+        small = [row(part, ())["="] for part in self._dominating(node)]
         zero = either(
             [both([signs[node]["="], *risky]), both([self._plain.of(node)["="], either(small)])]
         )
         defined = both([signs[factor][">="] for factor in node.factors])
         return {">=": either([zero, defined]), "=": zero, ">": signs[node][">"]}
 
-    def _dominating(self, node: t.Product) -> list[t.Formula]:
-        """Parts of a product, or marginals in them, that the product never much exceeds."""
-        whole = self._normaliser.form(node)
-        parts: dict[t.Formula, None] = {}
-        for part in t.postorder(node, skip=lambda inner: isinstance(inner, t.Sum)):
-            if isinstance(part, t.Prob):
-                parts.update(dict.fromkeys([part, t.Prob(part.given)] if part.given else [part]))
-        return [
+    def _dominating(self, node: t.Product) -> list[t.Prob]:
+        """Probabilities that the product never much exceeds, so that it vanishes with them.
+
+        The candidates are its own, and the chain rule's factors of its events. In a weighted joint
+        probability, those are the factors of the g-formula.
+        """
+        inner, normaliser = list(t.postorder(node)), self._normaliser
+        bound = {symbol for part in inner if isinstance(part, t.Sum) for symbol in part.symbols}
+        probs = [part for part in inner if isinstance(part, t.Prob) and not part.do]
+        events = [[x for x in e if x not in bound] for p in probs for e in (p.terms, p.given)]
+        uses, position = Counter(x for event in events for x in event), normaliser.graph.position
+        parts = [prob for prob in probs if bound.isdisjoint(prob.terms)]
+        parts += [t.Prob(event) for event in events if event]
+        for event in sorted(events, key=len)[-2:]:
+            by_graph = sorted(event, key=lambda term: position[term.name])
+            # The more histories hold a variable, the earlier it comes.
+            for order in (by_graph, sorted(by_graph, key=lambda term: -uses[term])):
+                parts += [t.Prob([term], order[:place]) for place, term in enumerate(order)]
+        whole = normaliser.form(node)
+        found = [
             part
-            for part in parts
-            if whole is not None
-            and self._normaliser.is_bounded(times([whole], self._normaliser.form(part)))
+            for part in dict.fromkeys(parts)
+            if whole is not None and (form := normaliser.form(part)) is not None
+            if normaliser.is_bounded(times([whole], form))
         ]
+        self.dominating |= dict.fromkeys(found)
+        return found
 
 
 def _events_needed(formula: t.Formula) -> list[tuple[t.Term, ...]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from posverify.deadline import Deadline
 from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.methods import Solution, at_values, finished, solve
 from posverify.derive.plan import Plan, unaffected_first
@@ -18,9 +19,9 @@ _MOST_SETS = 8
 _SMALL = 12
 
 
-def sufficient_conditions(graph: Graph, query: Query) -> Iterator[t.Condition]:
+def sufficient_conditions(graph: Graph, query: Query, deadline: Deadline) -> Iterator[t.Condition]:
     """Several such conditions, the most readable first. Only the query's variables are free."""
-    short = solve(graph, query)
+    short = solve(graph, query, deadline=deadline)
     if isinstance(short, Solution):
         yield short.condition
         if len(graph.nodes) <= _SMALL and isinstance(
@@ -29,9 +30,11 @@ def sufficient_conditions(graph: Graph, query: Query) -> Iterator[t.Condition]:
             yield full.condition
     if query.given:
         # Models also agree if the event is impossible in all, or if the joint effect is fixed.
-        yield from _by_c_factors(graph, Query(query.given, query.do), "=")
+        yield from by_c_factors(graph, Query(query.given, query.do), "=")
         outcomes = tuple(map(t.Symbol, query.outcomes))
-        for condition in sufficient_conditions(graph, Query(outcomes + query.given, query.do)):
+        for condition in sufficient_conditions(
+            graph, Query(outcomes + query.given, query.do), deadline
+        ):
             yield t.for_all(sorted(condition.free.intersection(outcomes)), condition)
         return
     do = without_idle_treatments(graph, query).do
@@ -39,12 +42,13 @@ def sufficient_conditions(graph: Graph, query: Query) -> Iterator[t.Condition]:
         return
     sets = minimal_adjustment_sets(graph, [term.name for term in do], query.outcomes)
     yield from (t.Adj(do, map(t.Symbol, adjust)) for adjust in islice(sets, _MOST_SETS) if adjust)
-    yield from _by_c_factors(graph, query, ">=")
+    yield from by_c_factors(graph, query, ">=")
     # P(X, X') is positive only where X' is X, so this says that everyone is treated.
     yield t.Adj(do, [t.Symbol(term.name, 1) for term in do])
 
 
-def _by_c_factors(graph: Graph, query: Query, sign: Sign) -> Iterator[t.Condition]:
+def by_c_factors(graph: Graph, query: Query, sign: Sign) -> Iterator[t.Condition]:
+    """That the effect's formula is defined or zero, if there is a formula of modest size."""
     general = without_values(query)
     plan = Plan(graph, query.treatments, query.outcomes, unaffected_first(graph, query.treatments))
     if not plan.hedge and len(plan.relevant) <= _SMALL:

@@ -212,6 +212,21 @@ class Graph:
                 found.append(members)
         return found
 
+    def connected_subsets(self, within: Collection[str], most: int) -> list[frozenset[str]]:
+        """The sets that bidirected edges connect, smallest first. Past `most`, `TooLarge`."""
+        found = [frozenset([node]) for node in self.sort(within)]
+        seen = set(found)
+        for nodes in found:
+            for other in self.sort(
+                {s for node in nodes for s in self.siblings[node] if s in within}
+            ):
+                if (larger := nodes | {other}) not in seen:
+                    seen.add(larger)
+                    found.append(larger)
+            if len(found) > most:
+                raise TooLarge(f"the districts have more than {most:,} connected subsets")
+        return found
+
     def with_parents(self, nodes: Iterable[str]) -> tuple[str, ...]:
         """These nodes and their parents, in topological order: all that Q[nodes] depends on."""
         return self.sort({other for node in nodes for other in (node, *self.parents[node])})

@@ -44,5 +44,7 @@ def _meaning(result: Audit) -> str:
         return "the formula was neither proved nor refuted"
     if result.verdict == "unsound":
         return f"the formula can fail to give {result.query}"
+    if result.vacuous:
+        return f"{result.vacuous}, so the claim is empty"
     where = "the condition holds" if result.assumed else "it is defined"
     return f"the formula gives {result.query} wherever {where}"

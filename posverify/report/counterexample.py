@@ -16,6 +16,8 @@ def summary(result: Counterexample) -> list[Block]:
         one, other = map(exact_text, pair.effects)
         text = f"Found: two models agree on the observations, but {pair.query} is {one} or {other}."
         return [Verdict(text, result.status), *([Facts(facts)] if facts else [])]
+    if result.vacuous:
+        return [Verdict(f"None, but only because {result.reason}.", result.status), Facts(facts)]
     if result.implied and result.scope:
         from posverify.smt.answers import scope_text
 

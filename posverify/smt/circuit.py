@@ -1,6 +1,7 @@
 """Boolean circuits with shared gates, as clauses for a SAT solver or as SMT-LIB text."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 TRUE, FALSE = 1, -1
 
@@ -14,6 +15,7 @@ class Circuit:
         #: Inputs that stand for a statement about real numbers, by its text.
         self.atoms: dict[str, int] = {}
         self.required: list[list[int]] = []
+        self._given = 0, 0
 
     def input(self) -> int:
         self.size += 1
@@ -43,9 +45,12 @@ class Circuit:
         """At least one of these holds."""
         self.required.append(list(literals))
 
-    def clauses(self) -> list[list[int]]:
-        clauses = [[TRUE], *self.required]
-        for parts, gate in self.gates.items():
+    def new_clauses(self) -> list[list[int]]:
+        """Those that no earlier call has given."""
+        clauses = [[TRUE], *self.required[self._given[0] :]]
+        gates = islice(self.gates.items(), self._given[1], None)
+        self._given = len(self.required), len(self.gates)
+        for parts, gate in gates:
             clauses.append([gate, *[-part for part in parts]])
             clauses += [[-gate, part] for part in parts]
         return clauses

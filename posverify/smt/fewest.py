@@ -19,7 +19,6 @@ class Fewest:
     def __init__(self, circuit: Circuit, literals: Sequence[int], deadline: Deadline) -> None:
         self.circuit, self.literals, self.deadline = circuit, literals, deadline
         self._solver: Any = new_solver()
-        self._solver.append_formula(circuit.clauses())
         #: `_more_than[k]` is true when more than k of the literals are.
         self._more_than: list[int] = []
         self._least = 1
@@ -34,29 +33,29 @@ class Fewest:
                     smaller = self._try([-self._counter(count)[count - 1]])
                     true, self._least = smaller or true, self._least if smaller else count
             yield true
-            self.require([-each if each in true else each for each in self.literals])
+            self.circuit.require(*[-each if each in true else each for each in self.literals])
 
-    def require(self, clause: list[int]) -> None:
-        self._solver.add_clause(clause)
-
-    def minimal(self) -> set[int] | None:
+    def minimal(self, assumed: Sequence[int] = ()) -> set[int] | None:
         """A solution from which no literal can be dropped. It may raise `TooHard`."""
-        self._solver.set_phases([-each for each in self.literals])
-        true = solve(self._solver, [], _CONFLICTS_TO_DECIDE, self.deadline)
+        true = self._try([*assumed], _CONFLICTS_TO_DECIDE)
         with suppress(TooHard):
             for _ in range(_GREEDY_STEPS if true else 0):
                 assert true
                 fewer = self.circuit.input()
-                self.require([-fewer, *[-each for each in self.literals if each in true]])
+                self.circuit.require(-fewer, *[-each for each in self.literals if each in true])
                 if not (
-                    smaller := self._try([fewer, *[-x for x in self.literals if x not in true]])
+                    smaller := self._try(
+                        [*assumed, fewer, *[-x for x in self.literals if x not in true]]
+                    )
                 ):
                     break
                 true = smaller
         return true
 
-    def _try(self, assumptions: list[int]) -> set[int] | None:
-        return solve(self._solver, assumptions, _CONFLICTS_TO_SHRINK, self.deadline)
+    def _try(self, assumed: list[int], conflicts: int = _CONFLICTS_TO_SHRINK) -> set[int] | None:
+        self._solver.append_formula(self.circuit.new_clauses())
+        self._solver.set_phases([-each for each in self.literals])
+        return solve(self._solver, assumed, conflicts, self.deadline)
 
     def _counter(self, length: int) -> list[int]:
         from pysat.card import ITotalizer

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from posverify.deadline import Deadline
+from posverify.deadline import Deadline, OutOfTime
+from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
@@ -17,10 +18,13 @@ from posverify.smt.answers import (
     Witness,
     scope_of,
 )
+from posverify.smt.normal import marginal_of, normal_form
 from posverify.smt.problem import without
-from posverify.smt.search import Search
+from posverify.smt.search import Search, find
+from posverify.smt.simplifier import simplify
 from posverify.smt.solvers import Z3
 
+_SECONDS_FOR_VACUITY = 3
 _NO_COMMON_SIZES = "no sizes decided both directions"
 
 
@@ -77,6 +81,48 @@ def relate(
             scope = answer.scope
     implications = (not isinstance(one, Witness), not isinstance(other, Witness))
     return Relation(RELATIONS[implications], scope, one, other)
+
+
+def why_vacuous(
+    condition: t.Condition,
+    graph: Graph | None,
+    domains: Domains,
+    deadline: Deadline,
+    verb: str = "meets the condition",
+) -> str | None:
+    """Words for "no model meets the condition", with what they rest on, if that is proved."""
+    # A remark on the question must not hold up its answer.
+    brief = Deadline(min(deadline.remaining, _SECONDS_FOR_VACUITY))
+    truths: dict[t.Node, bool | None] = {}
+    try:
+        normal = normal_form(simplify(condition, (), brief))
+    except (OutOfTime, InputError):
+        return None
+    for node in t.postorder(normal, skip=lambda node: isinstance(node, t.Formula)):
+        truths[node] = _when_positive(node, [truths.get(child) for child in node.children])
+
+    def is_impossible(graph: Graph | None, domains: Domains) -> bool:
+        answer = find(condition, graph, domains, brief)
+        return isinstance(answer, Impossible) and answer.complete
+
+    if truths[normal] or not is_impossible(graph, domains):
+        return None
+    if domains and not is_impossible(graph, {}):
+        return f"no model {verb} at the stated domains"
+    return f"no model {verb}" + " in this graph" * bool(graph and not is_impossible(None, {}))
+
+
+def _when_positive(node: t.Node, parts: list[bool | None]) -> bool | None:
+    """The truth of a normal condition if every cell is positive. `None` if that is not enough."""
+    if isinstance(node, t.Comparison):
+        event = marginal.event if (marginal := marginal_of(node)) else None
+        return bool(event and len({term.name for term in event}) == len(event)) or None
+    if isinstance(node, t.Not):
+        return None if parts[0] is None else not parts[0]
+    if isinstance(node, t.Truth):
+        return node.value
+    decisive = isinstance(node, t.Or)
+    return decisive if decisive in parts else None if None in parts else not decisive
 
 
 def _at_one_size(held: Search, failed: Search, witness: Witness) -> tuple[Answer, Witness]:

@@ -79,6 +79,9 @@ def prove_impossible(
 ) -> Impossible | None:
     """One short try at a complete proof. `None` says nothing. It may raise `OutOfTime`."""
     search = Search(condition, graph, domains, deadline)
+    search.match_parts()
+    if len(plans.small_sizes(search.problem)) == 1:
+        next(search.smallest_witnesses(), None)
     search.try_first_order()
     return search.settled
 

@@ -1,5 +1,6 @@
 """The support encoding: one Boolean for each cell, with every quantifier written out."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import prod
@@ -36,36 +37,22 @@ def cost(problem: Problem, sizes: Sizes, latent_size: int | None) -> int:
     return steps
 
 
-class Support:
-    """With a graph, each latent has `latent_size` values, or for `None` as many as can matter."""
+class Grounding(ABC):
+    """Writes conditions as a circuit at given sizes. A subclass says when an event is possible."""
 
-    def __init__(
-        self, problem: Problem, domains: Domains, latent_size: int | None, deadline: Deadline
-    ) -> None:
+    def __init__(self, problem: Problem, domains: Domains, deadline: Deadline) -> None:
         self.problem, self.domains, self.deadline = problem, domains, deadline
-        self.circuit = circuit = Circuit()
-        self.relations = None
-        cells = product(*domains.values())
-        if problem.projection:
-            self.relations = Relations(problem.projection, domains, latent_size, circuit, deadline)
-            self.cells = {cell: self.relations.possible(cell) for cell in cells}
-        else:
-            self.cells = {cell: circuit.input() for cell in cells}
-            circuit.require(*self.cells.values())
-        self._possible = self._marginals()
+        self.circuit = Circuit()
         self._known: dict[tuple[t.Node, Cell], int] = {}
-        #: The values of the free symbols, at one of which the goal must hold.
-        self.scopes = self._free_values()
-        circuit.require(*[run(self._visit(problem.goal, scope)) for scope in self.scopes])
 
-    @property
-    def script(self) -> str:
-        return "\n".join(["(set-logic QF_UF)", *self.circuit.lines(), "(check-sat)", ""])
+    def literal(self, condition: t.Condition, scope: Scope) -> int:
+        """For a condition in normal form."""
+        return run(self._visit(condition, scope))
 
-    def _free_values(self) -> list[Scope]:
+    def free_values(self, symbols: Iterable[t.Symbol]) -> list[Scope]:
         """Values that the goal does not name are alike, so each symbol tries only one new one."""
         scopes: list[Scope] = [{}]
-        for symbol in sorted(self.problem.goal.free):
+        for symbol in sorted(symbols):
             domain, named = self.domains[symbol.name], self.problem.named.get(symbol.name, ())
             following = []
             for scope in scopes:
@@ -116,6 +103,37 @@ class Support:
         names = tuple([name for name in self.domains if name in at])
         return names, tuple([at[name] for name in names])
 
+    @abstractmethod
+    def _positive(self, event: Iterable[t.Term], scope: Scope) -> int: ...
+
+    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+        raise AssertionError(f"{node} is not a statement about the support")
+
+
+class Support(Grounding):
+    """With a graph, each latent has `latent_size` values, or for `None` as many as can matter."""
+
+    def __init__(
+        self, problem: Problem, domains: Domains, latent_size: int | None, deadline: Deadline
+    ) -> None:
+        super().__init__(problem, domains, deadline)
+        circuit, self.relations = self.circuit, None
+        cells = product(*domains.values())
+        if problem.projection:
+            self.relations = Relations(problem.projection, domains, latent_size, circuit, deadline)
+            self.cells = {cell: self.relations.possible(cell) for cell in cells}
+        else:
+            self.cells = {cell: circuit.input() for cell in cells}
+            circuit.require(*self.cells.values())
+        self._possible = self._marginals()
+        #: The values of the free symbols, at one of which the goal must hold.
+        self.scopes = self.free_values(problem.goal.free)
+        circuit.require(*[self.literal(problem.goal, scope) for scope in self.scopes])
+
+    @property
+    def script(self) -> str:
+        return "\n".join(["(set-logic QF_UF)", *self.circuit.lines(), "(check-sat)", ""])
+
     def _grouped(self, items: Mapping[Cell, T], wide: Names, names: Names) -> dict[Cell, list[T]]:
         """Entries for the settings of `wide`, gathered by the setting of `names` in each."""
         self.deadline.check()
@@ -140,6 +158,3 @@ class Support:
     def _positive(self, event: Iterable[t.Term], scope: Scope) -> int:
         setting = self._setting(event, scope)
         return self._possible[setting[0]][setting[1]] if setting else FALSE
-
-    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
-        raise AssertionError(f"{node} is not a statement about the support")

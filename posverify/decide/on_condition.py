@@ -1,0 +1,139 @@
+"""The verdict on a condition: a proof that it identifies an effect, or two models that meet it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Literal
+
+from posverify.deadline import Deadline
+from posverify.derive.determinism import Determinism
+from posverify.derive.methods import at_values
+from posverify.derive.simplify import finished
+from posverify.derive.sufficient import sufficient_conditions
+from posverify.derive.zeros import CellRules
+from posverify.errors import TooLarge
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.query import Domains, Query
+from posverify.language.walk import variables_of
+from posverify.models.pair import Pair
+from posverify.smt.answers import Scope, Witness, scope_of, scope_text
+from posverify.smt.problem import without
+from posverify.smt.search import Search, prove_impossible
+from posverify.witness.under_condition import from_model
+
+#: How many supports to try before answering `unknown`.
+MAX_SUPPORTS = 300
+#: With more variables, going cell by cell on a support takes too long.
+_FEW = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairVerdict:
+    verdict: Literal["found", "none", "unknown"]
+    certificate: Pair | None = None
+    #: For `none`: the sound condition that the given one was proved to imply, and at which sizes.
+    implied: t.Condition | None = None
+    scope: Scope | None = None
+    reason: str | None = None
+    #: Whether there is no pair only because no model meets the condition. `reason` then says so.
+    vacuous: bool = False
+
+
+def premise_of(given: t.Condition, query: Query) -> t.Condition:
+    """The condition at the query's values, for all values of its other free variables."""
+    premise = at_values(given, query)
+    return t.for_all(sorted(premise.free.difference(query.terms)), premise)
+
+
+class PairSearch:
+    """Asks the solver for supports that meet the condition and break every sound one so far.
+
+    Each support yields a pair, or a further sound condition that covers it, or neither.
+    """
+
+    def __init__(
+        self, graph: Graph, query: Query, given: t.Condition, stated: Domains, deadline: Deadline
+    ) -> None:
+        self.graph, self.query, self.given, self.stated = graph, query, given, stated
+        self.premise, self.deadline = premise_of(given, query), deadline
+        self._rules: CellRules | None = None
+
+    def decide(self) -> PairVerdict:
+        sound = list(dict.fromkeys(sufficient_conditions(self.graph, self.query, self.deadline)))
+        search = self._search(sound)
+        first = next(search.smallest_witnesses(), None)
+        # One condition at a time is easier to prove, and to read, than all of them together.
+        if found := self._pair(first) if first else self._implied(*sound):
+            return found
+        if first and (found := self._by_determinism()):
+            return found
+        learnt: list[t.Condition] = []
+        supports, tried = self._supports(search, sound), 0
+        while tried < MAX_SUPPORTS and (witness := next(supports, None)):
+            tried += 1
+            if self._is_covered(witness):
+                assert self._rules
+                learnt = [finished(self._rules.condition, self.query, self.deadline)]
+                if found := self._implied(*learnt):
+                    return found
+                search = self._search(sound + learnt)
+                supports = self._supports(search, sound + learnt)
+            elif found := self._pair(witness):
+                return found
+        if search.settled:
+            return PairVerdict(
+                verdict="none", implied=t.any_of(sound + learnt), scope=search.settled.scope
+            )
+        reason = f"no pair was found on {tried} supports, and no proof that there is none"
+        if search.bounded:
+            sizes = scope_text(search.bounded[-1].scope)
+            reason = (
+                f"there is no pair at {sizes}, but no proof covers all sizes; state the domains"
+            )
+        return PairVerdict(verdict="unknown", reason=reason)
+
+    def _search(self, sound: list[t.Condition], dense: bool = False) -> Search:
+        # The idle comparison makes each witness give the query's variables domains and values.
+        named = t.Comparison(t.Prob(self.query.terms), ">=")
+        goal = t.And([self.premise, t.Not(t.any_of(sound)), named])
+        return Search(goal, self.graph, self.stated, self.deadline, dense=dense)
+
+    def _supports(self, search: Search, sound: list[t.Condition]) -> Iterator[Witness]:
+        """Supports with few zeros come early, since what covers them covers the most."""
+        dense = self._search(sound, dense=True).smallest_witnesses()
+        return chain(islice(dense, 4), search.witnesses())
+
+    def _implied(self, *conditions: t.Condition) -> PairVerdict | None:
+        for condition in conditions:
+            gap = without(self.premise, condition)
+            if proof := prove_impossible(gap, self.graph, self.stated, self.deadline):
+                return PairVerdict(verdict="none", implied=condition, scope=proof.scope)
+        return None
+
+    def _by_determinism(self) -> PairVerdict | None:
+        facts = Determinism(self.graph, self.query, self.premise, self.stated, self.deadline)
+        for graph in islice(facts.graphs(), 8):
+            for condition in islice(sufficient_conditions(graph, self.query, self.deadline), 1):
+                if facts.follows(condition):
+                    implied = t.all_of(filter(facts.follows, facts.claims))
+                    return PairVerdict(verdict="none", implied=implied, scope=scope_of(self.stated))
+        return None
+
+    def _cell(self, witness: Witness) -> Query:
+        return self.query.at({s.name: v for s, v in witness.values.items() if not s.primes})
+
+    def _pair(self, witness: Witness) -> PairVerdict | None:
+        assert witness.model
+        pair = from_model(self.graph, self._cell(witness), self.given, witness.model, self.deadline)
+        return PairVerdict(verdict="found", certificate=pair) if pair else None
+
+    def _is_covered(self, witness: Witness) -> bool:
+        relevant = self.graph.ancestors(variables_of(self.premise, self.query.formula))
+        with suppress(TooLarge):
+            if len(relevant) <= _FEW:
+                part = self.graph.subgraph(relevant)
+                self._rules = self._rules or CellRules(part, self.query, self.deadline)
+                return self._rules.covers(witness.distribution, self._cell(witness).values)
+        return False

@@ -1,0 +1,297 @@
+"""The verdict on a formula from anywhere: a proof that it is the effect, or a model against it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import Literal, NamedTuple
+
+from posverify.deadline import Deadline, OutOfTime
+from posverify.derive.auto import possible
+from posverify.derive.determinism import Determinism
+from posverify.derive.normal_form import Normaliser
+from posverify.derive.post_hoc import Safety
+from posverify.derive.simplify import finished
+from posverify.errors import TooLarge, listing
+from posverify.graphs.graph import Graph
+from posverify.language import terms as t
+from posverify.language.numbers import ratio_text
+from posverify.language.query import Domains, padded
+from posverify.language.signs import both
+from posverify.smt.answers import ALL_DOMAINS, Impossible, Scope, Witness, scope_of
+from posverify.smt.implication import why_vacuous
+from posverify.smt.normal import has_difference
+from posverify.smt.problem import without
+from posverify.smt.sat import TooHard
+from posverify.smt.search import Search, find, prove_impossible
+from posverify.witness.wrong_formula import Failure, Trial
+
+Route = Literal["normal form", "identity", "determinism", "zeros", "vacuous"]
+
+
+class _Round(NamedTuple):
+    """Random models of one kind. The last three fields are for `Trial.drawn`."""
+
+    models: int
+    size: int = 2
+    zeros: float = 0.0
+    varying: int | None = None
+
+
+_POSITIVE = (_Round(6), _Round(3, size=3), _Round(1, size=4))
+_WITH_ZEROS = (_Round(40, zeros=0.25), _Round(40, zeros=0.5), _Round(10, size=3, zeros=0.4))
+#: With more variables than `_FEW`, a formula can take long to evaluate unless most are constant.
+_FEW = 12
+_SPARSE = (_Round(20, varying=3), _Round(20, varying=6))
+_SPARSE_WITH_ZEROS = (_Round(30, zeros=0.4, varying=2), _Round(20, zeros=0.4, varying=4))
+#: How many of the solver's supports to try in each search, and how many models on each.
+_SUPPORTS, _REDRAWS = 6, 2
+_STAYS_RIGHT = "so it stays right wherever it is defined."
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormulaVerdict:
+    verdict: Literal["sound", "unsound", "unknown"] = "unknown"
+    evidence: str = ""
+    #: What a verdict of `sound` covers. Latent variables may have any size.
+    scope: Scope | None = None
+    #: Which kind of proof it has.
+    route: Route | None = None
+    #: If it is sound only because no model counts, the reason.
+    vacuous: str | None = None
+    #: If the formula is right on positive models, a condition under which it is defined and right.
+    condition: t.Condition | None = None
+    #: The sizes for which `condition` is proved to suffice.
+    condition_scope: Scope | None = None
+    #: Probabilities that products with an unbounded factor never much exceed.
+    dominating: tuple[t.Prob, ...] = ()
+    failure: Failure | None = None
+
+
+class Auditor:
+    """First whether the formula is right on positive models, then what zeros do to it."""
+
+    def __init__(self, trial: Trial, stated: Domains, deadline: Deadline) -> None:
+        self.trial, self.stated, self.deadline = trial, stated, deadline
+        self.graph, self.query = trial.graph, trial.query
+        self.formula, self.assumed = trial.formula, trial.condition
+        self._extra = sorted(self.formula.free.difference(self.query.terms))
+        self._defined: t.Condition = t.Comparison(self.formula, ">=")
+        #: What holds wherever the formula must be right. A difference may be defined and negative.
+        self._premise = both(
+            [self.assumed or t.TRUE, *[self._defined][has_difference(self.formula) :]]
+        )
+        #: What is known so far, with the proof for positive models as its evidence.
+        self._known = FormulaVerdict()
+        self._obstacle = "no proof was found that it is right on positive models"
+
+    def judge(self) -> FormulaVerdict:
+        try:
+            found = self._search() or self._unknown(self._obstacle)
+        except (OutOfTime, TooLarge) as error:
+            found = self._unknown(str(error))
+        return found if found.failure else self._vacuous or found
+
+    def _search(self) -> FormulaVerdict | None:
+        few = len(self.trial.relevant) <= _FEW
+        normaliser, goal = Normaliser(self.graph, self.deadline), self._premise
+        route: Route = "normal form"
+        scope: Scope | None = ALL_DOMAINS
+        proof = "The formula and the effect reduce to the same c-factors"
+        if not normaliser.equal(self.formula, self.query.formula):
+            if refuted := self._try_random(_POSITIVE if few else _SPARSE + _POSITIVE):
+                return refuted
+            route, scope = "identity", None
+            if self._identical(None, domains := self._relevant(self._domains(2))):
+                self.stated, scope = domains, scope_of(domains)
+                proof = "At the stated sizes, the formula and the effect are one rational function"
+        if scope:
+            self._known = FormulaVerdict(
+                evidence=f"{proof}, so they are equal on every positive model. "
+            )
+            safety = Safety(self.formula, normaliser)
+            safe, gap, claim = self._gap(safety, self.graph)
+            self._known = replace(
+                self._known, condition=safe, condition_scope=scope if safe else None
+            )
+            self._known = replace(self._known, dominating=tuple(safety.dominating))
+            if safe and (sizes := self._prove(gap)):
+                return self._sound(claim, sizes if scope == ALL_DOMAINS else scope, route)
+            goal = gap
+        return (
+            self._vacuous
+            or self._try_random(_WITH_ZEROS if few else _SPARSE_WITH_ZEROS)
+            or self._try_supports(goal)
+            or (self._at_some_sizes(gap, claim, route) if scope and safe else None)
+            or self._under_the_premise()
+        )
+
+    def _gap(self, safety: Safety, graph: Graph) -> tuple[t.Condition | None, t.Condition, str]:
+        """A safe condition, what the models that count but break it meet, and words for no gap."""
+        defined, continuous = safety.defined(), safety.continuous()
+        if continuous is None:
+            self._obstacle = f"a zero may hide {safety.unbounded[0]}, which may be unbounded"
+            return None, self._premise, ""
+        meaningful: t.Condition = t.TRUE
+        if not safety.shows_positive(t.Prob(self.query.given, do=self.query.do)):
+            meaningful = possible(graph, self.query.given, self.query.do, self.deadline)
+        needed, somewhere = continuous, t.exists(self._extra, defined)
+        if self._extra:
+            # The formula must be right at each value of the extra variables that defines it.
+            everywhere = [t.Forall(self._extra, t.Implies(defined, continuous))]
+            needed = both([somewhere, *everywhere[not safety.unbounded :]])
+        safe = finished(both([needed, meaningful]), self.query, self.deadline)
+        self._obstacle = "some models are not covered by the proof, and none was seen to fail"
+        if self.assumed:
+            claim = f"The given condition implies a safe one, {_STAYS_RIGHT}"
+            return safe, t.FALSE if self.assumed is safe else without(self.assumed, safe), claim
+        if safety.unbounded or meaningful is not t.TRUE:
+            claim = f"Being defined implies a safe condition, {_STAYS_RIGHT}"
+            return safe, without(somewhere, safe), claim
+        return safe, t.FALSE, f"No zero hides an unbounded factor, {_STAYS_RIGHT}"
+
+    def _prove(self, gap: t.Condition) -> Scope | None:
+        """The scope of a short proof that no model lies in the gap, if one is found."""
+        if gap is t.FALSE:
+            return ALL_DOMAINS
+        found = prove_impossible(gap, self.graph, self.stated, self.deadline)
+        return None if found is None else found.scope if found.proof.domains else ALL_DOMAINS
+
+    def _at_some_sizes(self, gap: t.Condition, claim: str, route: Route) -> FormulaVerdict | None:
+        answer = find(gap, self.graph, self.stated, self.deadline)
+        if isinstance(answer, Impossible):
+            return self._sound(claim, answer.scope, route)
+        return self._try_models(answer) if isinstance(answer, Witness) else None
+
+    def _under_the_premise(self) -> FormulaVerdict | None:
+        """Proofs that lean on the zeros that the condition demands."""
+        undefined: t.Condition = t.FALSE
+        if self.assumed:
+            undefined = without(self.assumed, t.exists(self._extra, self._defined))
+            if refuted := self._try_supports(undefined):
+                return refuted
+        if self._prove(undefined) and (why := self._by_determinism()):
+            self._known = replace(self._known, evidence="")
+            return self._sound(why, scope_of(self.stated), "determinism")
+        # The sizes must be ones at which some model meets the premise.
+        named = t.Comparison(t.Prob(self.query.terms), ">=")
+        domains = self._relevant(self._domains(2))
+        example = find(t.And((self._premise, named)), self.graph, domains, self.deadline)
+        if not isinstance(example, Witness):
+            example = find(t.And((self._premise, named)), self.graph, self.stated, self.deadline)
+        if not isinstance(example, Witness):
+            return None
+        domains = self._relevant(example.distribution.domains)
+        answer = find(undefined, self.graph, domains, self.deadline)
+        if isinstance(answer, Impossible) and self._identical(self._premise, domains):
+            self._known = replace(self._known, evidence="")
+            why = (
+                "At the stated sizes, the formula and the effect are one rational function under "
+                "each pattern of zeros that counts. Other sizes were only tested."
+            )
+            return self._sound(why, scope_of(domains), "zeros")
+        return None
+
+    def _by_determinism(self) -> str | None:
+        facts = Determinism(self.graph, self.query, self._premise, self.stated, self.deadline)
+        rewritten = facts.with_interventions(self.formula)
+        normaliser = Normaliser(self.graph, self.deadline)
+        if normaliser.equal(rewritten, self.query.formula):
+            meaningful = possible(self.graph, self.query.given, self.query.do, self.deadline)
+            if not Safety(rewritten, normaliser).unbounded and facts.follows(meaningful):
+                return (
+                    "Everyone in the strata that it reads has the treatment, so by consistency the "
+                    f"formula is {rewritten}. That reduces to the same c-factors as the effect."
+                )
+        for graph in facts.graphs():
+            normaliser = Normaliser(graph, self.deadline)
+            if normaliser.equal(self.formula, self.query.formula):
+                safe, gap, claim = self._gap(Safety(self.formula, normaliser), graph)
+                if safe and self._prove(gap):
+                    return (
+                        f"Since {listing(facts.dependencies)}, the graph may be rewired. There the "
+                        f"formula and the effect reduce to the same c-factors. {claim}"
+                    )
+        return None
+
+    def _identical(self, premise: t.Condition | None, domains: Domains) -> bool:
+        from posverify.derive.identity import identical
+
+        with suppress(TooLarge, TooHard):
+            effect = self.query.formula
+            return identical(self.graph, self.formula, effect, premise, domains, self.deadline)
+        return False
+
+    @cached_property
+    def _vacuous(self) -> FormulaVerdict | None:
+        if self.trial.tried if self.assumed else self._known.evidence:
+            return None
+        subject = "meets the condition" if self.assumed else "defines the formula"
+        counted = self.assumed or self._premise
+        if why := why_vacuous(counted, self.graph, self.stated, self.deadline, subject):
+            found = self._sound("", scope_of(self.stated), "vacuous")
+            return replace(found, evidence=f"There is nothing to prove, since {why}.", vacuous=why)
+        return None
+
+    def _domains(self, size: int) -> dict[str, tuple[str, ...]]:
+        """The stated domains. Others hold the values named, and grow with `size` if they matter."""
+        domains = dict.fromkeys(self.graph.nodes, padded((), 2))
+        for node in self.trial.relevant:
+            named = self.trial.named.get(node, ())
+            domains[node] = padded(named, max(size, len(named) + size - 2))
+        return {**domains, **self.stated}
+
+    def _relevant(self, domains: Domains) -> Domains:
+        return {node: domains[node] for node in sorted(self.trial.relevant)}
+
+    def _try_random(self, rounds: Iterable[_Round]) -> FormulaVerdict | None:
+        for number, size, zeros, varying in rounds:
+            domains = self._domains(size)
+            for _ in range(number):
+                self.deadline.check()
+                if failure := self.trial.failure(self.trial.drawn(domains, zeros, varying)):
+                    return self._refuted(failure)
+        return None
+
+    def _try_supports(self, goal: t.Condition) -> FormulaVerdict | None:
+        """Try the formula on models that the solver finds, with few zeros and with many."""
+
+        def witnesses(size: int, dense: bool) -> Iterator[Witness]:
+            domains = self._relevant(self._domains(size))
+            search = Search(goal, self.graph, domains, self.deadline, dense=dense)
+            yield from islice(search.smallest_witnesses(), _SUPPORTS)
+
+        found = chain(witnesses(2, False), witnesses(2, True), witnesses(3, True))
+        return next(filter(None, map(self._try_models, found)), None)
+
+    def _try_models(self, witness: Witness) -> FormulaVerdict | None:
+        assert witness.model
+        model = witness.model
+        if all(set(own) <= set(model.domains[name]) for name, own in self.trial.named.items()):
+            for variant in chain([model], map(self.trial.redrawn, [model] * _REDRAWS)):
+                if failure := self.trial.failure(variant):
+                    return self._refuted(failure)
+        return None
+
+    def _sound(self, why: str, scope: Scope, route: Route) -> FormulaVerdict:
+        evidence = self._known.evidence + why
+        return replace(self._known, verdict="sound", evidence=evidence, scope=scope, route=route)
+
+    def _refuted(self, failure: Failure) -> FormulaVerdict:
+        failure = self.trial.shrunk(failure)
+        assert failure.model.misfit(self.graph) is None
+        fault = "the formula is undefined"
+        if failure.formula is not None:
+            effect = "undefined" if failure.effect is None else ratio_text(failure.effect)
+            fault = f"the formula gives {ratio_text(failure.formula)}, but the effect is {effect}"
+        model = "a model with every cell positive" if failure.positive else "a model"
+        meets = " that meets the condition" if self.assumed else ""
+        evidence = f"{self._known.evidence}On {model}{meets}, {fault}."
+        return replace(self._known, verdict="unsound", evidence=evidence, failure=failure)
+
+    def _unknown(self, reason: str) -> FormulaVerdict:
+        tests = f"The formula survived tests on {self.trial.tried} exact models, which is no proof"
+        return replace(self._known, evidence=f"{self._known.evidence}{tests}: {reason}.")
