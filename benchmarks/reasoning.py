@@ -33,7 +33,8 @@ def measure(call, seeds, timeout, models):
             faults += 1
             print(f"WRONG: {call} {seed}: {fault}: {asked}", flush=True)
         if result.verdict == "unknown":
-            print(f"open: {call} {seed}, {seconds[-1]:.1f} s: {asked}", flush=True)
+            why = result.evidence if call == "audit" else result.reason
+            print(f"open: {call} {seed}, {seconds[-1]:.1f} s: {asked}: {why}", flush=True)
     columns = [VERDICTS[call][0], "at some sizes", VERDICTS[call][1], "unknown"]
     print(f"\n| `{call}`, condition | {' | '.join(columns)} | share unknown |")
     print("|---" + "|--:" * 5 + "|")

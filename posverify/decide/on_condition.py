@@ -60,7 +60,7 @@ class PairSearch:
         self.premise, self.deadline = premise_of(given, query), deadline
         self._rules: CellRules | None = None
 
-    def decide(self) -> PairVerdict:
+    def decide(self, most_supports: int = MAX_SUPPORTS) -> PairVerdict:
         sound = list(dict.fromkeys(sufficient_conditions(self.graph, self.query, self.deadline)))
         search = self._search(sound)
         first = next(search.smallest_witnesses(), None)
@@ -71,7 +71,7 @@ class PairSearch:
             return found
         learnt: list[t.Condition] = []
         supports, tried = self._supports(search, sound), 0
-        while tried < MAX_SUPPORTS and (witness := next(supports, None)):
+        while tried < most_supports and (witness := next(supports, None)):
             tried += 1
             if self._is_covered(witness):
                 assert self._rules
@@ -102,8 +102,8 @@ class PairSearch:
 
     def _supports(self, search: Search, sound: list[t.Condition]) -> Iterator[Witness]:
         """Supports with few zeros come early, since what covers them covers the most."""
-        dense = self._search(sound, dense=True).smallest_witnesses()
-        return chain(islice(dense, 4), search.witnesses())
+        dense = self._search(sound, dense=True).small_witnesses()
+        return chain(dense, search.witnesses())
 
     def _implied(self, *conditions: t.Condition) -> PairVerdict | None:
         for condition in conditions:

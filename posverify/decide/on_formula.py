@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.on_condition import PairSearch
 from posverify.derive.auto import possible
 from posverify.derive.determinism import Determinism
 from posverify.derive.normal_form import Normaliser
@@ -21,6 +22,7 @@ from posverify.language import terms as t
 from posverify.language.numbers import ratio_text
 from posverify.language.query import Domains, padded
 from posverify.language.signs import both
+from posverify.models.model import Model
 from posverify.smt.answers import ALL_DOMAINS, Impossible, Scope, Witness, scope_of
 from posverify.smt.implication import why_vacuous
 from posverify.smt.normal import has_difference
@@ -48,7 +50,7 @@ _FEW = 12
 _SPARSE = (_Round(20, varying=3), _Round(20, varying=6))
 _SPARSE_WITH_ZEROS = (_Round(30, zeros=0.4, varying=2), _Round(20, zeros=0.4, varying=4))
 #: How many of the solver's supports to try in each search, and how many models on each.
-_SUPPORTS, _REDRAWS = 6, 2
+_SUPPORTS, _PAIR_SUPPORTS, _REDRAWS = 6, 20, 2
 _STAYS_RIGHT = "so it stays right wherever it is defined."
 
 
@@ -121,12 +123,17 @@ class Auditor:
             if safe and (sizes := self._prove(gap)):
                 return self._sound(claim, sizes if scope == ALL_DOMAINS else scope, route)
             goal = gap
+        undefined: t.Condition = t.FALSE
+        if self.assumed:
+            undefined = without(self.assumed, t.exists(self._extra, self._defined))
         return (
             self._vacuous
             or self._try_random(_WITH_ZEROS if few else _SPARSE_WITH_ZEROS)
+            or (self._by_determinism() if self._prove(undefined) else self._try_supports(undefined))
             or self._try_supports(goal)
+            or self._try_pair()
             or (self._at_some_sizes(gap, claim, route) if scope and safe else None)
-            or self._under_the_premise()
+            or self._by_zeros(undefined)
         )
 
     def _gap(self, safety: Safety, graph: Graph) -> tuple[t.Condition | None, t.Condition, str]:
@@ -161,61 +168,66 @@ class Auditor:
         return None if found is None else found.scope if found.proof.domains else ALL_DOMAINS
 
     def _at_some_sizes(self, gap: t.Condition, claim: str, route: Route) -> FormulaVerdict | None:
-        answer = find(gap, self.graph, self.stated, self.deadline)
+        answer = find(self._naming(gap), self.graph, self.stated, self.deadline)
         if isinstance(answer, Impossible):
             return self._sound(claim, answer.scope, route)
-        return self._try_models(answer) if isinstance(answer, Witness) else None
+        return self._try_models(answer.model) if isinstance(answer, Witness) else None
 
-    def _under_the_premise(self) -> FormulaVerdict | None:
-        """Proofs that lean on the zeros that the condition demands."""
-        undefined: t.Condition = t.FALSE
-        if self.assumed:
-            undefined = without(self.assumed, t.exists(self._extra, self._defined))
-            if refuted := self._try_supports(undefined):
-                return refuted
-        if self._prove(undefined) and (why := self._by_determinism()):
-            self._known = replace(self._known, evidence="")
-            return self._sound(why, scope_of(self.stated), "determinism")
-        # The sizes must be ones at which some model meets the premise.
-        named = t.Comparison(t.Prob(self.query.terms), ">=")
-        domains = self._relevant(self._domains(2))
-        example = find(t.And((self._premise, named)), self.graph, domains, self.deadline)
-        if not isinstance(example, Witness):
-            example = find(t.And((self._premise, named)), self.graph, self.stated, self.deadline)
-        if not isinstance(example, Witness):
-            return None
-        domains = self._relevant(example.distribution.domains)
-        answer = find(undefined, self.graph, domains, self.deadline)
-        if isinstance(answer, Impossible) and self._identical(self._premise, domains):
-            self._known = replace(self._known, evidence="")
-            why = (
-                "At the stated sizes, the formula and the effect are one rational function under "
-                "each pattern of zeros that counts. Other sizes were only tested."
-            )
-            return self._sound(why, scope_of(domains), "zeros")
-        return None
-
-    def _by_determinism(self) -> str | None:
+    def _by_determinism(self) -> FormulaVerdict | None:
         facts = Determinism(self.graph, self.query, self._premise, self.stated, self.deadline)
         rewritten = facts.with_interventions(self.formula)
         normaliser = Normaliser(self.graph, self.deadline)
         if normaliser.equal(rewritten, self.query.formula):
             meaningful = possible(self.graph, self.query.given, self.query.do, self.deadline)
             if not Safety(rewritten, normaliser).unbounded and facts.follows(meaningful):
-                return (
+                why = (
                     "Everyone in the strata that it reads has the treatment, so by consistency the "
                     f"formula is {rewritten}. That reduces to the same c-factors as the effect."
                 )
+                return self._sound(why, scope_of(self.stated), "determinism")
         for graph in facts.graphs():
             normaliser = Normaliser(graph, self.deadline)
             if normaliser.equal(self.formula, self.query.formula):
                 safe, gap, claim = self._gap(Safety(self.formula, normaliser), graph)
                 if safe and self._prove(gap):
-                    return (
+                    why = (
                         f"Since {listing(facts.dependencies)}, the graph may be rewired. There the "
                         f"formula and the effect reduce to the same c-factors. {claim}"
                     )
+                    return self._sound(why, scope_of(self.stated), "determinism")
         return None
+
+    def _by_zeros(self, undefined: t.Condition) -> FormulaVerdict | None:
+        """A proof at given sizes, which must be ones at which some model meets the premise."""
+        domains = self._relevant(self._domains(2))
+        for sizes in (domains, self.stated):
+            example = find(self._naming(self._premise), self.graph, sizes, self.deadline)
+            if isinstance(example, Witness):
+                domains = self._relevant(example.distribution.domains)
+                break
+        else:
+            return None
+        answer = find(undefined, self.graph, domains, self.deadline)
+        if not (isinstance(answer, Impossible) and self._identical(self._premise, domains)):
+            return None
+        why = (
+            "At the stated sizes, the formula and the effect are one rational function under each "
+            "pattern of zeros that counts."
+        )
+        others = " Other sizes were only tested." * bool(domains.keys() - self.stated.keys())
+        return self._sound(why + others, scope_of(domains), "zeros")
+
+    def _naming(self, goal: t.Condition) -> t.Condition:
+        """The same goal, whose witnesses have every value that the question names."""
+        values = [t.Fixed(name, value) for name, own in self.trial.named.items() for value in own]
+        return t.And([goal, t.Comparison(t.Prob([*self.query.terms, *values]), ">=")])
+
+    def _try_pair(self) -> FormulaVerdict | None:
+        """Of two models that only the effect tells apart, the formula fails on one."""
+        given = self._naming(self.assumed or t.exists(self._extra, self._defined))
+        search = PairSearch(self.graph, self.query, given, self.stated, self.deadline)
+        pair = search.decide(_PAIR_SUPPORTS).certificate
+        return self._try_models(*pair.models) if pair else None
 
     def _identical(self, premise: t.Condition | None, domains: Domains) -> bool:
         from posverify.derive.identity import identical
@@ -258,26 +270,22 @@ class Auditor:
 
     def _try_supports(self, goal: t.Condition) -> FormulaVerdict | None:
         """Try the formula on models that the solver finds, with few zeros and with many."""
+        sparse, dense = (
+            Search(self._naming(goal), self.graph, self.stated, self.deadline, dense=each)
+            for each in (False, True)
+        )
+        found = chain(islice(sparse.smallest_witnesses(), _SUPPORTS), dense.small_witnesses())
+        return next(filter(None, (self._try_models(witness.model) for witness in found)), None)
 
-        def witnesses(size: int, dense: bool) -> Iterator[Witness]:
-            domains = self._relevant(self._domains(size))
-            search = Search(goal, self.graph, domains, self.deadline, dense=dense)
-            yield from islice(search.smallest_witnesses(), _SUPPORTS)
-
-        found = chain(witnesses(2, False), witnesses(2, True), witnesses(3, True))
-        return next(filter(None, map(self._try_models, found)), None)
-
-    def _try_models(self, witness: Witness) -> FormulaVerdict | None:
-        assert witness.model
-        model = witness.model
-        if all(set(own) <= set(model.domains[name]) for name, own in self.trial.named.items()):
+    def _try_models(self, *models: Model | None) -> FormulaVerdict | None:
+        for model in filter(None, models):
             for variant in chain([model], map(self.trial.redrawn, [model] * _REDRAWS)):
                 if failure := self.trial.failure(variant):
                     return self._refuted(failure)
         return None
 
     def _sound(self, why: str, scope: Scope, route: Route) -> FormulaVerdict:
-        evidence = self._known.evidence + why
+        evidence = self._known.evidence * (route in ("normal form", "identity")) + why
         return replace(self._known, verdict="sound", evidence=evidence, scope=scope, route=route)
 
     def _refuted(self, failure: Failure) -> FormulaVerdict:

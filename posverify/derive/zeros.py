@@ -17,6 +17,7 @@ from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, Marginals, settings
 from posverify.language.query import Query
 from posverify.language.signs import both, either
+from posverify.language.walk import substitute
 
 Nodes = frozenset[str]
 #: Connected sets of nodes, and how often each rule is applied to each.
@@ -31,6 +32,7 @@ class CellRules:
         sets = graph.connected_subsets(graph.district(acting_nodes(graph, query)), MAX_SETS)
         self._zero: dict[Nodes, t.Condition] = dict.fromkeys(sets, t.FALSE)
         self._known = dict(self._zero)
+        self._swaps: dict[t.Node, tuple[t.Condition, dict[t.Symbol, t.Symbol]]] = {}
         steps = [(nodes, name) for nodes in sets for name in reversed(graph.sort(nodes))]
         for nodes, name in steps:
             self._observe(nodes, name)
@@ -57,6 +59,16 @@ class CellRules:
         self._zero[nodes] = either([self._zero[nodes], zero])
         self._known[nodes] = either([self._known[nodes], zero, known])
 
+    def _at_other_values(self, symbols: list[t.Symbol], condition: t.Condition) -> t.Condition:
+        """That it holds at every other setting. P(V, V') is positive only where V' is V."""
+        # Renaming would copy the condition, so it waits until that has been cut down.
+        copies = [t.Symbol(symbol.name, 1) for symbol in symbols]
+        swap = dict(zip([*symbols, *copies], [*copies, *symbols], strict=True))
+        same = t.all_of(t.Comparison(t.Prob((own, swap[own])), ">") for own in symbols)
+        body = either([same, condition])
+        self._swaps[node := t.Exists(copies, t.And((same, t.Forall(symbols, body))))] = body, swap
+        return node
+
     def _observe(self, nodes: Nodes, name: str) -> None:
         """Theorem 5.1, one variable at a time: Q[S] = Q[S - v] * P(v | the rest of S, parents)."""
         graph, above = self.graph, self.graph.ancestors(nodes)
@@ -73,10 +85,10 @@ class CellRules:
         rest, own = nodes - {name}, self._symbols([name])
         zero, known = self._zero[nodes], self._known[nodes]
         if children := nodes.intersection(self.graph.children[name]):
-            rest_decides = _at_other_values(own, self.zero(nodes - children))
+            rest_decides = self._at_other_values(own, self.zero(nodes - children))
             zero, known = both([rest_decides, zero]), both([rest_decides, known])
         else:
-            rest_decides = _at_other_values(own, known)
+            rest_decides = self._at_other_values(own, known)
             zero, known = t.Forall(own, zero), t.Forall(own, known)
         self._learn(nodes, self.zero(rest), both([self.known(rest), rest_decides]))
         for part in self._parts(rest):
@@ -98,9 +110,9 @@ class CellRules:
     def _identified(self, query: Query) -> t.Condition:
         outcomes, (zero, known) = self._symbols(query.outcomes), self._joint(query)
         if not query.given:
-            return either([known, _at_other_values(outcomes, known)])
+            return either([known, self._at_other_values(outcomes, known)])
         exchanged = self._joint(exchanges(self.graph, query)[-1])[1]
-        ways = either([zero, _at_other_values(outcomes, zero), t.Forall(outcomes, exchanged)])
+        ways = either([zero, self._at_other_values(outcomes, zero), t.Forall(outcomes, exchanged)])
         defined = both([possible(self.graph, query.given, query.do), ways])
         never = self._joint(Query(query.given, query.do))[0]
         return either([t.Forall(outcomes, known), defined, never])
@@ -144,13 +156,9 @@ class CellRules:
                 needed = self._needed.get(node, ())
                 kept = [p for p in node.parts if p in needed or isinstance(p, t.Comparison)]
                 made[node] = either([made[part] for part in kept])
+            elif isinstance(node, t.Exists) and node in self._swaps:
+                body, swap = self._swaps[node]
+                made[node] = t.Forall(node.symbols, substitute(made[body], swap))
             else:
                 made[node] = node.with_children([made.get(child, child) for child in node.children])
         return at_values(made[self._whole], self.query)
-
-
-def _at_other_values(symbols: list[t.Symbol], condition: t.Condition) -> t.Condition:
-    """That it holds at every other setting. P(V, V') is positive only where V' is V."""
-    copies = [t.Symbol(symbol.name, 1) for symbol in symbols]
-    same = t.all_of(t.Comparison(t.Prob(pair), ">") for pair in zip(symbols, copies, strict=True))
-    return t.Exists(copies, t.And((same, t.Forall(symbols, either([same, condition])))))

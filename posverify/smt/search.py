@@ -5,7 +5,7 @@ With a graph, only its models count. `domains` may cover some variables or none.
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge
@@ -42,6 +42,7 @@ _CHEAP, _OPTIONAL = 20_000, 200_000
 _LARGEST_NONLINEAR = 2_000
 #: How many supports to try where a solution need not give a witness.
 _MOST_FAILURES = 4
+_MOST_DENSE = 2
 
 
 def find(
@@ -89,7 +90,7 @@ def prove_impossible(
 class Search:
     """Small sizes first, where most witnesses are; then a proof; then larger sizes.
 
-    Supports with few cells come first, or if `dense`, those with many.
+    Supports with few cells come first, or if `dense`, only a few with many at each size.
     """
 
     def __init__(
@@ -148,7 +149,10 @@ class Search:
 
     def smallest_witnesses(self) -> Iterator[Witness]:
         """The cheap first stage of `witnesses`, which then goes on from there."""
-        return self._with_room(self._smallest)
+        return self._with_room(lambda: self._cheaply(plans.small_sizes))
+
+    def small_witnesses(self) -> Iterator[Witness]:
+        return self._with_room(lambda: self._cheaply(plans.small_sizes, plans.uneven_sizes))
 
     def witnesses(self) -> Iterator[Witness]:
         return self._with_room(self._explore)
@@ -165,8 +169,8 @@ class Search:
                 )
                 self._hint, self._tried, self._suspected, self.bounded = None, {}, False, []
 
-    def _smallest(self) -> Iterator[Witness]:
-        for sizes in plans.small_sizes(self.problem):
+    def _cheaply(self, *kinds: Callable[[Problem], Iterable[Sizes]]) -> Iterator[Witness]:
+        for sizes in chain.from_iterable(kind(self.problem) for kind in kinds):
             yield from self._at(sizes, (2, 1) if self.dense else (1, 2), _CHEAP)
 
     def _explore(self) -> Iterator[Witness]:
@@ -174,10 +178,9 @@ class Search:
         first_order = self.encoding in (None, "first-order")
         if first_order:
             self.match_parts(thorough=len(small) > 1)
-            yield from self._smallest()
-            for sizes in plans.few_varying(self.problem):
-                yield from self._at(sizes, (1, 2), _CHEAP)
+            yield from self._cheaply(plans.small_sizes)
             self.try_first_order()
+            yield from self._cheaply(plans.uneven_sizes)
         even = plans.even_sizes(self.problem)
         hinted = plans.hinted_sizes(self.problem, self._hint)
         for sizes in (*small, *even[:2], *hinted, *plans.threshold_sizes(self.problem), *even[2:]):
@@ -335,7 +338,7 @@ class Search:
         most_failures = 1 if self._relaxed else _MOST_FAILURES
         stated = self.problem.stated
         domains = {name: stated.get(name, values) for name, values in encoding.domains.items()}
-        for group in groups:
+        for group in islice(groups, _MOST_DENSE if self.dense else None):
             solvable = True
             self._suspected |= domains == encoding.domains and not self._relaxed
             witness = first_witness(group, encoding.scopes, self.problem, self.deadline)

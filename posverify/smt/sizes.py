@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import product
 from math import prod
 
 from posverify.language import terms as t
@@ -22,17 +23,20 @@ def small_sizes(problem: Problem) -> list[Sizes]:
     return [sizes] if prod(sizes.values()) <= _FEW_CELLS else [_thinned(problem, sizes), sizes]
 
 
-def few_varying(problem: Problem) -> Iterator[Sizes]:
-    """Among many variables, a few that are close to each other vary, and the rest are constant."""
+def uneven_sizes(problem: Problem) -> Iterator[Sizes]:
+    """One variable has a value more or fewer. Among many, only a few close ones vary."""
     sizes, rng, graph = small_sizes(problem)[-1], random.Random(0), problem.graph
-    for _ in range(_SUBSETS if graph and prod(sizes.values()) > _FEW_CELLS else 0):
-        assert graph
-        varying = {rng.choice(problem.variables)}
-        for _ in range(_MOST_VARYING - 1):
-            sides = (graph.parents, graph.children, graph.siblings)
-            near = {n for side in sides for v in varying for n in side[v] if n in sizes} - varying
-            varying.add(rng.choice(sorted(near) or problem.variables))
-        yield {n: size if n in varying or n in problem.named else 1 for n, size in sizes.items()}
+    if prod(sizes.values()) <= _FEW_CELLS:
+        for step, name in product((1, -1), sorted(sizes.keys() - problem.stated.keys())):
+            yield {**sizes, name: max(sizes[name] + step, len(problem.named.get(name, ())))}
+    elif graph:
+        sides = (graph.parents, graph.children, graph.siblings)
+        for _ in range(_SUBSETS):
+            varying = {rng.choice(problem.variables)}
+            for _ in range(_MOST_VARYING - 1):
+                near = {n for side in sides for v in varying for n in side[v] if n in sizes}
+                varying.add(rng.choice(sorted(near - varying) or problem.variables))
+            yield {n: k if n in varying or n in problem.named else 1 for n, k in sizes.items()}
 
 
 def _thinned(problem: Problem, sizes: Sizes) -> Sizes:
