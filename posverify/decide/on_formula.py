@@ -107,7 +107,9 @@ class Auditor:
             if refuted := self._try_random(_POSITIVE if few else _SPARSE + _POSITIVE):
                 return refuted
             route, scope = "identity", None
-            if self._identical(None, domains := self._relevant(self._domains(2))):
+            # A variable with one value is left to `_by_determinism`, whose scope is wider.
+            domains = self._relevant(self._domains(2))
+            if min(map(len, domains.values())) > 1 and self._identical(None, domains):
                 self.stated, scope = domains, scope_of(domains)
                 proof = "At the stated sizes, the formula and the effect are one rational function"
         if scope:

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from posverify.deadline import DEFAULT_TIMEOUT, Deadline
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.methods import APPROACHES, Solution, solve
 from posverify.derive.plan import Hedge
 from posverify.graphs.convert import as_graph
 from posverify.language.query import Query, as_domains, as_query, complete_domains
-from posverify.language.terms import Condition
-from posverify.language.walk import run
-from posverify.smt.answers import Answer, RelationName, Witness
+from posverify.smt.answers import Answer, RelationName, Unknown, Witness
 from posverify.smt.implication import Relation, relate
-from posverify.smt.simplifier import Simplifier
 from posverify.tasks.result import Result, Status
 
 _OPPOSITES: dict[RelationName, RelationName] = {"stronger": "weaker", "weaker": "stronger"}
@@ -25,6 +22,7 @@ class Approaches(Result):
     view = "approaches"
 
     query: Query
+    #: Those that were derived in time.
     solutions: Mapping[str, Solution]
     #: For each two approaches, how the first's condition relates to the second's in the graph.
     relations: Mapping[tuple[str, str], Relation]
@@ -51,7 +49,7 @@ class Approaches(Result):
 
         return {
             "query": str(self.query),
-            "identifiable": self.hedge is None,
+            "identifiable": bool(self.solutions) if self.solutions or self.hedge else None,
             "hedge": self.hedge and self.hedge.to_dict(),
             "agree": self.agree,
             "approaches": {
@@ -80,30 +78,57 @@ def approaches(
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Approaches:
-    """Derive the query's condition in four ways, and compare them on the graph's distributions."""
+    """Derive a query's condition in the paper's four ways, and compare the four.
+
+    Post-hoc analysis, Q-decomposition and IDENTIFY+ follow one formula, so their conditions should
+    be equivalent (Prop. 7.1). A do-calculus derivation may earn a weaker one. Only the graph's
+    distributions count.
+
+    Args:
+        graph: A `Graph`, its text, a built-in name or the `Path` of a file.
+        query: An effect. By default, that of the marked exposure on the marked outcome.
+        domains: The values, or the number of values, of some variables. Others may have any.
+        timeout: Seconds for the whole call. What was finished by then is returned.
+
+    Returns:
+        `solutions` by approach, `relations` by pair of approaches, and `agree`; or a `hedge`.
+
+    >>> result = approaches("napkin", "P(Y | do(X))")
+    >>> print(result.agree, result.solutions["identify+"].condition)
+    True exists R: adj(R; W) and P(X, R) > 0
+    """
     deadline = Deadline(timeout)
     diagram, stated = as_graph(graph), as_domains(domains)
     asked = as_query(query, diagram)
     diagram.require(stated, "domains")
     complete_domains(asked.variables, stated, [asked.formula])
-    solutions = {}
-    for name in APPROACHES:
-        found = solve(diagram, asked, name)
-        if isinstance(found, Hedge):
-            return Approaches(asked, {}, {}, found)
-        solutions[name] = found
-    # Conditions that simplify to the same parts in some order need no solver.
-    simplifier, firsts = Simplifier((), deadline), dict[object, Condition]()
-    conditions = (found.condition for found in solutions.values())
-    alike = [firsts.setdefault(run(simplifier.read(each, False)), each) for each in conditions]
-    pairs = dict(zip(combinations(APPROACHES, 2), combinations(alike, 2), strict=True))
-    related: dict[tuple[Condition, Condition], Relation] = {}
-    for first, second in sorted(pairs.values(), key=lambda pair: pair[0] is not pair[1]):
-        if (second, first) in related:
-            related[first, second] = _reversed(related[second, first])
-        elif (first, second) not in related:
-            related[first, second] = relate(first, second, diagram, stated, deadline)
-    return Approaches(asked, solutions, {names: related[pair] for names, pair in pairs.items()})
+    found: dict[str, Solution] = {}
+    related: dict[tuple[str, str], Relation] = {}
+    reason = None
+    try:
+        # The do-calculus takes longest, so it comes last.
+        for name in sorted(APPROACHES, key="do-calculus".__eq__):
+            if isinstance(solution := solve(diagram, asked, name, None, deadline), Hedge):
+                return Approaches(asked, {}, {}, solution)
+            found[name] = solution
+            # Equivalence is transitive, so an approach stands for those that are equivalent to it.
+            for other in list(found)[:-1]:
+                twin = next((a for (a, b), r in related.items() if b == other and _same(r)), None)
+                conditions = found[other].condition, solution.condition
+                relation = (
+                    related[twin, name] if twin else relate(*conditions, diagram, stated, deadline)
+                )
+                related[other, name] = relation
+    except OutOfTime as error:
+        reason = str(error)
+    related |= {(b, a): _reversed(relation) for (a, b), relation in related.items()}
+    late = Relation("unknown", None, Unknown(reason or ""), Unknown(reason or ""))
+    relations = {pair: related.get(pair, late) for pair in combinations(APPROACHES, 2)}
+    return Approaches(asked, {name: found[name] for name in APPROACHES if name in found}, relations)
+
+
+def _same(relation: Relation) -> bool:
+    return relation.name == "equivalent" and relation.complete
 
 
 def _reversed(found: Relation) -> Relation:

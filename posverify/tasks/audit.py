@@ -82,10 +82,30 @@ def audit(
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Audit:
-    """Prove or refute that the formula equals the effect wherever it is defined.
+    """Prove or refute that a formula from anywhere gives a causal effect, zeros and all.
 
-    With a `condition`, only the models that meet it count, and on those the formula must also be
-    defined at some values of its extra variables. `domains` fixes the values of some variables.
+    A formula that is right when every cell is positive can be silently wrong when a stratum is
+    empty, and a condition can make right a formula that is wrong in general.
+
+    Args:
+        graph: A `Graph`, its text, a built-in name or the `Path` of a file.
+        query: The effect, such as "P(Y | do(X))".
+        formula: A function of the observations. It must be the effect wherever it is defined.
+        condition: Only the models that meet it count. On those the formula must also be defined,
+            at some values of its extra variables.
+        domains: The values, or the number of values, of some variables. Others may have any.
+        timeout: Seconds, after which the verdict is `unknown`.
+
+    Returns:
+        The `verdict`: `sound` within its `scope`, `unsound` with a `model`, or `unknown`. For a
+        formula that is right on positive models, also a `condition` that makes it safe.
+
+    >>> weighting = "Sum[Z](P(Y, X, Z) * (1 / P(X | Z)))"
+    >>> result = audit("backdoor", "P(Y | do(X))", weighting)
+    >>> print(result.verdict, "unless", result.condition)
+    unsound unless adj(X; Z)
+    >>> audit("backdoor", "P(Y | do(X))", weighting, "adj(X; Z)").verdict
+    'sound'
     """
     deadline = Deadline(timeout)
     diagram, stated = as_graph(graph), as_domains(domains)

@@ -56,10 +56,26 @@ def counterexample(
     domains: object = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Counterexample:
-    """Look for two models of the graph whose common distribution meets the condition `given`.
+    """Find two models that agree on the observations and disagree on an effect, or prove none do.
 
-    A variable of the query with no value may take any. Variables that `domains` leaves out may have
-    any size, and the verdict `none` is a proof for all of them.
+    Such a pair shows that the condition `given` is too weak for identification, by any formula.
+
+    Args:
+        graph: A `Graph`, its text, a built-in name or the `Path` of a file.
+        query: The effect. A variable with no value may take any.
+        given: A condition that the models' common distribution must meet.
+        domains: The values, or the number of values, of some variables. Others may have any, and
+            the verdict `none` is a proof for all of them.
+        timeout: Seconds, after which the verdict is `unknown`.
+
+    Returns:
+        The `verdict`: `found` with the pair as `certificate`, `none`, or `unknown`.
+
+    >>> trial = "Z -> X -> Y; X <-> Y"
+    >>> counterexample(trial, "P(Y | do(X))", "adj(X; Z)").verdict
+    'found'
+    >>> counterexample(trial, "P(Y | do(X))", "exists Z: P(X | Z) = 1").verdict
+    'none'
     """
     deadline, causal = Deadline(timeout), as_graph(graph)
     asked = as_query(query, causal)

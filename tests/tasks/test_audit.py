@@ -11,6 +11,7 @@ from posverify.language.evaluate import Evaluator, evaluate, holds, settings
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.query import Query
 from tests.derive.random_cases import breaches, random_graph, random_model, random_query
+from tests.reasoning import mutated
 
 EFFECT = "P(Y | do(X))"
 ADJUSTMENT = "Sum[Z](P(Y | X, Z) * P(Z))"
@@ -100,7 +101,7 @@ def test_an_identity_at_stated_sizes_says_so():
 def test_the_polynomial_identity_knows_the_napkin(formula, same):
     graph, domains = Graph.parse("napkin"), dict.fromkeys("WRXY", ("0", "1"))
     sides = parse_formula(formula), parse_formula(EFFECT)
-    assert identical(graph, *sides, domains, Deadline()) == same
+    assert identical(graph, *sides, None, domains, Deadline()) == same
 
 
 def test_what_only_survives_tests_is_unknown():
@@ -120,26 +121,6 @@ def test_our_own_output_is_sound_in_all_domains():
             if found.identifiable:
                 result = audit(graph, query, str(found.formula), str(found.condition))
                 assert (result.verdict, result.scope) == ("sound", "all domains")
-
-
-def mutated(rng, formula, graph):
-    """The formula with one probability changed, harmlessly on positive models or not."""
-    old = rng.choice([node for node in t.postorder(formula) if isinstance(node, t.Prob)])
-    other = t.Symbol(rng.choice(graph.nodes))
-    joint, bottom = t.Prob(old.event + old.given), t.Prob(old.given) if old.given else t.ONE
-    new = rng.choice(
-        [
-            t.Prob(old.event, old.given[1:]),
-            t.Prob(old.event, dict.fromkeys((*old.given, other))),
-            t.Product((joint, t.Quotient(t.ONE, bottom))),
-            t.Quotient(joint, bottom),
-            t.Product((old, t.Prob([other]), t.Quotient(t.ONE, t.Prob([other])))),
-        ]
-    )
-    made = {old: new}
-    for node in t.postorder(formula):
-        made.setdefault(node, node.with_children([made[child] for child in node.children]))
-    return made[formula]
 
 
 def check_a_mutant(seed):
