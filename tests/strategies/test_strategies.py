@@ -96,7 +96,7 @@ def test_models_meet_or_break_a_condition_without_heavy_filtering(graph, options
         assert is_full(world) or "positive" not in options
 
 
-def test_a_wish_that_no_model_meets_is_unsatisfiable():
+def test_a_condition_that_no_model_meets_is_unsatisfiable():
     with pytest.raises((Unsatisfiable, FailedHealthCheck)):
         drawn(models("X -> Y", positive=True, breaking="P(X, Y) > 0"), 2)
 

@@ -1,0 +1,104 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from posverify import Graph, Query
+from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.on_table import TableDecider
+from posverify.errors import TooLarge
+from posverify.models.mechanism import Mechanism, certain, uniform
+from posverify.models.model import Model
+from posverify.models.table import Table, tally
+from posverify.witness import linear_step, slices
+from posverify.witness.on_table import TablePairs
+from tests.properties import oracle
+
+BINARY = ("0", "1")
+TREATMENTS = [f"A{n}" for n in range(6)]
+
+
+def sample(names, rows, lacks=lambda column: False):
+    codes = np.random.default_rng(0).integers(0, 2, (rows, len(names)))
+    codes = codes[~(np.zeros(rows, bool) | lacks(dict(zip(names, codes.T, strict=True))))]
+    counted = tally(codes, [2] * len(names), np.ones(len(codes), np.int64))
+    return Table(dict.fromkeys(names, BINARY), *counted)
+
+
+def refuted(graph, query, table):
+    graph, query = Graph.parse(graph), Query.parse(query)
+    decider = TableDecider(graph, query, table, Deadline())
+    effects = [decider.identify(cell) for cell in query.cells(table.domains)]
+    return [decider.refute(effect) for effect in effects if effect.verdict == "unknown"]
+
+
+@pytest.mark.parametrize("extra", ["", "; W -> Y"])
+@pytest.mark.parametrize(
+    "ties",
+    [
+        "; ".join(f"{a} -> {b}" for a, b in combinations(TREATMENTS, 2)),
+        f"L [latent]; L -> {{Z {' '.join(TREATMENTS)}}}",
+    ],
+    ids=["edges", "latent"],
+)
+def test_one_pair_refutes_every_level_and_every_contrast_with_the_first(ties, extra):
+    names = [*TREATMENTS, "Z", "Y", *["W"] * bool(extra)]
+    table, group = sample(names, 60), " ".join(TREATMENTS)
+    graph = f"Z -> {{{group} Y}}; {{{group}}} -> Y; {ties}{extra}"
+    effects = refuted(graph, f"P(Y=1 | do({', '.join(TREATMENTS)}))", table)
+    assert len(effects) > 32 and {effect.verdict for effect in effects} == {"not identifiable"}
+    (models,) = {id(e.certificate.models): e.certificate.models for e in effects}.values()
+    first, second = (model.distribution(names).cells for model in models)
+    assert first == second and first.keys() >= set(table.rows())
+    assert (first.keys() == set(table.rows())) == (not extra)
+    start = Query.cell({"Y": "1"}, dict.fromkeys(TREATMENTS, "0"))
+    for effect in effects:
+        one, other = effect.certificate.effects
+        assert one != other
+        if effect.cell != start:
+            assert one - models[0].effect(start) != other - models[1].effect(start)
+        for gap in effect.violations.gaps:
+            assert models[0].marginal(gap.scope).keys().isdisjoint(gap.cells)
+    if "latent" not in ties:
+        cell, worlds = effects[-1].cell.to_dict(), map(oracle.World.of, models)
+        assert tuple(world.effect(**cell) for world in worlds) == effects[-1].certificate.effects
+
+
+def test_a_mechanism_is_not_written_out_over_parents_that_are_noise():
+    others = [f"W{n}" for n in range(40)]
+    table = sample([*others, "X", "Y", "Z"], 300, lambda c: (c["X"] == 1) & (c["Z"] == 0))
+    graph = f"Z -> {{X Y}}; X -> Y; {{{' '.join(others)}}} -> Y"
+    (effect,) = refuted(graph, "P(Y=1 | do(X=1))", table)
+    assert effect.verdict == "not identifiable"
+    assert all(set(m.mechanisms["Y"].inputs) <= {"X", "Z"} for m in effect.certificate.models)
+
+
+def test_a_mechanism_that_would_need_too_many_rows_is_refused_at_once():
+    names = [f"W{n}" for n in range(60)]
+    model = Model(
+        dict.fromkeys(names, BINARY), {}, dict.fromkeys(names, Mechanism(otherwise=uniform(2)))
+    )
+    old = Mechanism(("W0",), {("1",): certain(0, 2)}, uniform(2))
+    assert len(slices._rows_over(tuple(names[:4]), old, model)) == 8
+    with pytest.raises(TooLarge):
+        slices._rows_over(tuple(names), old, model)
+
+
+@pytest.mark.parametrize(("equations", "found"), [(60, True), (200, False)])
+def test_a_large_system_gives_a_direction_if_it_has_one(equations, found):
+    rng = np.random.default_rng(0)
+    matrix, slope = rng.integers(0, 2**39, (equations, 100)), rng.integers(0, 99, (10, 10))
+    step = linear_step._direction(matrix, np.ones((10, 10), int), slope.astype(object))
+    assert (step is not None) == found
+    if found:
+        assert not (matrix.astype(object) @ step.ravel()).any() and not step.sum(axis=1).any()
+        assert (step * slope).sum()
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_no_builder_outlasts_its_deadline(exact):
+    table = sample(["X", "Y", "Z"], 100, lambda c: (c["X"] == 1) & (c["Z"] == 0))
+    pairs = TablePairs(Graph.parse("backdoor"), table, Deadline(0))
+    cell = Query.parse("P(Y=1 | do(X=1))")
+    with pytest.raises(OutOfTime):
+        next(pairs.exact(cell, (), ()) if exact else pairs.covering(cell, ()))
