@@ -13,10 +13,11 @@ from posverify.bounds.diagram import Event
 from posverify.bounds.expansion import Expansion, combined
 from posverify.bounds.fit import Fitted
 from posverify.bounds.objective import Objective
-from posverify.bounds.program import ALWAYS, Constraint, Optimum, Polynomial
+from posverify.bounds.program import ALWAYS, Constraint, Mixture, Optimum, Polynomial
 from posverify.bounds.search import Point, Search, value_at
 from posverify.bounds.simplex import ONE, ZERO
 from posverify.deadline import Deadline
+from posverify.decide.sampled import Slope
 from posverify.errors import TooLarge
 from posverify.graphs.drawing import Edge
 
@@ -30,6 +31,8 @@ class End:
 
     limit: fmpq | None = None
     multipliers: Mapping[Constraint, fmpq] | None = None
+    #: The solution that goes with the multipliers. With several districts it is no model.
+    mixture: Mixture | None = None
     reached: fmpq | None = None
     point: Point | None = None
 
@@ -41,6 +44,15 @@ class Programs:
         self.fitted, self.monotone, self.deadline = fitted, monotone, deadline
         self.expansion = Expansion(fitted.known, deadline)
         self.search = Search(fitted.known, fitted.base, deadline)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the evidence for all the ends has in common."""
+        responses = self.fitted.known.responses
+        return {
+            "order": list(responses.order),
+            "responses": [[name, responses.setting(r)] for r, name in enumerate(responses.names)],
+            "fit": [[str(p), _written(event)] for event, p in self.fitted.moved.items()],
+        }
 
     def expect(self, objectives: Iterable[Objective]) -> None:
         for objective in objectives:
@@ -65,9 +77,9 @@ class Programs:
         except TooLarge:
             if not with_model or len(self.search.moving([*top, *bottom])) < 2:
                 raise
-            return End(None, None, *self._reach(top, bottom, None))
+            return End(None, None, None, *self._reach(top, bottom, None))
         found = self._reach(top, bottom, best) if with_model else (None, None)
-        return End(best.value, best.multipliers, *found)
+        return End(best.value, best.multipliers, best.mixture, *found)
 
     def _limit(self, top: Polynomial, bottom: Polynomial) -> Optimum:
         """A ratio is at most t if `top - t * bottom` is never positive (Dinkelbach's method)."""
@@ -137,29 +149,35 @@ class Ends:
         low, high = self.low.reached, self.high.reached
         return None if low is None or high is None else (min(-low, high), max(-low, high))
 
-    def to_dict(self) -> dict[str, Any]:
-        fitted = self.programs.fitted
-        responses = fitted.known.responses
-        numbers: dict[int, int] = {}
+    def slopes(self) -> tuple[list[Slope], list[Slope]]:
+        """How each end moves with the table's conditionals."""
+        from posverify.bounds.slopes import slopes
 
-        def written(event: Iterable[tuple[int, int]] | Event) -> list[list[int]]:
-            return [[numbers.setdefault(r, len(numbers)), value] for r, value in sorted(event)]
+        return slopes(self, -1), slopes(self, 1)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Responses are numbered as in `programs.to_dict()`."""
+        count = len(self.programs.fitted.known.responses.names)
+
+        def model(point: Point) -> list[Any]:
+            latents, unread = [], set(range(count))
+            for block in (block for mixture in point.values() for block in mixture.blocks):
+                own = sorted({response for _, kind in block for response in kind})
+                latents.append([[str(p), [[r, kind.get(r, 0)] for r in own]] for p, kind in block])
+                unread.difference_update(own)
+            return [*latents, [["1", [[response, 0] for response in sorted(unread)]]]]
 
         def end(own: End) -> dict[str, Any]:
             dual = (own.multipliers or {}).items()
-            blocks = [block for mixture in (own.point or {}).values() for block in mixture.blocks]
-            model = [[[str(p), written(kind.items())] for p, kind in block] for block in blocks]
             return {
                 "limit": None if own.limit is None else str(own.limit),
-                "dual": [[str(y), written(event), written(side)] for (event, side), y in dual],
-                "model": None if own.point is None else model,
+                "dual": [[str(y), _written(event), _written(side)] for (event, side), y in dual],
+                "model": own.point and model(own.point),
             }
 
-        return {
-            "order": list(responses.order),
-            "fit": [[str(chance), written(event)] for event, chance in fitted.moved.items()],
-            "low": end(self.low),
-            "high": end(self.high),
-            "possible": self.possible and end(self.possible),
-            "responses": [[responses.names[r], responses.setting(r)] for r in numbers],
-        }
+        possible = self.possible and end(self.possible)
+        return {"low": end(self.low), "high": end(self.high), "possible": possible}
+
+
+def _written(event: Event) -> list[list[int]]:
+    return [list(literal) for literal in sorted(event)]

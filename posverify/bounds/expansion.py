@@ -34,13 +34,13 @@ class Expansion:
         if not event:
             return {ALWAYS: ONE}
         domains, position = self.known.responses.domains, self.known.responses.position
-        (do, values), others = event[0], event[1:]
+        do, values = event[0]
         name, value = max(values, key=lambda item: position[item[0]])
         # So that the two cells of a binary outcome share their programs.
-        if len(domains[name]) == 2 and value == domains[name][0]:
+        if len(event) == 1 and len(domains[name]) == 2 and value == domains[name][0]:
             rest = tuple(item for item in values if item != (name, value))
-            whole = self._chance(((do, rest), *others) if rest else others)
-            other = self._chance(((do, (*rest, (name, domains[name][1]))), *others))
+            whole = self._chance(((do, rest),) if rest else ())
+            other = self._chance(((do, (*rest, (name, domains[name][1]))),))
             return combined([(ONE, whole), (-ONE, other)])
         event = tuple((do, tuple(sorted(values))) for do, values in event)
         worlds = tuple((do, tuple(name for name, _ in values)) for do, values in event)
@@ -79,6 +79,8 @@ class Expansion:
             inputs = [(do.get(p), p in do or live.index((p, world))) for p in graph.parents[name]]
             live = [step for step in after if step in wanted or last_read.get(step, -1) > number]
             kept = list(map(after.index, wanted if number == len(steps) - 1 else live))
+            # The slopes need to know what an unseen outcome would add.
+            prune = self.substitute or number < len(steps) - 1
             following: dict[tuple[tuple[int, ...], Event], fmpq] = {}
             for (values, event), weight in states.items():
                 self.deadline.check()
@@ -87,7 +89,7 @@ class Expansion:
                 part = frozenset([literal for literal in event if names[literal[0]] in district])
                 for code in [code for r, code in part if r == response] or range(size):
                     own, share, row = part | {(response, code)}, weight, (*values, code)
-                    if (chance := chances.get(own)) is not None and not chance:
+                    if (chance := chances.get(own)) is not None and not chance and prune:
                         continue
                     if chance is not None and closes and self.substitute:
                         key = tuple([row[at] for at in kept]), event - part

@@ -96,7 +96,7 @@ class Bounds:
             deadline = Deadline(self.deadline.remaining / (1 if self.monotone else 2))
             try:
                 if isinstance(data, Model):
-                    self._built = on_network(data, query, deadline)
+                    self._built = on_network(data, query, self.monotone, deadline)
                 else:
                     assumed = self.monotone, self.impossible
                     self._built = on_table(graph, query, data, *assumed, deadline)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from posverify.language.query import Query, values_of
 
@@ -62,13 +61,6 @@ class Objective:
     def __truediv__(self, other: Objective) -> Objective:
         assert all(bottom == CERTAIN for _, bottom in self.ratios + other.ratios)
         return Objective(tuple((top, other.ratios[0][0]) for top, _ in self.ratios))
-
-    def to_list(self) -> list[Any]:
-        """Each ratio as two sums, each term as `[weight, [[do, event], ...]]`."""
-        return [
-            [[[str(w), [list(map(dict, world)) for world in e]] for w, e in side] for side in ratio]
-            for ratio in self.ratios
-        ]
 
 
 def _values(values: Mapping[str, str]) -> Values:

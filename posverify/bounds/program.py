@@ -4,11 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from flint import fmpq
 
 from posverify.bounds.diagram import Diagram, Event
+from posverify.bounds.pricing import Pricing
 from posverify.bounds.simplex import ONE, ZERO, Infeasible, LinearProgram, Vector
 from posverify.deadline import Deadline
+
+_FEW_NODES, _MOST_ROUNDS = 300, 30
+_MINUS = -ONE
 
 ALWAYS: Event = frozenset()
 #: A weighted sum of the chances of events. The weight of `ALWAYS` is the constant.
@@ -82,36 +87,83 @@ class Program:
         self._roots = [root for root in diagram.roots if root is not None]
         if len(self._roots) < len(diagram.roots):
             raise Infeasible
-        first = len(chances)
-        rhs = [ZERO if side else chance for (_, side), chance in chances.items()]
-        rhs += [ZERO] * len(diagram.nodes)
-        for root in self._roots:
-            rhs[first + root] = ONE
+        self._rhs = [ZERO if side else chance for (_, side), chance in chances.items()]
+        self._entries, self._prices, self._deadline = entries, prices, deadline
         #: The arcs that complete each event.
-        self.arcs_of: dict[Event, list[int]] = {event: [] for event in entries}
-        listed, arcs_of, columns = list(entries.values()), list(self.arcs_of.values()), []
+        self._arcs_of: dict[Event, list[int]] = {event: [] for event in entries}
+        #: What each arc adds to the constraints.
+        self._columns: list[Vector] = []
+        listed, arcs_of = list(entries.values()), list(self._arcs_of.values())
         for number, arc in enumerate(diagram.arcs):
-            column = {first + arc.node: ONE} | {first + child: -ONE for child in arc.children}
+            column: Vector = {}
             for done in arc.events:
                 arcs_of[done].append(number)
                 for row, a in listed[done].items():
                     column[row] = column[row] + a if row in column else a
-            columns.append({row: a for row, a in column.items() if a})
-        self._penalties = {len(columns) + row: -price for row, price in enumerate(prices)}
-        columns += [{row: sign} for sign in (ONE, -ONE) for row in range(len(prices))]
-        self.size = len(columns)
-        self._lp = LinearProgram(columns, rhs, deadline) if columns else None
+            self._columns.append({row: a for row, a in column.items() if a})
+        self.size = len(diagram.arcs)
+        # A solution uses few nodes, and the simplex method wastes its steps on the others.
+        sparse = len(diagram.nodes) > _FEW_NODES + 3 * len(chances) and chances and not prices
+        self._pricing = Pricing(diagram, self._roots) if sparse else None
+        self._used: list[int] = []
+
+    def _part(self, arcs: Sequence[int]) -> LinearProgram:
+        """The program on these arcs. Its rows are the constraints, the roots, and other nodes."""
+        every, first = self._diagram.arcs, len(self._rhs)
+        nodes = dict.fromkeys([*self._roots, *(every[arc].node for arc in arcs)])
+        row = {node: first + place for place, node in enumerate(nodes)}
+        columns = [
+            {**self._columns[number], row[arc.node]: ONE}
+            | {row[child]: _MINUS for child in arc.children}
+            for number in arcs
+            for arc in [every[number]]
+        ]
+        columns += [{place: sign} for sign in (ONE, _MINUS) for place in range(len(self._prices))]
+        rhs = [*self._rhs, *[ONE] * len(self._roots), *[ZERO] * (len(nodes) - len(self._roots))]
+        return LinearProgram(columns, rhs, self._deadline)
+
+    @cached_property
+    def _whole(self) -> LinearProgram:
+        return self._part(range(self.size))
 
     def maximize(self, polynomial: Polynomial) -> Optimum:
-        costs = dict(self._penalties)
+        if not self.size:
+            return Optimum(polynomial.get(ALWAYS, ZERO), {}, Mixture([]))
+        costs = {self.size + row: -price for row, price in enumerate(self._prices)}
         for event, weight in polynomial.items():
-            for arc in self.arcs_of[event] if event else ():
+            for arc in self._arcs_of[event] if event else ():
                 costs[arc] = costs[arc] + weight if arc in costs else weight
-        flow, dual = self._lp.maximize(costs) if self._lp else ({}, {})
+        flow, dual = self._sifted(polynomial, costs) or self._whole.maximize(costs)
+        self._used = [self._diagram.arcs[arc].node for arc in flow if arc < self.size]
         value = sum((costs[j] * x for j, x in flow.items() if j in costs), ZERO)
         multipliers = {c: dual[row] for row, c in enumerate(self._constraints) if row in dual}
         blocks = [self._types(root, flow) for root in self._roots]
         return Optimum(value + polynomial.get(ALWAYS, ZERO), multipliers, Mixture(blocks))
+
+    def _sifted(self, polynomial: Polynomial, costs: Vector) -> tuple[Vector, Vector] | None:
+        """Solve on the nodes of the last solution, and add those that its multipliers favour."""
+        if not (pricing := self._pricing) or not self._used:
+            return None
+        nodes = np.zeros(len(self._diagram.nodes), dtype=bool)
+        nodes[self._used] = True
+        roots = range(len(self._rhs), len(self._rhs) + len(self._roots))
+        for _ in range(_MOST_ROUNDS):
+            arcs = pricing.arcs_among(nodes)
+            own = {place: costs[arc] for place, arc in enumerate(arcs) if arc in costs}
+            flow, dual = self._part(arcs).maximize(own)
+            weights = [
+                polynomial.get(event, ZERO) - sum(a * dual.get(r, 0) for r, a in entries.items())
+                for event, entries in self._entries.items()
+            ]
+            so_far = [dual.get(row, ZERO) for row in roots]
+            if pricing.greatest(weights) <= sum(so_far, ZERO):
+                return {arcs[place]: x for place, x in flow.items()}, dual
+            unit = max(map(abs, weights))
+            rough = (np.array([float(x / unit) for x in exact]) for exact in (weights, so_far))
+            if not (more := pricing.promising(next(rough), next(rough), nodes)).any():
+                break
+            nodes |= more
+        return None
 
     def _types(self, root: int, flow: Vector) -> Block:
         """Take the flow below a root apart into response types. Each uses up one arc."""

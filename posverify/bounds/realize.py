@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cache
 from itertools import accumulate, pairwise
 
 from flint import fmpq
@@ -30,10 +31,10 @@ def realize(
     """`rest` has the mechanisms of the variables that the point leaves out."""
     domains, parents = responses.domains, responses.graph.parents
     latents, mechanisms, names = dict[str, Row](), dict(rest), latent_names(domains)
+    sure = cache(certain)
     for district, mixture in point.items():
         deadline.check()
         size = {name: len(domains[name]) for name in district}
-        sure = {name: [certain(v, size[name]) for v in range(size[name])] for name in district}
         read = [sorted({r for _, kind in block for r in kind}) for block in mixture.blocks]
         tied = [b for b, own in zip(mixture.blocks, read, strict=True) if len(own) > 1 < len(b)]
         # Laying each block's types along the unit interval couples them with the fewest values.
@@ -52,12 +53,12 @@ def realize(
                 if len(own) == 1 < len(block):
                     chosen = [_row(block, response, size[name])] * len(kinds)
                 else:
-                    chosen = [sure[name][kind.get(response, 0)] for kind in kinds]
+                    chosen = [sure(kind.get(response, 0), size[name]) for kind in kinds]
                 for value, row in enumerate(chosen):
-                    if row is not sure[name][0]:
+                    if row is not sure(0, size[name]):
                         rows[name][(*setting, value) if tied else tuple(setting)] = row
         for name in district:
-            mechanisms[name] = Mechanism((*parents[name], *latent), rows[name], sure[name][0])
+            mechanisms[name] = Mechanism((*parents[name], *latent), rows[name], sure(0, size[name]))
     model = Model(domains, latents, {name: mechanisms[name] for name in domains})
     model.deadline = deadline
     return model

@@ -88,6 +88,8 @@ class Conditional:
 
     name: str
     given: tuple[str, ...]
+    #: The values of `given` in each stratum.
+    settings: Array
     #: For each row of the table, the number of its stratum and the position of its value.
     stratum: Array
     value: Array
@@ -197,4 +199,6 @@ def _conditional(
         [event | {(response, code)} for code in range(size)]
         for event, response in zip(before, numbers, strict=True)
     ]
-    return Conditional(name, given, stratum, value, weights, events, before)
+    return Conditional(
+        name, given, table.columns(given)[rows], stratum, value, weights, events, before
+    )

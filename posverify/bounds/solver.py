@@ -4,21 +4,26 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+from flint import fmpq
+
+from posverify.bounds.diagram import Event
 from posverify.bounds.ends import End, Ends, Programs
 from posverify.bounds.expansion import combined
-from posverify.bounds.fit import Fitted, fitted
+from posverify.bounds.fit import Fitted, any_mixture, fitted
 from posverify.bounds.objective import Objective
 from posverify.bounds.program import ALWAYS
 from posverify.bounds.realize import fraction, realize
-from posverify.bounds.responses import District, Known, Responses
+from posverify.bounds.responses import MAX_KNOWN_CHANCES, District, Known, Responses, defiers_of
 from posverify.bounds.simplex import ONE, Infeasible
 from posverify.deadline import Deadline
-from posverify.errors import TooLarge
+from posverify.errors import InputError, TooLarge
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.models.mechanism import Mechanism
 from posverify.models.model import Model
+from posverify.models.network import Network
 from posverify.models.pair import Pair
 from posverify.models.table import Table
 
@@ -79,8 +84,42 @@ class Solver:
         return self._models[key]
 
 
-def on_network(model: Model, query: Query, deadline: Deadline) -> Solver:
-    raise TooLarge("networks")
+def on_network(model: Model, query: Query, monotone: Sequence[Edge], deadline: Deadline) -> Solver:
+    """A network fixes the rows that its own observations reach, and leaves the others free."""
+    graph, domains = model.graph, model.domains
+    order = _depth_first(graph, [*query.variables, *(name for edge in monotone for name in edge)])
+    responses = Responses(graph, domains, order)
+    network = Network.of(model, {name: graph.parents[name] for name in order}, deadline)
+    if sum(table.size for table in network.tables.values()) > MAX_KNOWN_CHANCES:
+        raise TooLarge("the network has too many rows for the linear programs")
+    chances: dict[District, dict[Event, fmpq]] = {}
+    for name in order:
+        parents, table, scale = graph.parents[name], network.tables[name], network.scale(name)
+        reached = network.possible(network.ancestors(parents), parents, {})
+        chances[name,] = {
+            frozenset([(responses.number(name, setting), value)]): fmpq(weight, scale)
+            for setting in map(tuple, np.argwhere(reached).tolist())
+            for value, weight in enumerate(table[setting].tolist())
+        }
+    known = Known(responses, chances, defiers_of(responses, chances, monotone), {})
+    try:
+        base = {district: any_mixture(known, district, deadline) for district in chances}
+    except Infeasible:
+        raise InputError("the network's own rows contradict monotone") from None
+    programs = Programs(Fitted(known, base, {}), monotone, deadline)
+    return Solver(programs, programs, model.mechanisms)
+
+
+def _depth_first(graph: Graph, names: Sequence[str]) -> list[str]:
+    """These variables and their ancestors, each soon before a child, so few values are held."""
+    order: dict[str, None] = {}
+    waiting = list(graph.sort(set(names)))
+    while waiting:
+        if left := [parent for parent in graph.parents[waiting[-1]] if parent not in order]:
+            waiting += graph.sort(left)
+        else:
+            order[waiting.pop()] = None
+    return list(order)
 
 
 def on_table(
