@@ -43,6 +43,8 @@ class Programs:
     def __init__(self, fitted: Fitted, monotone: Sequence[Edge], deadline: Deadline) -> None:
         self.fitted, self.monotone, self.deadline = fitted, monotone, deadline
         self.expansion = Expansion(fitted.known, deadline)
+        #: For the slopes, which are asked for once the searches are over.
+        self.paths = Expansion(fitted.known, Deadline(), substitute=False)
         self.search = Search(fitted.known, fitted.base, deadline)
 
     def to_dict(self) -> dict[str, Any]:
@@ -149,11 +151,13 @@ class Ends:
         low, high = self.low.reached, self.high.reached
         return None if low is None or high is None else (min(-low, high), max(-low, high))
 
-    def slopes(self) -> tuple[list[Slope], list[Slope]]:
+    def slopes(self) -> tuple[list[Slope], list[Slope]] | None:
         """How each end moves with the table's conditionals."""
         from posverify.bounds.slopes import slopes
 
-        return slopes(self, -1), slopes(self, 1)
+        with suppress(TooLarge):
+            return slopes(self, -1), slopes(self, 1)
+        return None
 
     def to_dict(self) -> dict[str, Any]:
         """Responses are numbered as in `programs.to_dict()`."""

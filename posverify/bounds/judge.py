@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -30,6 +29,8 @@ MAX_BOUNDED_CELLS = 256
 _HAIR = 1e-9
 #: On a sample, an adjustment's own bounds give way only to a fit's that are this much as wide.
 _REAL_GAIN = 0.9
+#: Arcs in a program.
+_CHEAP = 2000
 
 Range = tuple[float, float]
 #: An effect or a quantity.
@@ -78,12 +79,10 @@ class Bounds:
     ) -> None:
         self.graph, self.query, self.data, self.deadline = graph, query, data, deadline
         self.monotone, self.impossible, self.estimates = monotone, impossible, estimates
-        #: How the table differs from what was bounded, if it does.
-        self.fit: Fit | None = None
         #: Why some program gave no answer.
         self.obstacle: str | None = None
         self._built: Solver | None = None
-        self._refused = False
+        self._refused = self._fit_is_used = self._no_pair = False
         self._ends: dict[Objective, Ends | None] = {}
 
     @property
@@ -100,11 +99,26 @@ class Bounds:
                 else:
                     assumed = self.monotone, self.impossible
                     self._built = on_table(graph, query, data, *assumed, deadline)
-                self.fit = self._built.outer.fitted.fit
             except (TooLarge, OutOfTime) as error:
                 self._refuse(error)
                 self._refused = True
         return self._built
+
+    @property
+    def _misfit(self) -> Fit | None:
+        return self._built.outer.fitted.fit if self._built else None
+
+    @property
+    def fit(self) -> Fit | None:
+        """How the table differs from every model of the graph, where that matters."""
+        if (fit := self._misfit) is None or self._fit_is_used:
+            return fit
+        return replace(fit, used=False) if fit.finding == "against the graph" else None
+
+    @property
+    def is_cheap(self) -> bool:
+        """Whether the programs are small enough to answer what nobody asked."""
+        return self._built is not None and self._built.outer.search.largest < _CHEAP
 
     def _refuse(self, error: Exception) -> None:
         late = isinstance(error, OutOfTime)
@@ -163,8 +177,13 @@ class Bounds:
     def notes(self) -> list[str]:
         """What a reader of the bounds must know."""
         notes = [f"It is assumed that raising {z} lowers {x} in nobody." for z, x in self.monotone]
-        if self.fit and self.fit.finding != "rounding":
-            notes.insert(0, self.fit.sentence)
+        if fit := self.fit:
+            notes[:0] = [fit.sentence] * (fit.finding != "rounding")
+        if self._no_pair:
+            notes.append(
+                "The models at the ends of the bounds are too large to write as a pair, so any "
+                "pair here shares only the table's support. The proof file holds those models."
+            )
         if self.obstacle:
             notes.append(f"Some bounds may not be the tightest: {self.obstacle}.")
         return notes
@@ -190,16 +209,15 @@ class Bounds:
         if not (ends := self.ends(objective)):
             return Tightened(today)
         limits, reached = _rounded(ends.limits) or today, _rounded(ends.reached)
-        low, high = bounds = max(limits[0], today[0]), min(limits[1], today[1])
-        sampled = self.fit is not None and self.fit.finding != "rounding"
-        if sampled:
+        low, high = max(limits[0], today[0]), min(limits[1], today[1])
+        if self._misfit and self._misfit.finding != "rounding":
             # A fit lies on the edge of what the graph allows, where ends can meet by accident.
             most = (today[1] - today[0]) * _REAL_GAIN if adjusted else float("inf")
-            if not _HAIR < high - low <= most:
+            if high - low < _HAIR or limits[1] - limits[0] > most:
                 return Tightened(today)
         elif low > high + _HAIR:
             return Tightened(today)
-        bounds = min(low, high), high
+        bounds, self._fit_is_used = (min(low, high), high), True
         if reached and low - _HAIR <= reached[0] and reached[1] <= high + _HAIR:
             first, second = (min(high, max(low, end)) for end in reached)
             found = Tightened(bounds, (first, second), ends)
@@ -229,9 +247,11 @@ class Bounds:
         where = "the two ends" if found.sharp else "different values"
         refuted = replace(found, verdict="not identifiable", shown=shown)
         refuted = replace(refuted, reason=f"two models that give {data} reach {where}")
-        with suppress(TooLarge, OutOfTime):
+        try:
             if pair := self._built.pair(self.graph, found.ends, cells):
                 return replace(refuted, certificate=pair)
+        except (TooLarge, OutOfTime):
+            self._no_pair = True
         return refuted if last else found
 
 

@@ -47,6 +47,8 @@ class Fit:
     constraint: str | None = None
     p_value: float | None = None
     found: str = ""
+    #: Whether any bounds are those of the fit.
+    used: bool = True
 
     @classmethod
     def of(cls, distance: float, broken: Sequence[Broken], counted: bool) -> Fit:
@@ -62,21 +64,21 @@ class Fit:
     @property
     def sentence(self) -> str:
         share = f"{self.distance:.2%}" if self.distance >= 1e-4 else f"{self.distance:.0e}"
-        fit = f"The tightest bounds are those of a fit that moves {share} of the table."
+        fit = f" The bounds are those of a fit that moves {share} of the table." * self.used
         if self.constraint is None:
             cause = ", as happens when probabilities are rounded" * (self.finding == "rounding")
-            return f"No model of the graph gives exactly this table{cause}. {fit}"
+            return f"No model of the graph gives exactly this table{cause}.{fit}"
         p = self.p_value or 0
         stated = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
         judgement = {
             "chance": f"Chance explains that ({stated}).",
             "against the graph": f"Chance does not explain that ({stated}): it is evidence against "
-            "the graph, on which all these results rest.",
+            "the graph, which may lack an edge among these variables.",
         }.get(self.finding, "The weights are not counts, so chance was not tested.")
-        return f"The table breaks a constraint: {self.constraint}{self.found}. {judgement} {fit}"
+        return f"The table breaks a constraint: {self.constraint}{self.found}. {judgement}{fit}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {k: getattr(self, k) for k in ("distance", "finding", "constraint", "p_value")}
+        return {k: getattr(self, k) for k in ("distance", "finding", "constraint", "p_value", "used")}
 
 
 def broken_inequality(

@@ -103,11 +103,11 @@ class Program:
             self._columns.append({row: a for row, a in column.items() if a})
         self.size = len(diagram.arcs)
         # A solution uses few nodes, and the simplex method wastes its steps on the others.
-        sparse = len(diagram.nodes) > _FEW_NODES + 3 * len(chances) and chances and not prices
+        sparse = len(diagram.nodes) > _FEW_NODES + 3 * len(chances) and chances
         self._pricing = Pricing(diagram, self._roots) if sparse else None
         self._used: list[int] = []
 
-    def _part(self, arcs: Sequence[int]) -> LinearProgram:
+    def _part(self, arcs: Sequence[int], elastic: bool) -> LinearProgram:
         """The program on these arcs. Its rows are the constraints, the roots, and other nodes."""
         every, first = self._diagram.arcs, len(self._rhs)
         nodes = dict.fromkeys([*self._roots, *(every[arc].node for arc in arcs)])
@@ -118,13 +118,13 @@ class Program:
             for number in arcs
             for arc in [every[number]]
         ]
-        columns += [{place: sign} for sign in (ONE, _MINUS) for place in range(len(self._prices))]
+        columns += [{place: sign} for sign in (ONE, _MINUS) for place in range(first * elastic)]
         rhs = [*self._rhs, *[ONE] * len(self._roots), *[ZERO] * (len(nodes) - len(self._roots))]
         return LinearProgram(columns, rhs, self._deadline)
 
     @cached_property
     def _whole(self) -> LinearProgram:
-        return self._part(range(self.size))
+        return self._part(range(self.size), bool(self._prices))
 
     def maximize(self, polynomial: Polynomial) -> Optimum:
         if not self.size:
@@ -133,24 +133,42 @@ class Program:
         for event, weight in polynomial.items():
             for arc in self._arcs_of[event] if event else ():
                 costs[arc] = costs[arc] + weight if arc in costs else weight
-        flow, dual = self._sifted(polynomial, costs) or self._whole.maximize(costs)
-        self._used = [self._diagram.arcs[arc].node for arc in flow if arc < self.size]
+        flow, dual = self._solution(polynomial, costs)
         value = sum((costs[j] * x for j, x in flow.items() if j in costs), ZERO)
         multipliers = {c: dual[row] for row, c in enumerate(self._constraints) if row in dual}
         blocks = [self._types(root, flow) for root in self._roots]
         return Optimum(value + polynomial.get(ALWAYS, ZERO), multipliers, Mixture(blocks))
 
-    def _sifted(self, polynomial: Polynomial, costs: Vector) -> tuple[Vector, Vector] | None:
+    def _solution(self, polynomial: Polynomial, costs: Vector) -> tuple[Vector, Vector]:
+        if self._pricing and not self._used:
+            self._used = list(self._roots)
+            for node in self._used:
+                self._used += self._diagram.arcs[self._diagram.nodes[node][0]].children
+            if not self._prices:
+                # A first solution comes from letting the constraints be missed, at a price.
+                misses = {self.size + slack: _MINUS for slack in range(2 * len(self._rhs))}
+                if not misses.keys().isdisjoint(self._solution({}, misses)[0]):
+                    raise Infeasible
+        elastic = self.size in costs
+        found = self._pricing and self._sifted(self._pricing, polynomial, costs, elastic)
+        if not found:
+            whole = self._part(range(self.size), elastic) if self._pricing else self._whole
+            found = whole.maximize(costs)
+        self._used = [self._diagram.arcs[arc].node for arc in found[0] if arc < self.size]
+        return found
+
+    def _sifted(
+        self, pricing: Pricing, polynomial: Polynomial, costs: Vector, elastic: bool
+    ) -> tuple[Vector, Vector] | None:
         """Solve on the nodes of the last solution, and add those that its multipliers favour."""
-        if not (pricing := self._pricing) or not self._used:
-            return None
         nodes = np.zeros(len(self._diagram.nodes), dtype=bool)
         nodes[self._used] = True
         roots = range(len(self._rhs), len(self._rhs) + len(self._roots))
         for _ in range(_MOST_ROUNDS):
-            arcs = pricing.arcs_among(nodes)
+            program = self._part(arcs := pricing.arcs_among(nodes), elastic)
+            arcs += range(self.size, self.size + 2 * len(self._rhs) * elastic)
             own = {place: costs[arc] for place, arc in enumerate(arcs) if arc in costs}
-            flow, dual = self._part(arcs).maximize(own)
+            flow, dual = program.maximize(own)
             weights = [
                 polynomial.get(event, ZERO) - sum(a * dual.get(r, 0) for r, a in entries.items())
                 for event, entries in self._entries.items()

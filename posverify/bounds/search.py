@@ -38,6 +38,8 @@ class Search:
         self._blocks: dict[District, dict[int, list[Event]]] = {}
         self._shares: dict[tuple[Mixture, District], Mixture] = {}
         self._arcs_left = MAX_ARCS_SOLVED
+        #: The arcs in the largest program so far.
+        self.largest = 0
 
     def parts(self, event: Event) -> dict[District, Event]:
         names, found = self.known.responses.names, dict[District, list[tuple[int, int]]]()
@@ -56,6 +58,7 @@ class Search:
         key = frozenset((event, weight.p, weight.q) for event, weight in varying.items())
         if key not in self._optima:
             program = self._program(frozenset(varying))
+            self.largest = max(self.largest, program.size)
             if (left := self._arcs_left - program.size) < 0:
                 raise TooLarge("the query needs too many linear programs")
             self._arcs_left, self._optima[key] = left, program.maximize(varying)

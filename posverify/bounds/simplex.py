@@ -17,8 +17,11 @@ _MOST_REFINEMENTS = 12
 _FAR = 1e6
 
 
-class Infeasible(Exception):
-    """No solution meets the constraints."""
+class Infeasible(TooLarge):
+    """No solution meets the constraints. Where one is known to, it is a numerical failure."""
+
+    def __init__(self) -> None:
+        super().__init__("no model meets the constraints")
 
 
 class LinearProgram:

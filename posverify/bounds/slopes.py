@@ -10,7 +10,6 @@ import numpy as np
 
 from posverify.bounds.diagram import Event
 from posverify.bounds.ends import Ends
-from posverify.bounds.expansion import Expansion
 from posverify.bounds.program import ALWAYS
 from posverify.decide.sampled import Slope
 from posverify.errors import TooLarge
@@ -62,7 +61,7 @@ def _by_event(ends: Ends, sign: int) -> dict[Event, float]:
     known, mixture = programs.fitted.known, end.mixture
     if mixture is None or end.limit is None:
         raise TooLarge("this end has no dual solution")
-    terms = Expansion(known, programs.deadline, substitute=False)
+    terms = programs.paths
     direct: dict[Event, float] = defaultdict(float)
 
     def add(polynomial: dict[Event, float], factor: float) -> float:

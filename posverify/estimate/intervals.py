@@ -81,12 +81,12 @@ class Intervals:
 
     def _sloped(self, answer: Effect | Quantity, sides: Sequence[Side]) -> Ends | None:
         """The ends of bounds that came from a linear program."""
-        if not (slopes := getattr(answer.ends, "slopes", None)):
+        if not (slopes := answer.ends and answer.ends.slopes()):
             return None
         least, most = sides[0].possible
         low, high = (
             self.influences.sloped(end, own, most - least)
-            for end, own in zip(answer.bounds, slopes(), strict=True)
+            for end, own in zip(answer.bounds, slopes, strict=True)
         )
         return low, high
 

@@ -84,7 +84,9 @@ def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
         return treated and exactly(treated)
     if treated is None:
         # With no adjustment to give it, it is added where it may be the better question.
-        if not (contrast.verdict != "identified" and len(bounds.data.domains[name]) == 2):
+        if contrast.verdict == "identified" or len(bounds.data.domains[name]) > 2:
+            return None
+        if not bounds.is_cheap:
             return None
         people = Objective.chance(({}, contrast.do)).among(Objective.chance(({}, contrast.given)))
         if not (share := bounds.judge(people, (0, 1)).ends) or not share.limits:
