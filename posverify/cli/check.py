@@ -49,10 +49,16 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option(
     "--missing",
-    type=click.Choice(["stop", "drop", "level"]),
+    type=click.Choice(["stop", "drop", "level", "bound"]),
     default="stop",
     show_default=True,
-    help="What to do with rows that lack a needed value.",
+    help="What to do with rows that lack a needed value. `bound` is for outcomes.",
+)
+@click.option(
+    "--absorbing",
+    multiple=True,
+    metavar="EVENT",
+    help="An event such as death, as in D1=1, after which treatments do not apply. Repeatable.",
 )
 @click.option(
     "--na", multiple=True, metavar="CODE", help="A code that means missing, as -99. Repeatable."

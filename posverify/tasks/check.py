@@ -33,6 +33,7 @@ from posverify.models.sample import Weighting
 from posverify.models.table import Table
 from posverify.tasks import check_inputs as inputs
 from posverify.tasks import check_model, check_sample
+from posverify.tasks.check_missing import Completed, absorbing_events
 from posverify.tasks.check_proof import passed
 from posverify.tasks.check_result import Check
 
@@ -51,6 +52,7 @@ def check(
     formula: object = None,
     missing: Missing = "stop",
     na: object = None,
+    absorbing: object = None,
     mean: bool = False,
     weighting: Weighting | None = None,
     cluster: str | None = None,
@@ -91,7 +93,10 @@ def check(
     reading |= {"one_per_row": one_per_row, "keep_stray": keep_stray}
     if data is None:
         sampling = {"bootstrap": bootstrap, "weighting": weighting, "learner": learner}
-        _refuse(reading | sampling, "needs a table: give one as data (--data)")
+        _refuse(
+            reading | sampling | {"absorbing": absorbing},
+            "needs a table: give one as data (--data)",
+        )
     network = inputs.as_network(graph) if data is None or isinstance(graph, Model) else None
     causal = network.graph if network else as_graph(graph, which)
     asked = inputs.query_on(query, causal)
@@ -117,6 +122,10 @@ def check(
         options = replace(options, weighting="exact")
     job.progress("reading the table", 0, 0)
     source = open_table(data, causal.nodes, domains=as_domains(domains), missing=missing, **reading)
+    source = Completed(source, causal, asked, absorbing_events(absorbing, causal, asked), patterns)
+    if source.graph is not causal:
+        named = inputs.Named.of(source.graph, source.query, adjust, formula, timeout)
+        job = replace(job, graph=source.graph, query=source.query, named=named)
     result = job.on_source(source)
     result = check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
     counting = {"graph": causal, "query": asked, "domains": as_domains(domains), "mean": mean}

@@ -9,7 +9,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from posverify.data.cells import rows_text
 from posverify.data.source import Source
 from posverify.deadline import Deadline
 from posverify.decide.choice import Choice
@@ -17,7 +16,7 @@ from posverify.decide.effect import Effect
 from posverify.decide.routes import Consistency, Route
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
-from posverify.errors import InputError, listing, require_choice, whole_number
+from posverify.errors import InputError, require_choice, whole_number
 from posverify.estimate.learners import Learner
 from posverify.estimate.quantities import Quantity, sides_of, stratifier
 from posverify.language.query import Domains
@@ -136,14 +135,7 @@ def _sample(source: Source, names: Set[str], result: Check, weighting: Weighting
     sample = replace(source.sample(names, numeric), weighting=weighting)
     if weighting == "counts" and sample.weights is not None and (sample.weights % 1).any():
         raise InputError("the weights are not whole numbers, so they cannot be counts of people")
-    if lacking := [name for name in sorted(names) if sample.missing(name).any()]:
-        absent = np.logical_or.reduce([sample.missing(name) for name in lacking])
-        if source.missing != "drop" or absent.all():
-            raise InputError(
-                f"{listing(lacking)} is missing in {rows_text(int(sample.rows[absent].sum()))}. "
-                'Drop those rows with --missing drop (in Python, missing="drop").'
-            )
-        sample = sample.where(~absent)
+    sample = source.complete(sample, sorted(names))
     domains, codes = dict(sample.domains), dict(sample.codes)
     for name, domain in result.domains.items():
         if name not in domains and len(domain) > 2:
