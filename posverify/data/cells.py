@@ -29,6 +29,12 @@ class Labelled(str):
 
     alias: str
 
+    @classmethod
+    def of(cls, text: str, alias: str) -> str:
+        value = cls(text)
+        value.alias = alias
+        return value
+
 
 def written(cell: object) -> str:
     """A cell as text, without the spaces around it. A null is the empty text."""

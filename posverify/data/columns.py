@@ -1,9 +1,8 @@
-"""A column as arrays over its rows, and what every source of rows offers."""
+"""A column as arrays over its rows."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import prod
@@ -16,9 +15,8 @@ from posverify.errors import InputError
 from posverify.models.table import Array
 from posverify.models.two_point import MANY_VALUES
 
-#: How many of the first rows, and of the last, are looked at before a table is counted.
+#: How many of the first rows are looked at before a table is counted.
 FIRST_ROWS = 10_000
-LAST_ROWS = 5
 
 Row = Sequence[object]
 
@@ -37,6 +35,9 @@ class Column:
     labels: Mapping[Any, str] = field(default_factory=dict)
     #: Whether the cells are categories, in their order.
     ordered: bool = False
+
+    def __len__(self) -> int:
+        return len(self.codes if self.numbers is None else self.numbers)
 
     def coded(self) -> Column:
         """The column with a code for every row."""
@@ -72,38 +73,22 @@ class Scan:
     #: How many equal rows each row stands for.
     times: Array
 
-
-class Reader(ABC):
-    """Rows under a header, from a file or from memory."""
-
-    header: list[str]
-    #: What was done to find the rows, for the user to know.
-    notes: Sequence[str] = ()
-    #: Whether text is known to be text, so that "01" and "001" are two values.
-    verbatim = False
-    #: Whether a point in a cell of text may separate thousands, as it does in much of Europe.
-    distrust_points = False
-    #: Whether there are more rows than `first` shows.
-    large: bool
-
-    @abstractmethod
-    def first(self, position: int) -> Column:
-        """A column's first rows."""
-
-    @abstractmethod
-    def ends(self) -> list[Row]:
-        """The first row, and then the last few."""
-
-    @abstractmethod
-    def scan(self, positions: Sequence[int], floats: Mapping[int, str], merge: bool) -> Scan:
-        """All rows, in order unless equal ones may be merged.
-
-        `floats` has the columns that are expected to hold many numbers, and their decimal marks.
-        """
-
-    @abstractmethod
-    def rows(self) -> Iterator[Row]:
-        """All rows, in order."""
+    def merged(self) -> Scan:
+        """With equal rows counted, if there are far fewer possible rows than actual ones."""
+        columns, length = self.columns, len(self.times)
+        span = prod(len(c.cells) if c.numbers is None else length for c in columns.values())
+        if not 0 < span <= length // 2:
+            return self
+        keys = np.zeros(length, np.min_scalar_type(span))
+        for column in columns.values():
+            keys *= len(column.cells)
+            np.add(keys, column.codes, out=keys, casting="unsafe")
+        counts = np.bincount(keys)
+        keys, merged = np.flatnonzero(counts), {}
+        for position, column in reversed(list(columns.items())):
+            keys, codes = np.divmod(keys, len(column.cells))
+            merged[position] = replace(column, codes=codes)
+        return Scan(merged, counts[counts > 0])
 
 
 def encode_list(cells: Sequence[Any]) -> Column:
@@ -142,20 +127,3 @@ def encode_array(cells: Array) -> Column:
     odd = ~np.isfinite(numbers)
     others, codes = np.unique(numbers[odd], return_inverse=True)
     return Column(others.tolist(), codes, np.where(odd, np.nan, numbers) if len(codes) else numbers)
-
-
-def merge_rows(columns: Mapping[int, Column], length: int) -> Scan:
-    """Count equal rows, if there are far fewer possible rows than actual ones."""
-    span = prod(len(c.cells) if c.numbers is None else length for c in columns.values())
-    if not columns or not 0 < span <= length // 2:
-        return Scan(columns, np.ones(length, np.int64))
-    keys = np.zeros(length, np.min_scalar_type(span))
-    for column in columns.values():
-        keys *= len(column.cells)
-        np.add(keys, column.codes, out=keys, casting="unsafe")
-    counts = np.bincount(keys)
-    keys, merged = np.flatnonzero(counts), {}
-    for position, column in reversed(list(columns.items())):
-        keys, codes = np.divmod(keys, len(column.cells))
-        merged[position] = replace(column, codes=codes)
-    return Scan(merged, counts[counts > 0])

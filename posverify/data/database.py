@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from posverify.data.cells import written
-from posverify.data.columns import FIRST_ROWS, LAST_ROWS, Column, Reader, Row, Scan, encode_list
-from posverify.data.frames import Frame
+from posverify.data.columns import FIRST_ROWS, Column, Row, Scan, encode_list
+from posverify.data.frames import LAST_ROWS, Frame, transposed
 from posverify.errors import InputError
 from posverify.models.table import Array
 
@@ -21,16 +21,15 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _GLUE = "\x1f"
+_NUMERIC = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "FLOAT", "DOUBLE")
 #: Up to this many levels are told apart by comparisons, which is faster than hashing.
 _FEW = 8
 
 
-class Relation(Reader):
-    """A file whose rows a subclass states as SQL, with the columns c0, c1 and so on."""
+class Relation(Frame):
+    """A file with its first rows in memory. In SQL, its columns are c0, c1 and so on."""
 
     path: Path
-    #: The SQL type of each column that is not text.
-    types: Mapping[int, str] = {}
     last: Sequence[Row] = ()
 
     @abstractmethod
@@ -44,14 +43,11 @@ class Relation(Reader):
         """Read the first rows, which in a short file are all."""
         limit = min(FIRST_ROWS, 100 + 150_000 // len(self.header))
         rows = list(self.rows(f"LIMIT {limit + 1}"))
+        Frame.__init__(self, self.header, transposed(rows[:limit], len(self.header)))
         self.large = len(rows) > limit
-        self._head = Frame.of_rows(self.header, rows[:limit])
-
-    def first(self, position: int) -> Column:
-        return self._head.first(position)
 
     def ends(self) -> list[Row]:
-        return [*self._head.ends()[:1], *self.last] if self.large else self._head.ends()
+        return [*super().ends()[:1], *self.last] if self.large else super().ends()
 
     def rows(self, part: str = "") -> Iterator[Row]:
         with self.connect() as database:
@@ -63,7 +59,7 @@ class Relation(Reader):
     def scan(self, positions: Sequence[int], floats: Mapping[int, str], merge: bool) -> Scan:
         """A cell comes back as a float, as the code of one in the first rows, or else as text."""
         if not self.large:
-            return self._head.scan(positions, floats, merge)
+            return super().scan(positions, floats, merge)
         known = {p: self._levels(p) for p in positions if p not in floats}
         usual, chosen, texts, tests = ["*"], [], ["''"], ["false"]
         for p in positions:
@@ -78,9 +74,8 @@ class Relation(Reader):
             texts.append(f"if({odd}, {text}, NULL)")
             tests.append(odd)
         chosen.append(f"if({' OR '.join(tests)}, concat({', '.join(texts)}), NULL) AS texts")
-        query = (
-            f"FROM (SELECT {', '.join(usual)} FROM {self.sql(False)}) SELECT {', '.join(chosen)}"
-        )
+        rows = f"SELECT {', '.join(usual)} FROM {self.sql(False)}"
+        query = f"FROM ({rows}) SELECT {', '.join(chosen)}"
         if merge := merge and not floats and prod(map(len, known.values())) <= 2**22:
             query += ", count(*) AS times GROUP BY ALL ORDER BY ALL"
         with self.connect() as database:
@@ -114,18 +109,17 @@ class Relation(Reader):
         """A database that loads no extension and opens no file but ours."""
         import duckdb
 
-        off = ["autoinstall_known_extensions", "autoload_known_extensions"]
-        off += ["python_enable_replacements"]
+        config = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), False)
         try:
             with (
                 tempfile.TemporaryDirectory(prefix="posverify-") as spill,
-                duckdb.connect(config=dict.fromkeys(off, False)) as database,
+                duckdb.connect(config={**config}) as database,
             ):
                 database.execute(
                     f"SET allowed_paths = [{quoted(str(self.path))}, {self.pattern}]; "
                     f"SET temp_directory = {quoted(spill)}; SET enable_external_access = false; "
                     "SET enable_progress_bar = false; SET TimeZone = 'UTC'; "
-                    "SET lock_configuration = true"
+                    "SET python_enable_replacements = false; SET lock_configuration = true"
                 )
                 yield database
         except (duckdb.Error, RuntimeError, UnicodeError) as error:
@@ -145,9 +139,8 @@ def _columns(
     """Hand each column its odd cells, which `texts` has glued together row by row."""
     rows = np.flatnonzero(~np.ma.getmaskarray(texts))
     cells = np.array("".join(np.asarray(texts)[rows]).split(_GLUE), object)
-    odd = {
-        p: a[rows] == len(known[p]) if p in known else np.isnan(a[rows]) for p, a in usual.items()
-    }
+    odd = {p: usual[p][rows] == len(known[p]) for p in known}
+    odd |= {p: np.isnan(usual[p][rows]) for p in usual.keys() - known.keys()}
     counts = sum(odd.values(), np.zeros(len(rows), np.intp))
     places, columns = np.cumsum(counts) - counts, {}
     for position, array in usual.items():
@@ -163,8 +156,6 @@ def _columns(
 
 
 class Parquet(Relation):
-    verbatim = True
-
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         file = f"read_parquet({self.pattern}, hive_partitioning=false)"
@@ -177,11 +168,9 @@ class Parquet(Relation):
             for name, children in database.sql(schema).fetchall()[1:]:
                 self.header += [] if nested else [written(name)]
                 nested = max(nested - 1, 0) + (children or 0)
-        numeric = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "FLOAT", "DOUBLE")
-        self.types = {p: kind for p, kind in enumerate(kinds) if kind in numeric}
-        cells = (
-            f"#{p + 1}{'' if p in self.types else '::VARCHAR'} AS c{p}" for p in range(len(kinds))
-        )
+        self.types = {p: kind for p, kind in enumerate(kinds) if kind != "VARCHAR"}
+        casts = ("" if kind in _NUMERIC else "::VARCHAR" for kind in kinds)
+        cells = (f"#{p + 1}{cast} AS c{p}" for p, cast in enumerate(casts))
         self._sql = f"(SELECT {', '.join(cells)} FROM {file})"
         self.look()
         self.last = list(self.rows(f"OFFSET {length - LAST_ROWS}")) if self.large else []

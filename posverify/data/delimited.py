@@ -19,8 +19,9 @@ from typing import IO, TYPE_CHECKING, cast
 import numpy as np
 
 from posverify.data.cells import written
-from posverify.data.columns import LAST_ROWS, Scan
+from posverify.data.columns import Scan
 from posverify.data.database import Relation, quoted
+from posverify.data.frames import LAST_ROWS
 from posverify.data.header import MAX_TITLE_ROWS, find_header, footnotes, skipped_notes
 from posverify.errors import InputError
 from posverify.files import encoding_of
@@ -33,9 +34,12 @@ MAX_LINE = 2 * 2**20
 MAX_REMARKS = 10_000
 _SEPARATORS = (",", "\t", ";", "|", " ")
 _BLOCK = 2**17
+_TOO_LONG = f"a line is longer than the limit of {MAX_LINE // 2**20} MiB"
 
 
 class Delimited(Relation):
+    verbatim = False
+
     def __init__(self, path: Path, names: Sequence[str], encoding: str | None) -> None:
         self.path = path.resolve()
         telling, end, mixed = self._survey()
@@ -99,7 +103,7 @@ class Delimited(Relation):
         with self._open() as file, io.TextIOWrapper(file, self._encoding) as text:
             while line := text.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
-                    raise InputError(f"a line is longer than the limit of {MAX_LINE // 2**20} MiB")
+                    raise InputError(_TOO_LONG)
                 yield line.removeprefix("\ufeff")
 
     def _decode(self, padded: bool) -> None:
@@ -157,9 +161,7 @@ class Delimited(Relation):
             if "UNQUOTED" in fault:
                 raise InputError(f"line {line} has a stray or unclosed quotation mark")
             if "COLUMNS" not in fault:
-                raise InputError(
-                    self._misread() if "ENCODING" in fault else f"line {line}: {fault}"
-                )
+                raise InputError(self._misread() if "ENCODING" in fault else _TOO_LONG)
             if written(whole) and whole not in self._footnotes:
                 comments += 1
                 if len(row) >= len(self.header) or not whole.startswith("#"):

@@ -10,27 +10,20 @@ from typing import Any
 import numpy as np
 
 from posverify.data.cells import written
-from posverify.data.columns import Reader
 from posverify.data.database import Parquet
 from posverify.data.delimited import Delimited
-from posverify.data.frames import Frame, open_frame
+from posverify.data.frames import Frame, open_frame, transposed
 from posverify.data.header import find_header, footnotes, skipped_notes
 from posverify.errors import InputError, listing
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_STATISTICAL = {
-    ".dta": "dta",
-    ".sav": "sav",
-    ".zsav": "sav",
-    ".sas7bdat": "sas7bdat",
-    ".xpt": "xport",
-}
+_STATISTICAL = {"dta": "dta", "sav": "sav", "zsav": "sav", "sas7bdat": "sas7bdat", "xpt": "xport"}
 
 
 def open_file(
     path: Path, names: Sequence[str], sheet: int | str | None, encoding: str | None
-) -> Reader:
-    """A reader for the file. `names` are the wanted columns, which show where the header is."""
+) -> Frame:
+    """The file's rows. `names` are the wanted columns, which show where the header is."""
     if encoding is not None:
         try:
             "".encode(codecs.lookup(encoding).name)
@@ -40,13 +33,13 @@ def open_file(
         raise InputError("this is not an ordinary file. Give the file that holds the table.")
     with path.open("rb") as file:
         start = file.read(16)
-    kind = "dta" if start.startswith(b"<stata_dta>") else _STATISTICAL.get(path.suffix.lower())
+    kind = "dta" if start.startswith(b"<stata_dta>") else _STATISTICAL.get(path.suffix[1:].lower())
     if start.startswith(_WORKBOOKS):
         return _open_workbook(path, names, sheet)
     if sheet is not None:
         raise InputError("a sheet was named, but this file is not a workbook")
     if kind:
-        return _open_statistical(path, kind)
+        return _open_statistical(path, kind, encoding)
     if start.startswith(b"PAR1") and not start[4:8].isalnum() and start[4:5] not in b",;\t":
         return Parquet(path)
     if start.startswith(b"ARROW1\0\0"):
@@ -66,9 +59,7 @@ def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) ->
         titles = book.sheet_names if sheet is None else [_sheet_named(sheet, book.sheet_names)]
         sheets = {title: _sheet_rows(calamine, book, title) for title in titles}
     except calamine.CalamineError as error:
-        raise InputError(
-            f"this is a damaged workbook, or another kind of archive: {error}"
-        ) from None
+        raise InputError(f"this is a damaged workbook, or another archive: {error}") from None
     headers = {title: find_header(rows, names) for title, rows in sheets.items() if rows}
     if not headers:
         raise InputError("the workbook is empty" if sheet is None else "the sheet is empty")
@@ -80,7 +71,7 @@ def _open_workbook(path: Path, names: Sequence[str], sheet: int | str | None) ->
     header, below = [written(name) for name in rows[place]], rows[place + 1 :]
     remarks = footnotes(below, header)
     data = [row for row in below[: min(remarks, default=None)] if any(map(written, row))]
-    frame = Frame.of_rows(header, data)
+    frame = Frame(header, transposed(data, len(header)))
     frame.distrust_points, frame.verbatim = True, False
     frame.notes = [f"Read the sheet {title}."] * (len(headers) > 1)
     frame.notes += skipped_notes(rows[:place], len(remarks))
@@ -113,11 +104,12 @@ def _sheet_named(sheet: int | str, titles: list[str]) -> str:
     return found
 
 
-def _open_statistical(path: Path, kind: str) -> Frame:
+def _open_statistical(path: Path, kind: str, encoding: str | None) -> Frame:
     """A Stata, SPSS or SAS file."""
     library = _load("pyreadstat", "stata")
+    read = getattr(library, f"read_{kind}")
     try:
-        columns, about = getattr(library, f"read_{kind}")(str(path), output_format="dict")
+        columns, about = read(str(path), output_format="dict", encoding=encoding)
     except (library.ReadstatError, library.PyreadstatError, UnicodeError, OverflowError) as error:
         raise InputError(f"the file is damaged: {error}") from None
     for name, cells in columns.items():

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 
 from posverify.data.cells import written
-from posverify.data.columns import (
-    FIRST_ROWS,
-    LAST_ROWS,
-    Column,
-    Reader,
-    Row,
-    Scan,
-    encode_array,
-    encode_list,
-    merge_rows,
-)
+from posverify.data.columns import FIRST_ROWS, Column, Row, Scan, encode_array, encode_list
 from posverify.errors import InputError
 
+#: How many of the last rows are searched for totals.
+LAST_ROWS = 5
 
-class Frame(Reader):
+
+class Frame:
     """Named columns of one length, each of any library's type that can be sliced."""
 
+    #: What was done to find the rows, for the user to know.
+    notes: Sequence[str] = ()
+    #: Whether text is known to be text, so that "01" and "001" are two values.
     verbatim = True
+    #: Whether a point in a cell of text may separate thousands, as it does in much of Europe.
+    distrust_points = False
+    #: The type of each column that a file gives as text, though it is not.
+    types: Mapping[int, str] = {}
 
     def __init__(self, names: Sequence[object], columns: Sequence[Any]) -> None:
         self.header = [written(name) for name in names]
@@ -39,38 +39,40 @@ class Frame(Reader):
                     f"the column {name} has {len(column):,} values, "
                     f"but {self.header[0]} has {self._length:,}"
                 )
+        #: Whether there are more rows than `first` shows.
         self.large = self._length > FIRST_ROWS
         self._first: dict[int, Column] = {}
 
-    @classmethod
-    def of_rows(cls, header: Sequence[str], rows: Sequence[Row]) -> "Frame":
-        return cls(header, list(zip(*rows, strict=True)) or [()] * len(header))
-
     def first(self, position: int) -> Column:
         if position not in self._first:
-            part = self._columns[position][:FIRST_ROWS]
             try:
-                self._first[position] = self._encoded(position, part)
+                self._first[position] = self._encoded(position, FIRST_ROWS)
             except InputError:  # A column of lists is no fault unless the graph uses it.
-                return encode_list([str(cell) for cell in _cells(part)])
+                return encode_list(
+                    [str(cell) for cell in _cells(self._columns[position][:FIRST_ROWS])]
+                )
         return self._first[position]
 
     def ends(self) -> list[Row]:
+        """The first row, and then the last few."""
         return [*self._slice(0, 1), *self._slice(max(1, self._length - LAST_ROWS), self._length)]
 
     def scan(self, positions: Sequence[int], floats: Mapping[int, str], merge: bool) -> Scan:
+        """All rows, in order unless equal ones may be merged.
+
+        `floats` has the columns that are expected to hold many numbers, and their decimal marks.
+        """
         whole = {} if self.large else self._first
-        columns = {p: whole.get(p) or self._encoded(p, self._columns[p]) for p in positions}
-        if merge:
-            return merge_rows(columns, self._length)
-        return Scan(columns, np.ones(self._length, np.int64))
+        columns = {p: whole[p] if p in whole else self._encoded(p) for p in positions}
+        scan = Scan(columns, np.ones(self._length, np.int64))
+        return scan.merged() if merge else scan
 
     def rows(self) -> Iterator[Row]:
         for start in range(0, self._length, FIRST_ROWS):
             yield from self._slice(start, start + FIRST_ROWS)
 
-    def _encoded(self, position: int, cells: Any) -> Column:
-        name = self.header[position]
+    def _encoded(self, position: int, rows: int | None = None) -> Column:
+        name, cells = self.header[position], self._columns[position][:rows]
         try:
             return replace(_encode(cells), labels=self.labels.get(name, {}))
         except InputError as error:
@@ -78,6 +80,10 @@ class Frame(Reader):
 
     def _slice(self, start: int, end: int) -> Iterator[Row]:
         return zip(*(_cells(column[start:end]) for column in self._columns), strict=True)
+
+
+def transposed(rows: Sequence[Row], width: int) -> list[Row]:
+    return list(zip(*rows, strict=True)) or [()] * width
 
 
 def open_frame(data: Any) -> Frame:

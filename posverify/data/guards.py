@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 
 from posverify.data.cells import as_float, folded, number, rows_text, written
-from posverify.data.columns import Column, Reader, Row
+from posverify.data.columns import Column, Row
+from posverify.data.frames import Frame
 from posverify.data.levels import Levels, is_missing
 from posverify.errors import InputError
 from posverify.models.table import Array, group
@@ -29,14 +30,14 @@ _FEW_LEVELS = 20
 _ESCAPE = "Remove it, or if it is real data, say so with --keep-stray."
 
 
-def check_ends(reader: Reader, used: Collection[int], weighted: bool) -> None:
+def check_ends(frame: Frame, used: Collection[int], weighted: bool) -> None:
     """Refuse a row of units at the top, or of totals at either end."""
-    ends = reader.ends()
+    ends = frame.ends()
 
     @cache
     def seen(position: int) -> Counter[str]:
-        last = [_text(row[position]) for row in ends[1:] if reader.large]
-        return Counter(_texts(reader, position) + last)
+        last = [_text(row[position]) for row in ends[1:] if frame.large]
+        return Counter(_texts(frame, position) + last)
 
     for index, row in enumerate(ends):
         texts = [_text(cell) for cell in row]
@@ -87,30 +88,30 @@ def _is_alien(text: str, column: Counter[str]) -> bool:
     return value is None or all(x is None or value - x not in (-1, 0, 1) for x in levels)
 
 
-def check_unused_labels(reader: Reader, used: Collection[int], weights: int | None) -> None:
+def check_unused_labels(frame: Frame, used: Collection[int], weights: int | None) -> None:
     """Refuse subtotals among the first rows whose label is in a column outside the graph."""
-    for position, name in enumerate(reader.header):
+    for position, name in enumerate(frame.header):
         if position in used:
             continue
-        column = reader.first(position)
+        column = frame.first(position)
         for code, word in enumerate(column.cells if column.numbers is None else ()):
             if not (isinstance(word, str) and word.strip()[-1:] > "9" and _says(_SUM, word)):
                 continue
             inside = column.codes == code
-            is_total = _stand_apart(reader, inside, [p for p in used if p != weights])
-            if weights is not None and len(column.cells) > 2 and not reader.large:
-                sizes = np.array([float(number(text) or 0) for text in _texts(reader, weights)])
+            is_total = _stand_apart(frame, inside, [p for p in used if p != weights])
+            if weights is not None and len(column.cells) > 2 and not frame.large:
+                sizes = np.array([float(number(text) or 0) for text in _texts(frame, weights)])
                 is_total |= _are_level(sizes[inside].sum(), sizes[~inside].sum())
             if is_total and inside.any():
                 raise _total_error(word, name, int(inside.sum()))
             break  # One word a column, so that free text costs little.
 
 
-def _stand_apart(reader: Reader, inside: Array, positions: Sequence[int]) -> bool:
+def _stand_apart(frame: Frame, inside: Array, positions: Sequence[int]) -> bool:
     """Whether each of these rows has a value that no other row has, in a column of few levels."""
     apart = np.zeros_like(inside)
     for position in positions:
-        codes = reader.first(position).coded().codes
+        codes = frame.first(position).coded().codes
         usual = np.unique(codes[~inside])
         if len(usual) <= min(_FEW_LEVELS, len(codes) // 3):
             apart |= ~np.isin(codes, usual)
@@ -166,17 +167,17 @@ def _check_sums(columns: Sequence[Levels], times: Array, mass: Array | None) -> 
         raise InputError(f"one row holds the totals of the others. {_ESCAPE}")
 
 
-def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
+def check_not_counts(frame: Frame, used: Collection[int]) -> list[str]:
     """Refuse to read a table of counts as one person a row. Returns notes on near misses."""
-    header = reader.header
+    header = frame.header
     unused = [position for position in range(len(header)) if position not in used]
     named = [p for p in unused if _COUNTS.fullmatch(header[p])]
     # People repeat each other by chance. In a table of counts, no two rows are alike.
     others = [p for p in reversed(unused) if len(unused) <= 12 and not _NAMES.search(header[p])]
-    suspects = [p for p in dict.fromkeys(named + others) if _could_count(reader.first(p))]
-    if not suspects or (not named and any(reader.first(p).numbers is not None for p in used)):
+    suspects = [p for p in dict.fromkeys(named + others) if _could_count(frame.first(p))]
+    if not suspects or (not named and any(frame.first(p).numbers is not None for p in used)):
         return []
-    codes = [reader.first(position).coded().codes for position in range(len(header))]
+    codes = [frame.first(position).coded().codes for position in range(len(header))]
     shares = [np.bincount(column) / len(column) for column in codes]
     sizes, length = [np.count_nonzero(share) for share in shares], len(codes[0])
     for suspect in suspects:
@@ -186,7 +187,7 @@ def check_not_counts(reader: Reader, used: Collection[int]) -> list[str]:
         repeats = length * (length - 1) / 2 * np.prod([shares[p] @ shares[p] for p in keys])
         if suspect in named or repeats >= 1.4:
             places, _ = group(np.array([codes[p] for p in keys]).T, [len(shares[p]) for p in keys])
-            if len(places) == length and (suspect in named or _are_tallies(reader.first(suspect))):
+            if len(places) == length and (suspect in named or _are_tallies(frame.first(suspect))):
                 name = header[suspect]
                 raise InputError(
                     f"this looks like a table of counts: no two rows are alike, and {name} is not "
@@ -235,8 +236,8 @@ def _text(cell: object) -> str:
     return "[...]" if isinstance(cell, list | dict | set) else written(cell)
 
 
-def _texts(reader: Reader, position: int) -> list[str]:
-    column = reader.first(position).coded()
+def _texts(frame: Frame, position: int) -> list[str]:
+    column = frame.first(position).coded()
     return list(np.array([_text(cell) for cell in column.cells], object)[column.codes])
 
 

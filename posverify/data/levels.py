@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -20,11 +21,12 @@ MAX_WHOLE_NUMBERS = 40
 MAX_OTHER_NUMBERS = 20
 MAX_WORDS = 1000
 
-_MISSING = frozenset(
-    ["", ".", "?", "NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT"]
-) | {"NULL", "null", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+_MISSING = re.compile(
+    r"|[.?]|NA|N/A|n/a|N\.A\.|n\.a\.|<NA>|NaN|-?nan|NAN|NaT|NULL|null|\\N"
+    r"|#(?:N/A|NAME\?|(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)"
+)
 # These can be levels among words (None, Mild, Severe), but not among numbers.
-_MISSING_AMONG_NUMBERS = re.compile(r"(?i)none|null|na|n/a|missing|[-–—]+|\.[.a-z]")
+_NO_NUMBER = re.compile(r"(?i)none|null|na|n/a|missing|[-–—]+|\.[.a-z]")
 _RANGE = re.compile(r"[<>≤≥]=? ?-?[\d.]+|[\d.]+ ?\+|[\d.]+ ?(?:-|–|to) ?[\d.]+|\d+ or \w+")
 
 
@@ -48,7 +50,7 @@ class Rules:
 
 
 def is_missing(text: str, among_numbers: bool = False) -> bool:
-    return text in _MISSING or (among_numbers and bool(_MISSING_AMONG_NUMBERS.fullmatch(text)))
+    return bool(_MISSING.fullmatch(text) or (among_numbers and _NO_NUMBER.fullmatch(text)))
 
 
 def ambiguous(name: str, example: str) -> str:
@@ -144,15 +146,12 @@ class Levels:
         names = dict(codes)
         if self._column.labels:
             # A label that could be taken for another value says which code it stands for.
-            uses = Counter(
-                word
-                for p, c in held.items()
-                for word in {codes[p], cells.standard(c.label or codes[p])}
-            )
+            words = ({codes[p], cells.standard(c.label or codes[p])} for p, c in held.items())
+            uses = Counter(chain.from_iterable(words))
             for p, cell in held.items():
                 if label := cell.label:
                     text = label if uses[cells.standard(label)] == 1 else f"{label} ({codes[p]})"
-                    names[p] = _labelled(text, codes[p])
+                    names[p] = Labelled.of(text, codes[p])
         if self.rules.domain is None:
             return names
         return {p: self._declared(held[p], names[p], codes[p]) for p in held}
@@ -162,7 +161,7 @@ class Levels:
         tries = [(name, code), (code, name)] if name != code else [(cell.spelling, ""), (code, "")]
         for text, alias in tries:
             if (found := cells.find_value(text, domain)) is not None:
-                return _labelled(found, alias) if alias else found
+                return Labelled.of(found, alias) if alias else found
         raise InputError(
             f"{self.name} has the value {tries[0][0]!r} in the data, "
             f"but its declared values are {listing(domain)}"
@@ -196,9 +195,10 @@ class Levels:
         table[list(self._cells)] = [cells.as_float(cell.value) for cell in self._cells.values()]
         if self._floats is None:
             return table.take(self._column.codes)
-        numbers = self._floats.copy() if self._levels else self._floats
-        if self._levels:
-            numbers[self._coded] = table.take(self._column.codes)
+        if not self._levels:
+            return self._floats
+        numbers = self._floats.copy()
+        numbers[self._coded] = table.take(self._column.codes)
         return numbers
 
     @property
@@ -280,10 +280,12 @@ class Levels:
         spellings = listing((repr(text) if text else "empty" for text in sorted(self.absent)), 4)
         return f"{self.name} is missing in {rows_text(rows)} ({spellings})"
 
-    def notes(self) -> list[str]:
+    def notes(self, as_numbers: bool) -> list[str]:
         notes = [f"{self.name} was read with a decimal comma."] if self.decimal == "," else []
         if not (self.stated or self._column.labels) and "None" in self.rows:
             notes.append(f"'None' in {self.name} was read as a level, not as a missing value.")
+        if as_numbers and self.labelled:
+            notes.append(f"{self.name} has value labels. Its mean is that of the codes.")
         if self._clash and not self.flaw:
             notes.append(f"{self.name} is text, so {' and '.join(self._clash)} are two values.")
         if self.rules.bins and not self.lacking.all():
@@ -302,12 +304,6 @@ def _clash(held: Collection[_Cell]) -> tuple[str, str] | None:
         if first.setdefault(cell.value, cell.spelling) != cell.spelling:
             return first[cell.value], cell.spelling
     return None
-
-
-def _labelled(text: str, alias: str) -> str:
-    value = Labelled(text)
-    value.alias = alias
-    return value
 
 
 def _about(count: int, limit: int) -> str:

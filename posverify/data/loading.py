@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import get_args
@@ -10,12 +9,11 @@ from typing import get_args
 from posverify.data import guards
 from posverify.data.bins import Bins
 from posverify.data.cells import find_value, match_value, standard, written
-from posverify.data.columns import Reader
-from posverify.data.frames import open_frame
+from posverify.data.frames import Frame, open_frame
 from posverify.data.header import locate
 from posverify.data.levels import Rules
 from posverify.data.source import Missing, Source
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, listing, require_choice
 from posverify.files import protect
 from posverify.language.query import MAX_DOMAIN
 
@@ -59,8 +57,7 @@ def open_table(
     >>> source.count(["X"]).marginal(("X",))
     {('0',): 1, ('1',): 2}
     """
-    if missing not in get_args(Missing):
-        raise InputError(f"missing must be one of {listing(get_args(Missing))}, not {missing!r}")
+    require_choice(missing, "missing", get_args(Missing))
     for option, name in (("weights", weights), ("cluster", cluster)):
         if not isinstance(name, str | None):
             raise InputError(f"{option} must be the name of a column, not {type(name).__name__}")
@@ -70,27 +67,25 @@ def open_table(
     cuts = {name: Bins.at(name, given) for name, given in _by_node(bins, nodes, "bins")}
     if both := sorted(values.keys() & cuts.keys()):
         raise InputError(f"{both[0]} has both bins and declared values; its bins are its values")
-
     by_node = _by_node(na, nodes, "na") if isinstance(na, Mapping) else [(n, na) for n in nodes]
     codes = {name: _codes(given) for name, given in by_node}
 
-    def read(reader: Reader) -> Source:
-        positions = locate(reader.header, nodes, weights)
-        unit = None if cluster is None else locate(reader.header, [], cluster)[cluster]
-        plain = Rules(decimal=decimal, distrust_points=reader.distrust_points)
-        plain = replace(plain, verbatim=reader.verbatim)
-        rules = {
-            n: replace(plain, domain=values.get(n), bins=cuts.get(n), na=codes.get(n, frozenset()))
-            for n in positions
-        }
+    def read(frame: Frame) -> Source:
+        positions = locate(frame.header, nodes, weights)
+        unit = None if cluster is None else locate(frame.header, [], cluster)[cluster]
+        rules = {}
+        for name, position in positions.items():
+            said = values.get(name), cuts.get(name), codes.get(name, frozenset())
+            mark = "." if position in frame.types else decimal
+            rules[name] = Rules(*said, mark, frame.distrust_points, frame.verbatim)
         used = list(positions.values())
         if not keep_stray:
-            guards.check_ends(reader, used, weighted=weights is not None)
-            guards.check_unused_labels(reader, used, positions.get(weights or ""))
+            guards.check_ends(frame, used, weighted=weights is not None)
+            guards.check_unused_labels(frame, used, positions.get(weights or ""))
         notes = []
         if weights is None and not one_per_row:
-            notes = guards.check_not_counts(reader, used if unit is None else [*used, unit])
-        return Source(reader, positions, rules, weights, unit, missing, notes, keep_stray)
+            notes = guards.check_not_counts(frame, used if unit is None else [*used, unit])
+        return Source(frame, positions, rules, weights, unit, missing, notes, keep_stray)
 
     if not isinstance(data, str | os.PathLike):
         return read(open_frame(data))

@@ -1,17 +1,16 @@
 """A table that has been opened once, and can be counted on any of its variables."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from posverify.data import guards
 from posverify.data.cells import rows_text, written
-from posverify.data.columns import Reader, Scan
-from posverify.data.export import write_rows
+from posverify.data.columns import Scan
+from posverify.data.frames import Frame
 from posverify.data.levels import Levels, Rules, ambiguous, is_missing
 from posverify.data.weights import Weights
 from posverify.errors import InputError
@@ -19,28 +18,14 @@ from posverify.models.sample import Sample, Weighting
 from posverify.models.table import Array, Table, group
 
 Missing = Literal["stop", "drop", "level", "bound"]
-ADVICE = (
-    "Drop those rows with --missing drop, or keep them as a level with --missing level "
-    '(in Python, missing="drop" or "level").'
-)
-Flags = Mapping[str, tuple[Sequence[str], Collection[tuple[str, ...]]]]
 
 
-@dataclass(frozen=True)
-class _Pass:
+class _Pass(NamedTuple):
     """One reading of the rows."""
 
     scan: Scan
     levels: Mapping[str, Levels]
-    weights: Weights | None
-
-    @property
-    def each(self) -> Array | None:
-        return self.weights.each if self.weights else None
-
-    @cached_property
-    def positive(self) -> Array:
-        return self.weights.each > 0 if self.weights else np.ones(len(self.scan.times), bool)
+    weights: Weights
 
 
 class Source:
@@ -48,7 +33,7 @@ class Source:
 
     def __init__(
         self,
-        reader: Reader,
+        frame: Frame,
         positions: Mapping[str, int],
         rules: Mapping[str, Rules],
         weights: str | None,
@@ -57,17 +42,17 @@ class Source:
         notes: Sequence[str],
         keep_stray: bool,
     ) -> None:
-        self._reader, self._positions, self.rules = reader, positions, rules
+        self.frame, self._positions, self.rules = frame, positions, rules
         self.weights, self._cluster, self.missing, self._notes = weights, cluster, missing, notes
         self.nodes = tuple(sorted(name for name in positions if name != weights))
-        self._first = {name: self._look(name) for name in self.nodes if reader.large}
+        self._first = {name: self._look(name) for name in self.nodes if frame.large}
         # Reading these would keep every row, so that waits until someone asks.
         later = {name: levels for name, levels in self._first.items() if levels.unbounded}
         self._main = self._latest = self._read([name for name in self.nodes if name not in later])
         self._levels = {**later, **self._main.levels}
         if not keep_stray:
-            columns = {reader.header[positions[n]]: x for n, x in self._main.levels.items()}
-            guards.check_totals(columns, self._main.scan.times, self._main.each)
+            columns = {frame.header[positions[n]]: x for n, x in self._main.levels.items()}
+            guards.check_totals(columns, self._main.scan.times, self._main.weights.each)
         #: The nodes with too many different numbers to be levels, and no other fault in them.
         self.continuous = frozenset(n for n, levels in self._levels.items() if levels.continuous)
         #: Why each node's column cannot be used as it is. Under "drop", missing values are listed
@@ -75,19 +60,12 @@ class Source:
         self.flawed = {name: levels.flaw for name, levels in self._levels.items() if levels.flaw}
         #: The nodes that cannot be used even as numbers.
         self.unusable = self.flawed.keys() - self.continuous
-        for name, levels in self._main.levels.items():
-            if (
-                missing != "level"
-                and levels.absent
-                and (levels.lacking & self._main.positive).any()
-            ):
+        for name, levels in self._main.levels.items() if missing != "level" else ():
+            if levels.absent and levels.lacking[self._main.weights.positive].any():
                 self.flawed.setdefault(name, levels.describe_missing(levels.absent.total()))
 
     def count(self, variables: Iterable[str], numeric: Collection[str] = ()) -> Table:
-        """The table of these variables. Those in `numeric` are read as numbers, however many.
-
-        One with very many is split between its two ends, which keeps its mean.
-        """
+        """The table of these variables. Those in `numeric` are read as numbers, however many."""
         names = sorted(set(variables))
         sample = self.arrays(names, numeric, counting=True)
         return self.complete(sample, names).table(names)
@@ -103,35 +81,34 @@ class Source:
         columns = [read.levels[name] for name in names]
         discrete = [levels for levels in columns if not levels.continuous]
         wanted = [x for x in columns if x.numeric and (x.name in numeric or not counting)]
-        has_zeros = not read.positive.all()
+        has_zeros = not read.weights.positive.all()
         sample = Sample(
             {levels.name: levels.domain for levels in discrete},
             {levels.name: levels.codes for levels in discrete},
             {levels.name: levels.numbers.astype(float, copy=False) for levels in wanted},
             read.scan.times,
-            read.each,
-            person=None if read.weights and not read.weights.whole else 1,
+            read.weights.each,
+            person=1 if read.weights.whole else None,
             declared=frozenset(levels.name for levels in discrete if levels.stated or has_zeros),
         )
         if counting:
-            sample = replace(sample, exact=read.weights.exact if read.weights else sample.rows)
+            sample = replace(sample, exact=read.weights.exact)
         else:
             sample = replace(sample, clusters=self._clusters(read), weighting=self.weighting)
         for levels in discrete:
             if levels.name in numeric and levels.labelled:
                 sample = sample.by_number(levels.name)
-        return sample.where(read.positive) if has_zeros else sample
+        return sample.where(read.weights.positive) if has_zeros else sample
 
     def complete(self, sample: Sample, names: Sequence[str]) -> Sample:
         """The rows with no missing value, by the user's choice."""
         sample = self._with_levels(sample, names)
         if not (absent := sample.lacking(names)).any():
             return sample
-        if self.missing != "drop":
-            raise InputError(f"{self.explain(sample, names)} {ADVICE}{self.spelling_hint(names)}")
-        if absent.all():
-            raise InputError(f"no row is left: {self._list_missing(sample, names)}")
-        return sample.complete(names)
+        if self.missing == "drop" and not absent.all():
+            return sample.complete(names)
+        advice = "So no row is left." if self.missing == "drop" else self.advice(names)
+        raise InputError(f"values are missing in {self.describe_missing(sample, names)} {advice}")
 
     def _with_levels(self, sample: Sample, names: Iterable[str]) -> Sample:
         for name in sample.codes.keys() & names if self.missing == "level" else ():
@@ -139,58 +116,50 @@ class Source:
                 sample = sample.with_missing_level(name)
         return sample
 
-    def explain(self, sample: Sample, names: Sequence[str]) -> str:
-        share = _share(sample.rows, sample.lacking(names))
-        return f"values are missing in {share}: {self._list_missing(sample, names)}."
-
-    def spelling_hint(self, names: Sequence[str]) -> str:
-        columns = (self._levels[name] for name in names if name in self._levels)
-        spelled = any(text for levels in columns if not levels.numeric for text in levels.absent)
-        return " If such a spelling is a real level, declare it with --domain." * spelled
-
-    def _list_missing(self, sample: Sample, names: Sequence[str]) -> str:
+    def describe_missing(self, sample: Sample, names: Sequence[str]) -> str:
         rows = {name: round(sample.rows[sample.missing(name)].sum()) for name in names}
-        levels = self._pass_with([name for name in names if rows[name]]).levels
-        return "; ".join(levels[name].describe_missing(rows[name]) for name in names if rows[name])
+        levels = self.columns(lacking := [name for name in names if rows[name]])
+        each = "; ".join(levels[name].describe_missing(rows[name]) for name in lacking)
+        return f"{_share(sample.rows, sample.lacking(names))}: {each}."
+
+    def advice(self, names: Sequence[str]) -> str:
+        spelled = any(x.absent.keys() - {""} for x in self.columns(names).values() if not x.numeric)
+        return (
+            "Drop those rows with --missing drop, or keep them as a level with --missing level "
+            '(in Python, missing="drop" or "level").'
+        ) + " If such a spelling is a real level, declare it with --domain." * spelled
+
+    def columns(self, names: Sequence[str]) -> dict[str, Levels]:
+        levels = self._pass_with(own := [name for name in names if name in self._levels]).levels
+        return {name: levels[name] for name in own}
 
     @cached_property
     def weighting(self) -> Weighting | None:
         """What the weights look like, or None if that is ambiguous."""
         read = self._main
-        if read.weights is None:
+        if read.weights.each is None:
             return "counts"
         if not read.weights.whole:
             return "exact" if abs(read.weights.each @ read.scan.times - 1) <= 1e-6 else None
         read = read if len(read.levels) == len(self.nodes) else self._pass_with(self.nodes)
         keys = [x.numbers if x.many or x.rules.bins else x.codes for x in read.levels.values()]
-        keys = [np.unique(key[read.positive], return_inverse=True)[1] for key in keys]
+        keys = [np.unique(key[read.weights.positive], return_inverse=True)[1] for key in keys]
         places, _ = group(np.array(keys).T, [int(key.max()) + 1 for key in keys])
-        return "counts" if len(places) == read.scan.times[read.positive].sum() else None
+        return "counts" if len(places) == read.scan.times[read.weights.positive].sum() else None
 
     def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
         """What the user should know was done to the data for this count."""
         names = sorted(set(variables))
-        read = self._pass_with(own := [name for name in names if name in self._levels])
-        notes = [*self._reader.notes, *self._notes]
-        for name in own:
-            if (column := self._reader.header[self._positions[name]]) != name:
+        notes = [*self.frame.notes, *self._notes]
+        for name, levels in self.columns(names).items():
+            if (column := self.frame.header[self._positions[name]]) != name:
                 notes.append(f"{name} was read from the column {column}.")
-            notes += read.levels[name].notes()
-            if name in numeric and read.levels[name].labelled:
-                notes.append(f"{name} has value labels. Its mean is that of the codes.")
-        if self.missing not in ("drop", "level"):
-            return notes
-        if (sample := self.arrays(names, numeric, counting=False)).lacking(names).any():
-            done = f"Dropped {_share(sample.rows, sample.lacking(names))}"
-            if self.missing == "level":
-                done = "Kept missing values as the level 'missing'"
-            notes.append(f"{done}: {self._list_missing(sample, names)}.")
+            notes += levels.notes(name in numeric)
+        if done := {"drop": "Dropped", "level": "Kept 'missing' as a level in"}.get(self.missing):
+            sample = self.arrays(names, numeric, counting=False)
+            if sample.lacking(names).any():
+                notes.append(f"{done} {self.describe_missing(sample, names)}")
         return notes
-
-    def lacks(self, names: Collection[str]) -> bool:
-        """Whether any of these variables has a missing value."""
-        read = self._pass_with(sorted(names))
-        return any(read.levels[name].absent for name in names)
 
     def dropped(self, variables: Iterable[str]) -> int:
         """How many rows a count of these variables leaves out."""
@@ -199,35 +168,19 @@ class Source:
         sample = self.sample(names := sorted(variables))
         return round(float(sample.rows[sample.lacking(names)].sum()))
 
-    def export_flags(self, path: Path | str, flags: Flags) -> None:
-        """Write the user's rows as CSV, in their order, with a column for each flag.
-
-        A flag is 1 where the row's values of its variables are among its settings, else 0; it is
-        empty where one of them is missing.
-        """
-        names = sorted({name for variables, _ in flags.values() for name in variables})
-        read = self._read(names, merge=False)
-        blank = "missing" if self.missing == "level" else None
-        header, marks = list(self._reader.header), []
-        for title, (variables, settings) in flags.items():
-            while title in header:
-                title += "_"
-            header.append(title)
-            columns = (read.levels[name] for name in variables)
-            values = [np.array([*x.domain, blank], object)[x.codes] for x in columns]
-            rows = zip(*values, strict=True) if values else [()] * len(read.scan.times)
-            chosen = set(settings)
-            marks.append(["" if None in row else "1" if row in chosen else "0" for row in rows])
-        flagged = zip(self._reader.rows(), *marks, strict=True)
-        write_rows(Path(path), header, ([*row, *ends] for row, *ends in flagged))
+    def in_order(self, names: Sequence[str]) -> Mapping[str, Levels]:
+        """These variables, with a code for each of the frame's rows."""
+        return self._read(names, merge=False).levels
 
     def _clusters(self, read: _Pass) -> Array | None:
         if self._cluster is None:
             return None
         column = read.scan.columns[self._cluster].coded()
         texts = [written(cell) for cell in column.cells]
-        if (lacking := np.array([*map(is_missing, texts)])[column.codes] & read.positive).any():
-            name = self._reader.header[self._cluster]
+        if (
+            lacking := np.array([*map(is_missing, texts)])[column.codes] & read.weights.positive
+        ).any():
+            name = self.frame.header[self._cluster]
             raise InputError(
                 f"the cluster {name} is missing in {_share(read.scan.times, lacking)}. Fill it in."
             )
@@ -235,9 +188,8 @@ class Source:
         return np.unique(units, return_inverse=True)[1]
 
     def _look(self, name: str) -> Levels:
-        column = self._reader.first(self._positions[name])
-        times = np.ones(len(column.codes if column.numbers is None else column.numbers), np.int64)
-        return Levels(name, column, times, self.rules[name], weighted=True)
+        column = self.frame.first(self._positions[name])
+        return Levels(name, column, np.ones(len(column), np.int64), self.rules[name], weighted=True)
 
     def _read(self, names: Sequence[str], merge: bool = True) -> _Pass:
         rules = {name: self.rules[name] for name in names}
@@ -247,7 +199,7 @@ class Source:
         floats = {self._positions[levels.name]: levels.decimal for levels in many}
         wanted = {self._positions[name] for name in (*names, self.weights) if name is not None}
         wanted.update([] if self._cluster is None else [self._cluster])
-        scan = self._reader.scan(sorted(wanted), floats, merge)
+        scan = self.frame.scan(sorted(wanted), floats, merge)
         if not scan.times.sum():
             raise InputError("the table has no rows")
         weighted = self.weights is not None
@@ -255,10 +207,9 @@ class Source:
             n: Levels(n, scan.columns[self._positions[n]], scan.times, rules[n], weighted)
             for n in names
         }
-        if (name := self.weights) is None:
-            return _Pass(scan, found, None)
-        given = scan.columns[self._positions[name]]
-        return _Pass(scan, found, Weights(name, given, scan.times, self.rules[name]))
+        name = self.weights or ""
+        given = scan.columns.get(self._positions.get(name, -1))
+        return _Pass(scan, found, Weights(name, given, scan.times, self.rules.get(name, Rules())))
 
     def _pass_with(self, names: Sequence[str]) -> _Pass:
         for read in (self._main, self._latest):

@@ -1,6 +1,5 @@
 """A column of counts or probabilities, read exactly."""
 
-from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 from math import inf, lcm
@@ -19,67 +18,63 @@ MAX_SCALE_BITS = 20_000
 
 
 class Weights:
-    def __init__(self, name: str, column: Column, times: Array, rules: Rules) -> None:
-        self._name, self._given, self._times, self._rules = name, column, times, rules
-        numbers = column.numbers
-        if numbers is None or not numbers.min() >= 0:
-            sizes = [_to_float(*ratio) for ratio in self._ratios]
-            numbers = np.array(sizes)[self._column.codes]
+    """With no column, each row is one person."""
+
+    def __init__(self, name: str, column: Column | None, times: Array, rules: Rules) -> None:
+        self._name, self._column, self._times, self._rules = name, column, times, rules
         #: The weight of each single row, as a float.
-        self.each: Array = numbers.astype(float)
-        if not self.each.any():
+        self.each = (
+            None if column is None or column.numbers is None else column.numbers.astype(float)
+        )
+        if column is not None and (self.each is None or not self.each.min() >= 0):
+            self.each = np.array([_to_float(*ratio) for ratio in self._read[0]], float)[
+                self._read[1]
+            ]
+        self.positive = np.ones(len(times), bool) if self.each is None else self.each > 0
+        if not self.positive.any():
             raise InputError(f"every weight in {name} is 0")
+        self.whole = self.each is None or (
+            not (self.each % 1).any() and all(below == 1 for _, below in self._read[0])
+        )
 
     @cached_property
-    def _column(self) -> Column:
-        return self._given.coded()
-
-    @cached_property
-    def _rows(self) -> list[int]:
-        rows = np.bincount(self._column.codes, self._times, len(self._column.cells))
-        return list(rows.astype(np.int64).tolist())
-
-    @cached_property
-    def _ratios(self) -> Sequence[tuple[int, int]]:
-        name, cells, rows = self._name, self._column.cells, self._rows
-        decimal, doubt = self._rules.mark(cells)
+    def _read(self) -> tuple[list[tuple[int, int]], Array, list[int]]:
+        """The distinct weights as ratios, each row's position among them, and their rows."""
+        assert self._column is not None
+        name, column, ratios = self._name, self._column.coded(), []
+        rows = np.bincount(column.codes, self._times, len(column.cells)).astype(int).tolist()
+        decimal, doubt = self._rules.mark(column.cells)
         if doubt:
             raise InputError(ambiguous(name, doubt))
-        ratios = []
-        for cell, count in zip(cells, rows, strict=True):
-            if type(cell) is float and 0 <= cell < inf:
-                ratios.append(Decimal(repr(cell)).as_integer_ratio())
+        for cell, count in zip(column.cells, rows, strict=True):
+            if type(cell) in (float, int) and 0 <= cell < inf:
+                ratios.append(
+                    (cell if type(cell) is int else Decimal(repr(cell))).as_integer_ratio()
+                )
                 continue
             text, mark = written(cell) if count else "0", decimal if isinstance(cell, str) else "."
-            weight = (
-                cell if type(cell) is int and count else number(text, mark) or fraction(text, mark)
-            )
+            weight = number(text, mark) or fraction(text, mark)
             if weight is None and is_missing(text, True):
                 raise InputError(f"the weight {name} is missing in {rows_text(count)}. Fill it in.")
             if weight is None or weight < 0:
                 fault = "is not a number" if weight is None else "is negative"
                 raise InputError(f"the weight {text[:40]!r} in {name} {fault}")
             ratios.append(weight.as_integer_ratio())
-        return ratios
-
-    @cached_property
-    def whole(self) -> bool:
-        return not (self.each % 1).any() and all(below == 1 for _, below in self._ratios)
+        return ratios, column.codes, rows
 
     @cached_property
     def exact(self) -> Array:
         """The total weight of each row, all scaled alike to whole numbers: int64, if they fit."""
-        denominators, scale = {below for _, below in self._ratios}, 1
-        for below in denominators:
+        if self._column is None:
+            return self._times
+        (ratios, codes, rows), scale = self._read, 1
+        for below in (denominators := {below for _, below in ratios}):
             if (scale := lcm(scale, below)).bit_length() > MAX_SCALE_BITS:
-                raise InputError(
-                    f"the weights in {self._name} have too many different denominators"
-                )
+                raise InputError(f"the weights in {self._name} have too many denominators")
         factors = {below: scale // below for below in denominators}
-        scaled = [above * factors[below] for above, below in self._ratios]
-        kind = np.int64 if sum(map(mul, scaled, self._rows)) + max(scaled) < 2**62 else object
-        exact: Array = np.array(scaled, kind)[self._column.codes] * self._times.astype(kind)
-        return exact
+        scaled = [above * factors[below] for above, below in ratios]
+        kind = np.int64 if sum(map(mul, scaled, rows)) + max(scaled) < 2**62 else object
+        return np.asarray(np.array(scaled, kind)[codes] * self._times.astype(kind))
 
 
 def _to_float(above: int, below: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from posverify.data.cells import find_value, match_value, rows_text
 from posverify.data.impossible import Pattern, parse_impossible
-from posverify.data.source import ADVICE, Source
+from posverify.data.source import Source
 from posverify.decide import missing
 from posverify.decide.missing import Fill
 from posverify.decide.violations import spelled
@@ -59,7 +59,7 @@ class Completed(Source):
         usable = {*self.nodes} - self.unusable
         acting = graph.ancestors(query.variables if markers else ()) - graph.ancestors(markers)
         names = usable - (self.continuous - acting - {*query.variables})
-        if not (absorbing or self.lacks(names)):
+        if not (absorbing or any(x.absent for x in self.columns(sorted(names)).values())):
             return
         sample = source.arrays(sorted({*names, *(n for n, _ in absorbing)}), (), counting=False)
         levels = {n: find_value(v, sample.domains.get(n, ())) for n, v in fixed.items()}
@@ -170,10 +170,9 @@ class Completed(Source):
             if not harm:
                 advice.append("If they are missing by pure chance, --missing drop leaves them out.")
         elif not harm:
-            advice.append(ADVICE)
-        raise InputError(
-            " ".join([self.explain(sample, names), *advice]) + self.spelling_hint(names)
-        )
+            advice.append(self.advice(lacking))
+        described = self.describe_missing(sample, names)
+        raise InputError(f"values are missing in {described} {' '.join(advice)}")
 
     def _harm_of_dropping(
         self, sample: Sample, names: Sequence[str], lacking: Sequence[str]

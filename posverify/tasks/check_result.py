@@ -124,7 +124,7 @@ class Check(Provable):
 
     def write_violations(self, path: Path | str) -> None:
         """Save every violating stratum as a row of a CSV file."""
-        from posverify.data.export import write_rows
+        from posverify.tasks.export import write_rows
 
         listed = [(effect, row) for effect in self.leading for row in effect.violations.listed()]
         names = sorted({name for _, row in listed for name in row["at"]})
@@ -142,6 +142,8 @@ class Check(Provable):
 
     def write_flags(self, path: Path | str) -> None:
         """Save the table's rows as CSV, flagging those in a stratum that lacks a needed value."""
+        from posverify.tasks.export import write_flags
+
         if self.source is None:
             raise InputError("flags are for the rows of a table, and there is none")
         flags: dict[str, tuple[tuple[str, ...], set[tuple[str, ...]]]] = {}
@@ -153,7 +155,7 @@ class Check(Provable):
                 if flags.get(label, ((), set()))[1] and flags[label][0] != names:
                     label += f" by {', '.join(names)}"
                 flags[label] = names, flags.get(label, ((), set()))[1].union(gap.strata.rows())
-        self.source.export_flags(as_path(path), flags)
+        write_flags(as_path(path), self.source, flags)
 
 
 def _refer_to_repeats(

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from posverify import InputError
 from posverify.data import database
 from posverify.data.loading import open_table
+from posverify.tasks.export import write_flags
 
 NODES = ["age", "dose", "site name"]
 HEADER = ["id", "site name", "dose", "age"]
@@ -143,10 +144,10 @@ def test_a_large_file_with_late_surprises(tmp_path):
         ("2", "é"): 1,
     }
     assert source.count("Z", numeric="Z").domains["Z"] == ("0", "3749.875")
-    source.export_flags(tmp_path / "flags.csv", {"rare": ("X", {("2",)})})
+    write_flags(tmp_path / "flags.csv", source, {"rare": ("X", {("2",)})})
     assert (tmp_path / "flags.csv").read_text("utf-8").endswith("2,é,0,1\n 1,,9,0\n0,a,1,0\n")
     with pytest.raises(InputError, match="read as an input"):
-        source.export_flags(path, {})
+        write_flags(path, source, {})
     with path.open("a") as file:
         file.write("15001,Total,\n")
     with pytest.raises(InputError, match="totals"):

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from posverify import InputError
 from posverify.data.columns import FIRST_ROWS
 from posverify.data.loading import match_value, open_table
+from posverify.tasks.export import write_flags
 
 CONTAINERS = [
     dict,
@@ -278,7 +279,7 @@ def test_flags_follow_the_rows_and_are_inert_in_spreadsheets(tmp_path):
         "thin": [*"abc"],
     }
     source = open_table(data, ["X", "age"], bins={"age": [30]}, missing="drop")
-    source.export_flags(tmp_path / "out.csv", {"thin": (["age", "X"], {("<30", "1")})})
+    write_flags(tmp_path / "out.csv", source, {"thin": (["age", "X"], {("<30", "1")})})
     assert list(csv.reader((tmp_path / "out.csv").read_text().splitlines())) == [
         ["'=who", "X", "age", "thin", "thin_"],
         ["'=1+1", "1.0", "25", "a", "1"],
