@@ -8,9 +8,9 @@ from itertools import combinations
 from math import prod
 from typing import Any
 
-from posverify.data.impossible import MAX_CELLS, Pattern, all_but
 from posverify.deadline import OutOfTime
 from posverify.decide.effect import Effect
+from posverify.decide.impossible import MAX_CELLS, Pattern, all_but
 from posverify.decide.on_table import TableDecider
 from posverify.decide.violations import spelled
 from posverify.derive.auto import short_formula

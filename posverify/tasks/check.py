@@ -9,9 +9,9 @@ import numpy as np
 
 from posverify.bounds import Bounds
 from posverify.bounds.monotone import monotone_edges
-from posverify.data import impossible as declared
 from posverify.data.loading import Missing, Source, open_table
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
+from posverify.decide import impossible as declared
 from posverify.decide.effect import Decider, Effect
 from posverify.decide.on_declared import DeclaredDecider
 from posverify.decide.on_network import NetworkDecider

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from posverify.data.cells import find_value, match_value, rows_text
-from posverify.data.impossible import Pattern, parse_impossible
 from posverify.data.source import Source
 from posverify.decide import missing
+from posverify.decide.impossible import Pattern, parse_impossible
 from posverify.decide.missing import Fill
 from posverify.decide.violations import spelled
 from posverify.derive.methods import Solution, solve
