@@ -173,7 +173,7 @@ class Parquet(Relation):
         cells = (f"#{p + 1}{cast} AS c{p}" for p, cast in enumerate(casts))
         self._sql = f"(SELECT {', '.join(cells)} FROM {file})"
         self.look()
-        self.last = list(self.rows(f"OFFSET {length - LAST_ROWS}")) if self.large else []
+        self.last = list(self.rows(f"OFFSET {max(1, length - LAST_ROWS)}")) if self.large else []
 
     def sql(self, every_column: bool) -> str:
         return self._sql

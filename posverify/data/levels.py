@@ -207,6 +207,12 @@ class Levels:
         return np.isnan(self.numbers) if self.many else self.codes < 0
 
     @property
+    def settled(self) -> bool:
+        """Whether no further rows could leave the decimal mark in doubt."""
+        sure = self.rules.decimal or not self.rules.distrust_points or (self.numbers % 1 > 0).any()
+        return bool(sure) and not self.doubt
+
+    @property
     def labelled(self) -> bool:
         return bool(self._column.labels) and self.numeric and not self.rules.bins
 

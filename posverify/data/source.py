@@ -193,8 +193,8 @@ class Source:
 
     def _read(self, names: Sequence[str], merge: bool = True) -> _Pass:
         rules = {name: self.rules[name] for name in names}
-        many = [x for name, x in self._first.items() if name in rules and x.many and not x.doubt]
-        for levels in many:  # The first rows settle the mark, so a late `1,5` is refused.
+        many = [x for name, x in self._first.items() if name in rules and x.many and x.settled]
+        for levels in many:  # So a late number with the other mark is refused.
             rules[levels.name] = replace(levels.rules, decimal=levels.decimal)
         floats = {self._positions[levels.name]: levels.decimal for levels in many}
         wanted = {self._positions[name] for name in (*names, self.weights) if name is not None}

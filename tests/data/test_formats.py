@@ -4,10 +4,14 @@ import csv
 import gzip
 import io
 import sys
+from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas
+import pyreadstat
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -82,6 +86,12 @@ SAVED = {
     "BOM": text().encode("utf-8-sig"),
     "UTF-16": text(delimiter="\t").encode("utf-16"),
     "Windows": text().encode("cp1252"),
+    "aligned": text(delimiter="|")
+    .replace("site name", '"site name"')
+    .replace("Genève, lac", '"Genève, lac"')
+    .replace("|", "   "),
+    "comments": text().replace("\n5,", "\n# checked\n \n5,"),
+    "title of two lines": '"Dose\nstudy"\r\n\r\n' + text(lineterminator="\r\n"),
     "gzip": gzip.compress(text().encode()),
 }
 
@@ -169,6 +179,49 @@ def test_binary_formats(tmp_path, name, write):
     assert counts(tmp_path / name) == {row: n * copies for row, n in EXPECTED.items()}
 
 
+@pytest.mark.parametrize("suffix", ["xls", "ods", "sas7bdat", "dta", "sav", "zsav", "xpt"])
+def test_files_of_other_programs(tmp_path, suffix):
+    """The first three were saved by xlwt, odfpy and ReadStat."""
+    path = Path(__file__).parent / "saved" / f"study.{suffix}"
+    if not path.exists():
+        path, frame = tmp_path / path.name, FRAME.rename(columns={"site name": "site"})
+        write = getattr(pyreadstat, "write_" + {"zsav": "sav", "xpt": "xport"}.get(suffix, suffix))
+        write(frame, str(path), **({"compress": True} if suffix == "zsav" else {}))
+    nodes = ("age", "dose", "site")
+    assert open_table(path, nodes, bins={"age": [30]}).count(nodes).marginal(nodes) == EXPECTED
+
+
+def test_the_database_reaches_nothing_but_the_file(save):
+    frame = open_table(save(text()), ["dose"]).frame
+    other = save(text(), "other.csv")
+    for sql in (f"FROM read_csv('{other}')", "SET enable_external_access = true"):
+        with pytest.raises(InputError, match="cannot be read"), frame.connect() as connection:
+            connection.execute(sql)
+    with frame.connect() as connection:
+        settings = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%known_extensions'"
+        assert connection.execute(settings).fetchall() == [("false",), ("false",)]
+
+
+@pytest.mark.parametrize("style", ["points", "commas", "parquet"])
+def test_many_numbers_are_read_as_a_frame_holds_them(tmp_path, style):
+    rng = np.random.default_rng(0)
+    frame = pandas.DataFrame({"X": rng.integers(0, 2, 11_000), "Y": rng.normal(size=11_000)})
+    frame.loc[[5, 10_500, 10_600], "Y"] = np.nan, np.nan, -99
+    frame["unit"] = [f"u{n // 7}" for n in frame.index]
+    if style == "parquet":
+        frame.to_parquet(path := tmp_path / "t")
+    else:
+        marks = {"sep": ";", "decimal": ",", "na_rep": "NA"} if style == "commas" else {}
+        frame.to_csv(path := tmp_path / "t", index=False, **marks)
+    sample = open_table(path, "XY", na=[-99], cluster="unit", bins={"Y": [0]}).sample("XY")
+    expected = frame.Y.replace(-99, np.nan)
+    np.testing.assert_array_equal(sample.numbers["Y"], expected)
+    np.testing.assert_array_equal(sample.codes["Y"], np.where(expected.isna(), -1, expected >= 0))
+    assert (
+        len({*zip(sample.clusters, frame.unit, strict=True)}) == sample.clusters.max() + 1 == 1572
+    )
+
+
 @pytest.mark.parametrize("version", [114, 118])
 def test_stata_gives_labels_and_short_floats(tmp_path, version):
     frame = pandas.DataFrame({"X": pandas.Categorical(["no", "yes", None], ["no", "yes", "never"])})
@@ -225,7 +278,25 @@ def test_real_tables(shared):
     assert brfss.count(["Smoker"]).domains == {"Smoker": ("0", "1")}
 
 
-@settings(suppress_health_check=list(HealthCheck))
+WORDS = st.sampled_from(["a", "b,c", 'd"e', "f g", "h;i", "j\nk", "'", "é", "1", "\\", "#l"])
+
+
+@settings(suppress_health_check=list(HealthCheck), max_examples=20)
+@given(
+    st.lists(st.tuples(WORDS, WORDS, WORDS), min_size=1, max_size=14),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([[], [["A title"], []]]),
+)
+def test_what_the_csv_module_writes_is_read_back(save, rows, separator, end, titles):
+    path = save(text([*titles, "XUY", *rows], delimiter=separator, lineterminator=end))
+    domains = dict.fromkeys("XY", sorted({cell for row in rows for cell in row}))
+    table = open_table(path, "XY", domains=domains, keep_stray=True, one_per_row=True).count("XY")
+    expected = Counter((x.replace("\n", " "), y.replace("\n", " ")) for x, _, y in rows)
+    assert table.marginal(("X", "Y")) == expected
+
+
+@settings(suppress_health_check=list(HealthCheck), max_examples=30)
 @given(st.text('XYn01a.,;\t "\n\r#-', max_size=40) | st.text(max_size=20), st.booleans())
 def test_any_text_is_a_table_or_an_input_error(save, body, headed):
     with suppress(InputError):

@@ -163,6 +163,37 @@ def test_a_continuous_column_matters_only_when_needed(size):
     assert len(table.domains["Y"]) == (100 if size == 100 else 2)
 
 
+def test_a_sample_has_codes_numbers_and_weights():
+    data = {"X": ["b", "a", None, "a"], "Y": [1.5, -9, 3, 7], "w": [2, 0.5, 1, 0], "u": [*"kkmn"]}
+    sample = open_table(data, "XY", weights="w", cluster="u", na=-9, bins={"Y": [2]}).sample("XY")
+    assert sample.domains == {"X": ("a", "b"), "Y": ("<2", "2+")}
+    assert [sample.codes[name].tolist() for name in "XY"] == [[1, 0, -1], [0, -1, 1]]
+    np.testing.assert_array_equal(sample.numbers["Y"], [1.5, np.nan, 3])
+    assert (sample.mass.tolist(), sample.clusters.tolist()) == ([2, 0.5, 1], [0, 0, 1])
+    with pytest.raises(InputError, match="cluster X is missing in 1 of 4 rows"):
+        open_table(data, "Y", cluster="X").sample("Y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "weights", "weighting"),
+    [
+        ([0, 1, 2], [3, 4, 5], "counts"),
+        ([0, 1, 1], [3, 4, 0], "counts"),
+        ([0, 1, 1], [3, 4, 5], None),
+        ([0, 1, 1], [0.1, 0.2, 0.7], "exact"),
+        ([0, 1, 2], ["1/3"] * 3, "exact"),
+        ([0, 1, 2], [0.5, 1.5, 1], None),
+    ],
+)
+def test_weights_are_counts_or_exact_only_if_they_can_be_nothing_else(cells, weights, weighting):
+    assert open_table({"X": cells, "w": weights}, "X", weights="w").weighting == weighting
+
+
+def test_a_binned_column_shows_its_range():
+    source = open_table({"X": [-99, 30, 61.5]}, "X", bins={"X": [50]})
+    assert source.notes("X") == ["X runs from -99 to 61.5, in the bins <50, 50+."]
+
+
 def test_missing_values_stop_drop_or_stay():
     data = {"X": [0, 1, 1, 2], "Y": ["a", "b", "NA", None], "Z": [None, 1, 1, 1]}
     source = open_table(data, "XYZ")
