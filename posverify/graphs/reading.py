@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 from posverify.errors import InputError, TooLarge, listing, nearest
-from posverify.files import decode, read_bytes
+from posverify.files import decode, protect, read_bytes
 from posverify.graphs.blocks import choose, find_blocks, has_content, parse_block
 from posverify.graphs.dagitty import MAX_BYTES, parse_statements
 from posverify.graphs.drawing import Drawing
@@ -52,6 +52,7 @@ def read_drawing(path: Path, which: int | str | None = None) -> Drawing:
 def read_graph_text(path: Path) -> str:
     """The text of a graph or network file, which may be gzipped."""
     content = read_bytes(path, MAX_BYTES)
+    protect(path)
     if content.startswith(b"\x1f\x8b"):
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)

@@ -129,6 +129,7 @@ def check(
     result = job.on_source(source)
     result = check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
     counting = {"graph": causal, "query": asked, "domains": as_domains(domains), "mean": mean}
+    counting |= {"absorbing": source.absorbing, "impossible": patterns} if absorbing else {}
     return passed(replace(result, asked=counting | reading | {"missing": missing}), job.deadline)
 
 

@@ -74,7 +74,7 @@ class Completed(Source):
         one_world = all(type(term).__name__ != "Under" for term in query.do)
         for name in graph.sort(levels if one_world else ()):
             if (level := levels[name]) and (found := self._censoring(sample, name, level)):
-                sample = self._add(replace(found, shunned=shunned), sample)
+                sample = self._add(found, sample)
         for name in query.outcomes if self.missing in ("bound", "level") else ():
             if name in names and sample.missing(name).any():
                 sample = self._bound(name, sample)
