@@ -28,6 +28,8 @@ class Finding:
     proofs: Mapping[str, Obligation] = field(default_factory=dict)
     #: Why the result is unknown, or why a model or a derivation does not serve.
     reason: str | None = None
+    #: Words for a premise that no model meets, and that therefore implies anything.
+    vacuous: str | None = field(default=None, compare=False)
 
 
 class Claim(ABC):

@@ -1,7 +1,7 @@
 """The claim that two conditions stand in some relation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from posverify.claims.claim import UNKNOWN, Claim, Finding, condition_of, domains_dict, graph_of
@@ -58,6 +58,8 @@ class ComparisonClaim(Claim):
         return (self.first, self.second), (self.second, self.first)
 
     def decide(self, deadline: Deadline) -> Finding:
+        from posverify.smt.implication import unmet_premise
+
         z3 = Z3(deadline)
         answers = [self._answer(without(*sides), z3) for sides in self.sides]
         for answer in answers:
@@ -67,7 +69,8 @@ class ComparisonClaim(Claim):
                 bound = f"no witness exists at {scope_text(answer.scope)}"
                 reason = f"{bound}, but no proof covers all sizes; state the domains to claim less"
                 return Finding(UNKNOWN, None, reason=reason)
-        return self.finding(answers, scope_of(self.domains))
+        why = unmet_premise(self.first, self.second, answers, self.graph, self.domains, deadline)
+        return replace(self.finding(answers, scope_of(self.domains)), vacuous=why)
 
     def _answer(self, goal: t.Condition, z3: Z3) -> Answer:
         from posverify.smt.search import Search

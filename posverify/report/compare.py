@@ -19,7 +19,7 @@ _MOST_COLUMNS = 12
 
 
 def view(result: CompareResult) -> list[Block]:
-    verdict = f"{result.relation}: {result.reason or _MEANINGS[result.relation]}"
+    verdict = f"{result.relation}: {result.reason or result.vacuous or _MEANINGS[result.relation]}"
     lines = [("first", result.first), ("second", result.second)]
     scope = [("scope", _scope(result))] if result.scope else []
     blocks: list[Block] = [Verdict(verdict, result.status), Facts([*lines, *scope])]

@@ -31,4 +31,9 @@ def view(result: ProveResult) -> list[Block]:
 
 
 def _found(claim: Decided) -> str:
-    return claim.found + ("" if claim.found == claim.expected else "  (!)")
+    why = claim.certificate.finding.vacuous
+    return (
+        claim.found
+        + (f", but {why}" if why else "")
+        + ("" if claim.found == claim.expected else "  (!)")
+    )

@@ -1,5 +1,6 @@
 """How two conditions relate: each direction is one search."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from posverify.deadline import Deadline, OutOfTime
@@ -24,7 +25,7 @@ from posverify.smt.search import Search, find
 from posverify.smt.simplifier import simplify
 from posverify.smt.solvers import Z3
 
-_SECONDS_FOR_VACUITY = 3
+_SECONDS_FOR_REMARKS = 3
 _NO_COMMON_SIZES = "no sizes decided both directions"
 
 
@@ -83,6 +84,30 @@ def relate(
     return Relation(RELATIONS[implications], scope, one, other)
 
 
+def remarks(deadline: Deadline) -> Deadline:
+    """The limit for a remark on the question, which must not hold up the answer."""
+    return Deadline(min(deadline.remaining, _SECONDS_FOR_REMARKS))
+
+
+def unmet_premise(
+    first: t.Condition,
+    second: t.Condition,
+    answers: Sequence[Answer],
+    graph: Graph | None,
+    domains: Domains,
+    deadline: Deadline,
+) -> str | None:
+    """Whether an implication holds for want of models. There is an answer for each direction."""
+    held = [isinstance(answer, Impossible) for answer in answers]
+    which = "the second" if not held[0] else "either" if held == [True, True] else "the first"
+    verb = f"meets {which} condition" if held[1:] else "meets the premise"
+    return (
+        why_vacuous(first if held[0] else second, graph, domains, deadline, verb)
+        if any(held)
+        else None
+    )
+
+
 def why_vacuous(
     condition: t.Condition,
     graph: Graph | None,
@@ -91,8 +116,7 @@ def why_vacuous(
     verb: str = "meets the condition",
 ) -> str | None:
     """Words for "no model meets the condition", with what they rest on, if that is proved."""
-    # A remark on the question must not hold up its answer.
-    brief = Deadline(min(deadline.remaining, _SECONDS_FOR_VACUITY))
+    brief = remarks(deadline)
     truths: dict[t.Node, bool | None] = {}
     try:
         normal = normal_form(simplify(condition, (), brief))

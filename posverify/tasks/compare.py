@@ -16,7 +16,7 @@ from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, as_domains
 from posverify.language.walk import variables_of
 from posverify.smt.answers import Encoding, Impossible, RelationName, Scope, Witness, scope_text
-from posverify.smt.implication import Relation, relate
+from posverify.smt.implication import Relation, relate, remarks, unmet_premise
 from posverify.smt.search import find
 from posverify.tasks.result import Result, Status
 
@@ -37,6 +37,8 @@ class CompareResult(Result):
     found: Relation
     #: Remarks on a condition that is always true or never true.
     notes: tuple[str, ...]
+    #: Words for a condition that no model meets, and that therefore implies anything.
+    vacuous: str | None = None
 
     @property
     def relation(self) -> RelationName:
@@ -74,6 +76,7 @@ class CompareResult(Result):
             "first": str(self.first),
             "second": str(self.second),
             "notes": list(self.notes),
+            "vacuous": bool(self.vacuous),
             "reason": self.reason,
         }
 
@@ -115,8 +118,10 @@ def compare(
         require_choice(encoding, "the encoding", (*ENCODINGS, "auto"))
     chosen = next((name for name in ENCODINGS if name == encoding), None)
     found = relate(one, other, diagram, stated, deadline, chosen)
-    notes = _notes(one, other, found, diagram, stated, deadline)
-    return CompareResult(one, other, diagram, stated, found, tuple(notes))
+    notes = tuple(_notes(one, other, found, diagram, stated, remarks(deadline)))
+    answers = found.first_only, found.second_only
+    vacuous = unmet_premise(one, other, answers, diagram, stated, deadline) if notes else None
+    return CompareResult(one, other, diagram, stated, found, notes, vacuous)
 
 
 def _notes(

@@ -50,6 +50,7 @@ class Decided:
         return {part: getattr(self, part) for part in parts} | {
             "kind": self.certificate.claim.kind,
             "about": self.certificate.about,
+            "vacuous": bool(self.certificate.finding.vacuous),
             "evidence": dict(self.certificate.finding.evidence),
             "path": self.path and str(self.path),
         }
