@@ -231,6 +231,7 @@ class TableDecider:
         cell, pairs = effect.cell, self._pairs
         if cell in self._obstacles:
             return replace(effect, reason=self._obstacles[cell])
+        self.deadline.check()
         if not self.has_no_model:
             if pair := next(self._exact_pairs(effect), None):
                 refuted = replace(effect, verdict="not identifiable", reason=self._cause)

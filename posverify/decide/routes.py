@@ -6,9 +6,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 
 from posverify.deadline import Deadline
 from posverify.decide.violations import Violations
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator
@@ -118,6 +120,9 @@ class Termwise(Route):
     graph: Graph
     #: The query that the formula answers, with no values.
     query: Query
+    #: A formula whose sums grow past this says nothing.
+    most_terms: float = inf
+    _too_large: list[TooLarge] = field(default_factory=list, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -129,7 +134,7 @@ class Termwise(Route):
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        return Evaluator(self.table, self.deadline)
+        return Evaluator(self.table, self.deadline, False, self.most_terms)
 
     @cached_property
     def _chance_of_given(self) -> t.Formula:
@@ -144,6 +149,13 @@ class Termwise(Route):
         return at_cell(whole, cell.values)
 
     def read(self, cell: Query) -> Reading:
+        try:
+            return NO_INFORMATION if self._too_large else self._read(cell)
+        except TooLarge as error:
+            self._too_large.append(error)
+            return NO_INFORMATION
+
+    def _read(self, cell: Query) -> Reading:
         values = cell.values
         value = self._evaluator.value(self.joint, values)
         if value is not None and self.query.given:
@@ -160,7 +172,7 @@ class Termwise(Route):
     def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, Violations]:
         """The mass known to meet the given values, the mass that is unaccounted for, and why."""
         if (key := (cell.do, cell.given)) not in self._settings:
-            lower = Evaluator(self.table, self.deadline, skip_undefined=True)
+            lower = Evaluator(self.table, self.deadline, True, self.most_terms)
             known = lower.value(self._chance_of_given, cell.values) or Fraction(0)
             rank = {n: (n in cell.treatments, at) for n, at in self.graph.position.items()}
             events = [sorted(event, key=lambda term: rank[term[0]]) for event in lower.gaps]

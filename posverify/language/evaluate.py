@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
-from math import prod
+from math import inf, prod
 from typing import Any, NamedTuple, Protocol
 
 from posverify.deadline import Deadline
@@ -128,16 +128,21 @@ class Evaluator:
     """Evaluates on one source, remembering subterms from call to call.
 
     With `skip_undefined`, a sum leaves out its undefined terms and notes the values behind
-    them in `gaps`. For a formula made of probabilities this gives a lower bound.
+    them in `gaps`. For a formula made of probabilities this gives a lower bound. A sum that must
+    hold more than `most_terms` at once raises `TooLarge`.
     """
 
     def __init__(
-        self, source: Marginals, deadline: Deadline | None = None, skip_undefined: bool = False
+        self,
+        source: Marginals,
+        deadline: Deadline | None = None,
+        skip_undefined: bool = False,
+        most_terms: float = inf,
     ) -> None:
-        self.source = source
+        self.source, self._most_terms = source, most_terms
         self.deadline = deadline or Deadline()
         self._gaps: dict[tuple[t.Term, ...], set[Cell]] = {}
-        self._exact = Evaluator(source, deadline) if skip_undefined else self
+        self._exact = Evaluator(source, deadline, False, most_terms) if skip_undefined else self
         self._undefined = _ZERO if skip_undefined else None
         self._known: dict[tuple[t.Node, Cell], Any] = {}
         self._stated: dict[t.Node, _Scope] = {}
@@ -240,7 +245,8 @@ class Evaluator:
                 if stage is plan[-1] and any(value is None for _, value in cells):
                     return None
                 entries[setting] = [(c, v or _UNDEFINED) for c, v in cells if v or v is None]
-            states = join((live, states), Lookup(given, new, entries.get), kept, self.deadline)
+            lookup = Lookup(given, new, entries.get)
+            states = join((live, states), lookup, kept, self.deadline, self._most_terms)
             live = kept
         total = states.get((), _ZERO)
         unused = prod(len(domains[s.name]) for s in node.symbols if s not in node.body.free)
