@@ -78,7 +78,9 @@ class Fit:
         return f"The table breaks a constraint: {self.constraint}{self.found}. {judgement}{fit}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {k: getattr(self, k) for k in ("distance", "finding", "constraint", "p_value", "used")}
+        return {
+            k: getattr(self, k) for k in ("distance", "finding", "constraint", "p_value", "used")
+        }
 
 
 def broken_inequality(

@@ -143,7 +143,10 @@ def notes(shown: Disclosure) -> list[str]:
     result, said = shown.whole, []
     if size := sample_size(shown):
         said.append(f"The table holds {size}.")
-    said += shown.result.notes
+    # Any sample misses the graph's independences by chance, and adjustment does not rely on them.
+    adjusted = all(effect.adjustment is not None for effect in result.leading)
+    noise = result.fit and result.fit.finding == "chance" and adjusted and result.fit.sentence
+    said += [note for note in shown.result.notes if note != noise]
     rows = [row for table in answers.effect_tables(result) for row in table.rows]
     if any(row.basis == answers.MODELLED for row in rows):
         said.append(f"A modelled number is no proof: it rests on {shown.models[0].method}.")
@@ -152,6 +155,10 @@ def notes(shown: Disclosure) -> list[str]:
         tightest = ", and are the tightest possible" * sharp
         around = " An interval adds sampling error to them." * any(r.interval() for r in bounded)
         said.append(f"Bounds show what the data leave open{tightest}.{around}")
+    claims: list[answers.Answer] = [*(result.effects or result.means)]
+    if seen := [a.checked for a in claims if a.verdict not in ("unknown", "needs a model")]:
+        some = f"{sum(seen):,} of {len(seen):,} verdicts; --proof checks them all"
+        said.append(f"An independent kernel checked {'every verdict' if all(seen) else some}.")
     return said
 
 

@@ -47,9 +47,8 @@ def _setting(shown: Disclosure) -> Iterator[str]:
             yield f"Rows were weighted by {source.weights}."
     for cause, effect in result.monotone:
         yield f"We assumed that raising {cause} lowers {effect} in nobody."
-    if result.fit and result.fit.finding in ("chance", "against the graph"):
-        explained = "explains" if result.fit.finding == "chance" else "does not explain"
-        yield f"The sample breaks a constraint of the graph, which chance {explained}."
+    if result.fit and result.fit.finding == "against the graph":
+        yield "The sample breaks a constraint of the graph, by more than chance explains."
     if declared := next((e.violations.impossible for e in result.leading), ()):
         yield f"We declared these impossible: {'; '.join(map(spelled, declared[:8]))}" + (
             f", and {len(declared) - 8:,} more." if len(declared) > 8 else "."
