@@ -57,7 +57,11 @@ class Axis:
         count = int(np.clip(self.sample.rows.sum() // 20, 40, 500))
         if len(distinct := np.unique(ordered)) <= count:
             return distinct[1:]
-        marks = np.unique(ordered[np.linspace(0, len(ordered) - 1, count + 1).astype(int)])
+        places = np.linspace(0, len(ordered) - 1, count + 1).astype(int)
+        marks, times = np.unique(ordered[places], return_counts=True)
+        # A value that many share, such as earnings of 0, is cut off from the very next one.
+        after = np.searchsorted(distinct, marks[times > 1], "right")
+        marks = np.union1d(marks, distinct[after[after < len(distinct)]])
         return np.array(list(map(_roundest, marks[:-1].tolist(), marks[1:].tolist())))
 
     @cached_property
@@ -169,17 +173,20 @@ class Search:
         sides = sum(axis.log_sides(side) for axis, side in box.items())
         return log(kinds * comb(len(self.axes), len(box))) + sides
 
+    def best_on(self, axis: Axis, scores: Array) -> Box:
+        return self._refined({axis: np.ones(axis.size + 1, dtype=bool)}, scores, {axis: self.codes(axis)})[1]
+
     def leading(self, scores: Array, people: Array, least: float) -> Iterator[Box]:
-        """Boxes whose score may reach `least`: the best on each covariate, and a few on more."""
+        """Boxes whose score may reach `least`: the few best on two covariates or more."""
         few, people = scores[:: self._step], people[:: self._step]
-        starts: list[Box] = [{axis: axis.best_side(self._gains(axis, few))} for axis in self.axes]
+        starts: list[Box] = []
         for count in range(2, self.depth + 1):
             starts += self._coarse(count, few, people)
         found = [self._refined(box, few, self._few) for box in starts]
         if len(self.axes) > self.depth:
             found += [self._with_one_more(box, few) for _, box in _best(found, 2) if len(box) == 2]
         for score, box in _best(found, len(found)):
-            if box and score * self._step >= least / (1 if self._step == 1 else 2):
+            if len(box) > 1 and score * self._step >= least / (1 if self._step == 1 else 2):
                 codes = {axis: self.codes(axis) for axis in box}
                 yield box if self._step == 1 else self._refined(box, scores, codes)[1]
 

@@ -22,6 +22,7 @@ class Cells:
     #: A row of the sample that lies in each cell.
     rows: Array
     _strata: dict[tuple[str, ...], Array] = field(default_factory=dict, repr=False)
+    _members: dict[tuple[str, ...], dict[tuple[int, ...], Array]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, sample: Sample, design: Design, domains: Domains) -> Cells:
@@ -60,6 +61,17 @@ class Cells:
         if (key := tuple(names)) not in self._strata:
             self._strata[key] = group(self.columns(key), self.sizes(key))[1]
         return self._strata[key]
+
+    def having(self, values: Mapping[str, str]) -> Array:
+        """The positions of the cells with these values. All settings are sorted out at once."""
+        if (names := tuple(values)) not in self._members:
+            stratum = self.strata(names)
+            order = np.argsort(stratum, kind="stable")
+            parts = np.split(order, np.bincount(stratum).cumsum()[:-1])
+            settings = self.columns(names)[[part[0] for part in parts]].tolist()
+            self._members[names] = dict(zip(map(tuple, settings), parts, strict=True))
+        setting = tuple([self.domains[name].index(value) for name, value in values.items()])
+        return self._members[names].get(setting, np.zeros(0, dtype=int))
 
     def matching(self, values: Iterable[tuple[str, str]]) -> Array:
         mask = np.ones(len(self), dtype=bool)

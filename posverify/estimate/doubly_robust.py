@@ -39,6 +39,8 @@ class _Part(NamedTuple):
     has: Array
     terms: Terms
     fits: Fits
+    #: These people, and those in the rare groups.
+    at_risk: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +76,7 @@ class Estimator:
     @classmethod
     def of(cls, sample: Sample, learner: Learner, seed: int, deadline: Deadline) -> Estimator:
         rng = np.random.default_rng(seed)
-        if sample.weighting == "counts":
-            sample = replace(sample, rows=np.rint(sample.mass).astype(np.int64), weights=None)
+        sample = _whole_people(sample)
         # Sorted by their values, so that the folds do not depend on the order of the input.
         columns = sorted({**sample.codes, **sample.numbers}.items())
         keys = sample.mass + sum(rng.random() * np.nan_to_num(column) for _, column in columns)
@@ -134,14 +135,19 @@ class Estimator:
                     following[places] *= chance[places]
                     corrected[places] += residual / following[places, None].clip(least)
         drawn = tuple(
-            histogram(p.need, chance[p.need.rows], p.has, self.design.people[p.need.rows], True)
+            self._histogram(part, chance)
             for parts, chance in zip(steps, chances, strict=True)
-            for p in parts
+            for part in parts
         )
         first_chances = chances[0] if chances else np.ones(len(population))
         return Fitted(
             population, followers, left_open, outcomes, corrected, first, first_chances, drawn
         )
+
+    def _histogram(self, part: _Part, chances: Array) -> Propensities:
+        need, rows = part.need, part.at_risk
+        has = self.sample.having(need.variable, need.level)[rows]
+        return histogram(need, chances[rows], has, self.design.people[rows], fitted=True)
 
     def _split(
         self, step: Step, rows: Array, groups: Sequence[Group], left_open: Array
@@ -166,7 +172,7 @@ class Estimator:
                     sample, step.given, few, not self.learner.classifier
                 )
             need = Need(step.variable, level, step.given, rows[kept])
-            parts.append(_Part(need, has, self._terms[step.given], Fits(self.learner, self.seed)))
+            parts.append(_Part(need, has, self._terms[step.given], Fits(self.learner, self.seed), rows[assigned == code]))
         return parts, rows[going_on]
 
     def _taught(self, rows: Array) -> Array:
@@ -230,3 +236,16 @@ class Estimator:
         expected, outcomes = theirs.expected[:, [target, -1]], theirs.outcomes[:, [target, -1]]
         corrections = (outcomes - expected) * (odds * theirs.followers)[:, None]
         return np.asarray(expected * treated[:, None] + corrections)
+
+
+def _whole_people(sample: Sample) -> Sample:
+    """Counts as numbers of rows, and those who were split among a treatment's values joined again."""
+    for name, exempt in sample.exempt.items():
+        codes = sample.codes[name]
+        if exempt.any() and (others := exempt & (codes != codes[exempt].min())).any():
+            parts = sample.rows[exempt].sum() / sample.rows[exempt & ~others].sum()
+            sample = replace(sample, rows=sample.rows * np.where(exempt, parts, 1)).where(~others)
+            return _whole_people(sample)
+    if sample.weighting == "counts":
+        sample = replace(sample, rows=sample.mass, weights=None)
+    return replace(sample, rows=np.rint(sample.rows).clip(1).astype(np.int64))

@@ -27,8 +27,11 @@ LEAST_SHARE = 0.05
 _FEW_BOXES = 10_000
 #: A smooth trend that falls this low is itself a lack of the level.
 _VANISHING = 0.02
-#: A box on one more covariate is preferred only if it explains this many times as much.
+#: A box on one more covariate must explain this many times as much, unless it alone has nobody
+#: with the level.
 _PRICE_OF_A_COVARIATE = 1.25
+#: A range of one covariate runs on for as long as under this share of those it adds have the level.
+_EDGE = 0.05
 
 
 def hardly_ever(people: float) -> float:
@@ -142,28 +145,38 @@ class _Inquiry:
         search = Search(self.finder.axes(self.need.given), self.need.rows, self.finder.deadline)
         # No smaller group would surprise, even if it were the only one that was looked at.
         least = self.surprise / -log(1 - self.with_level / self.total) / 4
+        singles = list(self._singles(search, scores))
         while len(self.groups) < MOST_GROUPS and search.axes:
             left = np.where(self.covered, np.minimum(scores, 0), scores)
             boxes = list(search.leading(left, self.people, least))
             if strata is not None and len(search.axes) > search.depth:
                 row = int((strata == np.bincount(strata, left).argmax()).argmax())
-                boxes.append(
-                    {a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes}
-                )
-            masks = [search.holds(box) for box in boxes]
-            worth = [
-                left @ mask / _PRICE_OF_A_COVARIATE ** len(box)
-                for box, mask in zip(boxes, masks, strict=True)
-            ]
-            for place in np.argsort(worth)[::-1]:
-                box, mask = boxes[place], masks[place]
-                if worth[place] > 0 and (limit := self._judge(search, box, mask)) is not None:
+                boxes.append({a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes})
+            options = []
+            for box, own in [*singles, *((box, left) for box in boxes)]:
+                mask = search.holds(box)
+                gain = own @ (mask & ~self.covered) if len(box) == 1 else own @ mask
+                terms = len(box) + bool(self.has[mask].any())
+                options.append((gain / _PRICE_OF_A_COVARIATE**terms, box, mask))
+            for _, box, mask in sorted(options, key=lambda option: -option[0]):
+                if (limit := self._judge(search, box, mask)) is not None:
                     where = {axis.name: axis.condition(side) for axis, side in box.items()}
                     self._add(dict(sorted(where.items())), mask, limit)
                     break
             else:
                 break
         return search.depth
+
+    def _singles(self, search: Search, strict: Array) -> Iterator[tuple[Box, Array]]:
+        """The rare boxes on one covariate, each with the scores that it is best for."""
+        lenient = self.people * (1 - max(1 / _EDGE, 4 * self.total / self.with_level) * self.has)
+        for axis in search.axes:
+            # A column of a few levels has no edge to move: each level is rare or is not.
+            for scores in (strict,) if axis.values else (lenient, strict):
+                box = search.best_on(axis, scores)
+                if box and self._judge(search, box, search.holds(box)) is not None:
+                    yield box, scores
+                    break
 
     def _judge(self, search: Search, box: Box, mask: Array) -> float | None:
         """The upper limit on the box's chance of the level, if it is rare and no accident."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,19 @@ from posverify.models.table import Array, group
 
 #: Below this, mass that a formula leaves over is only rounding.
 _ROUNDING = 1e-10
+#: So many numbers about strata are kept for later contrasts.
+_REMEMBERED = 5_000_000
+
+
+class _Part(NamedTuple):
+    """Some cells, by the strata of an adjustment."""
+
+    cells: Array
+    strata: Array
+    #: For each stratum: its share of the whole sample, and its effective size.
+    shares: Array
+    people: Array
+    size: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +42,7 @@ class Influences:
     cells: Cells
     deadline: Deadline
     _tapes: dict[object, tuple[Tape, list[Array]]] = field(default_factory=dict)
+    _parts: dict[object, _Part] = field(default_factory=dict)
     _scores: dict[object, tuple[Array, float]] = field(default_factory=dict)
 
     def ends(self, side: Side, route: Route) -> Ends:
@@ -64,41 +79,57 @@ class Influences:
             self._scores[key] = scores, spread
         return self._scores[key]
 
+    def _part(self, route: Adjustment, values: Mapping[str, str], mask: Array | None) -> _Part:
+        names = route.query.covariates + route.adjust
+        if mask is None and (key := (names, *values.items())) in self._parts:
+            return self._parts[key]
+        design, stratum, cells = self.cells.design, self.cells.strata(names), self.cells.having(values)
+        cells, count = cells if mask is None else cells[mask[cells]], int(stratum.max()) + 1
+        shares = np.bincount(strata := stratum[cells], design.shares[cells], count)
+        part = _Part(cells, strata, shares, design.effective(cells, strata, count), design.size(cells))
+        if mask is None and len(self._parts) * count < _REMEMBERED:
+            self._parts[key] = part
+        return part
+
     def adjusted(
-        self, side: Side, route: Adjustment, among: Array | None = None, rare: Array | None = None
+        self,
+        side: Side,
+        route: Adjustment,
+        treated: Mapping[str, str] | None = None,
+        among: Array | None = None,
+        known: Array | None = None,
     ) -> Ends:
-        """The adjustment formula, in everyone or `among` some cells. `rare` ones count as empty."""
-        cells, design, (least, most) = self.cells, self.cells.design, side.possible
-        own = route.query.at(side.effects[0].cell.values)
-        stratum = cells.strata(route.query.covariates + route.adjust)
-        count = int(stratum.max()) + 1
-        given = cells.matching(values_of(own.given).items())
-        taken = given & cells.matching(values_of(own.do).items())
-        arm = np.flatnonzero(taken if rare is None else taken & ~rare)
-        among = given if among is None else given & among
-        weights: Array = np.bincount(stratum, design.shares * among, count)
-        if not (total := weights.sum()):
+        """The adjustment formula, for those who have the levels `treated` and lie `among` some cells.
+
+        Outside the `known` cells, the outcome is left open.
+        """
+        (least, most), values = side.possible, side.effects[0].cell.values
+        given = {name: values[name] for name in route.query.covariates}
+        arm = self._part(route, {name: values[name] for name in route.query.treatments} | given, known)
+        population = self._part(route, {**(treated or {}), **given}, among)
+        if not (total := population.shares.sum()):
             return self.anything(side)
-        weights /= total
         scores, spread = self._scored(side)
-        within, scores, shares = stratum[arm], scores[arm], design.shares[arm]
-        treated, people = np.bincount(within, shares, count), design.effective(arm, within, count)
-        empty = treated == 0
-        treated = treated + empty
-        means = np.bincount(within, shares * scores, count) / treated
-        residuals = (weights * unbiased(people) / treated)[within] * (scores - means[within])
+        scores, weights, empty = scores[arm.cells], population.shares / total, arm.shares == 0
+        sums = np.bincount(arm.strata, self.cells.design.shares[arm.cells] * scores, len(weights))
+        means = sums / (shares := arm.shares + empty)
+        residuals = (weights * unbiased(arm.people) / shares)[arm.strata] * (scores - means[arm.strata])
         rises, falls = weights * (most - means), weights * (means - least)
-        unseen = Unseen.of(people, rises, falls, weights * weights * spread)
-        size = design.size(np.flatnonzero(among))
-        ends = []
-        for fill in (least, most) if weights[empty].any() else (least,):
+        unseen, ends = Unseen.of(arm.people, rises, falls, weights * weights * spread), []
+        for fill in (least, most) if weights @ empty else (least,):
             means[empty] = fill
-            value = float(weights @ means)
-            influence = ((means - value) / total)[stratum] * among
-            influence[arm] += residuals
-            new_stratum = Unseen.of_one(size, most - value, value - least)
+            value, influence = float(weights @ means), np.zeros(len(self.cells))
+            influence[population.cells] = ((means - value) / total)[population.strata]
+            influence[arm.cells] += residuals
+            new_stratum = Unseen.of_one(population.size, most - value, value - least)
             ends.append(End(value, influence, unseen.plus(new_stratum)))
         return ends[0], ends[-1]
+
+    def supported(self, side: Side, route: Adjustment) -> Array:
+        """A mask of the cells in whose stratum someone has the side's level."""
+        values, query = side.effects[0].cell.values, route.query
+        arm = self._part(route, {n: values[n] for n in query.treatments + query.covariates}, None)
+        return np.asarray(arm.shares > 0)[self.cells.strata(query.covariates + route.adjust)]
 
     def anything(self, side: Side) -> Ends:
         low, high = (End(end, np.zeros(len(self.cells)), Unseen()) for end in side.possible)
@@ -133,7 +164,7 @@ class Influences:
     ) -> End:
         """`reach` is how much of the population passes through each entry, for each unit of it."""
         cells, (least, most) = self.cells, side.possible
-        arm = np.flatnonzero(cells.matching(side.effects[0].do.items()))
+        arm = cells.having(side.effects[0].do)
         unseen = Unseen.of_one(cells.design.size(arm), most - value, value - least)
         influence, spread = np.zeros(len(cells)), self._scored(side)[1]
         for part, slope, passing in zip(tape.conditionals, slopes, reach, strict=True):

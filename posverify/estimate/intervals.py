@@ -42,8 +42,6 @@ class Intervals:
     influences: Influences
     #: The routes that hold whatever cells are empty, for an effect whose own does not.
     sturdy: Callable[[Effect], Sequence[Route]]
-    #: The cells that lie in a rare group of a side.
-    rare: Callable[[Side], Array]
     _sides: dict[object, tuple[Ends, Interval]] = field(default_factory=dict)
 
     def of_side(self, side: Side, answer: Effect | Quantity) -> Interval:
@@ -76,7 +74,7 @@ class Intervals:
     def _ends(self, side: Side, route: Route | None) -> Ends:
         try:
             return self.influences.ends(side, route) if route else self.influences.anything(side)
-        except (OutOfTime, TooLarge):
+        except TooLarge:
             return self.influences.anything(side)
 
     def _sloped(self, answer: Effect | Quantity, sides: Sequence[Side]) -> Ends | None:
@@ -112,43 +110,23 @@ class Intervals:
             if contrast.forced:
                 both = (FORCED_RATIO, FORCED_RATIO)
             found["ratio"], found["odds_ratio"] = both
-        route = stratifier(sides)
-        if treated := contrast.treated:
-            among = self.influences.cells.matching(contrast.do.items())
-            ends = self._sloped(treated, sides) or self.among(sides, route, among)
-            interval = around(design.interval(ends, possible(sides)), treated.bounds)
-            found["treated"] = replace(treated, interval=interval)
-        if compliers := contrast.compliers:
-            ends = self._sloped(compliers, sides) or self.among(sides, None, np.zeros(0))
-            interval = around(design.interval(ends, possible(sides)), compliers.bounds)
-            found["compliers"] = replace(compliers, interval=interval)
-        if (overlap := contrast.overlap) and route:
-            if reverse and reverse.overlap and reverse.overlap.interval:
-                interval = negated(reverse.overlap.interval)
-            elif overlap.share == 1 and all(side.effects[0].source is route for side in sides):
+        for name in ("treated", "overlap", "compliers"):
+            if not (part := getattr(contrast, name)):
+                continue
+            if name == "overlap" and part.share == 1 and part.bounds == contrast.bounds:
                 interval = found["interval"]
             else:
-                interval = around(self._on_overlap(sides, route), overlap.bounds)
-            found["overlap"] = replace(overlap, interval=interval)
+                ends = self._sloped(part, sides) or self._in_part(part)
+                interval = around(design.interval(ends, possible(sides)), part.bounds)
+            found[name] = replace(part, interval=interval)
         return found
 
-    def among(self, sides: Sequence[Side], route: Adjustment | None, cells: Array) -> Ends:
-        influences = self.influences
-        if route is None:
+    def _in_part(self, part: Quantity) -> Ends:
+        """A contrast among the treated, or in the strata in which the sample has both levels."""
+        influences, sides = self.influences, part.sides
+        if part.population == "compliers" or not (route := stratifier(sides)):
             return difference(*map(influences.anything, sides))
-        return difference(*(influences.adjusted(side, route, cells) for side in sides))
-
-    def _on_overlap(self, sides: Sequence[Side], route: Adjustment) -> Interval:
-        """A stratum that lacks a level only by chance may belong to the population's overlap."""
-        cells = self.influences.cells
-        stratum = cells.strata(route.query.covariates + route.adjust)
-        seen, doubtful = np.ones(len(cells), dtype=bool), np.ones(len(cells), dtype=bool)
-        for side in sides:
-            has = (np.bincount(stratum, cells.matching(side.effects[0].do.items())) > 0)[stratum]
-            seen &= has
-            doubtful &= has | ~self.rare(side)
-        narrow, *wide = (
-            cells.design.interval(self.among(sides, route, mask), possible(sides))
-            for mask in ((seen,) if (seen == doubtful).all() else (seen, doubtful))
-        )
-        return around(narrow, (wide[0].low, wide[0].high)) if wide else narrow
+        if part.population == "treated":
+            return difference(*(influences.adjusted(side, route, part.do) for side in sides))
+        both = np.logical_and(*(influences.supported(side, route) for side in sides))
+        return difference(*(influences.adjusted(side, route, among=both) for side in sides))

@@ -50,25 +50,22 @@ class StratumMeans:
         effect, cells = side.effects[0], self.influences.cells
         if not isinstance(route := effect.source, Adjustment):
             return False
-        own = route.query.at(effect.cell.values)
-        stratum = cells.strata(route.query.covariates + route.adjust)
-        has = np.bincount(stratum, cells.matching(values_of(own.do).items())) > 0
-        return bool(
-            (has[stratum] | self.rare(side))[cells.matching(values_of(own.given).items())].all()
-        )
+        served = self.influences.supported(side, route) | self.rare(side)
+        return bool(served[cells.having({n: effect.cell.values[n] for n in route.query.covariates})].all())
 
     def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
-        routes, among = [side.effects[0].source for side in sides], None
-        rare = [self.rare(side) for side in sides]
+        routes = [side.effects[0].source for side in sides]
+        known: list[Array | None] = [~self.rare(side) for side in sides]
+        treated = None
         if population == "treated":
-            routes = [stratifier(sides)] * 2
-            among = self.influences.cells.matching(sides[0].effects[0].do.items())
-            rare[0] = np.zeros_like(among)
-            if routes[0] is not sides[1].effects[0].source:
+            if (route := stratifier(sides)) is None or route.adjust != sides[1].effects[0].adjustment:
                 return None
+            routes, treated, known[0] = [route, route], sides[0].effects[0].do, None
+        elif population != "everyone":
+            return None
         return [
-            self.influences.adjusted(side, route, among, mask)
-            for side, route, mask in zip(sides, routes, rare, strict=True)
+            self.influences.adjusted(side, route, treated, known=mask)
+            for side, route, mask in zip(sides, routes, known, strict=True)
             if isinstance(route, Adjustment)
         ]
 
@@ -79,6 +76,8 @@ class DoublyRobust:
     arm: Callable[[Side], Arm]
     #: The sides of each arm, which one fit serves together.
     sides: Mapping[Arm, Sequence[Side]]
+    #: For an outcome that is missing in some rows, the variable that is 0 there.
+    recorded: Mapping[str, str]
     _fits: dict[Arm, Fitted | None] = field(default_factory=dict)
 
     @property
@@ -93,9 +92,9 @@ class DoublyRobust:
         return fitted.propensities if (fitted := self._fits.get(arm)) else ()
 
     def _fit(self, side: Side) -> tuple[Fitted, int] | None:
-        arm, sample = self.arm(side), self.estimator.sample
+        arm = self.arm(side)
         if arm not in self._fits and arm.regime:
-            targets = np.column_stack([_outcomes(one, sample) for one in self.sides[arm]])
+            targets = np.column_stack([self._outcomes(one) for one in self.sides[arm]])
             self._fits[arm] = self.estimator.fit(arm.regime, arm.positivity.groups, targets)
         if not (fitted := self._fits.get(arm)):
             return None
@@ -112,7 +111,7 @@ class DoublyRobust:
         if population == "treated":
             (ours, _), (theirs, target) = fits
             treated = self.people(sides, population)
-            own = _outcomes(sides[0], estimator.sample)
+            own = self._outcomes(sides[0])
             seen = np.column_stack([np.nan_to_num(own), np.isnan(own)]) * treated[:, None]
             other = estimator.on_treated(treated, ours, theirs, target)
             return [
@@ -155,19 +154,18 @@ class DoublyRobust:
         shares = self.design.shares
         return tidy(shares @ self.people(sides, population) / (shares @ everyone))
 
-
-def _outcomes(side: Side, sample: Sample) -> Array:
-    """What each row adds to this chance or mean, or NaN if its outcome is missing."""
-    effect = side.effects[0]
-    if side.scores is not None:
-        (name,) = effect.cell.outcomes
-        if name in sample.numbers:
-            return sample.numbers[name]
-        return np.array([*map(float, sample.domains[name]), np.nan])[sample.codes[name]]
-    hits = np.ones(len(sample))
-    for name, value in effect.outcome.items():
-        hits *= np.array([*(v == value for v in sample.domains[name]), np.nan])[sample.codes[name]]
-    return hits
+    def _outcomes(self, side: Side) -> Array:
+        """What each row adds to this chance or mean, or NaN if its outcome is missing."""
+        sample, effect = self.estimator.sample, side.effects[0]
+        (name, *_) = names = effect.cell.outcomes
+        if side.scores is None:
+            scores = meeting(list(effect.outcome.items()), sample)
+        elif name in sample.codes:
+            scores = np.array(list(map(float, sample.domains[name])))[sample.codes[name]]
+        else:
+            scores = sample.numbers[name]
+        recorded = meeting([(self.recorded[n], "1") for n in names if n in self.recorded], sample)
+        return np.where(recorded, scores, np.nan)
 
 
 def modelled(model: Model, sides: Sequence[Side], population: Population) -> Modelled | None:

@@ -30,9 +30,11 @@ class Step:
 
     def assigned(self, sample: Sample, rows: Array) -> Array:
         if isinstance(self.level, str):
-            return np.full(len(rows), sample.domains[self.variable].index(self.level))
-        assigned: Array = self.level(sample)[rows]
-        return assigned
+            levels = np.full(len(rows), sample.domains[self.variable].index(self.level))
+        else:
+            levels = self.level(sample)[rows]
+        exempt = sample.exempt.get(self.variable)
+        return levels if exempt is None else np.where(exempt[rows], -1, levels)
 
 
 @dataclass(frozen=True)
