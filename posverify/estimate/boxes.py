@@ -51,13 +51,16 @@ class Axis:
     @cached_property
     def cuts(self) -> Array:
         """Round numbers near the quantiles. More people allow more of them."""
-        numbers = self.sample.numbers[self.name]
-        ordered = np.sort(numbers[:: 1 + len(numbers) // _COARSE_ROWS])
-        ordered = ordered[np.isfinite(ordered)]
-        count = int(np.clip(self.sample.rows.sum() // 20, 40, 500))
+        sample, few = self.sample, slice(None, None, 1 + len(self.sample) // _COARSE_ROWS)
+        order = np.argsort(numbers := sample.numbers[self.name][few])
+        order = order[np.isfinite(numbers[order])]
+        ordered, below = numbers[order], sample.rows[few][order].cumsum()
+        count = int(np.clip(sample.rows.sum() // 20, 40, 500))
         if len(distinct := np.unique(ordered)) <= count:
             return distinct[1:]
-        places = np.linspace(0, len(ordered) - 1, count + 1).astype(int)
+        places = np.searchsorted(below, np.linspace(0, below[-1], count + 1)).clip(
+            0, len(below) - 1
+        )
         marks, times = np.unique(ordered[places], return_counts=True)
         # A value that many share, such as earnings of 0, is cut off from the very next one.
         after = np.searchsorted(distinct, marks[times > 1], "right")
@@ -174,7 +177,9 @@ class Search:
         return log(kinds * comb(len(self.axes), len(box))) + sides
 
     def best_on(self, axis: Axis, scores: Array) -> Box:
-        return self._refined({axis: np.ones(axis.size + 1, dtype=bool)}, scores, {axis: self.codes(axis)})[1]
+        return self._refined(
+            {axis: np.ones(axis.size + 1, dtype=bool)}, scores, {axis: self.codes(axis)}
+        )[1]
 
     def leading(self, scores: Array, people: Array, least: float) -> Iterator[Box]:
         """Boxes whose score may reach `least`: the few best on two covariates or more."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,12 @@ from posverify.estimate.design import Design
 from posverify.language.query import Domains
 from posverify.models.sample import Sample
 from posverify.models.table import Array, group
+
+#: The steps of SplitMix64's hash. At 64 bits, two different rows will not meet.
+_MIXING = [
+    (np.uint64(30), np.uint64(0xBF58476D1CE4E5B9)),
+    (np.uint64(27), np.uint64(0x94D049BB133111EB)),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,3 +84,23 @@ class Cells:
         for name, value in values:
             mask &= self.codes[name] == self.domains[name].index(value)
         return mask
+
+
+def canonical(sample: Sample) -> Sample:
+    """Equal rows merged, in an order that looks random and depends only on their values.
+
+    Folds and thinned searches then come out the same for rows in any order, and for their counts.
+    """
+    if sample.weighting == "counts":
+        sample = replace(sample, rows=sample.mass, weights=None)
+    named = (sorted(part.items()) for part in (sample.codes, sample.numbers, sample.exempt))
+    columns = [column for part in named for _, column in part]
+    keys = np.zeros(len(sample), dtype=np.uint64)
+    for column in (*columns, sample.weights, sample.clusters):
+        if column is not None:
+            keys ^= np.add(column, 0.0, dtype=float).view(np.uint64)
+            for shift, odd in _MIXING:
+                keys ^= keys >> shift
+                keys *= odd
+    _, places, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return replace(sample.where(places), rows=np.bincount(numbers, sample.rows))

@@ -77,25 +77,17 @@ class Estimator:
     def of(cls, sample: Sample, learner: Learner, seed: int, deadline: Deadline) -> Estimator:
         rng = np.random.default_rng(seed)
         sample = _whole_people(sample)
-        # Sorted by their values, so that the folds do not depend on the order of the input.
-        columns = sorted({**sample.codes, **sample.numbers}.items())
-        keys = sample.mass + sum(rng.random() * np.nan_to_num(column) for _, column in columns)
-        order = np.argsort(keys, kind="stable")
-        count = FOLDS if len(sample) <= _TRAINING_ROWS else 2
+        count, rows = FOLDS if len(sample) <= _TRAINING_ROWS else 2, np.arange(len(sample))
         if sample.clusters is not None:
             names, cluster = np.unique(sample.clusters, return_inverse=True)
-            ranks = np.argsort(np.argsort(np.bincount(cluster, keys), kind="stable"))
-            rows, folds = order, (rng.permutation(len(names)) % count)[ranks[cluster[order]]]
-            people = sample.rows[rows]
+            folds = (rng.permutation(len(names)) % count)[cluster]
+        elif (sample.rows == 1).all():
+            folds = rng.permutation(rows) % count
         else:
-            split = rng.multinomial(sample.rows[order], np.full(count, 1 / count))
-            places, folds = np.nonzero(split)
-            rows, people = order[places], split[places, folds]
-        lots = rng.random(len(rows))
-        # Back in the order of the columns' memory, which is much faster to read.
-        back = np.argsort(rows, kind="stable") if count < FOLDS else slice(None)
-        parts = replace(sample.where(rows[back]), rows=people[back])
-        return cls(parts, folds[back], lots[back], learner, seed, deadline)
+            split = rng.multinomial(sample.rows, np.full(count, 1 / count))
+            rows, folds = np.nonzero(split)
+            sample = replace(sample.where(rows), rows=split[rows, folds])
+        return cls(sample, folds, rng.random(len(rows)), learner, seed, deadline)
 
     @cached_property
     def design(self) -> Design:
@@ -172,7 +164,15 @@ class Estimator:
                     sample, step.given, few, not self.learner.classifier
                 )
             need = Need(step.variable, level, step.given, rows[kept])
-            parts.append(_Part(need, has, self._terms[step.given], Fits(self.learner, self.seed), rows[assigned == code]))
+            parts.append(
+                _Part(
+                    need,
+                    has,
+                    self._terms[step.given],
+                    Fits(self.learner, self.seed),
+                    rows[assigned == code],
+                )
+            )
         return parts, rows[going_on]
 
     def _taught(self, rows: Array) -> Array:
@@ -239,13 +239,11 @@ class Estimator:
 
 
 def _whole_people(sample: Sample) -> Sample:
-    """Counts as numbers of rows, and those who were split among a treatment's values joined again."""
+    """Those who were split among the values of a treatment that does not apply, joined again."""
     for name, exempt in sample.exempt.items():
         codes = sample.codes[name]
         if exempt.any() and (others := exempt & (codes != codes[exempt].min())).any():
             parts = sample.rows[exempt].sum() / sample.rows[exempt & ~others].sum()
             sample = replace(sample, rows=sample.rows * np.where(exempt, parts, 1)).where(~others)
             return _whole_people(sample)
-    if sample.weighting == "counts":
-        sample = replace(sample, rows=sample.mass, weights=None)
     return replace(sample, rows=np.rint(sample.rows).clip(1).astype(np.int64))

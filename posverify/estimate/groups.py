@@ -107,6 +107,11 @@ class _Inquiry:
         self.covered = np.zeros(len(need.rows), dtype=bool)
         self.groups: list[Group] = []
 
+    @cached_property
+    def threshold(self) -> float:
+        """Where the level is rare in everyone, a group must be far rarer still."""
+        return min(hardly_ever(self.total), _EDGE * self.with_level / self.total)
+
     def run(self) -> Found:
         need, depth = self.need, min(len(self.need.given), 3)
         if not self.total:
@@ -115,8 +120,7 @@ class _Inquiry:
             if (mask := inside(where, self.finder.sample, need.rows)).any():
                 self._add(where, mask, 0.0, declared=True)
         rate = self.with_level / self.total
-        # Under chance alone, a box must lose score as it grows, even where the level is rare.
-        price = max(1 / hardly_ever(self.total), 4 / (rate or 1))
+        price = 1 / (self.threshold or 1)
         scores = self.people * (1 - price * self.has)
         drawn, most = None, self.total - self.with_level
         if (strata := self.finder.strata(need.given)) is not None:
@@ -151,7 +155,9 @@ class _Inquiry:
             boxes = list(search.leading(left, self.people, least))
             if strata is not None and len(search.axes) > search.depth:
                 row = int((strata == np.bincount(strata, left).argmax()).argmax())
-                boxes.append({a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes})
+                boxes.append(
+                    {a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes}
+                )
             options = []
             for box, own in [*singles, *((box, left) for box in boxes)]:
                 mask = search.holds(box)
@@ -182,7 +188,7 @@ class _Inquiry:
         """The upper limit on the box's chance of the level, if it is rare and no accident."""
         size, count = float(self.people @ mask), float(self.people @ (mask & self.has))
         new = float(self.people @ (mask & ~self.covered))
-        if not new or count > hardly_ever(self.total) * size or not box:
+        if not new or count > self.threshold * size or not box:
             return None
         boxes, effect = search.log_boxes(box), self._design_effect(mask)
         surprise = (self.surprise + boxes) * effect

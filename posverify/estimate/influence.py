@@ -83,10 +83,16 @@ class Influences:
         names = route.query.covariates + route.adjust
         if mask is None and (key := (names, *values.items())) in self._parts:
             return self._parts[key]
-        design, stratum, cells = self.cells.design, self.cells.strata(names), self.cells.having(values)
+        design, stratum, cells = (
+            self.cells.design,
+            self.cells.strata(names),
+            self.cells.having(values),
+        )
         cells, count = cells if mask is None else cells[mask[cells]], int(stratum.max()) + 1
         shares = np.bincount(strata := stratum[cells], design.shares[cells], count)
-        part = _Part(cells, strata, shares, design.effective(cells, strata, count), design.size(cells))
+        part = _Part(
+            cells, strata, shares, design.effective(cells, strata, count), design.size(cells)
+        )
         if mask is None and len(self._parts) * count < _REMEMBERED:
             self._parts[key] = part
         return part
@@ -99,13 +105,15 @@ class Influences:
         among: Array | None = None,
         known: Array | None = None,
     ) -> Ends:
-        """The adjustment formula, for those who have the levels `treated` and lie `among` some cells.
+        """The adjustment formula, for those with the levels `treated`, or `among` some cells.
 
         Outside the `known` cells, the outcome is left open.
         """
         (least, most), values = side.possible, side.effects[0].cell.values
         given = {name: values[name] for name in route.query.covariates}
-        arm = self._part(route, {name: values[name] for name in route.query.treatments} | given, known)
+        arm = self._part(
+            route, {name: values[name] for name in route.query.treatments} | given, known
+        )
         population = self._part(route, {**(treated or {}), **given}, among)
         if not (total := population.shares.sum()):
             return self.anything(side)
@@ -113,7 +121,9 @@ class Influences:
         scores, weights, empty = scores[arm.cells], population.shares / total, arm.shares == 0
         sums = np.bincount(arm.strata, self.cells.design.shares[arm.cells] * scores, len(weights))
         means = sums / (shares := arm.shares + empty)
-        residuals = (weights * unbiased(arm.people) / shares)[arm.strata] * (scores - means[arm.strata])
+        residuals = (weights * unbiased(arm.people) / shares)[arm.strata] * (
+            scores - means[arm.strata]
+        )
         rises, falls = weights * (most - means), weights * (means - least)
         unseen, ends = Unseen.of(arm.people, rises, falls, weights * weights * spread), []
         for fill in (least, most) if weights @ empty else (least,):

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from posverify.deadline import OutOfTime
-from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect
 from posverify.decide.routes import Route
 from posverify.decide.sampled import Bounds, Estimate, Interval
@@ -17,7 +15,6 @@ from posverify.errors import TooLarge
 from posverify.estimate.design import Chance, Ends, difference, ratios
 from posverify.estimate.influence import Influences
 from posverify.estimate.quantities import Quantity, Side, stratifier
-from posverify.models.table import Array
 
 #: The influence functions of at most this many numbers are kept for later contrasts.
 _REMEMBERED = 20_000_000
@@ -43,6 +40,7 @@ class Intervals:
     #: The routes that hold whatever cells are empty, for an effect whose own does not.
     sturdy: Callable[[Effect], Sequence[Route]]
     _sides: dict[object, tuple[Ends, Interval]] = field(default_factory=dict)
+    _contrasts: dict[tuple[Side, ...], Interval] = field(default_factory=dict)
 
     def of_side(self, side: Side, answer: Effect | Quantity) -> Interval:
         return around(self._side(side, answer)[1], answer.bounds)
@@ -88,18 +86,19 @@ class Intervals:
         )
         return low, high
 
-    def of_contrast(self, contrast: Quantity, reverse: Quantity | None) -> dict[str, Any]:
-        """The fields to set. `reverse` is the finished contrast of the same sides, swapped."""
+    def of_contrast(self, contrast: Quantity) -> dict[str, Any]:
+        """The fields to set."""
         design, sides = self.influences.cells.design, contrast.sides
         found: dict[str, Any] = {}
         (ours, first), (theirs, second) = map(self._side, sides)
         if contrast.forced:
             found["interval"] = Interval(0.0, 0.0)
-        elif reverse and reverse.interval:
-            found["interval"] = negated(reverse.interval)
+        elif reverse := self._contrasts.get(sides[::-1]):
+            found["interval"] = around(negated(reverse), contrast.bounds)
         else:
             ends = self._sloped(contrast, sides) or difference(ours, theirs)
             found["interval"] = around(design.interval(ends, possible(sides)), contrast.bounds)
+        self._contrasts[sides] = found["interval"]
         if sides[0].scores is None:
             top, bottom = (
                 Chance(side.effects[0].bounds, around(interval, side.effects[0].bounds), ends)

@@ -18,8 +18,6 @@ from posverify.estimate.intervals import around, possible
 from posverify.estimate.positivity import Arm
 from posverify.estimate.quantities import Population, Side, stratifier
 from posverify.estimate.regimes import meeting
-from posverify.language.query import values_of
-from posverify.models.sample import Sample
 from posverify.models.table import Array
 
 
@@ -51,14 +49,18 @@ class StratumMeans:
         if not isinstance(route := effect.source, Adjustment):
             return False
         served = self.influences.supported(side, route) | self.rare(side)
-        return bool(served[cells.having({n: effect.cell.values[n] for n in route.query.covariates})].all())
+        return bool(
+            served[cells.having({n: effect.cell.values[n] for n in route.query.covariates})].all()
+        )
 
     def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
         routes = [side.effects[0].source for side in sides]
         known: list[Array | None] = [~self.rare(side) for side in sides]
         treated = None
         if population == "treated":
-            if (route := stratifier(sides)) is None or route.adjust != sides[1].effects[0].adjustment:
+            if (route := stratifier(sides)) is None or route.adjust != sides[1].effects[
+                0
+            ].adjustment:
                 return None
             routes, treated, known[0] = [route, route], sides[0].effects[0].do, None
         elif population != "everyone":
@@ -98,8 +100,8 @@ class DoublyRobust:
             self._fits[arm] = self.estimator.fit(arm.regime, arm.positivity.groups, targets)
         if not (fitted := self._fits.get(arm)):
             return None
-        keys = [(one.effects[0], one.scores is None) for one in self.sides[arm]]
-        return fitted, keys.index((side.effects[0], side.scores is None))
+        keys = [(one.effects[0].cell, one.scores is None) for one in self.sides[arm]]
+        return fitted, keys.index((side.effects[0].cell, side.scores is None))
 
     def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
         fits = [fit for side in sides if (fit := self._fit(side))]

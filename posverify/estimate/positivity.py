@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -55,6 +55,8 @@ class Planner:
     """From an effect to the regime that its formula follows."""
 
     graph: Graph
+    #: Treatments that only say that an outcome is recorded. The estimator leaves the rest open.
+    recording: Collection[str] = ()
     _lean: dict[Query, tuple[Query, dict[str, tuple[str, ...]] | None]] = field(
         default_factory=dict
     )
@@ -68,7 +70,7 @@ class Planner:
             query, past = self._sequence(without_values(effect.cell))
             if effect.adjustment is not None:
                 past = dict.fromkeys(self.graph.sort(query.treatments), effect.adjustment)
-            if past is None or effect.route in ("consistency", "named"):
+            if past is None or effect.route == "named":
                 return None
             sets = past
         steps = tuple(Step(name, values[name], given) for name, given in sets.items())
@@ -76,11 +78,11 @@ class Planner:
 
     def _sequence(self, query: Query) -> tuple[Query, dict[str, tuple[str, ...]] | None]:
         if query not in self._lean:
-            lean = without_idle_treatments(self.graph, query)
-            self._lean[query] = (
-                lean,
-                histories(self.graph, lean.treatments, lean.outcomes, lean.covariates),
-            )
+            graph = self.graph.subgraph(set(self.graph.nodes).difference(self.recording))
+            do = tuple(term for term in query.do if term.name not in self.recording)
+            lean = without_idle_treatments(graph, replace(query, do=do))
+            past = histories(graph, lean.treatments, lean.outcomes, lean.covariates)
+            self._lean[query] = lean, past
         return self._lean[query]
 
     def variables(self, effect: Effect) -> set[str]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, Verdict
 from posverify.decide.routes import Route
-from posverify.decide.sampled import Modelled, Positivity, Sampling
+from posverify.decide.sampled import Modelled, Sampling
+from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.estimate.cells import Cells
 from posverify.estimate.design import Design
@@ -31,8 +32,6 @@ from posverify.models.table import Array
 #: Models are fitted for at most this many settings of the treatments and conditions.
 MAX_MODELLED_ARMS = 64
 
-Answer = TypeVar("Answer", Effect, Quantity)
-
 
 def _setting(effect: Effect) -> object:
     return effect.cell.do, effect.cell.given
@@ -49,13 +48,14 @@ class Study:
     regime: Callable[[Effect], Regime | None]
     sturdy: Callable[[Effect], Sequence[Route]]
     impossible: Sequence[Setting]
+    #: For an outcome that is missing in some rows, the variable that is 0 there.
+    recorded: Mapping[str, str]
     learner: Learner | None
     seed: int
     deadline: Deadline
     #: What could not be done, and why.
     notes: dict[str, None] = field(default_factory=dict)
-    _arms: dict[object, Arm | None] = field(default_factory=dict)
-    _contrasts: dict[tuple[Side, ...], Quantity] = field(default_factory=dict)
+    _arms: dict[object, Arm] = field(default_factory=dict)
 
     @cached_property
     def design(self) -> Design:
@@ -83,36 +83,27 @@ class Study:
             Finder(self.sample, self.design, self.impossible, self.deadline, needs), self.graph
         )
 
-    def _arm(self, side: Side) -> Arm | None:
+    def _arm(self, side: Side) -> Arm:
         if (key := _setting(side.effects[0])) not in self._arms:
             effects = [effect for one in self._sides[key] for effect in one.effects]
             effects.sort(key=lambda effect: effect.verdict == "identified")
-            self._arms[key] = None
-            try:
-                self._arms[key] = self._inspector.arm(effects, self.regime(effects[0]))
-            except OutOfTime as error:
-                self.notes[f"The search for groups was not finished, since {error}."] = None
+            self._arms[key] = self._inspector.arm(effects, self.regime(effects[0]))
         return self._arms[key]
 
     @cached_property
     def _intervals(self) -> Intervals:
         cells = Cells.of(self.sample, self.design, self.domains)
-        return Intervals(Influences(cells, self.deadline), self.sturdy, self._rare_cells)
+        return Intervals(Influences(cells, self.deadline), self.sturdy)
 
     def _rare_cells(self, side: Side) -> Array:
-        arm, rows = self._arm(side), self._intervals.influences.cells.rows
-        return arm.rare(self.sample, rows) if arm else rows < 0
+        return self._arm(side).rare(self.sample, self._intervals.influences.cells.rows)
 
     @cached_property
     def _model(self) -> Model | None:
         """None unless some answer is open, and a model could help it."""
-        arms = {key: self._arm(sides[0]) for key, sides in self._sides.items()}
-        open_ = {
-            key
-            for key, sides in self._sides.items()
-            if (arm := arms[key]) and arm.regime and any(_is_open(side) for side in sides)
-        }
-        if not open_ or not self.learner:
+        arms = {self._arm(sides[0]): sides for sides in self._sides.values()}
+        helped = (side for arm, sides in arms.items() if arm.regime for side in sides)
+        if not self.learner or not any(map(_is_open, helped)):
             return None
         means = StratumMeans(self._intervals.influences, self._rare_cells)
         if self.learner == Learner() and all(means.serves(s[0]) for s in self._sides.values()):
@@ -123,48 +114,58 @@ class Study:
                 "its treatments and conditions. Give some of them a value."
             ] = None
             return None
-        none = Arm(None, Positivity("holds"))
-        sides = {arm: self._sides[key] for key, arm in arms.items() if arm}
         estimator = Estimator.of(self.sample, self.learner, self.seed, self.deadline)
-        return DoublyRobust(estimator, lambda side: self._arm(side) or none, sides)
+        return DoublyRobust(estimator, self._arm, arms, self.recorded)
+
+    def finish(self, answers: list[Any], progress: Progress) -> list[Any]:
+        """The answers with their intervals, findings and models, as far as time allows."""
+        answers = list(answers)
+        stages: dict[str, Callable[[Any], dict[str, Any]]] = {}
+        if self.sample.weighting:
+            stages["finding intervals"] = self._with_intervals
+        if self.sample.weighting or any(answer.verdict == "needs a model" for answer in answers):
+            stages["searching for groups"] = self._with_finding
+            stages["fitting models"] = self._with_model
+        for stage, fields_of in stages.items():
+            try:
+                for place, answer in enumerate(answers):
+                    progress(stage, place, len(answers))
+                    self.deadline.check()
+                    if fields := fields_of(answer):
+                        answers[place] = replace(answer, **fields)
+            except OutOfTime as error:
+                self.notes[f"The sample was not fully weighed: {error} while {stage}."] = None
+                break
+        return answers
+
+    def _with_intervals(self, answer: Effect | Quantity) -> dict[str, Any]:
+        if isinstance(answer, Quantity) and answer.versus is not None:
+            return self._intervals.of_contrast(answer)
+        return {"interval": self._intervals.of_side(sides_of(answer)[0], answer)}
+
+    def _with_finding(self, answer: Effect | Quantity) -> dict[str, Any]:
+        findings = [self._arm(side).positivity for side in sides_of(answer)]
+        return {"positivity": findings[0] if len(findings) == 1 else joint(findings)}
+
+    def _with_model(self, answer: Effect | Quantity) -> dict[str, Any]:
+        if not (model := self._model):
+            return {}
+        fields: dict[str, Any] = {"modelled": self._modelled(answer, "everyone")}
+        if isinstance(answer, Quantity) and answer.versus is not None:
+            fields["treated"] = self._in_population(answer, "treated")
+            fields["overlap"] = self._in_population(answer, "overlap")
+        elif isinstance(model, DoublyRobust) and fields["modelled"] and answer.positivity:
+            fitted = model.propensities(self._arm(sides_of(answer)[0]))
+            fields["positivity"] = replace(answer.positivity, propensities=fitted)
+        return fields
 
     def _modelled(self, answer: Effect | Quantity, population: Population) -> Modelled | None:
         if answer.verdict in ("identified", "undefined") or not self._model:
             return None
-        try:
-            found = modelled(self._model, sides_of(answer), population)
-        except OutOfTime as error:
-            self.notes[f"Not every model was fitted, since {error}."] = None
-            return None
+        found = modelled(self._model, sides_of(answer), population)
         if found and self.sample.weighting is None:
             return replace(found, interval=None, ratio=None, odds_ratio=None)
         return found
-
-    def _positivity(self, side: Side) -> Positivity | None:
-        if not (arm := self._arm(side)):
-            return None
-        fitted = isinstance(self._model, DoublyRobust) and self._model.propensities(arm)
-        return replace(arm.positivity, propensities=fitted) if fitted else arm.positivity
-
-    def finished(self, answer: Answer) -> Answer:
-        """The answer with its finding, its modelled answer and its intervals."""
-        sides = sides_of(answer)
-        added: dict[str, Any] = {"modelled": self._modelled(answer, "everyone")}
-        findings = [found for side in sides if (found := self._positivity(side))]
-        if len(findings) == len(sides):
-            added["positivity"] = findings[0] if len(sides) == 1 else joint(findings)
-        if not isinstance(answer, Quantity) or len(sides) == 1:
-            if self.sample.weighting:
-                added["interval"] = self._intervals.of_side(sides[0], answer)
-            return replace(answer, **added)
-        added["treated"] = self._in_population(answer, "treated")
-        added["overlap"] = self._in_population(answer, "overlap")
-        contrast = replace(answer, **added)
-        if self.sample.weighting:
-            reverse = self._contrasts.get(sides[::-1])
-            contrast = replace(contrast, **self._intervals.of_contrast(contrast, reverse))
-        self._contrasts[sides] = contrast
-        return contrast
 
     def _in_population(self, contrast: Quantity, population: Population) -> Quantity | None:
         own: Quantity | None = getattr(contrast, population)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from typing import Any, get_args
 
 import numpy as np
@@ -77,11 +78,14 @@ def on_sample(
         result = replace(result, notes=[*result.notes, _AMBIGUOUS])
     # An exact distribution does not wait for these imports.
     from posverify.estimate.bootstrap import with_intervals
+    from posverify.estimate.cells import canonical
     from posverify.estimate.positivity import Planner
     from posverify.estimate.study import Study
 
-    planner = Planner(result.graph)
-    names = set(result.domains).union(*(planner.variables(e) for e in effects[:modelling]))
+    recorded = getattr(source, "recorded", {})
+    graph = getattr(source, "graph", result.graph) if recorded else result.graph
+    planner = Planner(graph, set(recorded.values()))
+    names = set(result.domains) | planner.variables(effects[0])
     sample = _sample(source, names, result, weighting)
     if options.bootstrap and sample.clusters is not None:
         raise InputError("a bootstrap resamples people, not clusters; leave it out for intervals")
@@ -93,22 +97,20 @@ def on_sample(
 
     study = Study(
         result.graph,
-        sample,
+        canonical(sample),
         _counted_variables(result, effects, modelling),
         answers,
         planner.regime,
         lambda _: sturdy(),
         impossible,
+        recorded,
         options.learner,
         options.seed,
         deadline if deadline.remaining >= _GRACE else Deadline(min(_GRACE, deadline.seconds)),
     )
-    finished: list[list[Any]] = []
-    for group in (getattr(result, name) for name in _ANSWERS):
-        finished.append([])
-        for answer in group:
-            progress("weighing the sample", len(finished[-1]), len(group))
-            finished[-1].append(study.finished(answer))
+    groups = [getattr(result, name) for name in _ANSWERS]
+    done = iter(study.finish([answer for group in groups for answer in group], progress))
+    finished = [list(islice(done, len(group))) for group in groups]
     if options.bootstrap:
         finished = with_intervals(table, finished, options.bootstrap, options.seed, progress)
     fields: dict[str, Any] = {n: one for n, one in zip(_ANSWERS, finished, strict=True) if one}
