@@ -165,7 +165,7 @@ class Completed(Source):
         if self.missing == "drop" and not harm:
             return super().complete(sample, names)
         advice = [harm] if harm else []
-        if {*lacking} & {*self.query.outcomes}:
+        if {*lacking} <= {*self.query.outcomes}:
             advice.append('To bound the effect, use --missing bound (in Python, missing="bound").')
             if not harm:
                 advice.append("If they are missing by pure chance, --missing drop leaves them out.")

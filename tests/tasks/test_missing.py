@@ -1,0 +1,151 @@
+"""A missing value is needed only where it is read, and no advice leads to a wrong number."""
+
+import itertools
+from fractions import Fraction
+
+import numpy as np
+import pandas
+import pytest
+
+from posverify import InputError, check, replay
+
+FOLLOWED = "W -> {A C Y}; A -> {C Y}; C -> Y"
+DEATH = "A0 -> {D A1 Y}; D -> {A1 Y}; A1 -> Y"
+
+
+def table(names, rows):
+    return pandas.DataFrame(rows, columns=[*names, "n"])
+
+
+def estimates(result):
+    return [answer.estimate for answer in result.effects or result.means]
+
+
+#: The risk is 0.2 at W=0 and 0.8 at W=1. Half are at each, but those at W=1 are more often lost.
+LOST = table(
+    "WACY",
+    [
+        *([0, a, c, y, n] for a in (0, 1) for c, y, n in [(0, 0, 72), (0, 1, 18), (1, None, 10)]),
+        *([1, a, c, y, n] for a in (0, 1) for c, y, n in [(0, 0, 10), (0, 1, 40), (1, None, 50)]),
+    ],
+)
+#: Under A0=1, a fifth die early. Of the others, A1=0 loses a half and A1=1 a quarter.
+DIED = table(
+    ["A0", "D", "A1", "Y"],
+    [
+        [a, *row]
+        for a in (0, 1)
+        for row in [[1, None, 1, 20], [0, 0, 0, 20], [0, 0, 1, 20], [0, 1, 0, 30], [0, 1, 1, 10]]
+    ],
+)
+
+
+@pytest.mark.parametrize("missing", ["stop", "drop", "level", "bound"])
+@pytest.mark.parametrize("graph", [FOLLOWED, FOLLOWED.removesuffix("; C -> Y")])
+def test_the_censored_count_but_need_no_outcome(graph, missing):
+    result = check(graph, "P(Y=1 | do(A, C=0))", LOST, "n", missing=missing)
+    assert estimates(result) == [0.5, 0.5] and result.to_dict()["people"] == 400
+    assert any("gained C -> Y" in note for note in result.notes) == (graph != FOLLOWED)
+
+
+def test_the_censored_need_no_continuous_outcome_or_later_covariate():
+    rng = np.random.default_rng(0)
+    w, a = rng.normal(size=3000), rng.integers(0, 2, 3000)
+    lost = rng.random(3000) < 1 / (1 + np.exp(1 - w))
+    later = w + rng.normal(size=3000)
+    y = 2 * a + w + later + rng.normal(size=3000)
+    data = {"W": w, "A": a, "C": lost * 1, "L": later, "Y": y}
+    data |= {name: np.where(lost, np.nan, data[name]) for name in "LY"}
+    result = check(f"{FOLLOWED}; W -> L -> Y", "P(Y | do(A, C=0))", data)
+    assert [mean.modelled.estimate for mean in result.means] == pytest.approx([0, 2], abs=0.2)
+
+
+@pytest.mark.parametrize("missing", ["stop", "drop"])
+def test_dropping_the_censored_is_refused(missing):
+    with pytest.raises(InputError, match="Everyone with C=1 lacks Y.*add C=0 inside do") as error:
+        check(FOLLOWED, "P(Y=1 | do(A))", LOST, "n", missing=missing)
+    assert "--missing drop" not in str(error.value)
+
+
+def test_dropping_only_among_those_who_stayed_is_refused():
+    data = pandas.concat([LOST, table("WACY", [[0, 0, 0, None, 5]])])
+    with pytest.raises(InputError, match="missing in 1 of 13 rows.*change the share"):
+        check(FOLLOWED, "P(Y=1 | do(A, C=0))", data, "n", missing="drop")
+    (effect,) = check(FOLLOWED, "P(Y=1 | do(A=0, C=0))", data, "n", missing="bound").effects
+    assert effect.bounds == pytest.approx([(205 * n / 95 + 160) / 405 for n in (18, 23)])
+
+
+def test_a_value_that_a_formula_reads_in_another_arm_is_needed():
+    rows = [[*cell, 10] for cell in itertools.product((0, 1), repeat=3)] + [[0, 1, None, 5]]
+    data = table("XMY", rows)
+    assert estimates(check("X -> {M Y}; M -> Y", "P(Y=1 | do(X=1))", data, "n")) == [0.5]
+    with pytest.raises(InputError, match="Y is missing in 1 row"):
+        check("X -> M -> Y; X <-> Y", "P(Y=1 | do(X=1))", data, "n")
+
+
+@pytest.mark.parametrize("missing", ["stop", "drop"])
+def test_the_dead_are_never_dropped(missing):
+    with pytest.raises(InputError, match='absorbing="D=1"') as error:
+        check(DEATH, "P(Y=1 | do(A0=1, A1=1))", DIED, "n", missing=missing)
+    assert "--missing drop" not in str(error.value)
+
+
+@pytest.mark.parametrize("absorbing", ["D=1", ["d=1.0"], {"D": 1}])
+def test_after_an_absorbing_event_no_treatment_is_needed(absorbing):
+    one = check(DEATH, "P(Y=1 | do(A0=1, A1=1))", DIED, "n", absorbing=absorbing)
+    every = check(DEATH, "P(Y=1 | do(A0=1, A1))", DIED, "n", absorbing=absorbing)
+    assert estimates(one) == [0.4] and estimates(every) == [0.6, 0.4]
+    assert one.to_dict()["people"] == every.to_dict()["people"] == 200
+    ours, theirs = one.effects[0].interval, every.effects[1].interval
+    assert (ours.low, ours.high) == pytest.approx((theirs.low, theirs.high), abs=0.02)
+    assert replay(one, every, data=DIED).valid
+
+
+def test_the_outcome_of_the_dead_is_never_assumed():
+    data = DIED.assign(Y=DIED.Y.where(DIED.D == 0))
+    with pytest.raises(InputError, match="Everyone with D=1 lacks Y.*Record their values"):
+        check(DEATH, "P(Y=1 | do(A0=1, A1=1))", data, "n", absorbing="D=1", missing="drop")
+
+
+@pytest.mark.parametrize(
+    ("absorbing", "message"),
+    [("D", "must name events"), ("Q=1", "Q"), ("D=2", "no value 2"), ("A0=1", "set by the query")],
+)
+def test_bad_events(absorbing, message):
+    with pytest.raises(InputError, match=message):
+        check(DEATH, "P(Y=1 | do(A0=1, A1=1))", DIED, "n", absorbing=absorbing)
+
+
+@pytest.mark.parametrize("missing", ["bound", "level"])
+def test_a_missing_outcome_is_never_a_non_event(missing):
+    result = check("W -> {A Y}; A -> Y", "P(Y=1 | do(A=1))", LOST, "n", missing=missing)
+    (effect,) = result.effects
+    assert effect.verdict == "not identifiable"
+    assert effect.bounds == pytest.approx([Fraction(58, 200), Fraction(118, 200)])
+    assert 0.2 < effect.interval.low < 0.29 and 0.59 < effect.interval.high < 0.68
+
+
+def test_values_missing_here_and_there_may_be_dropped():
+    data = pandas.concat([LOST.dropna(), table("WACY", [[0, 0, 0, None, 5], [1, 1, 0, None, 5]])])
+    with pytest.raises(InputError, match="--missing bound.*pure chance, --missing drop"):
+        check("W -> {A Y}; A -> Y", "P(Y=1 | do(A))", data, "n")
+    result = check("W -> {A Y}; A -> Y", "P(Y=1 | do(A))", data, "n", missing="drop")
+    assert estimates(result) == pytest.approx([58 / 140] * 2)
+
+
+def test_loss_to_follow_up_in_nhefs(shared):
+    data = pandas.read_csv(shared / "data/tables/nhefs.csv")
+    data["C"] = data.wt82_71.isna().astype(int)
+    graph = "{sex age} -> {qsmk C wt82_71}; qsmk -> {C wt82_71}; C -> wt82_71"
+    result = check(graph, "P(wt82_71 | do(qsmk, C=0))", data, bins={"age": [50]})
+    assert estimates(result) == pytest.approx([1.833095, 4.816113], abs=1e-6)
+
+
+def test_death_and_censoring_over_two_periods(shared):
+    order = ["L0", "A0", "C1", "D1", "L1", "A1", "C2", "D2"]
+    edges = [f"{a} -> {b}" for a, b in itertools.combinations(order, 2)]
+    graph = "; ".join([*edges, "U [latent]", "U -> {L0 D1 L1 D2}"])
+    query, data = "P(D2=1 | do(A0=1, A1=1, C1=0, C2=0))", shared / "data/tables/art_two_periods.csv"
+    with pytest.raises(InputError, match='absorbing="D1=1"'):
+        check(graph, query, data, missing="drop")
+    assert estimates(check(graph, query, data, absorbing="D1=1")) == pytest.approx([0.092108], 1e-5)
