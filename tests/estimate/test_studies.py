@@ -1,0 +1,14 @@
+"""Public tables give the results that their analysts would expect."""
+
+import json
+
+import pytest
+
+from posverify import check
+from tests.estimate.studies import STUDIES
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_gives_its_reference_result(name, shared, tmp_path):
+    arguments, judge = STUDIES[name](shared, tmp_path)
+    assert judge(json.loads(json.dumps(check(**arguments).to_dict(), allow_nan=False)))
