@@ -11,11 +11,8 @@ from posverify.decide.effect import Effect
 from posverify.decide.routes import Reading
 from posverify.decide.sampled import LEVEL, Interval
 from posverify.decide.verdicts import Progress
-from posverify.errors import InputError
 from posverify.estimate.quantities import Quantity, difference, sides_of
 from posverify.models.table import Table
-
-RESAMPLES = range(100, 100_001)
 
 
 def with_intervals(
@@ -30,11 +27,6 @@ def with_intervals(
     A resample can empty a stratum. Dropping such resamples would keep only the well-behaved ones,
     so each counts with its lower bound towards the lower end, and its upper towards the upper.
     """
-    if not table.counted or table.total >= 2**62:
-        # An outcome with many values is not counted by people, and keeps its usual intervals.
-        return [list(group) for group in groups]
-    if resamples not in RESAMPLES:
-        raise InputError(f"bootstrap must be from {RESAMPLES[0]} to {RESAMPLES[-1]:,} resamples")
     all_sides = {answer: sides_of(answer) for group in groups for answer in group}
     targets = {
         answer: sides

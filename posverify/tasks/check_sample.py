@@ -26,7 +26,12 @@ from posverify.tasks.check_result import Check
 
 #: If the verdicts took all the time allowed, this stage still gets so many seconds.
 _GRACE = 0.8
+RESAMPLES = range(100, 100_001)
 _ANSWERS = ("effects", "contrasts", "means", "mean_contrasts")
+_NOT_RESAMPLED = (
+    "The intervals are not the bootstrap's, which resamples a table of plain counts: it does not "
+    "serve survey weights, clusters, or an outcome with many values."
+)
 _AMBIGUOUS = (
     "There are no intervals, since the weights may be counts of people, survey weights or exact "
     "probabilities. Say which with --weighting counts, survey or exact."
@@ -45,6 +50,10 @@ class Options:
         if weighting is not None:
             require_choice(weighting, "weighting", get_args(Weighting))
         numbers = whole_number(bootstrap, "bootstrap", 0), whole_number(seed, "seed", 0)
+        if numbers[0] and numbers[0] not in RESAMPLES:
+            raise InputError(
+                f"bootstrap must be from {RESAMPLES[0]} to {RESAMPLES[-1]:,} resamples"
+            )
         return cls(weighting, Learner.of(learner), *numbers)  # type: ignore[arg-type]
 
 
@@ -63,11 +72,8 @@ def on_sample(
     # On this path the table lacks the formula's continuous columns.
     modelling = effects[0].verdict == "needs a model" and isinstance(effects[0].source, Consistency)
     weighting = options.weighting or source.weighting
-    if options.bootstrap and weighting != "counts":
-        raise InputError(
-            "a bootstrap resamples people, so the weights must be counts"
-            + " (--weighting counts says that they are)" * (weighting is None)
-        )
+    if options.bootstrap and weighting == "exact":
+        raise InputError("a bootstrap resamples people, so the weights must be counts")
     if weighting == "exact" and modelling:
         if options.weighting:
             raise InputError("an exact distribution has no continuous columns; cut them with --bin")
@@ -87,8 +93,10 @@ def on_sample(
     planner = Planner(graph, set(recorded.values()))
     names = set(result.domains) | planner.variables(effects[0])
     sample = _sample(source, names, result, weighting)
-    if options.bootstrap and sample.clusters is not None:
-        raise InputError("a bootstrap resamples people, not clusters; leave it out for intervals")
+    resampled = options.bootstrap and weighting == "counts" and sample.clusters is None
+    resampled = resampled and table.counted and table.total < 2**62
+    if options.bootstrap and weighting and not resampled:
+        result = replace(result, notes=[*result.notes, _NOT_RESAMPLED])
 
     @cache
     def sturdy() -> list[Route]:
@@ -111,7 +119,7 @@ def on_sample(
     groups = [getattr(result, name) for name in _ANSWERS]
     done = iter(study.finish([answer for group in groups for answer in group], progress))
     finished = [list(islice(done, len(group))) for group in groups]
-    if options.bootstrap:
+    if resampled:
         finished = with_intervals(table, finished, options.bootstrap, options.seed, progress)
     fields: dict[str, Any] = {n: one for n, one in zip(_ANSWERS, finished, strict=True) if one}
     return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
