@@ -16,6 +16,7 @@ from posverify.data.source import Missing, Source
 from posverify.errors import InputError, listing, require_choice
 from posverify.files import protect
 from posverify.language.query import MAX_DOMAIN
+from posverify.models.sample import Weighting
 
 __all__ = ["Missing", "Source", "match_value", "open_table"]
 
@@ -28,6 +29,7 @@ def open_table(
     domains: Mapping[str, Sequence[object]] | None = None,
     bins: Mapping[str, Sequence[object]] | None = None,
     missing: Missing = "stop",
+    weighting: Weighting | None = None,
     cluster: str | None = None,
     na: object = None,
     sheet: int | str | None = None,
@@ -42,6 +44,8 @@ def open_table(
     ----------
     weights, cluster
         The names of a column of counts or probabilities, and of one of sampling units.
+    weighting
+        What the weights are: "counts", "survey" or "exact". Only counts are people.
     domains, bins
         A variable's values, in order, or its cut points.
     missing
@@ -85,7 +89,10 @@ def open_table(
         notes = []
         if weights is None and not one_per_row:
             notes = guards.check_not_counts(frame, used if unit is None else [*used, unit])
-        return Source(frame, positions, rules, weights, unit, missing, notes, keep_stray)
+        source = Source(frame, positions, rules, weights, unit, missing, notes, keep_stray)
+        if weighting:
+            source.weighting = weighting
+        return source
 
     if not isinstance(data, str | os.PathLike):
         return read(open_frame(data))

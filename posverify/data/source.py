@@ -88,7 +88,7 @@ class Source:
             {levels.name: levels.numbers.astype(float, copy=False) for levels in wanted},
             read.scan.times,
             read.weights.each,
-            person=1 if read.weights.whole else None,
+            person=1 if read.weights.whole and self.weighting == "counts" else None,
             declared=frozenset(levels.name for levels in discrete if levels.stated or has_zeros),
         )
         if counting:

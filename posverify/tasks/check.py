@@ -88,11 +88,16 @@ def check(
             raise InputError(f"{name} must be True or False, not {kind_of(flag)}")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function, not {kind_of(progress)}")
-    reading: dict[str, Any] = {"weights": weights, "bins": bins, "sheet": sheet}
+    reading: dict[str, Any] = {
+        "weights": weights,
+        "weighting": weighting,
+        "bins": bins,
+        "sheet": sheet,
+    }
     reading |= {"encoding": encoding, "decimal": decimal, "na": na, "cluster": cluster}
     reading |= {"one_per_row": one_per_row, "keep_stray": keep_stray}
     if data is None:
-        sampling = {"bootstrap": bootstrap, "weighting": weighting, "learner": learner}
+        sampling = {"bootstrap": bootstrap, "learner": learner}
         _refuse(
             reading | sampling | {"absorbing": absorbing},
             "needs a table: give one as data (--data)",
@@ -119,7 +124,7 @@ def check(
         return passed(job.on_declared(inputs.by_node(as_domains(domains), causal)), job.deadline)
     if isinstance(data, Distribution):
         data, reading["weights"], domains = inputs.as_columns(data, domains)
-        options = replace(options, weighting="exact")
+        reading["weighting"] = "exact"
     job.progress("reading the table", 0, 0)
     source = open_table(data, causal.nodes, domains=as_domains(domains), missing=missing, **reading)
     source = Completed(source, causal, asked, absorbing_events(absorbing, causal, asked), patterns)

@@ -166,7 +166,7 @@ def with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table, 
     """Allow a second value to each outcome or mediator that was seen with only one."""
     acting = graph.ancestors(query.outcomes + query.covariates)
     affected = graph.descendants(query.treatments, acting).difference(query.treatments)
-    lone = sorted(n for n in affected - table.declared if len(table.domains[n]) == 1)
+    lone = sorted(n for n in affected - table.declared if len(table.domains.get(n, ())) == 1)
     widened = {name: (*table.domains[name], OTHER) for name in lone}
     notes = [
         f"{name} was seen with only one value, so another is allowed, called {OTHER}. "

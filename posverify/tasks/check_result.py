@@ -81,7 +81,9 @@ class Check(Provable):
             return Status.FAILS
         if "not identifiable" in verdicts:
             return Status.FAILS
-        if "unknown" in verdicts:
+        if "unknown" in verdicts or any(
+            a.verdict == "needs a model" and not a.positivity for a in answers
+        ):
             return Status.UNKNOWN
         return Status.FAILS if "undefined" in verdicts else Status.HOLDS
 
@@ -103,7 +105,7 @@ class Check(Provable):
             "graph": str(self.graph),
             "query": str(self.query),
             "basis": self.basis,
-            "people": self.table and self.table.people(self.table.total),
+            "people": self.sampling.people if self.sampling and self.sampling.weighting else None,
             "sampling": self.sampling and self.sampling.to_dict(),
             "domains": {name: list(values) for name, values in self.domains.items()},
             **entries,
