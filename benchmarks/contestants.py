@@ -123,16 +123,16 @@ def probability_compare(first, second, graph, names):
     return lambda: compare(first, second, None, sizes, encoding="probability", timeout=60).relation
 
 
-def our_pair(directed, bidirected, treatment, outcome, size, all_treated):
+def our_pair(directed, bidirected, treatment, outcome, size):
     from posverify import Graph, counterexample
 
     query = f"P({outcome}=1 | do({treatment}=0))"
-    given = f"forall {treatment}': P({treatment}') > 0" if all_treated else None
+    given = f"forall {treatment}': P({treatment}') > 0"
     sizes = {name: size for edge in directed for name in edge}
     return lambda: counterexample(Graph(directed, bidirected), query, given, sizes).certificate
 
 
-def z3_pair(directed, bidirected, treatment, outcome, size, all_treated):
+def z3_pair(directed, bidirected, treatment, outcome, size):
     """Both models' tables as real unknowns, with binary latents: the fewest that can confound."""
     import z3
 
@@ -168,7 +168,7 @@ def z3_pair(directed, bidirected, treatment, outcome, size, all_treated):
         solver.add([joint[cell] == other_joint[cell] for cell in joint])
         solver.add(effect != other_effect)
         place = nodes.index(treatment)
-        for value in range(size if all_treated else 0):
+        for value in range(size):
             solver.add(z3.Sum([p for cell, p in joint.items() if cell[place] == value]) > 0)
         return str(solver.check())
 

@@ -121,7 +121,7 @@ def _frame_jobs():
             "our_frame",
             {"pgmpy": "pgmpy_frame"},
             _frame_is_right,
-            target,
+            target if cells == "integers" else 2,
             runs,
             clock="CPU of all threads",
             draw_small=lambda *_, cells=cells: (20_000, 0, cells),
@@ -173,19 +173,19 @@ def _draw_napkin(rng, folder):
     return f"exists {r}: {formula} >= 0", condition, graph, names
 
 
-def _draw_pair(shape, all_treated, rng, folder):
+def _draw_pair(shape, rng, folder):
     w, r, x, y = _names(rng)
     if shape == "napkin":
-        return [(w, r), (r, x), (x, y)], [(w, x), (w, y)], x, y, 2, all_treated
-    return [(x, r), (r, y)], [(x, y)], x, y, 3, all_treated
+        return [(w, r), (r, x), (x, y)], [(w, x), (w, y)], x, y, 2
+    return [(x, r), (r, y)], [(x, y)], x, y, 3
 
 
 def _pair_is_right(arguments, ours, theirs):
     if ours is None or "unsat" in theirs or not posverify.replay(ours).valid:
         return False
-    _, _, treatment, _, size, all_treated = arguments
+    _, _, treatment, _, size = arguments
     model = Pair.from_dict(ours).models[0]
-    return not all_treated or sum(map(bool, model.marginal((treatment,)).values())) == size
+    return sum(map(bool, model.marginal((treatment,)).values())) == size
 
 
 def _solver_jobs():
@@ -204,20 +204,20 @@ def _solver_jobs():
         rival_warm_up=("P(X) > 0", "P(X) != 0", None, ["X"]),
     )
     shapes = {"frontdoor": "ternary front-door", "napkin": "napkin"}
-    for shape, all_treated in product(shapes, (False, True)):
+    for shape, title in shapes.items():
         yield Job(
-            f"counterexample-{shape}{'-given' * all_treated}",
-            f"`counterexample`, {shapes[shape]}{', every treatment occurring' * all_treated}",
-            partial(_draw_pair, shape, all_treated),
+            f"counterexample-{shape}",
+            f"`counterexample`, {title}, every treatment occurring",
+            partial(_draw_pair, shape),
             "our_pair",
             {"Z3 on real unknowns": "z3_pair"},
             _pair_is_right,
             target=100,
-            runs=5 if all_treated else 21,
-            rival_runs=1 if all_treated else None,
+            runs=5,
+            rival_runs=1,
             limit=30,
             clock="wall",
-            rival_warm_up=([("X", "Y")], [], "X", "Y", 2, False),
+            rival_warm_up=([("X", "Y")], [], "X", "Y", 2),
         )
 
 
