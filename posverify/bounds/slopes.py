@@ -33,7 +33,7 @@ def slopes(ends: Ends, sign: int) -> list[Slope]:
             means = (table * share).sum(axis=1) / np.where(whole[:, 0] > 0, whole[:, 0], 1)
             for before, mean in zip(own.before, means.tolist(), strict=True):
                 below[before] += mean
-            # An empty cell has no multiplier, so it is taken to push the end outwards as far as any.
+            # An empty cell has no multiplier, so it is taken to push the end out as far as any.
             outward = np.maximum(sign * table.T, sign * means + reach.T).max(axis=0)[:, None]
             table = np.where(share > 0, table, sign * outward)
             found.append(Slope(own.name, own.given, own.settings, table * whole))

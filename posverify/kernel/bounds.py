@@ -46,17 +46,15 @@ class Responses:
                 whole = self.known[start := self.seen(before, at := pairs(given, setting))]
                 own = {start | self.seen([name], at | {name: v}): v for v in self.domains[name]}
                 for event, v in own.items():
-                    self.known[event] = moved.get(
-                        event, whole * Fraction(counts[*setting, v], total)
-                    )
+                    share = Fraction(counts[*setting, v], total)
+                    self.known[event] = moved.get(event, whole * share)
                 require(sum(self.known[event] for event in own) == whole, "the fit does not add up")
         self.never = [event for event, chance in self.known.items() if not chance]
         for cause, name in proof.get("monotone", ()):
             steps, falls = pairwise(self.domains[cause]), combinations(self.domains[name], 2)
             others = sorted(graph.parents[name] - {cause})
-            for (z, more), (less, x), *rest in product(
-                steps, falls, *map(self.domains.get, others)
-            ):
+            domains = [self.domains[other] for other in others]
+            for (z, more), (less, x), *rest in product(steps, falls, *domains):
                 first = self.seen([name], at := pairs([*others, cause, name], [*rest, z, x]))
                 self.never.append(first | self.seen([name], at | {cause: more, name: less}))
         rows = Counter[Any]() if isinstance(data, Model) else self.margin(list(self.rank))
@@ -64,6 +62,7 @@ class Responses:
         fit = {r: prod(self.known[self.seen(g, pairs(self.rank, r))] for g in groups) for r in rows}
         distance = sum(max(0, Fraction(rows[row], total) - fit[row]) for row in rows)
         require(distance <= stated.get("distance", 0) * (1 + 1e-9), "the fit is not that near")
+        self.is_near = distance < 1e-6
         self.has_support = all(fit.values()) and sum(fit.values()) == int(bool(rows))
 
     def margin(self, names: list[str]) -> Counter[Any]:
@@ -93,17 +92,14 @@ class Responses:
         if len(worlds) == 1 and len(both := self.domains[last := steps[-1][0]]) == 2:
             do, at = worlds[0][0], dict(worlds[0][1])
             if at.pop(last) == both[0]:  # One polynomial serves both values.
-                return added(
-                    (1, self.chance((do, at))), (-1, self.chance((do, at | {last: both[1]})))
-                )
+                other = self.chance((do, at | {last: both[1]}))
+                return added((1, self.chance((do, at))), (-1, other))
         states: Any = {(ALWAYS, ALWAYS): 1}
         for place, (name, w) in enumerate(steps, 1):
             (do, at), group, following = worlds[w], self.district[name], Counter[Any]()
             needed = {(parent, v) for other, v in steps[place:] for parent in parents[other]}
-            closes = group.isdisjoint(other for other, _ in steps[place:])
-            for (live, event), x in product(
-                states, [at[name]] if name in at else self.domains[name]
-            ):
+            closes, values = group.isdisjoint(dict(steps[place:])), self.domains[name]
+            for (live, event), x in product(states, [at[name]] if name in at else values):
                 own = self.seen([name], {n: y for (n, v), y in live if v == w} | do | {name: x})
                 own |= {part for part in event if part[0][0] in group}
                 kept = frozenset(step for step in (*live, ((name, w), x)) if step[0] in needed)
@@ -115,9 +111,9 @@ class Responses:
         return {event: weight for (_, event), weight in states.items()}
 
     def ratio(self, entry: Json) -> tuple[Polynomial, Polynomial]:
-        """An entry's quantity, as one polynomial over another. `among` has events in more worlds."""
+        """An entry's quantity, as one polynomial over another. `among` adds worlds to `given`."""
         name, given, among, ratios = entry.get("mean"), entry["given"], entry.get("among", ()), []
-        cells = [(Fraction(v), {name: v}) for v in self.domains.get(name, ())]
+        cells: Any = [(Fraction(v), {name: v}) for v in self.domains.get(name, ())]
         for sign, side in zip((1, -1), sides(entry), strict=False):
             worlds = [(x, (side["do"], given | at)) for x, at in cells or [(1, entry["outcome"])]]
             top = added(*[(x, self.chance(world, *among)) for x, world in worlds])
@@ -127,18 +123,19 @@ class Responses:
         require(ratios[0][1] == ratios[-1][1], "the two sides have different conditions")
         return added(*[top for top, _ in ratios]), ratios[0][1]
 
-    def limit(self, top: Polynomial, bottom: Polynomial, end: Json) -> Fraction:
-        """top <= limit * bottom in every model, if no response type takes their difference above 0
-        once the dual's terms are added. Those have mean 0, since districts are independent.
+    def limit(self, sign: int, top: Polynomial, bottom: Polynomial, end: Json) -> Any:
+        """sign * top <= limit * bottom in every model, if no response type takes the difference
+        above 0 once the dual's terms are added. Those have mean 0, as districts are independent.
         """
-        parts = [(1, top), (-Fraction(end["limit"]), bottom)]
-        for multiplier, *events in end["dual"]:
-            event, side = map(self.read, events)
+        if not (end and end["limit"]):
+            return sign * inf
+        parts = [(sign, top), (-Fraction(end["limit"]), bottom)]
+        for multiplier, event, side in ((y, self.read(e), self.read(s)) for y, e, s in end["dual"]):
             group = self.district[next(iter(event))[0][0]]
             require(all(name not in group for (name, _), _ in side), "a dual term is not centred")
             parts.append((Fraction(multiplier), {side: self.known[event], event | side: -1}))
-        scale = lcm(*[weight.denominator for weight in (terms := added(*parts)).values()])
-        terms = {event: int(weight * scale) for event, weight in terms.items()}
+        scale = lcm(*[weight.denominator for weight in added(*parts).values()])
+        terms = {event: int(weight * scale) for event, weight in added(*parts).items()}
         terms |= dict.fromkeys(self.never, -1 - 2 * sum(map(abs, terms.values())))
 
         @cache
@@ -152,53 +149,43 @@ class Responses:
             return max(map(greatest, left.values()))
 
         def greatest(terms: Polynomial) -> int:  # Events that share no response are chosen apart.
-            total, near = int(terms.pop(ALWAYS, 0)), dict[Any, Any]()
-            for event, (response, _) in ((event, part) for event in terms for part in event):
-                near.setdefault(response, []).append(event)
-            while near:
-                group = reachable(
-                    near.popitem()[1], lambda e: [x for r, _ in e for x in near.pop(r, ())]
-                )
+            total, at = int(terms.pop(ALWAYS, 0)), dict[Any, Any]()
+            for event in terms:
+                for response, _ in event:
+                    at.setdefault(response, []).append(event)
+            while first := at and at.popitem()[1]:
+                group = reachable(first, lambda event: [e for r, _ in event for e in at.pop(r, ())])
                 total += branch(frozenset((event, terms[event]) for event in group))
             return total
 
         require(greatest(terms) <= 0, "the dual solution does not prove the bound")
-        return Fraction(end["limit"])
+        return sign * Fraction(end["limit"])
 
     def value(self, top: Polynomial, bottom: Polynomial, model: Json) -> Fraction:
         """A model is a list of latents, each with a weight for some types of its own responses."""
-        home = {}
-        for latent in [
-            [(number(p), dict(self.read(kind))) for p, kind in types] for types in model
-        ]:
+        home: dict[Any, Any] = {}
+        for latent in [[(number(p), dict(self.read(kind))) for p, kind in own] for own in model]:
             fed = frozenset(name for name, _ in latent[0][1])
             shared = len(fed) < 2 or len(latent) < 2 or self.graph.hidden_causes(fed) == [fed]
             require(shared and sum(p for p, _ in latent) == 1, "a model has a strange latent")
             home |= dict.fromkeys(latent[0][1], latent)
 
         def chance(event: frozenset[Any]) -> Any:
-            return prod(
-                sum(p for p, kind in own if all(kind[r] == v for r, v in event if home[r] is own))
-                for own in {id(home[r]): home[r] for r, _ in event}.values()
-            )
+            METER.get()(len(own := {id(home[r]): home[r] for r, _ in event}) + 8)
+            parts = [(u, [(r, v) for r, v in event if home[r] is u]) for u in own.values()]
+            return prod([sum(p for p, kind in u if kind.items() >= set(at)) for u, at in parts])
 
         whole = isinstance(self.data, Model) or len(self.rank) == len(self.graph.rank)
-        fits = all(chance(event) == p for event, p in self.known.items())
-        require(
-            whole and fits and not any(map(chance, self.never)), "a model does not fit the data"
-        )
+        fits = whole and all(chance(event) == p for event, p in self.known.items())
+        require(fits and not any(map(chance, self.never)), "a model does not give the data")
         return Fraction(*(sum(w * chance(e) for e, w in side.items()) for side in (top, bottom)))
 
     def ends(self, entry: Json, item: Json) -> tuple[Any, list[Fraction], bool]:
         """The proved range, the values that models reach, and whether the condition is possible."""
-        (top, bottom), ends = self.ratio(entry), {-1: item["low"], 1: item["high"]}
-        limits = [
-            s * (self.limit(added((s, top)), bottom, e) if e["limit"] else inf)
-            for s, e in ends.items()
-        ]
-        reached = [self.value(top, bottom, end["model"]) for end in ends.values() if end["model"]]
-        least = item["possible"] and self.limit(added((-1, bottom)), {ALWAYS: 1}, item["possible"])
-        return limits, reached, (least or 0) < 0
+        (top, bottom), low, high = self.ratio(entry), item["low"], item["high"]
+        limits = self.limit(-1, top, bottom, low), self.limit(1, top, bottom, high)
+        reached = sorted(self.value(top, bottom, e["model"]) for e in (low, high) if e["model"])
+        return limits, reached, self.limit(-1, bottom, {ALWAYS: 1}, item["possible"]) > 0
 
 
 def pairs(names: Any, values: Any) -> Json:
