@@ -9,7 +9,7 @@ from math import inf, prod
 from typing import Any, NamedTuple, Protocol
 
 from posverify.deadline import Deadline
-from posverify.elimination import Lookup, join, picker
+from posverify.elimination import Lookup, join, picker, require_cells
 from posverify.errors import InputError, kind_of, require_mapping
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
@@ -32,6 +32,8 @@ COMPARE = {
     "<": operator.lt,
     "<=": operator.le,
 }
+#: Terms of a sum that are undefined unless a later factor is zero, and so must be listed.
+MAX_UNDEFINED_TERMS = 1_000_000
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
@@ -192,7 +194,7 @@ class Evaluator:
         if key not in self._known:
             self.deadline.check()
             if isinstance(node, t.Prob):
-                self._known[key] = dict(self._cells(node, (), scope)).get((), _ZERO)
+                self._known[key] = dict(self._cells(node, (), (), scope)).get((), _ZERO)
             elif isinstance(node, t.Formula):
                 self._known[key] = yield self._formula(node, scope)
             else:
@@ -238,7 +240,7 @@ class Evaluator:
             for setting in dict.fromkeys(map(picker(live, given), states)):
                 self.deadline.check()
                 inner.update(zip(given, setting, strict=True))
-                cells = self._cells(listed, new, inner) if listed else []
+                cells = self._cells(listed, new, kept, inner) if listed else []
                 for cell in () if listed else product(*(domains[s.name] for s in new)):
                     inner.update(zip(new, cell, strict=True))
                     cells.append((cell, (yield self._visit(factor, inner))))
@@ -275,14 +277,19 @@ class Evaluator:
         return self._plans[node]
 
     def _cells(
-        self, node: t.Prob, new: tuple[t.Symbol, ...], scope: _Scope
+        self, node: t.Prob, new: tuple[t.Symbol, ...], kept: tuple[t.Symbol, ...], scope: _Scope
     ) -> list[tuple[Cell, Value]]:
-        """The settings of `new` at which a probability is not zero, with its values there."""
+        """The settings of `new` at which a probability is not zero, with its values there.
+
+        If it is undefined, one value stands for all those of a symbol that is not `kept` open.
+        """
         do = (_event(node.do, scope) or {}) if node.do else {}
         bottom = self._weights(node.given, (), do, scope).get(())
         if not bottom:
             if self._undefined is None:
-                return [(c, None) for c in product(*(self.source.domains[s.name] for s in new))]
+                values = [self.source.domains[s.name][: None if s in kept else 1] for s in new]
+                require_cells(prod(map(len, values)), min(self._most_terms, MAX_UNDEFINED_TERMS))
+                return [(cell, None) for cell in product(*values)]
             self._note_gap(node.given, scope)
             return []
         tops = self._weights(_stated(node, new), new, do, scope)
