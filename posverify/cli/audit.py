@@ -10,6 +10,8 @@ from posverify.cli.common import (
     domains_option,
     finish,
     json_option,
+    proof_option,
+    require_distinct,
     timeout_option,
     which_option,
 )
@@ -21,6 +23,7 @@ from posverify.graphs.convert import as_graph
 @argument("query", required=True)
 @argument("formula", required=True)
 @argument("condition")
+@proof_option
 @which_option
 @domains_option
 @timeout_option
@@ -30,6 +33,7 @@ def command(
     query: str,
     formula: str,
     condition: str | None,
+    proof: Path | None,
     which: str | None,
     domains: dict[str, object] | None,
     timeout: float,
@@ -48,5 +52,8 @@ def command(
     """
     from posverify.tasks.audit import audit
 
+    require_distinct([graph], [proof])
     result = audit(as_graph(graph, which), query, formula, condition, domains, timeout=timeout)
+    if proof:
+        result.write_proof(proof)
     finish(result, as_json)

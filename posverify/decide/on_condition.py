@@ -62,6 +62,14 @@ class PairSearch:
 
     def decide(self, most_supports: int = MAX_SUPPORTS) -> PairVerdict:
         sound = list(dict.fromkeys(sufficient_conditions(self.graph, self.query, self.deadline)))
+        for condition in sound:
+            matching = Search(without(self.premise, condition), self.graph, None, self.deadline)
+            matching.match_parts()
+            if matching.settled:
+                return PairVerdict(verdict="none", implied=condition, scope=scope_of(self.stated))
+        if len(self.graph.nodes) > _FEW:
+            # Conditions from c-factors would be too long for a search at given sizes.
+            sound = [each for each in sound if each is sound[0] or isinstance(each, t.Adj)]
         search = self._search(sound)
         first = next(search.smallest_witnesses(), None)
         # One condition at a time is easier to prove, and to read, than all of them together.

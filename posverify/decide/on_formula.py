@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Literal, NamedTuple
@@ -71,6 +71,8 @@ class FormulaVerdict:
     #: Probabilities that products with an unbounded factor never much exceed.
     dominating: tuple[t.Prob, ...] = ()
     failure: Failure | None = None
+    #: The domains that the proof was for.
+    stated: Domains = field(default_factory=dict)
 
 
 class Auditor:
@@ -86,6 +88,10 @@ class Auditor:
         self._premise = both(
             [self.assumed or t.TRUE, *[self._defined][has_difference(self.formula) :]]
         )
+        self._undefined: t.Condition = t.FALSE
+        if self.assumed:
+            self._undefined = without(self.assumed, t.exists(self._extra, self._defined))
+        self._facts = Determinism(self.graph, self.query, self._premise, stated, deadline)
         #: What is known so far, with the proof for positive models as its evidence.
         self._known = FormulaVerdict()
         self._obstacle = "no proof was found that it is right on positive models"
@@ -95,7 +101,7 @@ class Auditor:
             found = self._search() or self._unknown(self._obstacle)
         except (OutOfTime, TooLarge) as error:
             found = self._unknown(str(error))
-        return found if found.failure else self._vacuous or found
+        return replace(found if found.failure else self._vacuous or found, stated=self.stated)
 
     def _search(self) -> FormulaVerdict | None:
         few = len(self.trial.relevant) <= _FEW
@@ -104,8 +110,11 @@ class Auditor:
         scope: Scope | None = ALL_DOMAINS
         proof = "The formula and the effect reduce to the same c-factors"
         if not normaliser.equal(self.formula, self.query.formula):
-            if refuted := self._try_random(_POSITIVE if few else _SPARSE + _POSITIVE):
-                return refuted
+            # In a large graph even one model takes longer than the solver does.
+            if found := (
+                None if few or not self.assumed else self._by_determinism()
+            ) or self._try_random(_POSITIVE if few else _SPARSE + _POSITIVE):
+                return found
             route, scope = "identity", None
             # A variable with one value is left to `_by_determinism`, whose scope is wider.
             domains = self._relevant(self._domains(2))
@@ -125,17 +134,15 @@ class Auditor:
             if safe and (sizes := self._prove(gap)):
                 return self._sound(claim, sizes if scope == ALL_DOMAINS else scope, route)
             goal = gap
-        undefined: t.Condition = t.FALSE
-        if self.assumed:
-            undefined = without(self.assumed, t.exists(self._extra, self._defined))
         return (
             self._vacuous
             or self._try_random(_WITH_ZEROS if few else _SPARSE_WITH_ZEROS)
-            or (self._by_determinism() if self._prove(undefined) else self._try_supports(undefined))
+            or self._by_determinism()
+            or (None if self._is_defined else self._try_supports(self._undefined))
             or self._try_supports(goal)
             or self._try_pair()
             or (self._at_some_sizes(gap, claim, route) if scope and safe else None)
-            or self._by_zeros(undefined)
+            or self._by_zeros()
         )
 
     def _gap(self, safety: Safety, graph: Graph) -> tuple[t.Condition | None, t.Condition, str]:
@@ -169,14 +176,21 @@ class Auditor:
         found = prove_impossible(gap, self.graph, self.stated, self.deadline)
         return None if found is None else found.scope if found.proof.domains else ALL_DOMAINS
 
+    @cached_property
+    def _is_defined(self) -> bool:
+        return bool(self._prove(self._undefined))
+
     def _at_some_sizes(self, gap: t.Condition, claim: str, route: Route) -> FormulaVerdict | None:
         answer = find(self._naming(gap), self.graph, self.stated, self.deadline)
         if isinstance(answer, Impossible):
+            self.stated = {**answer.proof.domains, **self.stated}
             return self._sound(claim, answer.scope, route)
         return self._try_models(answer.model) if isinstance(answer, Witness) else None
 
     def _by_determinism(self) -> FormulaVerdict | None:
-        facts = Determinism(self.graph, self.query, self._premise, self.stated, self.deadline)
+        if not self._is_defined:
+            return None
+        facts = self._facts
         rewritten = facts.with_interventions(self.formula)
         normaliser = Normaliser(self.graph, self.deadline)
         if normaliser.equal(rewritten, self.query.formula):
@@ -199,7 +213,7 @@ class Auditor:
                     return self._sound(why, scope_of(self.stated), "determinism")
         return None
 
-    def _by_zeros(self, undefined: t.Condition) -> FormulaVerdict | None:
+    def _by_zeros(self) -> FormulaVerdict | None:
         """A proof at given sizes, which must be ones at which some model meets the premise."""
         domains = self._relevant(self._domains(2))
         for sizes in (domains, self.stated):
@@ -209,7 +223,7 @@ class Auditor:
                 break
         else:
             return None
-        answer = find(undefined, self.graph, domains, self.deadline)
+        answer = find(self._undefined, self.graph, domains, self.deadline)
         if not (isinstance(answer, Impossible) and self._identical(self._premise, domains)):
             return None
         why = (

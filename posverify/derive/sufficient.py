@@ -24,9 +24,7 @@ def sufficient_conditions(graph: Graph, query: Query, deadline: Deadline) -> Ite
     short = solve(graph, query, deadline=deadline)
     if isinstance(short, Solution):
         yield short.condition
-        if len(graph.nodes) <= _SMALL and isinstance(
-            full := solve(graph, query, "identify+"), Solution
-        ):
+        if isinstance(full := solve(graph, query, "identify+", None, deadline), Solution):
             yield full.condition
     if query.given:
         # Models also agree if the event is impossible in all, or if the joint effect is fixed.

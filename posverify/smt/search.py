@@ -246,7 +246,9 @@ class Search:
         problem = self.problem
         # Stated domains seldom matter to a proof, and often slow it down.
         versions = [problem.unstated(), problem] if problem.stated else [problem]
-        encodings = list(map(FirstOrder, versions))
+        encodings = []
+        with suppress(TooLarge):
+            encodings = list(map(FirstOrder, versions))
         for effort, seed in tries:
             for encoding in list(encodings):
                 # Reading a script counts as effort too.

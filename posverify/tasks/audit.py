@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
@@ -18,16 +19,18 @@ from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
 from posverify.language.walk import variables_of
 from posverify.models.model import Model
-from posverify.smt.answers import spelled_values
-from posverify.tasks.result import Result, Status
+from posverify.smt.answers import ALL_DOMAINS, spelled_values
+from posverify.tasks.proofs import ALLOWANCE, OneClaim
+from posverify.tasks.result import Status
 from posverify.witness.wrong_formula import Trial
 
 N = TypeVar("N", bound=t.Node)
+_SECONDS_FOR_IMPLICATIONS = 0.5
 _STATUS = {"sound": Status.HOLDS, "unsound": Status.FAILS, "unknown": Status.UNKNOWN}
 
 
 @dataclass(frozen=True)
-class Audit(FormulaVerdict, Result):
+class Audit(FormulaVerdict, OneClaim):
     view = "audit"
 
     graph: Graph
@@ -53,23 +56,43 @@ class Audit(FormulaVerdict, Result):
     def status(self) -> Status:
         return _STATUS[self.verdict]
 
-    def to_dict(self) -> dict[str, Any]:
-        failure = self.failure
-        found, effect = (failure.formula, failure.effect) if failure else (None, None)
+    @cached_property
+    def checked(self) -> bool:
+        """Whether the kernel accepted the verdict, and what it leaves to a solver was proved."""
+        from posverify.claims.implications import stored_proof
+
+        proof, implications = self._put_to_kernel(ALLOWANCE)
+        deadline = Deadline(_SECONDS_FOR_IMPLICATIONS)
+        stored = (stored_proof(each, self.graph, self.stated, deadline) for each in implications)
+        return proof["effects"][0]["checked"] and all(stored)
+
+    def _entry(self) -> dict[str, Any]:
+        # The proof of `unsound` is the model alone.
+        proved = self.condition_scope == ALL_DOMAINS and not self.failure
         return {
             "verdict": self.verdict,
-            "evidence": self.evidence,
-            "scope": self.scope,
-            "vacuous": bool(self.vacuous),
-            "condition": self.condition and str(self.condition),
-            "condition_scope": self.condition_scope,
+            "formula": str(self.formula),
+            "assumed": self.assumed and str(self.assumed),
+            "condition": str(self.condition) if proved else None,
             "model": self.model and self.model.to_dict(),
             "domains": self.domains and {name: list(v) for name, v in self.domains.items()},
             "values": self.values,
+            "evidence": {"dominating": list(map(str, self.dominating))},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        failure = self.failure
+        found, effect = (failure.formula, failure.effect) if failure else (None, None)
+        return self._entry() | {
+            "evidence": self.evidence,
+            "scope": self.scope,
+            "vacuous": bool(self.vacuous),
+            "checked": self.checked,
+            "condition": self.condition and str(self.condition),
+            "condition_scope": self.condition_scope,
             "formula_value": None if found is None else ratio_text(found),
             "effect": None if effect is None else ratio_text(effect),
             "query": str(self.query),
-            "formula": str(self.formula),
         }
 
 
