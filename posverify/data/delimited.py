@@ -34,11 +34,14 @@ MAX_LINE = 2 * 2**20
 MAX_REMARKS = 10_000
 _SEPARATORS = (",", "\t", ";", "|", " ")
 _BLOCK = 2**17
+_NEITHER_QUOTE_NOR_END = bytes(set(range(256)) - set(b'"\r\n'))
 _TOO_LONG = f"a line is longer than the limit of {MAX_LINE // 2**20} MiB"
 
 
 class Delimited(Relation):
     verbatim = False
+    #: DuckDB's threads can take a line within a quoted cell for a row.
+    _parallel = True
 
     def __init__(self, path: Path, names: Sequence[str], encoding: str | None) -> None:
         self.path = path.resolve()
@@ -50,7 +53,7 @@ class Delimited(Relation):
         self.header = _header(rows[place], rows[place + 1 :], self._separator)
         self.distrust_points = self._separator != ","
         padded = self._separator == " " or '  "' in "".join(top)
-        is_utf8 = self._encoding.startswith("utf-8") or (telling.isascii() and b"\0" not in telling)
+        is_utf8 = self._encoding.startswith("utf-8") or _is_ascii(telling)
         if mixed or padded or not is_utf8 or self._skipped > place + 1:
             self._decode(padded)
             end = self._survey()[1]
@@ -87,15 +90,13 @@ class Delimited(Relation):
             while block := file.read(_BLOCK):
                 # UTF-16 and UTF-32 cannot be cut at a line feed's byte.
                 block += b"" if b"\0" in block else file.readline(MAX_LINE)
-                if not telling or (
-                    telling.isascii() and b"\0" not in telling and not block.isascii()
-                ):
+                if not telling or (_is_ascii(telling) and not block.isascii()):
                     telling = block
-                both = block.count(b"\r\n") if b"\r" in block else 0
-                lone = (
-                    e for e in (b"\r", b"\n") if (block.count(e) > both if both else e in block)
-                )
-                endings.update(lone, [b"\r\n"] * bool(both))
+                bare = block.replace(b"\r\n", b"") if b"\r" in block else block
+                endings.update(end for end in (b"\r", b"\n") if end in bare)
+                endings.update([b"\r\n"] * (len(bare) < len(block)))
+                marks = block.translate(None, _NEITHER_QUOTE_NOR_END) if b'"' in block else b""
+                self._parallel &= b'"' not in marks.replace(b'""', b"")
                 before, last = last, block
         return telling, before + last, len(endings) > 1
 
@@ -128,7 +129,8 @@ class Delimited(Relation):
             f"read_csv({self.pattern}, columns={dict.fromkeys(names, 'VARCHAR')}, header=false, "
             f"auto_detect=false, delim={quoted(self._separator)}, quote='\"', escape='\"', "
             f"skip={self._skipped}, strict_mode=true, hive_partitioning=false, store_rejects=true, "
-            f"compression='{'gzip' if self._packed else 'none'}', max_line_size={MAX_LINE})"
+            f"compression='{'gzip' if self._packed else 'none'}', max_line_size={MAX_LINE}, "
+            f"parallel={self._parallel})"
         )
         if not (every_column or self._filtered):
             return sql
@@ -174,6 +176,10 @@ class Delimited(Relation):
             raise InputError(f"more than the limit of {MAX_REMARKS:,} lines are not rows")
         if comments:
             self.notes = skipped_notes(self._above, len(self._footnotes) + comments)
+
+
+def _is_ascii(block: bytes) -> bool:
+    return block.isascii() and b"\0" not in block
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:

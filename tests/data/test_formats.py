@@ -141,6 +141,14 @@ def test_points_may_separate_thousands_beside_semicolons(save):
     assert open_table(path, "X", weights="n", decimal=",").count("X").total == 2150
 
 
+def test_lines_within_a_cell_are_no_rows_however_long_the_file(tmp_path):
+    (path := tmp_path / "t.csv").write_text(
+        "X,Y,note\n" + '0,1,"a\n1,1,b\n1,1,c"\n1,0,d\n' * 700_000
+    )
+    found = open_table(path, "XY").count("XY").marginal(("X", "Y"))
+    assert found == {("0", "1"): 700_000, ("1", "0"): 700_000}
+
+
 def test_a_large_file_with_late_surprises(tmp_path):
     rows = [[n % 2, "a", n / 8] for n in range(30_000)] + [[2, "é", 0], [" 1", "", 9], [0, "a", 1]]
     path = tmp_path / "large.csv"

@@ -62,14 +62,14 @@ def test_the_censored_need_no_continuous_outcome_or_later_covariate():
 
 @pytest.mark.parametrize("missing", ["stop", "drop"])
 def test_dropping_the_censored_is_refused(missing):
-    with pytest.raises(InputError, match="Everyone with C=1 lacks Y.*add C=0 inside do") as error:
+    with pytest.raises(InputError, match=r"Everyone with C=1 lacks Y.*add C=0 inside do") as error:
         check(FOLLOWED, "P(Y=1 | do(A))", LOST, "n", missing=missing)
     assert "--missing drop" not in str(error.value)
 
 
 def test_dropping_only_among_those_who_stayed_is_refused():
     data = pandas.concat([LOST, table("WACY", [[0, 0, 0, None, 5]])])
-    with pytest.raises(InputError, match="missing in 1 of 13 rows.*change the share"):
+    with pytest.raises(InputError, match=r"missing in 1 of 13 rows.*change the share"):
         check(FOLLOWED, "P(Y=1 | do(A, C=0))", data, "n", missing="drop")
     (effect,) = check(FOLLOWED, "P(Y=1 | do(A=0, C=0))", data, "n", missing="bound").effects
     assert effect.bounds == pytest.approx([(205 * n / 95 + 160) / 405 for n in (18, 23)])
@@ -103,7 +103,7 @@ def test_after_an_absorbing_event_no_treatment_is_needed(absorbing):
 
 def test_the_outcome_of_the_dead_is_never_assumed():
     data = DIED.assign(Y=DIED.Y.where(DIED.D == 0))
-    with pytest.raises(InputError, match="Everyone with D=1 lacks Y.*Record their values"):
+    with pytest.raises(InputError, match=r"Everyone with D=1 lacks Y.*Record their values"):
         check(DEATH, "P(Y=1 | do(A0=1, A1=1))", data, "n", absorbing="D=1", missing="drop")
 
 
@@ -127,7 +127,7 @@ def test_a_missing_outcome_is_never_a_non_event(missing):
 
 def test_values_missing_here_and_there_may_be_dropped():
     data = pandas.concat([LOST.dropna(), table("WACY", [[0, 0, 0, None, 5], [1, 1, 0, None, 5]])])
-    with pytest.raises(InputError, match="--missing bound.*pure chance, --missing drop"):
+    with pytest.raises(InputError, match=r"--missing bound.*pure chance, --missing drop"):
         check("W -> {A Y}; A -> Y", "P(Y=1 | do(A))", data, "n")
     result = check("W -> {A Y}; A -> Y", "P(Y=1 | do(A))", data, "n", missing="drop")
     assert estimates(result) == pytest.approx([58 / 140] * 2)
