@@ -159,8 +159,8 @@ class Ends:
             return slopes(self, -1), slopes(self, 1)
         return None
 
-    def to_dict(self) -> dict[str, Any]:
-        """Responses are numbered as in `programs.to_dict()`."""
+    def to_dict(self, limits: bool = True) -> dict[str, Any]:
+        """Responses are numbered as in `programs.to_dict()`. Without `limits`, only the models."""
         count = len(self.programs.fitted.known.responses.names)
 
         def model(point: Point) -> list[Any]:
@@ -172,6 +172,7 @@ class Ends:
             return [*latents, [["1", [[response, 0] for response in sorted(unread)]]]]
 
         def end(own: End) -> dict[str, Any]:
+            own = own if limits else End(point=own.point)
             dual = (own.multipliers or {}).items()
             return {
                 "limit": None if own.limit is None else str(own.limit),
@@ -179,7 +180,7 @@ class Ends:
                 "model": own.point and model(own.point),
             }
 
-        possible = self.possible and end(self.possible)
+        possible = end(self.possible) if self.possible and limits else None
         return {"low": end(self.low), "high": end(self.high), "possible": possible}
 
 

@@ -83,10 +83,11 @@ def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
     if others or not after.isdisjoint(contrast.given) or (treated and treated.estimate is not None):
         return treated and exactly(treated)
     if treated is None:
-        # With no adjustment to give it, it is added where it may be the better question.
-        if contrast.verdict == "identified" or len(bounds.data.domains[name]) > 2:
+        # With two levels, what the treated would have had follows from the effect of the other.
+        other = {effect.verdict for effect in contrast.sides[1].effects}
+        if contrast.verdict == "identified" or other != {"identified"}:
             return None
-        if not bounds.is_cheap:
+        if len(bounds.data.domains[name]) > 2 or not bounds.is_cheap:
             return None
         people = Objective.chance(({}, contrast.do)).among(Objective.chance(({}, contrast.given)))
         if not (share := bounds.judge(people, (0, 1)).ends) or not share.limits:
