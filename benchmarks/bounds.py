@@ -33,14 +33,18 @@ def on_cases(listed):
         for kind, answer in cases.answers(case, result).items():
             sharp[kind] += answer.sharp
             if not answer.sharp:
-                print(f"open: the {kind} of case {case['id']}: {answer.attained} in {answer.bounds}")
+                print(
+                    f"open: the {kind} of case {case['id']}: {answer.attained} in {answer.bounds}"
+                )
         if fault := cases.fault_in(case, result):
             faults += 1
             print(f"WRONG on case {case['id']}: {fault}")
     for kind, count in sharp.items():
         print(f"sharp {kind}s: {count} of {len(listed)}")
     median, slowest = statistics.median(seconds) * 1000, max(seconds)
-    print(f"wrong or not replayed: {faults}\nCPU time: median {median:.1f} ms, slowest {slowest:.2f} s")
+    print(
+        f"wrong or not replayed: {faults}\nCPU time: median {median:.1f} ms, slowest {slowest:.2f} s"
+    )
     return faults
 
 
@@ -56,7 +60,9 @@ def on_large():
         ("1,000 strata", covariate, "P(Y=1 | do(X=1))", strata),
         ("1,000 strata", covariate, "P(Y | do(X))", strata),
     ]
-    print("| table | query | last bounds | all sharp | replays | CPU s |\n|---|---|---|---|---|---|")
+    print(
+        "| table | query | last bounds | all sharp | replays | CPU s |\n|---|---|---|---|---|---|"
+    )
     faults = 0
     for name, graph, query, data in jobs:
         result, took = timed(

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from posverify.bounds import Bounds as Programs
+from posverify.deadline import Deadline
+from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect
 from posverify.decide.routes import Route
-from posverify.decide.sampled import Bounds, Estimate, Interval
+from posverify.decide.sampled import Bounds, Estimate, Interval, Slope
+from posverify.decide.violations import Setting
 from posverify.errors import TooLarge
 from posverify.estimate.design import Chance, Ends, difference, ratios
 from posverify.estimate.influence import Influences
 from posverify.estimate.quantities import Quantity, Side, stratifier
+from posverify.estimate.tightest import objective_of
+from posverify.graphs.graph import Graph
+from posverify.language.query import Query
+from posverify.models.table import Table
 
 #: The influence functions of at most this many numbers are kept for later contrasts.
 _REMEMBERED = 20_000_000
@@ -35,10 +44,37 @@ def negated(interval: Interval) -> Interval:
 
 
 @dataclass(frozen=True, eq=False)
+class Sturdy:
+    """Bounds that hold whichever empty cells are so by chance.
+
+    A formula that is made cell by cell takes them all for impossible, so it can give no interval.
+    """
+
+    graph: Graph
+    query: Query
+    table: Table
+    deadline: Deadline
+    monotone: Sequence[tuple[str, str]]
+    impossible: Sequence[Setting]
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        choice = Choice(self.graph, self.query, self.table, self.deadline)
+        return [*choice.adjustments[:1], *choice.formulas[:1], choice.consistency]
+
+    @cached_property
+    def programs(self) -> Programs:
+        # The programs only narrow an interval, so they must leave time for the rest.
+        deadline = Deadline(min(1.0, self.deadline.remaining / 4))
+        return Programs(
+            self.graph, self.query, self.table, deadline, self.monotone, self.impossible
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Intervals:
     influences: Influences
-    #: The routes that hold whatever cells are empty, for an effect whose own does not.
-    sturdy: Callable[[Effect], Sequence[Route]]
+    sturdy: Sturdy
     _sides: dict[object, tuple[Ends, Interval]] = field(default_factory=dict)
     _contrasts: dict[tuple[Side, ...], Interval] = field(default_factory=dict)
 
@@ -53,21 +89,21 @@ class Intervals:
                 for old in list(self._sides)[len(self._sides) // 2 :]:
                     del self._sides[old]
             own = answer or (first if side.scores is None else None)
-            sloped = own and self._sloped(own, (side,))
-            options = [sloped] if sloped else [self._ends(side, r) for r in self._routes(side)]
+            options = [self._tightened(ends, own, side) for ends in self._options(side, own)]
             design = self.influences.cells.design
             found = [(ends, design.interval(ends, side.possible)) for ends in options]
             self._sides[key] = min(found, key=lambda one: one[1].high - one[1].low)
         return self._sides[key]
 
-    def _routes(self, side: Side) -> Sequence[Route | None]:
+    def _options(self, side: Side, answer: Effect | Quantity | None) -> Iterator[Ends]:
         first, *others = {effect.source for effect in side.effects}
-        if first is None and not others:
-            return [None]
-        # A formula made cell by cell takes what was not seen for impossible.
-        if first and not others and first.name != "cell-by-cell":
-            return [first]
-        return self.sturdy(side.effects[0])
+        if not others and not (first and first.name == "cell-by-cell"):
+            yield self._ends(side, first)
+            return
+        yield from (self._ends(side, route) for route in self.sturdy.routes)
+        found = None if answer and answer.ends else self.sturdy.programs.ends(objective_of([side]))
+        if found and found.limits and (slopes := found.slopes()):
+            yield self._sloped((float(found.limits[0]), float(found.limits[1])), slopes, side)
 
     def _ends(self, side: Side, route: Route | None) -> Ends:
         try:
@@ -75,15 +111,20 @@ class Intervals:
         except TooLarge:
             return self.influences.anything(side)
 
-    def _sloped(self, answer: Effect | Quantity, sides: Sequence[Side]) -> Ends | None:
-        """The ends of bounds that came from a linear program."""
-        if not (slopes := answer.ends and answer.ends.slopes()):
-            return None
-        least, most = sides[0].possible
-        low, high = (
-            self.influences.sloped(end, own, most - least)
-            for end, own in zip(answer.bounds, slopes, strict=True)
-        )
+    def _tightened(self, ends: Ends, answer: Effect | Quantity | None, side: Side) -> Ends:
+        """Where a linear program moved an end inwards, that end follows its dual solution."""
+        if not (answer and answer.ends):
+            return ends
+        (low, high), rounding = answer.bounds, 1e-9 * (side.possible[1] - side.possible[0])
+        raised, lowered = low > ends[0].value + rounding, high < ends[1].value - rounding
+        if not (slopes := (raised or lowered) and answer.ends.slopes()):
+            return ends
+        sloped = self._sloped(answer.bounds, slopes, side)
+        return sloped[0] if raised else ends[0], sloped[1] if lowered else ends[1]
+
+    def _sloped(self, bounds: Bounds, slopes: Sequence[Sequence[Slope]], side: Side) -> Ends:
+        width = side.possible[1] - side.possible[0]
+        low, high = map(self.influences.sloped, bounds, slopes, (width, width))
         return low, high
 
     def of_contrast(self, contrast: Quantity) -> dict[str, Any]:
@@ -96,7 +137,7 @@ class Intervals:
         elif reverse := self._contrasts.get(sides[::-1]):
             found["interval"] = around(negated(reverse), contrast.bounds)
         else:
-            ends = self._sloped(contrast, sides) or difference(ours, theirs)
+            ends = self._tightened(difference(ours, theirs), contrast, sides[0])
             found["interval"] = around(design.interval(ends, possible(sides)), contrast.bounds)
         self._contrasts[sides] = found["interval"]
         if sides[0].scores is None:
@@ -115,7 +156,7 @@ class Intervals:
             if name == "overlap" and part.share == 1 and part.bounds == contrast.bounds:
                 interval = found["interval"]
             else:
-                ends = self._sloped(part, sides) or self._in_part(part)
+                ends = self._tightened(self._in_part(part), part, sides[0])
                 interval = around(design.interval(ends, possible(sides)), part.bounds)
             found[name] = replace(part, interval=interval)
         return found

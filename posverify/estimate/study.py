@@ -9,7 +9,6 @@ from typing import Any
 
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, Verdict
-from posverify.decide.routes import Route
 from posverify.decide.sampled import Modelled, Sampling
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
@@ -18,7 +17,7 @@ from posverify.estimate.design import Design
 from posverify.estimate.doubly_robust import Estimator
 from posverify.estimate.groups import Finder
 from posverify.estimate.influence import Influences
-from posverify.estimate.intervals import Intervals, possible
+from posverify.estimate.intervals import Intervals, Sturdy, possible
 from posverify.estimate.learners import Learner
 from posverify.estimate.modelled import DoublyRobust, Model, StratumMeans, modelled
 from posverify.estimate.positivity import Arm, Inspector, joint
@@ -46,7 +45,7 @@ class Study:
     #: The effects and the means.
     answers: Sequence[Effect | Quantity]
     regime: Callable[[Effect], Regime | None]
-    sturdy: Callable[[Effect], Sequence[Route]]
+    sturdy: Sturdy
     impossible: Sequence[Setting]
     #: For an outcome that is missing in some rows, the variable that is 0 there.
     recorded: Mapping[str, str]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import islice
 from typing import Any, get_args
 
@@ -12,9 +11,8 @@ import numpy as np
 
 from posverify.data.source import Source
 from posverify.deadline import Deadline
-from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect
-from posverify.decide.routes import Consistency, Route
+from posverify.decide.routes import Consistency
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.errors import InputError, require_choice, whole_number
@@ -85,6 +83,7 @@ def on_sample(
     # An exact distribution does not wait for these imports.
     from posverify.estimate.bootstrap import with_intervals
     from posverify.estimate.cells import canonical
+    from posverify.estimate.intervals import Sturdy
     from posverify.estimate.positivity import Planner
     from posverify.estimate.study import Study
 
@@ -98,23 +97,19 @@ def on_sample(
     if options.bootstrap and weighting and not resampled:
         result = replace(result, notes=[*result.notes, _NOT_RESAMPLED])
 
-    @cache
-    def sturdy() -> list[Route]:
-        choice = Choice(result.graph, result.query, table, deadline)
-        return [*choice.adjustments[:1], *choice.formulas[:1], choice.consistency]
-
+    deadline = deadline if deadline.remaining >= _GRACE else Deadline(min(_GRACE, deadline.seconds))
     study = Study(
         result.graph,
         canonical(sample),
         _counted_variables(result, effects, modelling),
         answers,
         planner.regime,
-        lambda _: sturdy(),
+        Sturdy(result.graph, result.query, table, deadline, result.monotone, impossible),
         impossible,
         recorded,
         options.learner,
         options.seed,
-        deadline if deadline.remaining >= _GRACE else Deadline(min(_GRACE, deadline.seconds)),
+        deadline,
     )
     groups = [getattr(result, name) for name in _ANSWERS]
     done = iter(study.finish([answer for group in groups for answer in group], progress))

@@ -70,7 +70,11 @@ def _random_shape(rng):
     names = rng.sample("ABXMY", 5)
     confounded = [names[:2], names[2:4]][: rng.choice([0, 1, 1, 2])]
     directed = [pair for pair in pairs if rng.random() < 0.5]
-    return " ".join({*directed, rng.choice(["XY", "XM MY"])}), " ".join(map("".join, confounded)), "X"
+    return (
+        " ".join({*directed, rng.choice(["XY", "XM MY"])}),
+        " ".join(map("".join, confounded)),
+        "X",
+    )
 
 
 def _draw(shape, rng):
@@ -111,7 +115,9 @@ def random_model(graph, sizes, rng, zeros=0.3):
                     (values | {name: value}, weight * share)
                     for values, weight in people
                     for setting in [(own, *(values[parent] for parent in graph.parents[name]))]
-                    for value, share in ({do[name]: 10} if name in do else row(name, setting)).items()
+                    for value, share in (
+                        {do[name]: 10} if name in do else row(name, setting)
+                    ).items()
                 ]
             for values, weight in people:
                 weights[tuple(values[name] for name in sizes)] += weight
