@@ -228,17 +228,13 @@ class Model:
         self._require(variables)
         return self._weigh(variables, {})[0].keys()
 
-    def can_reach(
-        self, inputs: tuple[str, ...], settings: Mapping[Setting, bool], otherwise: bool = False
-    ) -> bool:
-        """Whether some setting marked true is possible. The inputs may be latents."""
+    def can_reach(self, variables: tuple[str, ...], cells: Sequence[Cell]) -> bool:
+        """Whether any of these settings is possible, at a cost that grows with their number."""
         alarm = "!" + max(self.values, key=len)
-        rows = certain(0, 2), certain(1, 2)
-        marked = {setting: rows[mark] for setting, mark in settings.items() if mark != otherwise}
-        steps = self._steps(inputs) | {alarm: Mechanism(inputs, marked, rows[otherwise])}
-        evidence: dict[str, Any] = {alarm: "1"}
-        if len(marked) == 1 and not otherwise:
-            evidence |= dict(zip(inputs, *marked, strict=True))
+        rings = Mechanism(variables, dict.fromkeys(cells, certain(1, 2)), certain(0, 2))
+        steps, evidence = self._steps(variables) | {alarm: rings}, {alarm: "1"}
+        if len(cells) == 1:
+            evidence |= dict(zip(variables, *cells, strict=True))
         values = self.values | {alarm: ("0", "1")}
         return bool(weigh(steps, values, (), evidence, self.deadline)[0])
 

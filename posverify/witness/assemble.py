@@ -1,9 +1,11 @@
-"""From a search's candidates to a pair that the checker has accepted."""
+"""From a search's candidates to a pair that the kernel has accepted."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
-from posverify.deadline import Deadline
+from posverify.deadline import Deadline, OutOfTime
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import TRUE, Condition
@@ -11,6 +13,7 @@ from posverify.models.mechanism import Mechanism, Row, latent_names, uniform
 from posverify.models.model import Model
 from posverify.models.network import Network
 from posverify.models.pair import Pair
+from posverify.models.positivity import meets
 from posverify.models.shrink import shrink
 
 Models = tuple[Model, Model]
@@ -19,23 +22,27 @@ _SHRINKING_EFFORT = 1200
 
 
 def certify(graph: Graph, cell: Query, models: Models, condition: Condition = TRUE) -> Pair | None:
-    """The pair, if the checker finds no flaw in it."""
+    """The pair, if the kernel finds no flaw in it."""
     first, second = (model.effect(cell) for model in models)
     pair = Pair(graph, cell, models, (first, second), condition)
-    return None if pair.flaw() else pair
+    return None if first == second or pair.flaw() else pair
 
 
 def shrunk(pair: Pair) -> Pair:
     """A pair for the same claim that is easier to check by hand."""
-    found = [pair]
+    cell, names = pair.query, tuple(pair.domains)
 
     def is_pair(first: Model, second: Model) -> bool:
-        simpler = certify(pair.graph, pair.query, (first, second), pair.condition)
-        found.extend([simpler] if simpler else [])
-        return simpler is not None
+        return (
+            first.effect(cell) != second.effect(cell)
+            and first.marginal(names) == second.marginal(names)
+            and meets(first, pair.condition, cell.values)
+        )
 
-    shrink(pair.models, is_pair, _SHRINKING_EFFORT // len(pair.domains))
-    return found[-1]
+    with suppress(TooLarge, OutOfTime):
+        first, second = shrink(pair.models, is_pair, _SHRINKING_EFFORT // len(names))
+        return certify(pair.graph, cell, (first, second), pair.condition) or pair
+    return pair
 
 
 def completed(

@@ -1,6 +1,6 @@
 """Pairs of models for a table: with exactly its support, or else covering its rows.
 
-`BUILDERS`, at the end, lists the ways to find one. Each only proposes models, and is not trusted.
+`BUILDERS`, at the end, lists the ways to find one. Each proposes models, for the kernel to check.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,6 +32,8 @@ from posverify.witness.slices import pairs_in_slices
 _MANY_ENTRIES, _MANY_SETTINGS = 20_000, 27
 #: Past this many settings of the treatments, one pair for all is tried before one for each.
 _MANY_LEVELS = 32
+#: Rows times columns, past which a table is large for the kernel.
+_MANY_CODES = 5000
 _COVERING_ROUNDS, _COVERING_LITERALS = 9, 50_000
 
 
@@ -120,13 +122,13 @@ class TablePairs:
                 for models in builder(self, request):
                     self.deadline.check()
                     first, second = (model.effect(cell) for model in models)
-                    reused = (key := (id(models), exact)) in self._accepted
-                    if first == second or (
-                        reused and not exact and not _keeps_empty(models[0], gaps, True)
-                    ):
+                    if first == second:
                         continue
                     pair = Pair(self.graph, cell, models, (first, second))
-                    if reused or (builder in _SURE and self.table.codes.size > _MANY_ENTRIES // 4):
+                    if (key := (id(models), exact)) in self._accepted:
+                        if exact or _keeps_empty(models[0], gaps, reused=True):
+                            yield pair
+                    elif builder in _SURE and self.table.codes.size > _MANY_CODES:
                         yield pair
                     elif pair.fits(self.table, shown, () if exact else gaps):
                         self._accepted[key] = models
@@ -138,7 +140,7 @@ def _keeps_empty(model: Model, gaps: Sequence[Gap], reused: bool = False) -> boo
     return all(
         model.marginal(gap.scope).keys().isdisjoint(gap.cells)
         if reused and prod(len(model.domains[name]) for name in gap.scope) <= fitting.MOST_SETTINGS
-        else not model.can_reach(gap.scope, dict.fromkeys(gap.cells, True))
+        else not model.can_reach(gap.scope, gap.cells)
         for gap in gaps
     )
 

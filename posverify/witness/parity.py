@@ -25,7 +25,7 @@ def parity_models(
     domains: Domains,
     deadline: Deadline,
 ) -> Models | None:
-    """Candidates for the hedge whose forests have these nodes. The checker has the last word.
+    """Candidates for the hedge whose forests have these nodes. The kernel has the last word.
 
     Each node of the outer forest adds up bits: those of its parents in the forest, and one for
     each edge of a spanning tree. In the second model the inner nodes read only their own edges.

@@ -1,4 +1,6 @@
-from itertools import combinations
+import random
+from collections import Counter
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -7,10 +9,12 @@ from posverify import Graph, Query
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.on_table import TableDecider
 from posverify.errors import TooLarge
+from posverify.models.generate import RandomModels
 from posverify.models.mechanism import Mechanism, certain, uniform
 from posverify.models.model import Model
+from posverify.models.pair import Pair
 from posverify.models.table import Table, tally
-from posverify.witness import linear_step, slices
+from posverify.witness import linear_step, on_table, slices
 from posverify.witness.on_table import TablePairs
 from tests.properties import oracle
 
@@ -102,3 +106,27 @@ def test_no_builder_outlasts_its_deadline(exact):
     cell = Query.parse("P(Y=1 | do(X=1))")
     with pytest.raises(OutOfTime):
         next(pairs.exact(cell, (), ()) if exact else pairs.covering(cell, ()))
+
+
+def test_the_builders_that_large_tables_trust_always_pass_the_kernel(monkeypatch):
+    monkeypatch.setattr(on_table, "_MANY_ENTRIES", 0)
+    rng, models, checked = random.Random(0), RandomModels(), Counter()
+    models.zeros = (0, 0.5)
+    for _ in range(150):
+        names = rng.sample("ABCDE", 5)
+        edges = ([e for e in combinations(names, 2) if rng.random() < p] for p in (0.6, 0.2))
+        graph = Graph(*edges, names)
+        table = Table.of(models.model(graph, dict.fromkeys(graph.nodes, BINARY)).distribution())
+        if rng.random() < 0.5:
+            table = table.where(rng.sample(range(len(table.codes)), 1 + len(table.codes) // 2))
+            table = table.select(graph.nodes)
+        cell = Query.cell({names[4]: "1"}, dict.fromkeys(rng.sample(names[:4], 2), "1"))
+        gaps = TableDecider(graph, cell, table, Deadline()).identify(cell).violations.gaps
+        pairs = TablePairs(graph, table, Deadline())
+        for builder, exact in product(on_table._SURE, (True, False)):
+            for found in builder(pairs, on_table.Request(cell, gaps, exact)):
+                pair = Pair(graph, cell, found, tuple(model.effect(cell) for model in found))
+                if pair.effects[0] != pair.effects[1]:
+                    assert pair.fits(table, "same support" if exact else "covers the rows", gaps)
+                    checked[builder, exact] += 1
+    assert len(checked) == 3 and min(checked.values()) >= 10
