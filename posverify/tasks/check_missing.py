@@ -211,7 +211,7 @@ class Completed(Source):
         self, sample: Sample, names: Sequence[str], lacking: Sequence[str]
     ) -> Iterator[tuple[tuple[str, str], Sequence[str]]]:
         """The values whose rows all lack some variable, more surely than chance would have it."""
-        people = sample.mass if sample.person else sample.rows
+        people = sample.mass if self.weighting == "counts" else sample.rows
         absent = {name: sample.missing(name) for name in lacking}
         exact = self.weighting == "exact"
         for name in self.graph.sort(sample.codes.keys() & names):
