@@ -17,15 +17,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import workloads
+import workloads_of_check
 from excesses import EXCESSES
 from machine import duration, figure, hardware, peak_bytes
-from workloads import WORKLOADS
 
 from posverify import InputError
 
 #: Growth may be this many times what the job needs, and is not judged in shorter runs than this.
 SLACK, NOTICEABLE = 3, 0.25
 SLOWEST_REFUSAL = 3
+WORKLOADS = workloads.WORKLOADS | workloads_of_check.WORKLOADS
 
 
 def cpu_seconds():
