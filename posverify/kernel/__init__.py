@@ -1,14 +1,15 @@
 """The kernel checks the proofs that posverify writes, with Python's standard library alone.
 
-It searches for nothing, and shares no inference with the searches. Read it in this order: trees,
-language, models, formulas, cells, results. Here are the few things that they all use.
+It searches for nothing, and shares no inference with the searches. The numbers of theorems are
+those of Hwang, Choe, Kwon and Lee, "On Positivity Condition for Causal Inference" (2024). Read
+trees, language, models, formulas, claims, cells and results, in that order.
 """
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-Json = Any
+Json = Tree = Value = Any
 T = TypeVar("T")
 #: Told the size of each piece of work. A caller may set one that raises, to stop a long check.
 METER: ContextVar[Callable[[int], None]] = ContextVar("meter", default=lambda steps: None)
@@ -19,17 +20,17 @@ class Refused(Exception):
 
 
 def require(holds: object, fault: str) -> None:
-    """Every check of the kernel is one call of this."""
     if not holds:
         raise Refused(fault)
 
 
+def paired(keys: Iterable[T], values: Iterable[Any]) -> dict[T, Any]:
+    return dict(zip(keys, values, strict=True))
+
+
 def reachable(start: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> frozenset[T]:
-    found = set(start)
-    waiting = list(found)
-    while waiting:
-        new = set(neighbours(waiting.pop())) - found
+    found, new = set(), set(start)
+    while new:
         found |= new
-        waiting += new
-    METER.get()(len(found) // 4)
+        new = {other for one in new for other in neighbours(one)} - found
     return frozenset(found)

@@ -1,24 +1,31 @@
-"""The value of a formula or a condition, at every value of its free symbols at once."""
+"""Formulas: their values on given data, and their equality on every positive model of a graph."""
 
 import operator
+from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
+from functools import cache
+from itertools import count
 
-from . import require
-from .language import COMPARISONS, Node, Term
+from . import METER, Tree, Value, reachable, require
+from .language import COMPARISONS, Graph, Node, Term, parse, sign
 from .models import Source
-from .trees import Tree, Variable, is_zero, pointwise, sum_product, total, tree_of
+from .trees import Variable, is_zero, pointwise, sum_product, total, tree_of
 
 #: A NaN spreads through sums and products, as an undefined value does.
 UNDEFINED = float("nan")
 _TESTS = operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge
+#: The number of a shape, and the terms that it reads.
+Atom = tuple[int, tuple[Term, ...]]
+#: A product of atoms, each to a power.
+Form = dict[Atom, int]
 
 
-def is_defined(value: Any) -> bool:
+def is_defined(value: Value) -> bool:
     return not isinstance(value, float)
 
 
-def divide(top: Any, bottom: Any) -> Any:
+def divide(top: Value, bottom: Value) -> Value:
     return Fraction(top, bottom) if is_defined(top) and bottom > 0 else UNDEFINED
 
 
@@ -29,26 +36,20 @@ class Evaluator:
     values on positive models: an undefined term is at least 0, and a probability at most 1.
     """
 
-    def __init__(self, source: Source, fill: int | None = None) -> None:
-        self.source, self.fill = source, fill
-        self.exact = self if fill is None else Evaluator(source)
-        self._known: dict[Any, Tree] = {}
+    def __init__(self, source: Source) -> None:
+        self.source, self.value, self._chance = source, cache(self._filled), cache(self._joint)
 
-    def __call__(self, node: Node) -> Tree:
-        if (key := node.detail if node.kind == "P" else node) not in self._known:
-            tree = (
-                self.exact(node) if node.kind == "P" and self.exact != self else self._value(node)
-            )
-            if self.fill == 0 or (self.fill == 1 and node.kind == "P"):
-                tree = pointwise(lambda x, fill: x if is_defined(x) else fill, tree, self.fill)
-            self._known[key] = tree
-        return self._known[key]
-
-    def variable(self, symbol: Any) -> Variable:
+    def variable(self, symbol: Term) -> Variable:
         return self.source.variables[symbol[0]]._replace(primes=symbol[1])
 
-    def _value(self, node: Node) -> Tree:
-        parts = node.parts
+    def _filled(self, node: Node, fill: int | None = None) -> Tree:
+        tree, fills = self._value(node, fill), fill == 0 or (fill == 1 and node.kind == "P")
+        return pointwise(lambda x, _: x if is_defined(x) else fill, tree) if fills else tree
+
+    def _value(self, node: Node, fill: int | None) -> Tree:
+        # A sum takes its body's factors one by one, since their product may be too large to hold.
+        opened = node.kind in ("Sum", "exists") and node.parts[0].kind in ("*", "and")
+        parts = [self.value(part, fill) for part in (node.parts[0] if opened else node).parts]
         match node.kind:
             case "number":
                 return node.detail
@@ -56,30 +57,23 @@ class Evaluator:
                 event, given, do = node.detail
                 require(not do, "a formula holds do(...), which the data do not show")
                 return pointwise(divide, self._chance(event + given), self._chance(given))
-            case "Sum" | "exists":
-                factors = parts[0].parts if parts[0].kind in ("*", "and") else parts
-                found = sum_product(map(self, factors), set(map(self.variable, node.detail)))
-                return found if node.kind == "Sum" else is_zero(is_zero(found))
-            case "forall":
-                return is_zero(self(Node("exists", Node("not", *parts), detail=node.detail)))
-            case "*" | "and":
-                return sum_product(map(self, parts))
+            case "Sum" | "*" | "and":
+                return sum_product(parts, map(self.variable, node.detail))
             case "/":
-                return pointwise(divide, self(parts[0]), self.exact(parts[1]))
-            case "+":
-                return total(list(map(self, parts)))
-            case "-":
-                return pointwise(operator.sub, *map(self, parts))
-            case "not":
-                return is_zero(self(parts[0]))
-            case "or":
-                return is_zero(sum_product(is_zero(self(part)) for part in parts))
-            case "implies":
-                return self(Node("or", Node("not", parts[0]), parts[1]))
+                return pointwise(divide, parts[0], self.value(node.parts[1], None))
+            case "+" | "-":
+                return total(parts) if node.kind == "+" else pointwise(operator.sub, *parts)
+            case "exists":
+                return is_zero(is_zero(sum_product(parts, map(self.variable, node.detail))))
+            case "forall" | "or":
+                none = sum_product(map(is_zero, parts), map(self.variable, node.detail))
+                return is_zero(none)
+            case "not" | "implies":
+                return is_zero(sum_product([parts[0], *map(is_zero, parts[1:])]))
         test = _TESTS[COMPARISONS.index(node.kind)]
-        return pointwise(lambda a, b: int(is_defined(a) and test(a, b)), *map(self, parts))
+        return pointwise(lambda a, b: int(is_defined(a) and test(a, b)), *parts)
 
-    def _chance(self, terms: tuple[Term, ...]) -> Tree:
+    def _joint(self, terms: tuple[Term, ...]) -> Tree:
         """The joint distribution, with each variable tied to its stated value or to its symbol."""
         trees, variables = self.source.factors(frozenset(name for name, _ in terms))
         ties = [self.source.event({name: v}) for name, v in terms if isinstance(v, str)]
@@ -88,3 +82,143 @@ class Evaluator:
             ties.append(tree_of(ends, {(v, v): 1 for v in self.source.domains[name]}))
         free = {self.variable(term) for term in terms if term[1] == 0}
         return sum_product([*trees, *ties], variables - free)
+
+
+def product(factors: Iterable[tuple[Atom, int]], divisor: Form | None = None) -> Form:
+    powers = {atom: -power for atom, power in (divisor or {}).items()}
+    for atom, power in factors:
+        powers[atom] = powers.get(atom, 0) + power
+    METER.get()(3 + 2 * len(powers))
+    return {atom: power for atom, power in powers.items() if power}
+
+
+class Algebra:
+    """Q[S] is the chance that the nodes of S take their values when all others are set.
+
+    1. P(a | do(b)) is Q[the ancestors of a without b], summed over all but a (Eq. 9).
+    2. Q[S] is the product of Q over the districts of S (Lemma 5.1).
+    3. Q[S] summed over a member with no child in S is Q of the other members.
+    4. Positive factors cancel, and a factor moves across a sum over what it does not read.
+
+    Each rule holds at every domain size. So equal forms are a proof; unequal ones show nothing.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        #: A shape is (members, None) for a c-factor, or (the names summed, factors) for a sum.
+        self._shapes: list[Value] = []
+        self.graph, self._fresh, self._number = graph, count(-1, -1), cache(self._new_shape)
+        self.form, self._marginal = cache(self._form), cache(self._expanded)
+
+    def _new_shape(self, *shape: Value) -> int:
+        self._shapes.append(shape)
+        return len(self._shapes) - 1
+
+    def require_equal(self, formula: Node, effect: Node) -> None:
+        require(self.form(formula) == self.form(effect), "a formula does not reduce to its effect")
+
+    def _form(self, node: Node) -> Form:
+        parts = [self.form(part) for part in node.parts]
+        if node.kind == "P":
+            event, given, do = node.detail
+            return product(self._marginal(event + given, do).items(), self._marginal(given, do))
+        if node.kind == "Sum":
+            return self._sum(parts[0], set(node.detail))
+        require(node.kind in ("*", "/") or node.detail == 1, "a formula has more than *, / and Sum")
+        divisor = parts.pop() if node.kind == "/" else {}
+        return product([factor for part in parts for factor in part.items()], divisor)
+
+    def _expanded(self, event: tuple[Term, ...], do: tuple[Term, ...]) -> Form:
+        """Rule 1. A summed value has a negative number of primes, so that no formula names it."""
+        terms = {term[0]: term for term in event + do}
+        require(len(terms) == len(set(event)) + len(set(do)), "a probability names a node twice")
+        names = self.graph.ancestors(dict(event), dict(do))
+        summed = {name: (name, next(self._fresh)) for name in sorted(names - terms.keys())}
+        return self._reduce(self._c_factors(names, terms | summed), set(summed.values()))
+
+    def _c_factors(self, names: Iterable[str], terms: dict[str, Term]) -> Form:
+        """Rule 2."""
+        reads = {d: sorted(self.graph.with_parents(d)) for d in self.graph.districts(names)}
+        return {(self._number(d, None), tuple([terms[n] for n in reads[d]])): 1 for d in reads}
+
+    def _sum(self, form: Form, summed: set[Term]) -> Form:
+        """Sum first over what no divisor reads, since the result may cancel a divisor."""
+        form, summed = self._merge_inner_sums(form, summed)
+        divisors = {atom: power for atom, power in form.items() if power < 0}
+        later = summed.intersection(term for _, terms in divisors for term in terms)
+        if divisors.items() <= (form := self._reduce(form, summed - later)).items():
+            return self._reduce(*self._merge_inner_sums(form, later))
+        return self._sum(form, later)
+
+    def _merge_inner_sums(self, form: Form, summed: set[Term]) -> tuple[Form, set[Term]]:
+        factors, wider = list(form.items()), set(summed)
+        for (shape, terms), power in form.items():
+            names, inner = self._shapes[shape]
+            for _ in range(0 if inner is None or summed.isdisjoint(terms) else power):
+                wider.update(bound := [(name, next(self._fresh)) for name in names])
+                slots = [*terms, *bound]
+                factors += [((s, tuple([slots[i] for i in reads])), p) for s, reads, p in inner]
+                factors.append(((shape, terms), -1))
+        return product(factors), wider
+
+    def _reduce(self, form: Form, summed: set[Term]) -> Form:
+        """Rule 3, for the values that one c-factor alone reads, while it applies."""
+        while True:
+            readers = Counter(term for _, terms in form for term in terms if term in summed)
+            factors, before = list(form.items()), summed
+            for (shape, terms), power in form.items():
+                members, inner = self._shapes[shape]
+                lone = [t for t in terms if readers[t] == power == 1 and inner is None]
+                if gone := {
+                    t for t in lone if t[0] in members and self.graph.is_childless(t[0], members)
+                }:
+                    rest = self._c_factors(members - dict(gone).keys(), {t[0]: t for t in terms})
+                    factors += [*rest.items(), ((shape, terms), -1)]
+                    summed = summed - gone
+            if summed is before:
+                return self._pack(form, summed)
+            form = product(factors)
+
+    def _pack(self, form: Form, summed: set[Term]) -> Form:
+        """Rule 4. Each group of factors that summed values tie together becomes one atom."""
+        readers = {term: [atom for atom in form if term in atom[1]] for term in sorted(summed)}
+        ties = {term: summed & {t for _, ts in readers[term] for t in ts} for term in readers}
+        factors = [(atom, power) for atom, power in form.items() if summed.isdisjoint(atom[1])]
+        while readers:
+            tied = reachable([next(iter(readers))], ties.__getitem__)
+            group = dict.fromkeys(atom for term in sorted(tied) for atom in readers.pop(term))
+            atoms = sorted(group, key=lambda atom: (atom[0], form[atom]))
+            terms = dict.fromkeys([*(term for atom in atoms for term in atom[1]), *tied])
+            free, bound = [t for t in terms if t not in tied], [t for t in terms if t in tied]
+            slot = {term: place for place, term in enumerate(free + bound)}
+            inner = tuple((a[0], tuple(slot[t] for t in a[1]), form[a]) for a in atoms)
+            factors.append(((self._number(tuple(t[0] for t in bound), inner), tuple(free)), 1))
+        return product(factors)
+
+    def _divides(self, shape: int, power: int) -> bool:
+        return power < 0 or any(self._divides(s, p) for s, _, p in self._shapes[shape][1] or ())
+
+    def is_bounded(self, node: Node) -> bool:
+        """No c-factor exceeds 1, and a form is at most its own sum over all that it reads."""
+        if any(self._divides(atom[0], power) for atom, power in self.form(node).items()):
+            whole = self._sum(self.form(node), {t for _, terms in self.form(node) for t in terms})
+            return not any(self._divides(atom[0], power) for atom, power in whole.items())
+        return True
+
+    def safe(self, formula: Node, effect: Node, dominating: Iterable[str] = ()) -> list[Node]:
+        """Conditions under which the formula is right wherever it and the effect are defined.
+
+        Every model is a limit of positive ones, and defined sums, products and quotients are
+        continuous. So is a product in which a zero hides only bounded factors. If it hides others,
+        the product still tends to 0 where it is at most a multiple of a probability that is 0.
+        """
+        self.require_equal(formula, effect)
+        above, found = [node for node in map(parse, dominating) if node.kind == "P"], []
+        nodes = sorted(reachable([formula], lambda node: node.parts), key=lambda node: node.serial)
+        asked = effect.free.difference(*[node.detail for node in nodes if node.kind == "Sum"])
+        for node in nodes:
+            if node.kind == "*" and (risky := [f for f in node.parts if not self.is_bounded(f)]):
+                ways = [sign(p, "=") for p in above if self.is_bounded(Node("/", node, p))]
+                ways.append(Node("and", *(sign(factor, ">=") for factor in risky)))
+                guard = Node("implies", sign(node, "="), Node("or", *ways))
+                found.append(Node("forall", guard, detail=sorted(guard.free - asked)))
+        return found

@@ -7,15 +7,15 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from graphlib import TopologicalSorter
-from typing import Any
+from itertools import count
 
-from . import METER, T, reachable, require
+from . import METER, T, Value, reachable, require
 
 Names = frozenset[str]
 #: A name with a stated value, such as ("X", "1"), or a symbol: a name with a number of primes.
-Term = tuple[str, str | int]
+Term = tuple[str, Value]
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<->|->|[<>!]=|(?:\$|-(?=\d))?\w[\w.]*|\S', re.S)
-COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
+COMPARISONS, _SERIALS = ("=", "!=", "<", "<=", ">", ">="), count()
 _STRENGTH = {"implies": 1, "or": 2, "and": 3, "+": 5, "-": 5, "*": 6, "/": 6}
 _STRENGTH |= dict.fromkeys(COMPARISONS, 4)
 
@@ -23,7 +23,7 @@ _STRENGTH |= dict.fromkeys(COMPARISONS, 4)
 @lru_cache(maxsize=4096)
 def number(text: str) -> Fraction:
     """A decimal or a ratio, never negative. Unlike `int`, `Decimal` reads any number of digits."""
-    require(re.fullmatch(r"\d+(\.\d+)?(/0*[1-9]\d*)?", text), f"{text[:40]} is no exact number")
+    require(re.fullmatch(r"\d+(\.\d+)?(/\d+)?", text), f"{text[:40]} is no exact number")
     top, _, bottom = text.partition("/")
     return Fraction(Decimal(top)) / int(Decimal(bottom or 1))
 
@@ -31,16 +31,15 @@ def number(text: str) -> Fraction:
 class Node:
     """`detail` is a number's value, a binder's symbols, or the event, given and do of `P`."""
 
-    def __init__(self, kind: str, *parts: "Node", detail: Any = ()) -> None:
-        self.kind, self.parts, self.detail = kind, parts, detail
+    def __init__(self, kind: str, *parts: "Node", detail: Value = ()) -> None:
+        self.kind, self.parts, self.detail, self.serial = kind, parts, detail, next(_SERIALS)
         self.free: set[Term] = set().union(*[part.free for part in parts])
         if kind == "P":
             self.free = {term for terms in detail for term in terms if type(term[1]) is int}
-        elif kind in ("Sum", "exists", "forall"):
-            self.free -= set(detail)
+        self.free -= set(detail if parts else ())
 
 
-def probability(event: Any, given: Any = (), do: Any = ()) -> Node:
+def probability(event: Iterable[Term], given: Iterable[Term] = (), do: Iterable[Term] = ()) -> Node:
     return Node("P", detail=(tuple(event), tuple(given), tuple(do)))
 
 
@@ -51,38 +50,31 @@ def sign(formula: Node, comparison: str) -> Node:
 
 class Reader:
     def __init__(self, text: str) -> None:
-        self.tokens = ["", *reversed(_TOKEN.findall(text))]
-        self.labels: dict[str, Node] = {}
+        self.tokens, self.labels = ["", *reversed(_TOKEN.findall(text))], dict[str, Node]()
 
     def take(self, *wanted: str) -> str:
         return self.tokens.pop() if self.tokens[-1] in wanted else ""
 
     def then(self, found: T, wanted: str) -> T:
-        require(self.tokens.pop() == wanted, f"the text lacks {wanted or 'its end'}")
+        require(self.tokens.pop() == wanted, f"a formula or a graph lacks {wanted or 'its end'}")
         return found
 
     def word(self) -> str:
         word = self.tokens.pop()
         return re.sub(r'\\(["\\])', r"\1", word[1:-1]) if word[0] == '"' else word
 
-    def several(self, read: Callable[[], T], separator: str = ",") -> list[T]:
-        found = [read()]
-        while self.take(separator):
-            found.append(read())
+    def terms(self) -> list[Term]:
+        found: list[Term] = []
+        while not found or self.take(","):
+            name, primes = self.word(), len(list(iter(lambda: self.take("'"), "")))
+            found.append((name, self.word() if self.take("=") else primes))
         return found
-
-    def term(self) -> Term:
-        name, primes = self.word(), 0
-        while self.take("'"):
-            primes += 1
-        return name, self.word() if self.take("=") else primes
 
     def expression(self, weakest: int = 1) -> Node:
         left = self.unit()
         while (strength := _STRENGTH.get(self.tokens[-1], 0)) >= weakest:
-            kind = self.tokens.pop()
+            flat = (kind := self.tokens.pop()) == left.kind and kind in ("*", "+", "and", "or")
             right = self.expression(strength + (kind != "implies"))
-            flat = kind == left.kind and kind in ("*", "+", "and", "or")
             left = Node(kind, *(left.parts if flat else [left]), right)
         return left
 
@@ -92,36 +84,30 @@ class Reader:
                 return self.then(self.expression(), ")")
             case "not":
                 return Node(kind, self.expression(_STRENGTH["="]))
-            case "forall" | "exists":
-                symbols = self.then(self.several(self.term), ":")
-                return Node(kind, self.expression(), detail=symbols)
-            case "Sum" if self.take("["):
-                symbols = self.then(self.several(self.term), "]")
-                return Node(kind, self.unit(), detail=symbols)
+            case "forall" | "exists" | "Sum":
+                symbols = self.then(self.terms(), ":") if not self.take("[") else self.terms()
+                return Node(
+                    kind, self.unit() if self.take("]") else self.expression(), detail=symbols
+                )
             case "adj" if self.take("("):
-                level = self.then(self.several(self.term), ";")
-                strata = self.then(self.several(self.term), ")")
+                level, strata = self.then(self.terms(), ";"), self.then(self.terms(), ")")
                 ways = sign(probability(strata), "="), sign(probability(level + strata), ">")
                 return Node("forall", Node("or", *ways), detail=strata)
             case "P" if self.take("("):
-                event, do = self.several(self.term), []
-                if self.take("|") and self.take("do") and self.take("("):
-                    do = self.then(self.several(self.term), ")")
-                    self.take(",")
-                given = [] if self.tokens[-1] == ")" else self.several(self.term)
+                event, is_set = self.terms(), self.take("|") and self.take("do") and self.take("(")
+                do = self.then(self.terms(), ")") if is_set else []
+                given = self.terms() if self.take(",") or self.tokens[-1] != ")" else []
                 return self.then(probability(event, given, do), ")")
-            case "let":
-                while not self.take("in"):
-                    label = self.then(self.word(), "=")
-                    self.labels[label] = self.expression()
-                    self.take(";")
-                return self.expression()
         digits = {"true": "1", "false": "0"}.get(kind, kind)
         return self.labels.get(kind) or Node("number", detail=number(digits))
 
 
 def parse(text: str) -> Node:
     reader = Reader(text)
+    while reader.take("let", ";"):  # A long formula names its repeated parts.
+        label = reader.then(reader.word(), "=")
+        reader.labels[label] = reader.expression()
+    reader.take("in")
     return reader.then(reader.expression(), "")
 
 
@@ -129,35 +115,33 @@ class Graph:
     """A causal graph in dagitty's syntax, with its latent nodes projected away."""
 
     def __init__(self, text: str) -> None:
-        causes: dict[str, set[str]] = {}
-        self._joined: dict[str, set[str]] = defaultdict(set)
-        latent, reader = set(), Reader("" if text == "dag {}" else text)
+        causes, self._joined = dict[str, set[str]](), defaultdict[str, set[str]](set)
+        latent, reader = set(), Reader(text + ";")
         while reader.tokens[-1]:
             causes.setdefault(name := reader.word(), set())
-            if reader.take("[") and "latent" in reader.then(reader.several(reader.word), "]"):
+            if reader.take("[") and ("latent", 0) in reader.then(reader.terms(), "]"):
                 latent.add(name)
             while arrow := reader.take("->", "<->"):
                 before, name = name, reader.word()
                 causes.setdefault(name, set()).update([before] if arrow == "->" else [])
-                if arrow == "<->":
-                    self._joined[before].add(name)
-                    self._joined[name].add(before)
-            require(reader.take(";") or not reader.tokens[-1], "the graph is not a list of edges")
+                for one, other in [(before, name), (name, before)] if arrow == "<->" else []:
+                    self._joined[one].add(other)
+            reader.then(name, ";")
         order = TopologicalSorter({name: sorted(causes[name]) for name in causes}).static_order()
         self.rank = {name: place for place, name in enumerate(order) if name not in latent}
-        self.parents: dict[str, Names] = {}
-        #: The observed nodes that a drawn node is, or that it feeds through latent nodes alone.
-        self._feeds: dict[str, set[str]] = defaultdict(set)
-        self._fed_by: dict[str, Names] = {}
-        for name in self.rank:
-            self._fed_by[name] = behind = reachable([name], lambda node: causes[node] & latent)
-            self.parents[name] = frozenset().union(*[causes[node] for node in behind]) - latent
-            for node in behind:
-                self._feeds[node].add(name)
-        self.siblings = {
-            name: {v for u in behind for w in (u, *self._joined[u]) for v in self._feeds[w]}
-            for name, behind in self._fed_by.items()
+        #: Each observed node, with the latent nodes that reach it through latent nodes alone.
+        self._behind = {n: reachable([n], lambda node: causes[node] & latent) for n in self.rank}
+        self.parents = {
+            n: frozenset(p for u in self._behind[n] for p in causes[u]) - latent for n in self.rank
         }
+        self._feeds = feeds = defaultdict[str, set[str]](set)
+        for name, node in [(name, node) for name in self.rank for node in self._behind[name]]:
+            feeds[node].add(name)
+        near = {
+            n: behind.union(*map(self._joined.__getitem__, behind))
+            for n, behind in self._behind.items()
+        }
+        self.siblings = {name: {v for u in near[name] for v in feeds[u]} for name in self.rank}
 
     def with_parents(self, names: Collection[str]) -> Names:
         return frozenset(names).union(*[self.parents[name] for name in names])
@@ -168,12 +152,13 @@ class Graph:
 
     def districts(self, names: Iterable[str]) -> list[Names]:
         """The parts of this set that hidden causes connect: its c-components."""
-        left, found = set(inside := frozenset(names)), []
-        for name in sorted(left):
-            if name in left:
-                found.append(reachable([name], lambda node: self.siblings[node] & inside))
-                left -= found[-1]
-        return found
+        inside, found = frozenset(names), dict[str, Names]()
+        METER.get()(3 * len(inside))
+        for name in (name for name in sorted(inside) if name not in found):
+            found |= dict.fromkeys(
+                part := reachable([name], lambda n: self.siblings[n] & inside), part
+            )
+        return list(dict.fromkeys(found.values()))
 
     def tied_districts(self, outcome: Names, given: Names, do: Names) -> list[Names]:
         """The districts of Eq. 9 that sums tie to the outcome. The others cancel out."""
@@ -188,7 +173,7 @@ class Graph:
     def hidden_causes(self, names: Collection[str]) -> list[Names]:
         """The largest sets of these nodes that one latent may feed: the bidirected cliques."""
         cliques: set[Names] = {frozenset()}
-        for node in frozenset().union(*[self._fed_by[name] for name in names]):
+        for node in {node for name in names for node in self._behind[name]}:
             METER.get()(len(cliques) ** 2)
             cliques |= {clique & self._joined[node] | {node} for clique in cliques}
             cliques = {c for c in cliques if not any(c < other for other in cliques)}

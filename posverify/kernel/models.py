@@ -1,18 +1,17 @@
-"""Models, tables and declared supports, and the pair of models that refutes identification."""
+"""Where probabilities come from: a declared support, a table, or a structural causal model."""
 
-import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
 from fractions import Fraction
-from itertools import product
-from math import lcm, prod
+from functools import cache
+from math import lcm
+from operator import eq
 from random import Random
-from typing import Any
 
-from . import METER, Json, reachable, require
+from . import METER, Json, Tree, Value, paired, reachable, require
 from .language import Graph, Names, number
-from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, sum_product, tree_of
+from .trees import Variable, is_zero, pointwise, restrict, scope, split, sum_product, tree_of
 
 Values = dict[str, str]
 #: Trees, and the variables over which their product is a distribution.
@@ -23,11 +22,13 @@ class Source:
     """The even distribution on all cells but the `impossible` ones. Tables and models refine it."""
 
     def __init__(self, graph: Graph, domains: Json, impossible: Sequence[Values] = ()) -> None:
-        self.graph, self.domains, self.impossible = graph, domains, impossible
-        self.values = {name: set(domains[name]) for name in graph.rank}
+        self.graph, self.domains, self.values = graph, domains, {n: {*domains[n]} for n in domains}
         self.variables = {n: Variable(r, 0, len(domains[n])) for n, r in graph.rank.items()}
-        sizes = [(len(self.values[name]), len(domains[name])) for name in graph.rank]
-        require(all(0 < one == other for one, other in sizes), "a domain is empty or repeats")
+        require(
+            all(len(domains[n]) == len(self.values[n]) > 0 for n in domains), "a domain repeats"
+        )
+        #: Trees that are all positive at exactly the possible cells. Their product weighs a cell.
+        self.weights = self.without(impossible)
 
     def at(self, values: Values) -> dict[Variable, str]:
         require(all(v in self.values[n] for n, v in values.items()), "a value is not in its domain")
@@ -38,137 +39,111 @@ class Source:
         return tree_of(list(self.at(values)), {tuple(values.values()): 1})
 
     def without(self, patterns: Iterable[Values]) -> list[Tree]:
-        zeros: dict[Any, dict[Any, int]] = {}
+        zeros: dict[Value, dict[Value, int]] = {}
         for pattern in patterns:
             zeros.setdefault(tuple(self.at(pattern)), {})[tuple(pattern.values())] = 0
         return [tree_of(variables, cells, 1) for variables, cells in zeros.items()]
 
     def support(self) -> list[Tree]:
-        """Trees that are all positive at exactly the possible cells."""
-        return self.without(self.impossible)
+        return self.weights
 
     def factors(self, names: Names) -> Factors:
-        trees = self.support()
-        variables = {self.variables[name] for name in names.union(*self.impossible)}
-        return [*trees, Fraction(1, sum_product(trees, variables))], variables
+        variables = {self.variables[name] for name in names}.union(*map(scope, self.weights))
+        return [*self.weights, Fraction(1, sum_product(self.weights, variables))], variables
 
-    def chance(self, values: Values, times: Tree = 1) -> Any:
+    def chance(self, values: Values, times: Tree = 1) -> Value:
         """The chance of these values, with each cell weighted by `times`."""
-        read, fixed = scope(times), self.at(values)
-        names = frozenset(n for n, v in self.variables.items() if v in read or v in fixed)
-        trees, variables = self.factors(names)
+        read = scope(times).union(fixed := self.at(values))
+        trees, variables = self.factors(
+            frozenset(n for n, v in self.variables.items() if v in read)
+        )
         return sum_product([restrict(t, fixed) for t in (*trees, times)], variables - fixed.keys())
 
-    def rows(self) -> list[Any]:
-        METER.get()(prod(variable.size for variable in self.variables.values()))
-        cells = product(*[self.domains[name] for name in self.graph.rank])
-        allowed = sum_product(self.support())
-        return [
-            c
-            for c in cells
-            if restrict(allowed, dict(zip(self.variables.values(), c, strict=True)))
-        ]
-
-    def reweighted(self, seed: str) -> "Table":
-        """The same support, with arbitrary weights."""
-        rows, draw = self.rows(), Random(seed)
-        counts = [draw.getrandbits(64) + 1 for _ in rows]
-        return Table(
-            self.graph, self.domains, {"columns": self.graph.rank, "rows": rows, "counts": counts}
-        )
-
     def lies_within(self, support: Iterable[Tree]) -> bool:
-        return all(self.chance({}, times=is_zero(tree)) == 0 for tree in support)
+        return all(zeros == 0 or self.chance({}, zeros) == 0 for zeros in map(is_zero, support))
+
+    def reweighted(self, draw: Random) -> "Source":
+        """The same support, with an arbitrary weight for each cell."""
+
+        def weighted(tree: Tree, names: list[str]) -> Tree:
+            if tree == 0 or not names:
+                return tree and draw.getrandbits(64) + 1
+            own, values = self.variables[names[0]], self.domains[names[0]]
+            return split(own, {v: weighted(restrict(tree, {own: v}), names[1:]) for v in values})
+
+        other = Source(self.graph, self.domains)
+        other.weights = [weighted(sum_product(self.support()), list(self.graph.rank))]
+        return other
 
 
 class Table(Source):
-    """Rows with whole, positive counts."""
-
     def __init__(self, graph: Graph, domains: Json, data: Json) -> None:
         super().__init__(graph, domains)
-        self.counts = data["counts"]
-        self._marginals: dict[Names, Factors] = {}
-        self.columns = dict(zip(data["columns"], zip(*data["rows"], strict=True), strict=True))
+        self.counts, self._marginal = data["counts"], cache(self._count)
+        self.columns = paired(data["columns"], zip(*data["rows"], strict=True))
         require(all(type(n) is int and n > 0 for n in self.counts), "a count is not positive")
-        strange = [n for n in graph.rank if set(self.columns[n]) - self.values[n]]
-        require(not strange, "the table has a value that is not in its domain")
+        require(all({*self.columns[n]} <= self.values[n] for n in domains), "a row is strange")
+
+    def _count(self, *names: str) -> Factors:
+        METER.get()(len(self.counts) * (1 + len(names) // 4))
+        variables, counts = [self.variables[name] for name in names], Counter[Value]()
+        for row in zip(self.counts, *[self.columns[name] for name in names], strict=True):
+            counts[row[1:]] += row[0]
+        return [tree_of(variables, counts), Fraction(1, counts.total())], set(variables)
 
     def factors(self, names: Names) -> Factors:
-        if names not in self._marginals:
-            METER.get()(len(self.counts) * (1 + len(names) // 8))
-            order, whole, counts = sorted(names), sum(self.counts), Counter[Json]()
-            for *row, count in zip(*[self.columns[n] for n in order], self.counts, strict=True):
-                counts[tuple(row)] += count
-            variables = [self.variables[name] for name in order]
-            self._marginals[names] = (
-                [tree_of(variables, counts), Fraction(1, whole)],
-                set(variables),
-            )
-        return self._marginals[names]
+        return self._marginal(*sorted(names))
 
     def support(self) -> list[Tree]:
-        return self.factors(frozenset(self.graph.rank))[0][:1]
-
-    def rows(self) -> list[Any]:
-        return list(zip(*[self.columns[name] for name in self.graph.rank], strict=True))
+        return self.factors(frozenset(self.graph.rank))[0]
 
 
 class Model(Source):
-    """A structural causal model of the graph: independent latents, and each node's mechanism."""
+    """A model of the graph: independent latents, and a mechanism for each node."""
 
     def __init__(self, graph: Graph, domains: Json, data: Json) -> None:
         super().__init__(graph, domains)
-        self.data, self.latents = data, data["latents"]
+        self.latents, self.stated = data["latents"], {n: data["mechanisms"][n] for n in graph.rank}
         require(self.latents.keys().isdisjoint(graph.rank), "a latent has the name of a node")
-        for place, (name, row) in enumerate(self.latents.items()):
-            self.values[name] = set(range(len(row)))
-            self.variables[name] = Variable(-1 - place, 0, len(row))
-        self.inputs = {name: data["mechanisms"][name]["inputs"] for name in graph.rank}
-        self.feeds: dict[str, set[str]] = {name: set() for name in self.latents}
-        for name, inputs in self.inputs.items():
-            require(len(set(inputs)) == len(inputs), f"{name} lists an input twice")
-            for other in set(inputs) - graph.parents[name]:
+        for place, (name, row) in enumerate(self.latents.items(), 1):
+            self.values[name], self.variables[name] = (
+                {*range(len(row))},
+                Variable(-place, 0, len(row)),
+            )
+            self.stated[name] = {"inputs": [], "rows": [], "otherwise": row}
+        self.inputs = {name: stated["inputs"] for name, stated in self.stated.items()}
+        self.feeds = {u: {n for n in graph.rank if u in self.inputs[n]} for u in self.latents}
+        for name in graph.rank:
+            for other in set(self.inputs[name]) - graph.parents[name]:
                 require(other in self.latents, f"the graph has no edge {other} -> {name}")
-                self.feeds[other].add(name)
         for name, fed in self.feeds.items():
             shared = len(fed) < 2 or graph.hidden_causes(fed) == [fed]
             require(shared, f"{name} feeds {', '.join(sorted(fed))}, which share no hidden cause")
-        self.inputs |= dict.fromkeys(self.latents, ())
-        #: Each mechanism in whole numbers, and the factor that makes its rows sum to 1.
-        self.mechanisms = {name: self._mechanism(name) for name in self.inputs}
+        self.mechanisms = {name: self._mechanism(name, self.stated[name]) for name in self.stated}
 
-    def _mechanism(self, name: str) -> tuple[Tree, Fraction]:
-        own = self.data["mechanisms"].get(name) if name not in self.latents else None
-        own, inputs = own or {"rows": [], "otherwise": self.latents[name]}, self.inputs[name]
-        listed = {tuple(row["when"]): tuple(row["p"]) for row in own["rows"]}
-        columns = zip(inputs, zip(*listed, strict=True), strict=bool(listed))
-        fits = len(listed) == len(own["rows"]) and all(set(c) <= self.values[i] for i, c in columns)
-        require(fits, f"a row of the mechanism of {name} is repeated, or has a strange value")
-        rows = {row: list(map(number, row)) for row in {*listed.values(), tuple(own["otherwise"])}}
+    def _mechanism(self, name: str, stated: Json) -> list[Tree]:
+        """Its rows in whole numbers, and the factor that makes each sum to 1."""
+        listed = {tuple(row["when"]): tuple(row["p"]) for row in stated["rows"]}
+        inputs, rest, own = stated["inputs"], tuple(stated["otherwise"]), self.variables[name]
+        fits = all(v in self.values[i] for when in listed for i, v in paired(inputs, when).items())
+        once = len(listed) == len(stated["rows"]) and len(set(inputs)) == len(inputs)
+        require(fits and once, f"the mechanism of {name} has a strange or repeated row or input")
+        rows = {text: list(map(number, text)) for text in {*listed.values(), rest}}
         scale, trees = lcm(*[p.denominator for row in rows.values() for p in row]), {}
-        values = range(len(own["otherwise"])) if name in self.latents else self.domains[name]
         for text, row in rows.items():
             whole = [p.numerator * (scale // p.denominator) for p in row]
             require(sum(whole) == scale, f"a row of the mechanism of {name} does not sum to 1")
-            trees[text] = tree_of(
-                [self.variables[name]], dict(zip(zip(values), whole, strict=True))
-            )
-        cells = {setting: trees[text] for setting, text in listed.items()}
-        variables = [self.variables[other] for other in inputs]
-        return tree_of(variables, cells, trees[tuple(own["otherwise"])]), Fraction(1, scale)
-
-    def under(self, do: Values) -> "Model":
-        """The model in which these variables are set to these values."""
-        world, fixed = copy(self), self.at(do)
-        world.inputs = self.inputs | dict.fromkeys(do, ())
-        world.mechanisms = {n: (restrict(t, fixed), s) for n, (t, s) in self.mechanisms.items()}
-        world.mechanisms |= {n: (self.event({n: v}), Fraction(1)) for n, v in do.items()}
-        return world
+            values = range(own.size) if name in self.latents else self.domains[name]
+            trees[text] = split(own, paired(values, whole))
+        cells = {when: trees[text] for when, text in listed.items()}
+        return [
+            tree_of([self.variables[i] for i in inputs], cells, trees[rest]),
+            Fraction(1, scale),
+        ]
 
     def factors(self, names: Names) -> Factors:
         needed = sorted(reachable(names, self.inputs.__getitem__))
-        trees = [part for name in needed for part in self.mechanisms[name]]
-        return trees, {self.variables[name] for name in needed}
+        return [t for n in needed for t in self.mechanisms[n]], {self.variables[n] for n in needed}
 
     def confounded(self, name: str) -> set[str]:
         return {other for u in self.inputs[name] for other in self.feeds.get(u, ())}
@@ -180,44 +155,43 @@ class Model(Source):
         return sum_product(trees, [self.variables[u] for u in latents])
 
     def support(self) -> list[Tree]:
-        districts = {reachable([name], self.confounded) for name in self.graph.rank}
-        return [self.c_factor(members) for members in sorted(districts, key=sorted)]
+        districts = dict.fromkeys(reachable([name], self.confounded) for name in self.graph.rank)
+        return list(map(self.c_factor, districts))
 
     def effect(self, entry: Json) -> Fraction | None:
         """An effect, a mean or a contrast, or `None` if its conditioning event is impossible."""
-        payoff, given, values = self.event(entry["outcome"]), entry["given"], []
+        payoff, given, values, world = self.event(entry["outcome"]), entry["given"], [], copy(self)
         if name := entry.get("mean"):
-            payoff = tree_of([self.variables[name]], {(v,): Fraction(v) for v in self.values[name]})
-        for world in [self.under(side["do"]) for side in sides(entry)]:
-            if not (chance := world.chance(given)):
+            payoff = split(self.variables[name], {v: Fraction(v) for v in self.domains[name]})
+        for do in [side["do"] for side in sides(entry)]:
+            world.inputs = self.inputs | dict.fromkeys(do, ())
+            world.mechanisms = self.mechanisms | {n: [self.event({n: do[n]})] for n in do}
+            if not (chance := world.chance(do | given) if given else 1):
                 return None
-            values.append(Fraction(world.chance(given, payoff), chance))
+            values.append(Fraction(world.chance(do | given, payoff), chance))
         return values[0] - sum(values[1:])
 
     def agrees_with(self, other: "Model") -> bool:
         """Whether the observations are the same. P(V) is a product of c-factors (Lemma 5.1). If the
         other's are the same wherever this model gives a chance, it has nothing left for elsewhere.
         """
-        districts = {
-            reachable([name], lambda node: self.confounded(node) | other.confounded(node))
-            for name in self.graph.rank
-            if self.data["mechanisms"][name] != other.data["mechanisms"][name]
-            or any(self.latents.get(u) != other.latents.get(u) for u in self.inputs[name])
+        differing = [name for name, own in self.stated.items() if own != other.stated.get(name)]
+        changed = [node for name in differing for node in self.feeds.get(name, [name])]
+        parts = {
+            reachable([c], lambda n: self.confounded(n) | other.confounded(n)) for c in changed
         }
-        factors = ((self.c_factor(members), other.c_factor(members)) for members in districts)
-        return self.lies_within(pointwise(operator.eq, *both) for both in factors)
+        return self.lies_within(pointwise(eq, self.c_factor(p), other.c_factor(p)) for p in parts)
 
     def require_fits(self, data: Source, shown: str, empty: Iterable[Values]) -> None:
         """What a pair must have in common with the table, the network or the declared support."""
         require(self.lies_within(self.without(empty)), "the pair fills a cell that must stay empty")
         if isinstance(data, Model):
             return require(data.agrees_with(self), "the pair lacks the network's distribution")
-        require(data.lies_within(self.support()), "the pair rules out a cell that the data have")
+        require(data.lies_within(own := self.support()), "the pair rules out a cell of the data")
         if shown != "covers the rows":
             require(self.lies_within(data.support()), "the pair allows a cell that the data lack")
         if shown == "same distribution":
-            shares = sum_product(data.factors(frozenset(self.graph.rank))[0])
-            require(sum_product(self.support()) == shares, "the pair has another distribution")
+            require(sum_product(own) == sum_product(data.support()), "the pair has other chances")
 
 
 def sides(entry: Json) -> list[Json]:

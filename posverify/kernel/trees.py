@@ -4,54 +4,41 @@ A tree is a number, or it splits on a variable: a branch for each listed value, 
 all the others. So a table of 30 columns costs its rows, and not its 2**30 cells.
 """
 
-import operator
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict, namedtuple
+from collections.abc import Callable, Iterable, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from operator import add
 
-from . import METER
+from . import METER, Tree, Value
 
-Tree = Any
-
-
-class Variable(NamedTuple):
-    """Every tree splits in the order of these tuples: latents first, then causes before effects."""
-
-    rank: int
-    primes: int
-    size: int
+#: Every tree splits in the order of these tuples: latents first, then causes before effects.
+Variable = namedtuple("Variable", "rank primes size")
+Split = namedtuple("Split", "variable branches otherwise")
 
 
-class Split(NamedTuple):
-    variable: Variable
-    branches: dict[Any, Tree]
-    otherwise: Tree
-
-
-def split(variable: Variable, branches: dict[Any, Tree], otherwise: Tree = 0) -> Tree:
+def split(variable: Variable, branches: dict[Value, Tree], otherwise: Tree = 0) -> Tree:
     """A split, less the branches that say nothing."""
     METER.get()(1 + len(branches))
     if len(branches) == variable.size:
         first, *others = branches.values()
-        otherwise = first if all(other == first for other in others) else 0
+        otherwise = first if others.count(first) == len(others) else 0
     kept = {value: tree for value, tree in branches.items() if tree != otherwise}
     return Split(variable, kept, otherwise) if kept else otherwise
 
 
-def tree_of(variables: Sequence[Variable], cells: Mapping[Any, Tree], otherwise: Tree = 0) -> Tree:
+def tree_of(variables: Sequence[Variable], cells: dict[Value, Tree], otherwise: Tree = 0) -> Tree:
     """The function that has these values at these settings of the variables."""
     order = sorted(range(len(variables)), key=variables.__getitem__)
     level = {tuple([cell[i] for i in order]): tree for cell, tree in cells.items()}
     for i in reversed(order):
-        above: dict[Any, dict[Any, Tree]] = defaultdict(dict)
+        above: dict[Value, dict[Value, Tree]] = defaultdict(dict)
         for cell, tree in level.items():
             above[cell[:-1]][cell[-1]] = tree
         level = {cell: split(variables[i], ways, otherwise) for cell, ways in above.items()}
     return level.get((), otherwise)
 
 
-def restrict(tree: Tree, values: Mapping[Variable, Any]) -> Tree:
+def restrict(tree: Tree, values: dict[Variable, Value]) -> Tree:
     """The function with some variables held at these values."""
     if type(tree) is not Split or not values:
         return tree
@@ -61,16 +48,14 @@ def restrict(tree: Tree, values: Mapping[Variable, Any]) -> Tree:
     return split(tree.variable, branches, restrict(tree.otherwise, values))
 
 
-def pointwise(function: Callable[[Any, Any], Any], first: Tree, second: Tree = 0) -> Tree:
-    if not (tops := [tree.variable for tree in (first, second) if type(tree) is Split]):
+def pointwise(function: Callable[[Value, Value], Value], first: Tree, second: Tree = 0) -> Tree:
+    if type(first) is not Split and type(second) is not Split:
         return function(first, second)
-    top = min(tops)
-    (_, ones, one), (_, others, other) = (
-        tree if type(tree) is Split and tree.variable == top else Split(top, {}, tree)
-        for tree in (first, second)
-    )
-    ways = {v: pointwise(function, ones.get(v, one), others.get(v, other)) for v in ones | others}
-    return split(top, ways, pointwise(function, one, other) if len(ways) < top.size else 0)
+    top = min([tree.variable for tree in (first, second) if type(tree) is Split])
+    _, ones, one = first if type(first) is Split and first[0] == top else (top, {}, first)
+    _, twos, two = second if type(second) is Split and second[0] == top else (top, {}, second)
+    ways = {v: pointwise(function, ones.get(v, one), twos.get(v, two)) for v in ones | twos}
+    return split(top, ways, pointwise(function, one, two) if len(ways) < top.size else 0)
 
 
 def is_zero(tree: Tree) -> Tree:
@@ -78,64 +63,49 @@ def is_zero(tree: Tree) -> Tree:
 
 
 def total(trees: Sequence[Tree]) -> Tree:
-    if len(trees) < 2:
-        return trees[0] if trees else 0
-    return pointwise(operator.add, total(trees[::2]), total(trees[1::2]))
+    return pointwise(add, total(trees[::2]), total(trees[1::2])) if trees[1:] else trees[0]
 
 
 def scope(tree: Tree) -> set[Variable]:
-    if type(tree) is not Split:
-        return set()
-    return {tree.variable}.union(*map(scope, tree.branches.values()), scope(tree.otherwise))
+    below = (*tree.branches.values(), tree.otherwise) if type(tree) is Split else ()
+    return {tree.variable}.union(*map(scope, below)) if below else set()
 
 
 def sum_product(trees: Iterable[Tree], summed: Iterable[Variable] = ()) -> Tree:
     """The product of the trees, summed over some variables, by variable elimination."""
-    factors = dict(enumerate(trees))
-    scopes = {number: scope(tree) for number, tree in factors.items()}
-    readers: dict[Variable, set[int]] = defaultdict(set)
-    for number, variables in scopes.items():
-        for variable in variables:
-            readers[variable].add(number)
-
-    def around(variable: Variable) -> set[Variable]:
-        return set().union(*[scopes[number] for number in readers[variable]])
-
-    costs = {variable: prod(v.size for v in around(variable)) for variable in sorted(summed)}
-    while choices := [variable for variable in costs if readers[variable]]:
-        near = around(min(choices, key=costs.__getitem__))
-        bucket = {number for v in near for number in readers[v] if scopes[number] <= near}
-        gone = {v for v in near if v in costs and readers[v] <= bucket}
-        factors[min(bucket)] = _descend([factors.pop(n) for n in bucket], sorted(gone), {})
-        scopes[min(bucket)] = near - gone
-        for variable in near:
-            readers[variable] = readers[variable] - bucket | {min(bucket)}
-        costs |= {v: prod(w.size for w in around(v)) for v in near - gone if v in costs}
-        for variable in gone:
-            del costs[variable]
-    return _descend(list(factors.values()), list(costs), {})
+    factors, left = [(scope(tree), tree) for tree in trees], set(summed)
+    while True:
+        METER.get()(len(factors))
+        around: dict[Variable, set[Variable]] = defaultdict(set)
+        for reads, _ in factors:
+            for variable in reads & left:
+                around[variable] |= reads
+        if not around:
+            return _descend([tree for _, tree in factors], sorted(left), {})
+        near = min(around.values(), key=lambda variables: prod([v.size for v in variables]))
+        bucket = [tree for reads, tree in factors if reads and reads <= near]
+        factors = [(reads, tree) for reads, tree in factors if not (reads and reads <= near)]
+        gone = (near & left).difference(*[reads for reads, _ in factors])
+        factors.append((near - gone, _descend(bucket, sorted(gone), {})))
+        left -= gone
 
 
-def _descend(trees: list[Tree], summed: list[Variable], known: dict[Any, Tree]) -> Tree:
+def _descend(trees: list[Tree], summed: list[Variable], known: dict[Value, Tree]) -> Tree:
     """Walk down all the trees at once. A zero absorbs every other factor, even an undefined one."""
     numbers = [tree for tree in trees if type(tree) is not Split]
-    splits = [tree for tree in trees if type(tree) is Split]
-    if 0 in numbers or not (summed or splits):
-        return 0 if 0 in numbers else prod(numbers)
+    splits, scale = [t for t in trees if type(t) is Split], 0 if 0 in numbers else prod(numbers)
+    if scale == 0 or not (summed or splits):
+        return scale
     if (key := (len(summed), *map(id, splits))) not in known:
-        METER.get()(1 + len(splits) // 4)
+        METER.get()(3 + len(splits))
         top = min([tree.variable for tree in splits] + summed[:1])
-        here = [tree for tree in splits if tree.variable == top]
-        rest = [tree for tree in splits if tree.variable != top]
-        later = summed[1:] if summed[:1] == [top] else summed
+        here, rest = [t for t in splits if t[0] == top], [t for t in splits if t[0] != top]
         sparse = [tree.branches for tree in here if tree.otherwise == 0]
         values = min(sparse, key=len) if sparse else {v: 0 for tree in here for v in tree.branches}
-        ways = {
-            value: _descend([t.branches.get(value, t.otherwise) for t in here] + rest, later, known)
-            for value in values
-        }
-        copies = top.size - len(ways) if later is not summed else int(len(ways) < top.size)
-        other = _descend([tree.otherwise for tree in here] + rest + [copies], later, known)
-        known[key] = split(top, ways, other) if later is summed else total([*ways.values(), other])
-    scale = prod(numbers)
+        later, unlisted = summed[summed[:1] == [top] :], top.size - len(values)
+        ways = {v: [t.branches.get(v, t.otherwise) for t in here] + rest for v in values}
+        ways = {value: _descend(below, later, known) for value, below in ways.items()}
+        copies = min(unlisted, 1) if later == summed else unlisted
+        other = _descend([copies, *[tree.otherwise for tree in here], *rest], later, known)
+        known[key] = split(top, ways, other) if later == summed else total([*ways.values(), other])
     return known[key] if scale == 1 else pointwise(lambda x, _: x and x * scale, known[key])
