@@ -19,7 +19,8 @@ def defined_terms(query: Query, formula: t.Formula | None, cell: Query) -> dict[
     """The rule for bounds. The formula is for `query`, whose outcomes stay free."""
     fixed = {name: v for name, v in cell.values.items() if name not in query.outcomes}
     text = formula and str(at_cell(formula, fixed))
-    return {"rule": "defined terms", "of": str(query.at(fixed)), "formula": text}
+    own = query.at(fixed).to_dict()
+    return {"rule": "defined terms", "do": own["do"], "given": own["given"], "formula": text}
 
 
 def consistency(graph: Graph, cell: Query) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-Json = Tree = Value = Any
+Json = Any
+Value = Any
 T = TypeVar("T")
 #: Told the size of each piece of work. A caller may set one that raises, to stop a long check.
 METER: ContextVar[Callable[[int], None]] = ContextVar("meter", default=lambda steps: None)

@@ -10,9 +10,9 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
-from . import METER, Json, Tree, Value, paired, require
+from . import METER, Json, Value, paired, require
 from .models import Source, Values
-from .trees import is_zero, restrict, sum_product, total, tree_of
+from .trees import Tree, is_zero, restrict, sum_product, total, tree_of
 
 #: A district's members, and the values of those and their parents.
 Cell = tuple[tuple[str, ...], tuple[str, ...]]
@@ -88,7 +88,7 @@ class Derivation:
             never = all(False in map(self.positive.get, self.cells(unmoved, x)) for x in others)
             require(never, "a step calls a value forced, though another may occur")
             return polynomial([(rest, -1), (whole, 1)])
-        # Consistency: Q[S - v] is Q[S], plus the unknown chance of the rest with another value of v.
+        # Consistency: Q[S - v] is Q[S], plus the chance of the rest with another value of v.
         return polynomial([(rest, -1), (whole, 1), ([((), (str(step),))], 1)])
 
     def known(self, value: Value) -> Value:

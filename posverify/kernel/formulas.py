@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import cache
 from itertools import count
 
-from . import METER, Tree, Value, reachable, require
+from . import METER, Value, reachable, require
 from .language import COMPARISONS, Graph, Node, Term, parse, sign
 from .models import Source
-from .trees import Variable, is_zero, pointwise, sum_product, total, tree_of
+from .trees import Tree, Variable, is_zero, pointwise, sum_product, total, tree_of
 
 #: A NaN spreads through sums and products, as an undefined value does.
 UNDEFINED = float("nan")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -154,7 +154,7 @@ class Graph:
         """The parts of this set that hidden causes connect: its c-components."""
         inside, found = frozenset(names), dict[str, Names]()
         METER.get()(3 * len(inside))
-        for name in (name for name in sorted(inside) if name not in found):
+        for name in (first for first in sorted(inside) if first not in found):
             found |= dict.fromkeys(
                 part := reachable([name], lambda n: self.siblings[n] & inside), part
             )

@@ -9,9 +9,9 @@ from math import lcm
 from operator import eq
 from random import Random
 
-from . import METER, Json, Tree, Value, paired, reachable, require
+from . import METER, Json, Value, paired, reachable, require
 from .language import Graph, Names, number
-from .trees import Variable, is_zero, pointwise, restrict, scope, split, sum_product, tree_of
+from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, split, sum_product, tree_of
 
 Values = dict[str, str]
 #: Trees, and the variables over which their product is a distribution.

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from operator import add
 
-from . import METER, Tree, Value
+from . import METER, Value
 
+Tree = Value
 #: Every tree splits in the order of these tuples: latents first, then causes before effects.
 Variable = namedtuple("Variable", "rank primes size")
 Split = namedtuple("Split", "variable branches otherwise")

@@ -13,6 +13,10 @@ _SLICE = 2_000
 MAX_STEPS = 200_000_000
 
 
+class _Spent(Exception):
+    """Unlike `TooLarge`, this is no `ValueError`, which the kernel would take for damage."""
+
+
 @contextmanager
 def metered(deadline: Deadline, steps: int | None = None) -> Iterator[None]:
     """Stop the kernel by `OutOfTime` or `TooLarge`. The steps do not depend on the machine."""
@@ -25,11 +29,13 @@ def metered(deadline: Deadline, steps: int | None = None) -> Iterator[None]:
             due = min(spent + _SLICE, limit)
             deadline.check()
             if spent > limit:
-                raise TooLarge(f"the kernel's check is past the limit of {limit:,} steps")
+                raise _Spent
 
     token = METER.set(spend)
     try:
         yield
+    except _Spent:
+        raise TooLarge(f"the kernel's check is past the limit of {limit:,} steps") from None
     except RecursionError:
         raise TooLarge("it is nested too deeply for the kernel") from None
     finally:

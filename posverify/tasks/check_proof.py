@@ -13,7 +13,7 @@ from posverify.decide.effect import Effect
 from posverify.decide.evidence import evidence_for, is_complete
 from posverify.errors import TooLarge
 from posverify.estimate.quantities import Quantity
-from posverify.kernel import Refused, effects
+from posverify.kernel import Refused, results
 from posverify.kernel.results import DAMAGED, FORMAT
 from posverify.models.metering import metered
 from posverify.models.pair import counted
@@ -64,6 +64,8 @@ def proved(result: Check) -> tuple[Check, str]:
             with suppress(TooLarge), metered(Deadline()):
                 group[place] = referee.judged(group[place], entry)
             entry |= {key: getattr(group[place], key) for key in ("verdict", "estimate", "checked")}
+            if entry["verdict"] in _DECIDED and not entry["checked"]:
+                entry["unproved"] = True
     return _with(result, answers), json.dumps(referee.proof, default=_plain)
 
 
@@ -110,7 +112,7 @@ class _Referee:
         self.proof |= {"monotone": list(map(list, result.monotone))}
         self.proof |= {"table": counted(result.table)} if result.table else {}
         self.proof |= {"network": result.network.to_dict()} if result.network else {}
-        self._kernel = effects.Check(self.proof)
+        self._kernel = results.Check(self.proof)
         #: The cells whose verdicts were accepted.
         self._accepted: set[object] = set()
 
@@ -137,8 +139,6 @@ class _Referee:
     def _fault(self, entry: dict[str, Any]) -> Exception | None:
         try:
             self._kernel.entry(entry)
-        except TooLarge:
-            raise
         except (Refused, *DAMAGED) as fault:
             return fault
         return None
@@ -154,7 +154,7 @@ class _Referee:
     def _evidence(self, answer: Effect | Quantity) -> dict[str, Any]:
         wanted = self.whole or answer.verdict == "identified"
         dual = [{"rule": "dual", **answer.ends.to_dict()}] if answer.ends and wanted else []
-        dual = dual if "dual" in effects.RULES else []
+        dual = dual if "dual" in results.RULES else []
         if isinstance(answer, Effect):
             own, given = evidence_for(answer, self.graph, self.whole)
             own = [] if answer.route == "bounds" else own

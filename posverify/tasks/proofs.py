@@ -83,6 +83,7 @@ class OneClaim(Provable):
         stored = [stored_proof(one, self.graph, domains, deadline) for one in implications]
         proof["effects"][0]["checked"] &= all(stored)
         vars(self)["checked"] = proof["effects"][0]["checked"]
+        proof["effects"][0] |= {} if self.checked else {"unproved": True}
         return proof | {"domains": {n: list(v) for n, v in domains.items()}, "implications": stored}
 
     @cached_property

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, require
-from posverify.kernel.effects import Check
 from posverify.kernel.language import Node
-from posverify.kernel.results import GROUPS, findings
+from posverify.kernel.results import GROUPS, Check, findings
 from posverify.language.query import as_domains
 
 if TYPE_CHECKING:
@@ -60,17 +60,17 @@ def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
     entries = {f"{g}[{n}]": e for g in GROUPS for n, e in enumerate(result.get(g) or ())}
     pairs = [entry["certificate"] for entry in entries.values() if entry["certificate"]]
     # The first format named no graph but the pairs' own.
-    graph = result.get("graph") or (pairs[0]["graph"] if pairs else "dag {}")
-    kernel = Check(result | {"graph": graph} | ({"table": table} if table else {}))
+    graph = result.get("graph") or (pairs and pairs[0]["graph"])
+    kernel = cache(lambda: Check(result | {"graph": graph} | ({"table": table} if table else {})))
     lines = []
     for place, entry in entries.items():
         try:
             _require_coherent(entry)
             if entry["verdict"] == "not identifiable":
-                kernel.in_query(entry)
-                model = kernel.pair(entry)[0]
+                kernel().in_query(entry)
+                model = kernel().pair(entry)[0]
                 if table:
-                    model.require_fits(kernel.data, entry.get("shown") or "covers the rows", ())
+                    model.require_fits(kernel().data, entry.get("shown") or "covers the rows", ())
                 lines.append(f"{place}: its two models fit the graph and disagree on it")
         except Refused as fault:
             return Finding(False, f"{place}: {fault}", tuple(lines))
