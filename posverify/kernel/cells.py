@@ -129,7 +129,7 @@ class Derivation:
                 clauses.append(
                     [atom(name, at | {name: v}, latents) for v in self.data.domains[name]]
                 )
-        lemmas = [*step["lemmas"], []]
+        lemmas: Json = [*step["lemmas"], []]
         return all(_follows(lemma, clauses + lemmas[:place]) for place, lemma in enumerate(lemmas))
 
     def masses(self, cell: Json) -> Tree:

@@ -154,10 +154,9 @@ class Graph:
         """The parts of this set that hidden causes connect: its c-components."""
         inside, found = frozenset(names), dict[str, Names]()
         METER.get()(3 * len(inside))
-        for name in (first for first in sorted(inside) if first not in found):
-            found |= dict.fromkeys(
-                part := reachable([name], lambda n: self.siblings[n] & inside), part
-            )
+        for name in sorted(inside):
+            part = found.get(name) or reachable([name], lambda n: self.siblings[n] & inside)
+            found |= {} if name in found else dict.fromkeys(part, part)
         return list(dict.fromkeys(found.values()))
 
     def tied_districts(self, outcome: Names, given: Names, do: Names) -> list[Names]:

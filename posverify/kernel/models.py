@@ -191,7 +191,8 @@ class Model(Source):
         if shown != "covers the rows":
             require(self.lies_within(data.support()), "the pair allows a cell that the data lack")
         if shown == "same distribution":
-            require(sum_product(own) == sum_product(data.support()), "the pair has other chances")
+            same = pointwise(eq, sum_product(own), sum_product(data.support()))
+            require(same == 1, "the pair has another distribution than the table")
 
 
 def sides(entry: Json) -> list[Json]:

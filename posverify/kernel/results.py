@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from math import inf
 from random import Random
 
 from . import Json, Refused, Value, require
+from .bounds import Responses
 from .cells import Derivation
 from .claims import check_failure, check_formula, check_hedge, check_pair
 from .formulas import Algebra, Evaluator, is_defined
@@ -31,11 +32,11 @@ def findings(proof: Json, implications: list[Node]) -> Iterator[tuple[str, bool 
     check = Check(proof) if proof["call"] == "check" else None
     for group, place, entry in [(g, *item) for g in GROUPS for item in enumerate(proof.get(g, ()))]:
         try:
-            valid, text = True, check.entry(entry) if check else _claim(proof, entry, implications)
+            text = check.entry(entry) if check else _claim(proof, entry, implications)
+            yield f"{group}[{place}]", True, text
         except (Refused, *DAMAGED) as fault:
             text = str(fault) if isinstance(fault, Refused) else f"it is malformed ({fault!r})"
-            valid = None if entry.get("unproved") else False
-        yield f"{group}[{place}]", valid, text
+            yield f"{group}[{place}]", None if entry.get("unproved") else False, text
 
 
 def _claim(proof: Json, entry: Json, implications: list[Node]) -> str:
@@ -54,6 +55,10 @@ def key(entry: Json) -> Value:
     return entry.get("mean"), *(frozenset(part.items()) for part in parts)
 
 
+def conditions(entry: Json) -> list[Json]:
+    return [{"do": side["do"], "outcome": entry["given"], "given": {}} for side in sides(entry)]
+
+
 def asked_by(cell: Json) -> Node:
     outcome = [(cell["mean"], 0)] if cell.get("mean") else cell["outcome"].items()
     return probability(outcome, cell["given"].items(), cell["do"].items())
@@ -69,12 +74,17 @@ class Check:
         self.value, self.ranges = Evaluator(self.data).value, dict[Value, Range]()
         #: The conditioning events that every model allows, and the pairs that were accepted.
         self.possible, self.pairs = set[Value](), dict[int, list[Model]]()
+        #: The values that the models at the ends of an entry's bounds give it.
+        self.reached: dict[Value, list[Fraction]] = {}
+
+    @cached_property
+    def responses(self) -> Responses:
+        return Responses(self.data, self.proof)
 
     def entry(self, entry: Json) -> str:
         """Check an effect, a mean or a contrast."""
         self.in_query(entry)
-        verdict, estimate, evidence = entry["verdict"], entry["estimate"], entry["evidence"]
-        events = [{"do": s["do"], "outcome": entry["given"], "given": {}} for s in sides(entry)]
+        verdict, evidence, events = entry["verdict"], entry["evidence"], conditions(entry)
         chances = [self.range(event, entry.get("given_evidence", ())) for event in events]
         (low, high), rules = self.range(entry, evidence), {item["rule"] for item in evidence}
         if verdict == "identified":
@@ -84,7 +94,8 @@ class Check:
                 require(self.value(parse(entry["formula"])) == low, "the formula has another value")
         if verdict == "undefined":
             require((0, 0) in chances, "the condition may be possible")
-        if verdict == "not identifiable":
+        reached = self.reached.get(key(entry), [])
+        if verdict == "not identifiable" and entry["certificate"]:
             covers = entry["shown"] == "covers the rows" and "violations" in entry
             strata = self.find(entry, lambda entry: entry["violations"]["cells"]) if covers else ()
             empty = [*self.proof["impossible"], *(row["at"] | row["missing"] for row in strata)]
@@ -92,6 +103,21 @@ class Check:
         if self.data is self.declared and rules != {"equal sides"}:
             low, high = 1 - len(events), 1  # A support alone gives no number.
         slack = TOLERANCE * max(map(abs, self.scores(entry).values()), default=1)
+        for name in [n for n in ("treated", "compliers") if "dual" in (entry.get(n) or {})]:
+            own, among = entry[name], entry | self.population(entry, name)
+            ends, values, possible = self.responses.ends(among, own["dual"])
+            sure = possible and self.responses.is_near and ends[0] == ends[1]
+            require(sure or own["verdict"] != "identified", f"the effect on the {name} is open")
+            self.numbers(own, ends[0], ends[1], values, slack)
+        return self.numbers(entry, low, high, reached, slack)
+
+    def numbers(self, entry: Json, low: Value, high: Value, reached: Value, slack: float) -> str:
+        """The stated numbers, against the proved range and the values that models reach."""
+        verdict, estimate, attained = entry["verdict"], entry["estimate"], entry.get("attained")
+        if verdict == "not identifiable" and (
+            self.proof["monotone"] or not entry.get("certificate")
+        ):
+            require(len({*reached}) > 1 and self.responses.has_support, "no two models disagree")
         right = estimate is None or (
             verdict == "identified" and high - slack <= estimate <= low + slack
         )
@@ -100,7 +126,27 @@ class Check:
             return f"{verdict}, but not its bounds"
         wide = entry["bounds"][0] - slack <= low and high <= entry["bounds"][1] + slack
         require(wide, f"the evidence gives only the bounds [{float(low):g}, {float(high):g}]")
+        least, most = (reached[0], reached[-1]) if reached else (high, low)
+        require(
+            all(least - slack <= x <= most + slack for x in attained or ()), "an end is not reached"
+        )
+        require(
+            attained == entry["bounds"] or not entry.get("sharp"), "the bounds may not be sharp"
+        )
         return f"{verdict}, and its {'bounds' if estimate is None else 'estimate'}"
+
+    def population(self, contrast: Json, name: str) -> Json:
+        """The treated, or those whom the monotone instruments move between the two levels."""
+        if name == "treated":
+            return {"given": contrast["given"] | contrast["do"]}
+        (cause,), outcomes = contrast["do"], dict(asked_by(contrast).detail[0])
+        others = self.graph.ancestors(outcomes, [cause])
+        causes = {z for z, x in self.proof["monotone"] if x == cause} - others
+        levels = sorted([s["do"][cause] for s in sides(contrast)], key=self.domains[cause].index)
+        worlds = [
+            ({z: self.domains[z][end] for z in causes}, {cause: levels[end]}) for end in (0, -1)
+        ]
+        return {"among": worlds}
 
     def in_query(self, entry: Json) -> None:
         query = self.parse(self.proof["query"]).detail
@@ -188,7 +234,7 @@ class Check:
             for t in (least, most)
             for x in (hit, is_zero(hit))
         )
-        own, rest, own_most, rest_most = (x if is_defined(x) else inf for x in masses)
+        own, rest, own_most, rest_most = (x if is_defined(x) else 1 + spare for x in masses)
         towards, away = min(spare, own_most - own), min(spare, rest_most - rest)
         if not beside:
             return own + spare - away, own + towards
@@ -215,6 +261,12 @@ class Check:
             require(values == stated, "the derivation gives another formula")
         return value, value
 
+    def by_dual(self, entry: Json, item: Json) -> Range:
+        (low, high), self.reached[key(entry)], possible = self.responses.ends(entry, item)
+        require(low < high or self.responses.is_near, "ends that meet on a fit identify nothing")
+        self.possible.update(map(key, conditions(entry)) if possible else ())
+        return low, high
+
     def by_equal_sides(self, contrast: Json, item: Json) -> Range:
         self.algebra.require_equal(*map(asked_by, sides(contrast)))
         return 0, 0
@@ -222,4 +274,4 @@ class Check:
 
 CELL_RULES = {"formula": Check.by_formula, "defined terms": Check.by_terms}
 CELL_RULES |= {"cell by cell": Check.by_cells}
-RULES = {"equal sides": Check.by_equal_sides}
+RULES = {"equal sides": Check.by_equal_sides, "dual": Check.by_dual}

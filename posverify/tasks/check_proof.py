@@ -110,6 +110,7 @@ class _Referee:
         self.proof |= {"query": str(result.query), "domains": domains}
         self.proof |= {"impossible": list(map(dict, result.impossible))}
         self.proof |= {"monotone": list(map(list, result.monotone))}
+        self.proof |= {"fit": result.fit and result.fit.to_dict()}
         self.proof |= {"table": counted(result.table)} if result.table else {}
         self.proof |= {"network": result.network.to_dict()} if result.network else {}
         self._kernel = results.Check(self.proof)
@@ -119,6 +120,9 @@ class _Referee:
     def judged(self, answer: A, entry: dict[str, Any]) -> A:
         """The answer as the kernel leaves it. The entry gains its evidence."""
         entry |= self._evidence(answer)
+        for name in ("treated", "compliers"):
+            if entry.get(name) and (part := getattr(answer, name)).ends:
+                entry[name]["dual"] = self._dual(part)
         fault = self._fault(entry)
         if fault and entry.get("bounds_checked", True):
             entry["bounds_checked"] = False
@@ -145,16 +149,20 @@ class _Referee:
 
     def _should_pass(self, answer: Effect | Quantity) -> bool:
         """Whether the kernel has a rule for all that the verdict rests on."""
-        if answer.certificate:
+        if answer.certificate or answer.ends:
             return True
         if isinstance(answer, Effect):
             return is_complete(answer)
-        return not answer.ends and all(e.cell in self._accepted for e in _parts(answer))
+        return all(e.cell in self._accepted for e in _parts(answer))
+
+    def _dual(self, answer: Effect | Quantity) -> Any:
+        if "programs" not in self.proof:
+            self.proof["programs"] = answer.ends.programs.to_dict()
+        return answer.ends.to_dict()
 
     def _evidence(self, answer: Effect | Quantity) -> dict[str, Any]:
-        wanted = self.whole or answer.verdict == "identified"
-        dual = [{"rule": "dual", **answer.ends.to_dict()}] if answer.ends and wanted else []
-        dual = dual if "dual" in results.RULES else []
+        wanted = self.whole or self.result.monotone or not answer.certificate
+        dual = [{"rule": "dual", **self._dual(answer)}] if answer.ends and wanted else []
         if isinstance(answer, Effect):
             own, given = evidence_for(answer, self.graph, self.whole)
             own = [] if answer.route == "bounds" else own

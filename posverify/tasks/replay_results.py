@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from posverify.claims.proof import Referee
 
 #: Parts of an entry that rest on sampling or on a fitted model, or that are other questions.
-_BESIDE = ("interval", "positivity", "modelled", "ratio", "treated", "overlap", "compliers")
+_BESIDE = ("interval", "positivity", "modelled", "ratio", "odds_ratio", "treated", "overlap")
 
 
 class Finding(NamedTuple):
@@ -50,7 +50,8 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> Finding:
                 return Finding(False, flaw, tuple(lines))
         lines.append("cvc5 proved that implication")
     entries = [entry for group in GROUPS for entry in proof.get(group, ())]
-    if beside := [key for key in _BESIDE if any(entry.get(key) for entry in entries)]:
+    bare = {k for e in entries for k in _BESIDE if e.get(k) and "dual" not in e[k]}
+    if beside := [key for key in _BESIDE if key in bare]:
         lines.append(f"no proof covers: {listing(beside)}")
     return Finding(True, None, tuple(lines))
 
