@@ -131,17 +131,13 @@ class Graph:
         self.rank = {name: place for place, name in enumerate(order) if name not in latent}
         #: Each observed node, with the latent nodes that reach it through latent nodes alone.
         self._behind = {n: reachable([n], lambda node: causes[node] & latent) for n in self.rank}
-        self.parents = {
-            n: frozenset(p for u in self._behind[n] for p in causes[u]) - latent for n in self.rank
-        }
-        self._feeds = feeds = defaultdict[str, set[str]](set)
-        for name, node in [(name, node) for name in self.rank for node in self._behind[name]]:
-            feeds[node].add(name)
-        near = {
-            n: behind.union(*map(self._joined.__getitem__, behind))
-            for n, behind in self._behind.items()
-        }
-        self.siblings = {name: {v for u in near[name] for v in feeds[u]} for name in self.rank}
+        self.parents, self._feeds = dict[str, Names](), defaultdict[str, set[str]](set)
+        for name, behind in self._behind.items():
+            self.parents[name] = frozenset().union(*[causes[node] for node in behind]) - latent
+            for node in behind:
+                self._feeds[node].add(name)
+        near = {n: [w for u in self._behind[n] for w in (u, *self._joined[u])] for n in self.rank}
+        self.siblings = {name: {v for u in near[name] for v in self._feeds[u]} for name in near}
 
     def with_parents(self, names: Collection[str]) -> Names:
         return frozenset(names).union(*[self.parents[name] for name in names])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 A = TypeVar("A", Effect, Quantity)
 GROUPS = ("effects", "contrasts", "means", "mean_contrasts")
 _DECIDED = ("identified", "not identifiable", "undefined")
+_POPULATIONS = ("treated", "compliers")
 #: What the allowance grows by for each entry, since the search's time does too.
 _PER_ENTRY = 100
 #: Seconds that the kernel may take past the time limit, for what the searches finished.
@@ -119,14 +120,10 @@ class _Referee:
 
     def judged(self, answer: A, entry: dict[str, Any]) -> A:
         """The answer as the kernel leaves it. The entry gains its evidence."""
-        entry |= self._evidence(answer)
-        for name in ("treated", "compliers"):
-            if entry.get(name) and (part := getattr(answer, name)).ends:
-                entry[name]["dual"] = self._dual(part)
-        fault = self._fault(entry)
-        if fault and entry.get("bounds_checked", True):
-            entry["bounds_checked"] = False
-            fault = self._fault(entry)
+        for attempt in self._attempts(answer, entry):
+            if not (fault := self._fault(entry | attempt)):
+                break
+        entry |= attempt
         if answer.verdict not in _DECIDED:
             return answer
         if not fault:
@@ -155,22 +152,38 @@ class _Referee:
             return is_complete(answer)
         return all(e.cell in self._accepted for e in _parts(answer))
 
-    def _dual(self, answer: Effect | Quantity) -> Any:
+    def _attempts(self, answer: Effect | Quantity, entry: dict[str, Any]) -> Iterator[Any]:
+        """Evidence for all that the entry states, and if that fails, for its verdict alone."""
+        ends, alone = answer.ends, {"bounds_checked": False}
+        if self.whole:
+            parts = {name: getattr(answer, name) for name in _POPULATIONS if entry.get(name)}
+            among = {n: entry[n] | {"dual": self._dual(p)} for n, p in parts.items() if p.ends}
+            yield self._evidence(answer, True, ends and self._dual(answer)) | among
+        elif answer.verdict == "not identifiable" and ends and ends.reached:
+            # The pair's own two models are far quicker to check in the form that the programs use.
+            yield self._evidence(answer, False, self._dual(answer, False)) | {"certificate": None}
+        needed = (
+            ends and answer.verdict in _DECIDED and (self.result.monotone or not answer.certificate)
+        )
+        yield self._evidence(answer, False, needed and self._dual(answer)) | alone
+
+    def _dual(self, answer: Effect | Quantity, limits: bool = True) -> Any:
         if "programs" not in self.proof:
             self.proof["programs"] = answer.ends.programs.to_dict()
-        return answer.ends.to_dict()
+        return {"rule": "dual", **answer.ends.to_dict(limits)}
 
-    def _evidence(self, answer: Effect | Quantity) -> dict[str, Any]:
-        wanted = self.whole or self.result.monotone or not answer.certificate
-        dual = [{"rule": "dual", **self._dual(answer)}] if answer.ends and wanted else []
+    def _evidence(self, answer: Effect | Quantity, with_bounds: bool, dual: Any) -> dict[str, Any]:
+        duals = [dual] if dual else []
         if isinstance(answer, Effect):
-            own, given = evidence_for(answer, self.graph, self.whole)
+            own, given = evidence_for(answer, self.graph, with_bounds)
             own = [] if answer.route == "bounds" else own
-            return {"evidence": own + dual, "given_evidence": given, "shown": answer.shown}
+            return {"evidence": own + duals, "given_evidence": given, "shown": answer.shown}
         idle = answer.verdict == "identified" and answer.reason and not answer.ends
-        shown = {effect.shown for effect in _parts(answer) if effect.shown}
-        weakest = "same support" if "covers the rows" not in shown else "covers the rows"
-        return {"evidence": [{"rule": "equal sides"}] if idle else dual, "shown": weakest}
+        loose = any(effect.shown == "covers the rows" for effect in _parts(answer))
+        shown = "covers the rows" if loose else "same support"
+        if answer.attained and answer.attained[0] < answer.attained[1] and not self.result.fit:
+            shown = "same distribution"
+        return {"evidence": [{"rule": "equal sides"}] if idle else duals, "shown": shown}
 
 
 def _parts(quantity: Quantity) -> Sequence[Effect]:
