@@ -124,6 +124,17 @@ class Bounds:
         late = isinstance(error, OutOfTime)
         self.obstacle = "the linear programs ran out of time" if late else str(error)
 
+    def objective(self, cell: Query) -> Objective | None:
+        if type(cell) is Query:
+            return Objective.of(cell)
+        from posverify.bounds.counterfactual import objective_of_cell
+
+        try:
+            return objective_of_cell(cell, self.graph, self.data.domains)
+        except TooLarge as error:
+            self._refuse(error)
+        return None
+
     def ends(self, objective: Objective) -> Ends | None:
         if objective not in self._ends:
             self._ends[objective] = None
@@ -144,7 +155,7 @@ class Bounds:
         if len(unknown) > MAX_BOUNDED_CELLS and cells:
             self._refused, self.obstacle = True, "the query has too many cells for the programs"
         if unknown and self._solver:
-            self._solver.outer.expect(Objective.of(effect.cell) for effect in unknown)
+            self._solver.outer.expect(filter(None, (self.objective(e.cell) for e in unknown)))
         if cells:
             effects = [self._tightened(e, False) if e.verdict == "unknown" else e for e in effects]
         # The other searches know nothing of monotonicity, so their pairs would prove nothing.
@@ -159,7 +170,7 @@ class Bounds:
             return exactly(effect)
         adjusted, still_open = effect.adjustment is not None, last and effect.verdict == "unknown"
         cell = effect.cell
-        found = self.judge(Objective.of(cell), effect.bounds, [cell], adjusted, still_open)
+        found = self.judge(self.objective(cell), effect.bounds, [cell], adjusted, still_open)
         if found.verdict == "identified":
             effect = replace(effect, route="bounds", formula=None, adjustment=None)
             effect = replace(effect, violations=replace(effect.violations, gaps=(), share=0.0))
@@ -195,7 +206,7 @@ class Bounds:
 
     def judge(
         self,
-        objective: Objective,
+        objective: Objective | None,
         today: Range,
         cells: Sequence[Query] = (),
         adjusted: bool = False,
@@ -206,7 +217,7 @@ class Bounds:
         The pair is stated for one of the `cells`. As the `last` word, a verdict may rest on the
         ends alone: with no pair written out, or on a fit that differs only by rounding.
         """
-        if not (ends := self.ends(objective)):
+        if not (ends := objective and self.ends(objective)):
             return Tightened(today)
         limits, reached = _rounded(ends.limits) or today, _rounded(ends.reached)
         low, high = max(limits[0], today[0]), min(limits[1], today[1])

@@ -67,7 +67,7 @@ class Solver:
         if not cells:
             return None
         first, second = (self._model(end) for end in (ends.low, ends.high))
-        if ends.reached and ends.objective == Objective.of(cells[0]):
+        if ends.reached and type(cells[0]) is Query and ends.objective == Objective.of(cells[0]):
             assert ends.low.reached is not None and ends.high.reached is not None
             effects = fraction(-ends.low.reached), fraction(ends.high.reached)
             return Pair(graph, cells[0], (first, second), effects)

@@ -68,6 +68,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--formula", metavar="TEXT", help="Estimate with this formula, once it is proved right."
 )
 @click.option("--mean", is_flag=True, help="Give only the outcome's mean.")
+@click.option("--versus", metavar="DO", help="Contrast only with this, such as 'do(A0=0, A1=0)'.")
 @click.option("--bootstrap", default=0, metavar="N", help="Take intervals from N resamples.")
 @click.option("--seed", default=0, metavar="N", help="The seed of the bootstrap and of the folds.")
 @click.option("--learner/--no-learner", default=None, help="Fit a model where strata are sparse.")

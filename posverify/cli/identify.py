@@ -29,6 +29,7 @@ from posverify.tasks.identify import identify
 @common.proof_option
 @common.which_option
 @click.option("--latex", is_flag=True, help="Print the formula and the condition as LaTeX.")
+@common.timeout_option
 @common.json_option
 def command(
     graph: str | Path,
@@ -39,6 +40,7 @@ def command(
     proof: Path | None,
     which: str | None,
     latex: bool,
+    timeout: float,
     as_json: bool,
 ) -> None:
     """Derive a formula for QUERY in GRAPH, and the positivity condition that it needs.
@@ -50,13 +52,14 @@ def command(
     \b
     Example:
       posverify identify frontdoor "P(Y | do(X))"
+      posverify identify backdoor "P(Y | do(X := 1 if Z == 0 else X))"
     """
     if save_derivation and method != "do-calculus":
         raise click.UsageError("--save-derivation needs --method do-calculus")
     if latex and as_json:
         raise click.UsageError("choose one of --latex and --json")
     common.require_distinct([graph], [save_derivation, proof])
-    result = identify(as_graph(graph, which), query, method, order)
+    result = identify(as_graph(graph, which), query, method, order, timeout=timeout)
     if proof:
         result.write_proof(proof)
     if save_derivation and result.derivation:

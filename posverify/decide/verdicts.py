@@ -19,7 +19,7 @@ Progress = Callable[[str, int, int], None]
 def identify_all(
     decider: Decider, query: Query, means_only: bool, progress: Progress
 ) -> list[Effect]:
-    count = prod(len(decider.domains[n]) for n in query.variables if n not in query.values)
+    count = prod(len(decider.domains[symbol.name]) for symbol in query.ranging)
     if count > (limit := MAX_CELLS_FOR_MEANS if means_only else MAX_CELLS):
         raise InputError(
             f"the query has {count:,} cells, past the limit of {limit:,}; give some of its "

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from posverify.language.printing import quote_name
+from posverify.language.printing import stated_text
 from posverify.language.query import values_of
 from posverify.models.strata import Gap
 from posverify.models.table import Array, Table
@@ -22,7 +22,7 @@ Setting = Mapping[str, str]
 
 def spelled(values: Setting) -> str:
     """`Class=Crew, Age=Child`, for a sentence."""
-    return ", ".join(f"{quote_name(name)}={value}" for name, value in values.items())
+    return ", ".join(stated_text(name, value) for name, value in values.items())
 
 
 def tidy(number: float) -> float:

@@ -9,7 +9,7 @@ from posverify.language.terms import Symbol
 
 def without_values(query: Query) -> Query:
     """The query with every variable ranging over its domain."""
-    if not query.values:
+    if not (query := query.ordinary).values:
         return query
     parts = (query.outcomes, query.treatments, query.covariates)
     return Query(*(tuple(map(Symbol, names)) for names in parts))

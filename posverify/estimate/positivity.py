@@ -63,6 +63,8 @@ class Planner:
 
     def regime(self, effect: Effect) -> Regime | None:
         values = effect.cell.values
+        if type(effect.cell) is not Query:
+            return None
         if isinstance(effect.source, Adjustment):
             query = effect.source.query
             sets = dict.fromkeys(self.graph.sort(query.treatments), effect.source.adjust)
@@ -141,6 +143,8 @@ class Inspector:
     def _of_formula(self, effect: Effect) -> Iterator[tuple[Need, Found]]:
         sample, do = self.finder.sample, values_of(effect.cell.do)
         needs: Iterable[Need] = ()
+        if type(effect.cell) is not Query:
+            return
         if effect.route == "consistency":
             needs = (Need(*term, (), np.arange(len(sample))) for term in do.items())
         elif effect.formula and effect.route != "cell-by-cell":

@@ -167,7 +167,7 @@ def cell_sides(effects: Sequence[Effect]) -> list[Side]:
 
 def has_mean(query: Query, domains: Domains) -> bool:
     (name, *others) = query.outcomes
-    return not others and name not in query.values and all(map(is_number, domains[name]))
+    return not others and query.outcome[0] in query.ranging and all(map(is_number, domains[name]))
 
 
 def mean_sides(effects: Sequence[Effect]) -> list[Side]:
@@ -178,11 +178,12 @@ def mean_sides(effects: Sequence[Effect]) -> list[Side]:
 
 
 def contrasts(
-    sides: Sequence[Side], more: MorePairs, idle: Collection[str] = ()
+    sides: Sequence[Side], more: MorePairs, idle: Collection[str] = (), against: object = None
 ) -> Iterator[Quantity]:
     """Each treatment level less each other, at the same outcome and conditions.
 
     The `idle` treatments cannot reach the outcome, so levels that differ only in them are equal.
+    With `against`, only that level is subtracted.
     """
     alike: dict[object, list[Side]] = {}
     for side in sides:
@@ -191,7 +192,11 @@ def contrasts(
     for levels in alike.values():
         few = len(levels) <= MOST_PAIRED_LEVELS
         done: dict[tuple[Side, ...], Quantity] = {}
-        for pair in permutations(levels, 2) if few else ((side, levels[0]) for side in levels[1:]):
+        pairs = permutations(levels, 2) if few else ((side, levels[0]) for side in levels[1:])
+        if against:
+            base = next(side for side in levels if side.effects[0].do == against)
+            pairs = ((side, base) for side in levels if side is not base)
+        for pair in pairs:
             if reverse := done.get(pair[::-1]):
                 low, high = (tidy(-end) for end in reverse.bounds[::-1])
                 estimate = None if reverse.estimate is None else low
@@ -242,9 +247,15 @@ def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
     return values[0] - sum(values[1:]) if len(values) == len(sides) else None
 
 
+def are_ordinary(sides: Sequence[Side]) -> bool:
+    return all(type(side.effects[0].cell) is Query for side in sides)
+
+
 def stratifier(sides: Sequence[Side]) -> Adjustment | None:
     """An adjustment within whose strata both levels are as good as random, if there is one."""
     cell = sides[0].effects[0].cell
+    if not are_ordinary(sides):
+        return None
     sources = (side.effects[0].source for side in sides)
     route = next((source for source in sources if isinstance(source, Adjustment)), None)
     if route and set(route.query.covariates) != set(cell.covariates):

@@ -9,7 +9,7 @@ from posverify.bounds.judge import exactly
 from posverify.bounds.monotone import compliers
 from posverify.decide.effect import Effect
 from posverify.decide.violations import tidy
-from posverify.estimate.quantities import MorePairs, Population, Quantity, Side
+from posverify.estimate.quantities import MorePairs, Population, Quantity, Side, are_ordinary
 from posverify.language.query import values_of
 from posverify.models.pair import Pair
 
@@ -35,7 +35,7 @@ def tightest(quantities: Iterable[Quantity], bounds: Bounds | None) -> list[Quan
             overlap=whole.overlap and exactly(whole.overlap),
             compliers=_compliers(whole, bounds),
         )
-        if whole.versus
+        if whole.versus and are_ordinary(whole.sides)
         else _tightened(whole, bounds)
         for whole in quantities
     ]
@@ -54,12 +54,24 @@ def objective_of(sides: Sequence[Side], natural: dict[str, str] | None = None) -
     return total
 
 
+def _difference(sides: Sequence[Side], bounds: Bounds) -> Objective | None:
+    if are_ordinary(sides):
+        return objective_of(sides)
+    total = Objective()
+    for sign, side in zip((1, -1), sides, strict=False):
+        for effect in side.effects:
+            if (own := bounds.objective(effect.cell)) is None:
+                return None
+            total += sign * (1 if side.scores is None else Fraction(*effect.outcome.values())) * own
+    return total
+
+
 def _tightened(quantity: Quantity, bounds: Bounds, objective: Objective | None = None) -> Quantity:
     if quantity.verdict not in ("unknown", "not identifiable"):
         return exactly(quantity)
     effects = [effect for side in quantity.sides for effect in side.effects]
     found = bounds.judge(
-        objective or objective_of(quantity.sides),
+        objective or _difference(quantity.sides, bounds),
         quantity.bounds,
         [] if objective else [effect.cell for effect in effects if effect.verdict != "identified"],
         all(effect.adjustment is not None for effect in effects),

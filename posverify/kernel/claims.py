@@ -15,7 +15,8 @@ def check_pair(graph: Graph, domains: Json, pair: Json) -> list[Model]:
         require(effect == (text and number(text)), f"the effect in model {n} is not {text}")
     require(effects[0] != effects[1], "the two models agree on the effect")
     require(first.agrees_with(second), "the two models disagree on the observations")
-    cell = first.at({name: v for part in pair["query"].values() for name, v in part.items()})
+    stated = [item for p in ("outcome", "given", "do") for item in pair["query"][p].items()]
+    cell = first.at({name: v for name, v in stated if v in first.domains[name]})
     met = restrict(Evaluator(first).value(parse(condition := pair.get("condition", "true"))), cell)
     require(met == 1, f"the observations do not meet the condition {condition}")
     return models

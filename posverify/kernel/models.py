@@ -10,6 +10,7 @@ from operator import eq
 from random import Random
 
 from . import METER, Json, Value, paired, reachable, require
+from .interventions import is_counterfactual, replaced
 from .language import Graph, Names, number
 from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, split, sum_product, tree_of
 
@@ -160,6 +161,9 @@ class Model(Source):
 
     def effect(self, entry: Json) -> Fraction | None:
         """An effect, a mean or a contrast, or `None` if its conditioning event is impossible."""
+        if any(is_counterfactual(side, self.domains) for side in sides(entry)):
+            ends: Value = [replaced(self, side) for side in sides(entry)]
+            return None if None in ends else ends[0] - sum(ends[1:])
         payoff, given, values, world = self.event(entry["outcome"]), entry["given"], [], copy(self)
         if name := entry.get("mean"):
             payoff = split(self.variables[name], {v: Fraction(v) for v in self.domains[name]})

@@ -12,6 +12,7 @@ from posverify.deadline import Deadline
 from posverify.elimination import Lookup, join, picker, require_cells
 from posverify.errors import InputError, kind_of, require_mapping
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.printing import terms_text
 from posverify.language.query import Domains, require_value
@@ -204,6 +205,8 @@ class Evaluator:
     def _formula(self, node: t.Formula, scope: _Scope) -> Steps[Value]:
         if isinstance(node, t.Constant):
             return Fraction(node.value)
+        if isinstance(node, Bracket):
+            return node.at(scope)
         if isinstance(node, t.Sum):
             return (yield from self._sum(node, scope))
         if isinstance(node, t.Quotient):

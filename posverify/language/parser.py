@@ -6,10 +6,11 @@ kind of its operands.
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from posverify.errors import InputError
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket, Expression
 from posverify.language.numbers import NUMBER
 from posverify.language.scanner import Scanner
 from posverify.language.walk import Steps, run
@@ -51,6 +52,7 @@ _ADJ = re.compile(r"adj\s*\(")
 _END_OF_TERMS = "',' or ')' (a name or value with spaces or other signs goes in double quotes)"
 _STARTS = "P(...), Sum[...](...), adj(...) or '('"
 _LITERAL = re.compile(r"(?:[01]|true|false)(?![\w.])|One\(\)|Zero\(\)")
+_WEIGHT, _BRACKET = re.compile(r"0?\.[0-9]+"), re.compile(r"\[")
 _LITERALS = {
     "0": t.ZERO,
     "Zero()": t.ZERO,
@@ -126,6 +128,8 @@ class _Parser(Scanner):
     def need(self, node: t.Node, kind: type[N]) -> N:
         if isinstance(node, kind):
             return node
+        if kind is t.Condition and isinstance(node, Bracket) and node.free:
+            return cast(N, t.Comparison(node, ">"))
         if kind is t.Condition:
             self.expected("a comparison such as '> 0' after the formula")
         self.fail("a condition stands where a formula is needed")
@@ -227,6 +231,12 @@ class _Parser(Scanner):
             return t.Adj(terms, symbols)
         if literal := self.take(_LITERAL):
             return _LITERALS[literal[0]]
+        if weight := self.take(_WEIGHT):
+            return Bracket.of(Expression.parse(weight[0], f"the {self.what}"))
+        if self.take(_BRACKET):
+            inside = Expression.parse(self.expression("]"), f"a bracket in the {self.what}")
+            self.expect(_SQUARE, "']'")
+            return Bracket.of(inside)
         if label := self.take(_LABEL):
             if label[0] not in self.named:
                 self.fail(f"{label[0]} is not defined", label.start())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.numbers import number_text
 
 Piece = str | t.Node
@@ -22,6 +23,13 @@ def quote_name(name: str) -> str:
 
 def quote_value(value: str) -> str:
     return value if re.fullmatch(r"-?\d+(\.\d+)?", value, re.A) else quote_name(value)
+
+
+def stated_text(name: str, value: str) -> str:
+    """An entry of a cell, for a sentence. It may be a rule or a range."""
+    if value.startswith("where ") and name in value:
+        return value.removeprefix("where ")
+    return quote_name(name) + (" " if value.startswith((":= ", "~ {")) else "=") + value
 
 
 def _quoted(text: str) -> str:
@@ -58,12 +66,18 @@ class _Style:
     def terms(self, terms: Iterable[t.Term]) -> str:
         return ", ".join(
             [
-                self.name(name) + "'" * rest
-                if isinstance(rest, int)
-                else f"{self.name(name)}={self.value(rest)}"
-                for name, rest in terms
+                self.name(term.name) + "'" * term.primes
+                if type(term) is t.Symbol
+                else f"{self.name(term.name)}={self.value(term.value)}"
+                if type(term) is t.Fixed
+                else self.verbatim(str(term))
+                for term in terms
             ]
         )
+
+    def verbatim(self, text: str) -> str:
+        """A rule or a test, which is written the same way in every style."""
+        return _latex_word(text) if self is _LATEX else text
 
 
 _TEXT = _Style(quote_name, quote_value, {}, 100_000)
@@ -231,6 +245,14 @@ def _layout(node: t.Node, style: _Style) -> list[Piece]:
             return joined(node.children, " + " if isinstance(node, t.Add) else " - ", *_SUMS)
         case t.Constant(value) | t.Truth(value):
             return [style[str(value).lower()]]
+        case Bracket(template) if re.fullmatch(r"0\.\d+", template):
+            return [template]
+        case Bracket():
+            return [f"[{style.verbatim(str(node.expression))}]"]
+        case t.Comparison(Bracket() as test, ">", 0) if test.free:
+            return [test]
+        case t.Not(t.Comparison(Bracket() as test, ">", 0)) if test.free:
+            return [style["not "], test]
         case t.Comparison(formula, operator, number):
             return [formula, f" {style[operator]} {number_text(number)}"]
         case t.Adj(terms, symbols):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, product
+from typing import Any
 
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
@@ -16,6 +17,8 @@ from posverify.language.walk import named_values
 
 Domains = Mapping[str, tuple[str, ...]]
 MAX_DOMAIN = 100_000
+#: The signs of a rule, a random assignment or a range.
+_MORE = re.compile(r":=|~|[≤≥≠]|!=|(?<![=-])[<>]|\bin\s*[(\[{]")
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,20 @@ class Query:
 
     @classmethod
     def parse(cls, text: str) -> Query:
-        if isinstance(prob := parse_formula(text, "query"), Prob):
-            return cls(prob.event, prob.do, prob.given)
-        raise InputError("the query must be one probability, such as P(Y | do(X))")
+        """An ordinary query, or a `Counterfactual` if the text has more in it than that."""
+        if isinstance(text, str) and _MORE.search(text):
+            from posverify.language.counterfactual import query_of
+            from posverify.language.regimes import read_query
+
+            return query_of(*read_query(text))
+        if not isinstance(prob := parse_formula(text, "query"), Prob):
+            raise InputError("the query must be one probability, such as P(Y | do(X))")
+        names, treated = {term.name for term in prob.terms}, {term.name for term in prob.do}
+        if len(names) < len(prob.terms) and any(x.name not in treated for x in prob.event):
+            from posverify.language.counterfactual import query_of
+
+            return query_of(prob.event, prob.do, prob.given)
+        return Query(prob.event, prob.do, prob.given)
 
     @classmethod
     def cell(
@@ -93,6 +107,21 @@ class Query:
         return values_of(self.terms)
 
     @property
+    def ranging(self) -> tuple[Symbol, ...]:
+        """The symbols that take a value in each cell."""
+        return tuple([term for term in self.terms if type(term) is Symbol])
+
+    @property
+    def ordinary(self) -> Query:
+        """An ordinary effect among the same variables, for what depends only on their roles."""
+        return self
+
+    @property
+    def mentioned(self) -> Prob:
+        """A term for each value that the query names."""
+        return self.formula
+
+    @property
     def formula(self) -> Prob:
         return Prob(self.outcome, self.given, self.do)
 
@@ -110,7 +139,22 @@ class Query:
         for values in product(*(domains[name] for name in ranging)):
             yield self.at(dict(zip(ranging, values, strict=True)))
 
-    def to_dict(self) -> dict[str, dict[str, str]]:
+    def renamed(self, name_of: Callable[[str], str]) -> Query:
+        """This query with each variable's name replaced."""
+        parts = self.outcome, self.do, self.given
+        return Query(*(tuple([x._replace(name=name_of(x.name)) for x in part]) for part in parts))
+
+    def respelled(self, value_of: Callable[[str, str], str]) -> Query:
+        """This query with each stated value replaced by `value_of(name, value)`."""
+        return self.at({name: value_of(name, value) for name, value in self.values.items()})
+
+    def require_fit(self, graph: Graph) -> None:
+        graph.require(self.variables, "the query")
+
+    def require_values(self, domains: Domains) -> None:
+        """Raise `InputError` if a rule or a range does not suit these domains."""
+
+    def to_dict(self) -> dict[str, Any]:
         return {part: values_of(getattr(self, part)) for part in ("do", "outcome", "given")}
 
     def __str__(self) -> str:
@@ -118,11 +162,15 @@ class Query:
 
 
 def values_of(terms: Iterable[Term]) -> dict[str, str]:
-    return {term.name: term.value for term in terms if isinstance(term, Fixed)}
+    """The stated values. For a rule or a range, that is its text."""
+    return {term.name: term.value for term in terms if not isinstance(term, Symbol)}
 
 
-def as_query(source: object, graph: Graph) -> Query:
-    """A query on this graph, from text, or for `None` from its marked exposure and outcome."""
+def as_query(source: object, graph: Graph, counterfactual: bool = False) -> Query:
+    """A query on this graph, from text, or for `None` from its marked exposure and outcome.
+
+    Rules, natural values and the like are refused unless the caller takes a `counterfactual`.
+    """
     if source is None:
         if not (graph.exposure and graph.outcome):
             raise InputError(
@@ -133,7 +181,12 @@ def as_query(source: object, graph: Graph) -> Query:
         source = Query.parse(source)
     if not isinstance(source, Query):
         raise InputError(f"the query must be text or a Query, not {type(source).__name__}")
-    graph.require(source.variables, "the query")
+    if type(source) is not Query and not counterfactual:
+        raise InputError(
+            f"{source} is more than an ordinary effect, which is all that this call takes; "
+            "`identify`, `check`, `audit` and `counterexample` take it"
+        )
+    source.require_fit(graph)
     return source
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NoReturn
 
 from posverify.errors import InputError
+from posverify.language.expressions import TOKEN
 from posverify.language.numbers import NUMBER, parse_number
 from posverify.language.terms import Fixed, Symbol, Term
 
@@ -91,6 +92,17 @@ class Scanner:
         while self.take(_COMMA):
             found.append(self.term())
         return found
+
+    def expression(self, ends: str) -> str:
+        """The text up to the first of these signs that is in no bracket or quotes."""
+        start, end, depth = self.place, len(self.text), 0
+        for token in TOKEN.finditer(self.text, start):
+            if not depth and token[0] in ends:
+                end = token.start()
+                break
+            depth += (token[0] in "([{") - (token[0] in ")]}")
+        self._move(end)
+        return self.text[start:end]
 
     def number(self) -> Fraction:
         return parse_number(self.expect(_NUMBER, "a number")[0], f"the {self.what}")

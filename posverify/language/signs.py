@@ -5,6 +5,7 @@ from typing import Literal
 
 from posverify.errors import InputError
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.walk import Steps, run
 
 #: `>=` reads "is defined", since a defined formula is never negative.
@@ -85,6 +86,9 @@ def row(node: t.Formula, operands: Sequence[Operand]) -> Operand:
         case t.Prob(event, given, do) if given:
             joint = t.Prob(dict.fromkeys(event + given), do=do)
             return quotient_row(row(joint, ()), row(t.Prob(given, do=do), ()))
+        case Bracket():
+            positive = t.Comparison(node, ">") if node.free else t.TRUE
+            return {">=": t.TRUE, "=": t.Not(positive) if node.free else t.FALSE, ">": positive}
         case t.Prob():
             return {">=": t.TRUE, "=": t.Comparison(node, "="), ">": t.Comparison(node, ">")}
         case t.Sum(symbols):

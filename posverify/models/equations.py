@@ -1,8 +1,7 @@
-"""Structural equations, turned into mechanisms. Text is interpreted here and never executed."""
+"""Structural equations, turned into mechanisms."""
 
 import ast
 import inspect
-import operator
 from collections.abc import Callable, Mapping
 from itertools import product
 from math import prod
@@ -10,31 +9,12 @@ from typing import Any
 
 from posverify.errors import InputError
 from posverify.graphs.graph import topological_order
+from posverify.language.expressions import MAX_LENGTH, compute, spelled
 from posverify.language.query import Domains, padded, require_value
 from posverify.models.mechanism import Mechanism, Row, certain
 
 MAX_SETTINGS = 1_000_000
-MAX_LENGTH = 10_000
 
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Mod: operator.mod,
-    ast.FloorDiv: operator.floordiv,
-    ast.USub: operator.neg,
-    ast.BitXor: operator.xor,
-    ast.BitAnd: operator.and_,
-    ast.BitOr: operator.or_,
-}
-_TESTS: dict[type, Callable[..., Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 _Equation = tuple[tuple[str, ...], Callable[..., object]]
 
 
@@ -65,7 +45,7 @@ def tabulate(
                 result = function(*map(_number_or_text, setting))
             except (ArithmeticError, TypeError, RecursionError) as error:
                 raise InputError(f"the equation of {name} fails at {setting}: {error}") from None
-            results[setting] = str(int(result) if isinstance(result, bool) else result)
+            results[setting] = spelled(result)
         values[name] = domain = stated.get(name) or padded(results.values(), 2)
         for result in results.values():
             require_value(name, result, values)
@@ -113,28 +93,4 @@ def _compile(name: str, source: object) -> _Equation:
                 raise InputError(f"the equation of {name} must be one expression")
     tree = source
     inputs = tuple(sorted({node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}))
-    return inputs, lambda *setting: _compute(tree, dict(zip(inputs, setting, strict=True)))
-
-
-def _compute(node: ast.expr, scope: Mapping[str, Any]) -> Any:
-    def number(part: ast.expr) -> int:
-        return operator.index(_compute(part, scope))
-
-    match node:
-        case ast.Name(name):
-            return scope[name]
-        case ast.Constant(int() | str() as constant):
-            return constant
-        case ast.UnaryOp(ast.Not(), operand):
-            return not number(operand)
-        case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
-            return _OPERATORS[type(sign)](number(operand))
-        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            return _OPERATORS[type(sign)](number(left), number(right))
-        case ast.BoolOp(word, parts):
-            return (all if isinstance(word, ast.And) else any)(map(number, parts))
-        case ast.Compare(left, [test], [right]) if type(test) in _TESTS:
-            return _TESTS[type(test)](_compute(left, scope), _compute(right, scope))
-        case ast.IfExp(choice, then, otherwise):
-            return _compute(then if number(choice) else otherwise, scope)
-    raise TypeError(f"{ast.unparse(node)} is not allowed in an equation")
+    return inputs, lambda *setting: compute(tree, dict(zip(inputs, setting, strict=True)))

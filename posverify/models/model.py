@@ -241,6 +241,10 @@ class Model:
     def effect(self, cell: Query | str) -> Fraction | None:
         """A query with every value stated. `None` if its conditioning event is impossible."""
         query = cell if isinstance(cell, Query) else Query.parse(cell)
+        if type(query) is not Query:
+            from posverify.models.regimes import counterfactual_effect
+
+            return counterfactual_effect(self, query)
         names, values = query.variables, query.values
         if unset := [name for name in names if name not in values]:
             raise InputError(f"the query gives no value for {listing(unset)}")

@@ -15,9 +15,10 @@ from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, claims, language
 from posverify.kernel import models as kernel
+from posverify.language.counterfactual import stored_query
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_condition
-from posverify.language.query import Domains, Query, as_domains, require_value
+from posverify.language.query import Domains, Query, as_domains
 from posverify.language.terms import TRUE, Condition, Prob, postorder
 from posverify.models.fields import field_of
 from posverify.models.metering import metered
@@ -117,11 +118,7 @@ class Pair:
         domains = as_domains(field_of(data, "domains", dict, place))
         stated = field_of(data, "query", dict, place)
         parts = (field_of(stated, key, dict, "the query", {}) for key in ("outcome", "do", "given"))
-        query = Query.cell(*({name: str(v) for name, v in part.items()} for part in parts))
-        for name, value in query.values.items():
-            if name not in domains:
-                raise InputError(f"the query of {place} names {name}, which has no domain")
-            require_value(name, value, domains)
+        query = stored_query(list(parts), domains)
         models, effects = (field_of(data, key, list, place) for key in ("models", "effects"))
         if len(models) != 2 or len(effects) != 2:
             raise InputError(f"{place} must hold two models and two effects")

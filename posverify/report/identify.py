@@ -4,6 +4,7 @@ from posverify.derive.methods import Solution
 from posverify.derive.plan import Hedge
 from posverify.errors import listing
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.printing import terms_text
 from posverify.language.query import Query
 from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
@@ -14,6 +15,25 @@ MOST_FACTORS = 40
 
 
 def view(result: Identification) -> list[Block]:
+    if not result.finished:
+        return [
+            Verdict(
+                f"It is unknown whether {result.query} is identifiable: {result.reason}.",
+                result.status,
+            )
+        ]
+    if result.reason:
+        return [
+            Verdict(
+                f"{result.query} is not identifiable from the graph: {result.reason}.",
+                result.status,
+            ),
+            Paragraph(
+                "That holds for domains of any size with every cell positive. Particular zeros, or "
+                "a treatment with only two values, can still identify it: `check` decides that "
+                "on data."
+            ),
+        ]
     if result.hedge:
         return hedge_blocks(result.query, result.hedge)
     found = result.solution
@@ -24,7 +44,11 @@ def view(result: Identification) -> list[Block]:
     ]
     if words := _in_words(found.condition):
         blocks.append(Paragraph(words))
-    if found.route == "front door" and not result.query.given:
+    if any(isinstance(node, Bracket) and node.free for node in t.postorder(found.formula)):
+        blocks.append(
+            Paragraph("A test in square brackets counts as 1 if it holds, and else as 0.")
+        )
+    if found.route == "front door" and type(result.query) is Query and not result.query.given:
         mediators = listing(found.through)
         enough = (
             f"It is enough that the chosen treatment occurs, and that each value of {mediators} "

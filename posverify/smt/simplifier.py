@@ -5,6 +5,7 @@ from typing import cast
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.signs import Sign, Signs
 from posverify.language.walk import Steps, run
 from posverify.smt import clauses as c
@@ -109,7 +110,7 @@ class Simplifier:
 
 
 def _observed_signs(formula: t.Formula) -> bool:
-    return not any(
+    return not isinstance(formula, Bracket) and not any(
         isinstance(node, t.Difference) or (isinstance(node, t.Prob) and node.do)
         for node in t.postorder(formula)
     )

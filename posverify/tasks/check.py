@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -33,6 +33,7 @@ from posverify.models.sample import Weighting
 from posverify.models.table import Table
 from posverify.tasks import check_inputs as inputs
 from posverify.tasks import check_model, check_sample
+from posverify.tasks.check_arms import Arms
 from posverify.tasks.check_missing import Completed, absorbing_events
 from posverify.tasks.check_proof import passed
 from posverify.tasks.check_result import Check
@@ -47,6 +48,7 @@ def check(
     bins: Mapping[str, Sequence[object]] | None = None,
     impossible: object = None,
     *,
+    versus: str | None = None,
     monotone: object = None,
     adjust: object = None,
     formula: object = None,
@@ -104,11 +106,14 @@ def check(
         )
     network = inputs.as_network(graph) if data is None or isinstance(graph, Model) else None
     causal = network.graph if network else as_graph(graph, which)
-    asked = inputs.query_on(query, causal)
+    arms = Arms.of(inputs.query_on(query, causal), versus, causal)
+    asked = arms.roles
+    if not arms.are_ordinary:
+        _refuse({"adjust": adjust, "formula": formula}, "is for ordinary effects only")
     patterns = [inputs.by_node(cell, causal) for cell in declared.parse_impossible(impossible)]
     causal.require((name for pattern in patterns for name in pattern), "impossible")
     named = inputs.Named.of(causal, asked, adjust, formula, timeout)
-    job = _Job(causal, asked, patterns, named, mean, timeout, progress or (lambda *_: None))
+    job = _Job(causal, asked, arms, patterns, named, mean, timeout, progress or (lambda *_: None))
     job = replace(job, monotone=monotone_edges(monotone, causal))
     if data is None and network:
         given = {"domains": domains, "impossible": impossible, "adjust": adjust, "formula": formula}
@@ -133,7 +138,13 @@ def check(
         job = replace(job, graph=source.graph, query=source.query, named=named)
     result = job.on_source(source)
     result = check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
-    counting = {"graph": causal, "query": asked, "domains": as_domains(domains), "mean": mean}
+    counting = {
+        "graph": causal,
+        "query": arms.queries[0],
+        "domains": as_domains(domains),
+        "mean": mean,
+    }
+    counting |= {"versus": versus} if versus else {}
     counting |= {"absorbing": source.absorbing, "impossible": patterns} if absorbing else {}
     return passed(replace(result, asked=counting | reading | {"missing": missing}), job.deadline)
 
@@ -147,7 +158,9 @@ def _refuse(options: Mapping[str, object], why: str) -> None:
 @dataclass(frozen=True)
 class _Job:
     graph: Graph
+    #: An ordinary query, which stands for the arms wherever only its variables' roles matter.
     query: Query
+    arms: Arms
     patterns: Sequence[declared.Pattern]
     named: inputs.Named
     means_only: bool
@@ -157,7 +170,8 @@ class _Job:
 
     def on_network(self, model: Model) -> Check:
         query = inputs.in_spelling_of(self.query, model.domains)
-        decider = NetworkDecider(model, query, self.deadline)
+        decider = self.arms.decider(self.graph, query, model, self.deadline)
+        decider = decider or NetworkDecider(model, query, self.deadline)
         bounds = Bounds(self.graph, query, model, self.deadline, self.monotone)
         effects = self._bounded(bounds, decider, self._identified(decider, query))
         result = Check(self.graph, query, "network", model.domains, effects, network=model)
@@ -167,7 +181,7 @@ class _Job:
         graph = self.graph
         graph.require(stated, "domains")
         events = [Prob(Fixed(*item) for item in pattern.items()) for pattern in self.patterns]
-        domains = complete_domains(graph.nodes, {}, [self.query.formula, *events])
+        domains = complete_domains(graph.nodes, {}, [*self.arms.mentioned, *events])
         inputs.require_one_spelling({n: v for n, v in domains.items() if n not in stated})
         domains |= stated
         query = inputs.in_spelling_of(self.query, domains)
@@ -274,6 +288,8 @@ class _Job:
     def _decider(
         self, graph: Graph, query: Query, table: Table, impossible: Sequence[declared.Pattern] = ()
     ) -> TableDecider:
+        if decider := self.arms.decider(graph, query, table, self.deadline, impossible):
+            return cast(TableDecider, decider)
         named = self.named.routes(graph, query, table, self.deadline)
         return TableDecider(graph, query, table, self.deadline, named, impossible)
 
@@ -283,7 +299,9 @@ class _Job:
                 "a mean needs one outcome, with no value stated and only numbers in its domain; "
                 f"{query.outcomes[0]} has {listing(decider.domains[query.outcomes[0]])}"
             )
-        return identify_all(decider, query, self.means_only, self.progress)
+        arms = self.arms.spelled(query, decider.domains)
+        found = (identify_all(decider, arm, self.means_only, self.progress) for arm in arms)
+        return list({effect.cell: effect for effects in found for effect in effects}.values())
 
     def _refuted(self, decider: Decider, effects: list[Effect]) -> list[Effect]:
         return refute_all(decider, effects, self.means_only, self.progress)
@@ -293,22 +311,24 @@ class _Job:
 
     def _summed_up(self, result: Check, decider: Decider, bounds: Bounds | None = None) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
+        against = self.arms.reference(result.query, result.domains)
+        result = replace(result, query=self.arms.shown(result.query, result.domains))
         effects = () if self.means_only else result.effects
         numeric = result.basis != "declared support" and quantities.has_mean(
             result.query, result.domains
         )
         sides = quantities.mean_sides(result.effects) if numeric else []
-        active = without_idle_treatments(result.graph, result.query).treatments
-        idle = set(result.query.treatments).difference(active)
+        active = without_idle_treatments(result.graph, result.query.ordinary).treatments
+        idle = set(result.query.treatments).difference(active) if self.arms.are_ordinary else ()
         more = unless_bounded(decider.other_pairs, bounds)
         whole = replace(
             result,
             effects=effects,
             contrasts=tightest(
-                quantities.contrasts(quantities.cell_sides(effects), more, idle), bounds
+                quantities.contrasts(quantities.cell_sides(effects), more, idle, against), bounds
             ),
             means=tightest([quantities.quantity((side,), more) for side in sides], bounds),
-            mean_contrasts=tightest(quantities.contrasts(sides, more, idle), bounds),
+            mean_contrasts=tightest(quantities.contrasts(sides, more, idle, against), bounds),
             notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
         )
         if bounds:

@@ -64,16 +64,12 @@ def by_node(entries: Mapping[str, V], graph: Graph) -> dict[str, V]:
 
 def query_on(source: object, graph: Graph) -> Query:
     if isinstance(source, str):
-        typed = Query.parse(source)
-        parts = typed.outcome, typed.do, typed.given
-        source = Query(
-            *(tuple(x._replace(name=node_named(x.name, graph)) for x in part) for part in parts)
-        )
-    return as_query(source, graph)
+        source = Query.parse(source).renamed(lambda name: node_named(name, graph))
+    return as_query(source, graph, counterfactual=True)
 
 
 def in_spelling_of(query: Query, domains: Domains) -> Query:
-    return query.at({n: match_value(n, value, domains[n]) for n, value in query.values.items()})
+    return query.respelled(lambda name, value: match_value(name, value, domains[name]))
 
 
 def among_seen(query: Query, table: Table) -> Query:

@@ -15,6 +15,7 @@ from posverify.errors import TooLarge
 from posverify.estimate.quantities import Quantity
 from posverify.kernel import Refused, results
 from posverify.kernel.results import DAMAGED, FORMAT
+from posverify.language.query import Query
 from posverify.models.metering import metered
 from posverify.models.pair import counted
 from posverify.tasks.proofs import ALLOWANCE
@@ -120,6 +121,9 @@ class _Referee:
 
     def judged(self, answer: A, entry: dict[str, Any]) -> A:
         """The answer as the kernel leaves it. The entry gains its evidence."""
+        if type(self.result.query) is not Query:
+            entry["unproved"] = True
+            return answer
         for attempt in self._attempts(answer, entry):
             if not (fault := self._fault(entry | attempt)):
                 break

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.methods import Solution, solve
 from posverify.derive.plan import Hedge
 from posverify.errors import InputError
@@ -32,11 +33,14 @@ class Identification(OneClaim):
     method: str
     solution: Solution | None
     hedge: Hedge | None
+    #: Why a counterfactual query has no formula, or that the time ran out.
+    reason: str | None = None
+    finished: bool = True
 
     @property
-    def identifiable(self) -> bool:
-        """Whether the effect is identifiable under strict positivity."""
-        return self.solution is not None
+    def identifiable(self) -> bool | None:
+        """Whether the effect is identifiable under strict positivity. `None` if time ran out."""
+        return self.solution is not None if self.finished else None
 
     @property
     def formula(self) -> Formula | None:
@@ -72,18 +76,21 @@ class Identification(OneClaim):
 
     @property
     def status(self) -> Status:
-        return Status.HOLDS if self.solution else Status.FAILS
+        return Status.HOLDS if self.solution else Status.FAILS if self.finished else Status.UNKNOWN
 
     def to_latex(self) -> str:
         """Two lines of mathematics: the effect with its formula, and the condition."""
         if not self.solution:
-            raise InputError(f"{self.query} is not identifiable, so it has no formula")
+            raise InputError(
+                f"{self.query} has no formula: {self.reason or 'it is not identifiable'}"
+            )
         effect, formula = to_latex(self.query.formula), to_latex(self.solution.formula)
         return f"{effect} = {formula}\n{to_latex(self.solution.condition)}"
 
     def _entry(self) -> dict[str, Any]:
+        verdict = "identified" if self.solution else "not identifiable"
         return {
-            "verdict": "identified" if self.solution else "not identifiable",
+            "verdict": verdict if self.finished else "unknown",
             "formula": self.formula and str(self.formula),
             "condition": self.condition and str(self.condition),
             "hedge": self.hedge and self.hedge.to_dict(),
@@ -99,6 +106,7 @@ class Identification(OneClaim):
             "formula": found and str(found.formula),
             "condition": found and str(found.condition),
             "hedge": self.hedge and self.hedge.to_dict(),
+            "reason": self.reason,
             "route": self.route,
             "adjustment": None if self.adjustment is None else list(self.adjustment),
             "notes": list(self.notes),
@@ -115,20 +123,59 @@ class Identification(OneClaim):
 
 
 def identify(
-    graph: object, query: object = None, method: str = "auto", order: Sequence[str] | None = None
+    graph: object,
+    query: object = None,
+    method: str = "auto",
+    order: Sequence[str] | None = None,
+    *,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Identification:
-    """Find a formula for the query, and a condition on P(V) under which it is the effect.
+    """Find a formula for a causal effect, and the positivity condition that the formula needs.
 
-    `method` is `auto`, for a short formula, or one of the paper's approaches: `identify+`,
-    `post-hoc`, `do-calculus` or `q-decomposition`. `order` is a topological order for Theorem 5.1.
-    With no query, the graph's marked exposure and outcome are used.
+    The textbook ID algorithm assumes that every cell of P(V) is positive. The condition says which
+    zeros this formula tolerates: where it holds, the formula is defined at some values of its extra
+    variables, and is right wherever it is defined. An effect with no formula gets a hedge, or for a
+    counterfactual query a `reason`.
 
-    Where the condition holds, the formula is defined at some values of its extra variables, and is
-    right wherever it is defined.
+    Args:
+        graph: A `Graph`, its text, a file or a built-in name.
+        query: An effect such as `P(Y | do(X))`, or a counterfactual query: the effect on the
+            treated, a rule, a random assignment, a natural effect or a range. By default, the
+            graph's marked exposure and outcome.
+        method: `auto`, for a short formula, or for an ordinary effect one of the paper's
+            approaches: `identify+`, `post-hoc`, `do-calculus` or `q-decomposition`.
+        order: A topological order for Theorem 5.1.
+        timeout: Seconds after which the answer is unknown, or `None` for no limit.
+
+    >>> print(identify("backdoor", "P(Y | do(X))").condition)
+    adj(X; Z)
+    >>> print(identify("backdoor", "P(Y | do(X := 1 if Z == 0 else X))").condition)
+    P(Z=0) = 0 or P(X=1, Z=0) > 0
     """
-    causal = as_graph(graph)
-    asked = as_query(query, causal)
-    found = solve(causal, asked, method, order)
+    deadline, causal = Deadline(timeout), as_graph(graph)
+    asked = as_query(query, causal, counterfactual=True)
+    try:
+        if type(asked) is not Query:
+            return _counterfactual(causal, asked, method, order, deadline)
+        found = solve(causal, asked, method, order, deadline)
+    except OutOfTime as error:
+        return Identification(causal, asked, method, None, None, str(error), finished=False)
     if isinstance(found, Hedge):
         return Identification(causal, asked, method, None, found)
     return Identification(causal, asked, method, found, None)
+
+
+def _counterfactual(
+    graph: Graph, query: Query, method: str, order: object, deadline: Deadline
+) -> Identification:
+    from posverify.derive.counterfactual import Obstacle, solve_counterfactual
+
+    if method != "auto" or order is not None:
+        raise InputError(
+            f"the paper's methods and their order are for ordinary effects; for {query}, leave "
+            "them out"
+        )
+    found = solve_counterfactual(graph, query, deadline)
+    if isinstance(found, Obstacle):
+        return Identification(graph, query, method, None, found.hedge, found.reason)
+    return Identification(graph, query, method, found, None)

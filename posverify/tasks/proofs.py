@@ -65,7 +65,7 @@ class OneClaim(Provable):
         from posverify.models.metering import metered
 
         entry = {"evidence": {}, **self._entry(), "checked": True}
-        if entry["formula"] and self.query.given:
+        if entry["formula"] and self.query.given and type(self.query) is Query:
             entry["evidence"] |= {"given": _chances_of_given(self.graph, self.query)}
         head = {"format": FORMAT, "call": self.view, "graph": str(self.graph)}
         proof = head | {"query": str(self.query), "effects": [entry]}

@@ -1,0 +1,241 @@
+"""A formula and its condition for a counterfactual query, in the user's own variables.
+
+The ordinary methods identify the effect in the larger graph, and the weights are multiplied in. A
+formula that holds two copies of one variable in a probability is of no use, since they are never
+seen to differ. Then each district is identified by itself, or is the reason that none can be.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from posverify.deadline import Deadline
+from posverify.derive.adjustment import minimal_adjustment_set
+from posverify.derive.auto import Short, short_formula
+from posverify.derive.groups import connected_groups
+from posverify.derive.methods import Solution
+from posverify.derive.plan import Hedge
+from posverify.derive.simplify import with_primes
+from posverify.derive.weighted import (
+    by_cases,
+    in_users_terms,
+    parts_of,
+    weighted_sum,
+    where_reached,
+)
+from posverify.errors import listing
+from posverify.graphs.graph import Graph
+from posverify.graphs.separation import separated
+from posverify.language import terms as t
+from posverify.language.query import Query
+from posverify.language.split import Split, split
+from posverify.language.walk import substitute
+from posverify.smt.simplifier import simplify
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why no formula exists: a district that needs two values of one variable, or a hedge."""
+
+    reason: str
+    district: tuple[str, ...]
+    hedge: Hedge | None = None
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """A formula in the nodes of the larger graph: a sum of `factors` times the weights."""
+
+    compiled: Split
+    factors: Sequence[t.Formula]
+    summed: tuple[str, ...]
+    route: str
+    through: tuple[str, ...] = ()
+    #: The conditions on which the factors are conditional already.
+    held: tuple[str, ...] = ()
+    #: Whether the factors are right only up to a constant, which the quotient cancels.
+    scaled: bool = False
+
+    def chance(self, free: Collection[str] = ()) -> t.Formula:
+        """The chance of the outcomes and the conditions, with these nodes left free."""
+        compiled = self.compiled
+        ranged = set(free).difference(compiled.assigned)
+        weights = [weight for node, weight in compiled.weights.items() if node not in ranged]
+        return weighted_sum(_symbols(dict.fromkeys([*self.summed, *free])), self.factors, weights)
+
+    @property
+    def observed_condition(self) -> t.Formula | None:
+        """The chance of the conditions, if no intervention can change it."""
+        compiled = self.compiled
+        if self.scaled or not compiled.graph.descendants(compiled.assigned).isdisjoint(
+            compiled.given
+        ):
+            return None
+        ranged = [node for node in compiled.given if node in compiled.weights]
+        if not (rest := [node for node in compiled.given if node not in self.held]):
+            return t.ONE
+        chance = t.Prob(_symbols(rest), _symbols(self.held))
+        return weighted_sum(_symbols(ranged), [chance], [compiled.weights[n] for n in ranged])
+
+    @property
+    def adjustment(self) -> tuple[str, ...] | None:
+        origin = self.compiled.origin
+        return tuple(origin.get(n, n) for n in self.through) if self.route == "adjustment" else None
+
+    @property
+    def formula(self) -> t.Formula:
+        bottom = self.observed_condition or self.chance(self.compiled.outcome)
+        return self.chance() if bottom is t.ONE else t.Quotient(self.chance(), bottom)
+
+
+def solve_counterfactual(
+    graph: Graph, query: Query, deadline: Deadline | None = None
+) -> Solution | Obstacle:
+    compiled = split(graph, query)
+    found = next(formulas(compiled), None) or by_districts(compiled)
+    if isinstance(found, Obstacle):
+        return found
+    formula = by_cases(found.formula, compiled)
+    possible = t.Comparison(t.Prob(_symbols(found.held)), ">") if found.held else t.TRUE
+    formula, possible = in_users_terms([formula, possible], compiled)
+    own = [term for term in query.terms if type(term) in (t.Symbol, t.Fixed)]
+    needed = t.And([possible, where_reached(formula)])
+    condition = simplify(t.exists(sorted(formula.free.difference(own)), needed), own, deadline)
+    through = tuple(compiled.origin.get(node, node) for node in found.through)
+    reserved = [term for term in own if type(term) is t.Symbol]
+    return Solution(with_primes(formula, reserved), condition, found.route, through)
+
+
+def formulas(compiled: Split) -> Iterator[Weighted]:
+    """What the ordinary methods give in the larger graph, an adjustment first."""
+    if compiled.twins:
+        return
+    if found := _stratum_by_stratum(compiled):
+        yield found
+    if joint := _ordinary(compiled, compiled.joint):
+        route = "the g-formula" if joint.route == "c-factors" else joint.route
+        yield Weighted(compiled, [joint.formula], compiled.summed, route, joint.through)
+
+
+def _symbols(nodes: Iterable[str]) -> tuple[t.Symbol, ...]:
+    return tuple(map(t.Symbol, nodes))
+
+
+def _stratum_by_stratum(compiled: Split) -> Weighted | None:
+    """If no intervention reaches what the rules read, the effect given that, averaged."""
+    joint, summed = compiled.joint, compiled.summed
+    treatments = {compiled.origin[node] for node in compiled.assigned}
+    before = [node for node in joint.outcomes if node not in compiled.outcome]
+    if not compiled.graph.descendants(compiled.assigned).isdisjoint(before):
+        return None
+    through = _confounders(compiled, before)
+    asked = Query(_symbols(compiled.outcome), joint.do, _symbols([*before, *through]))
+    if not (found := _ordinary(compiled, asked)):
+        return None
+    effect = found.formula
+    if found.adjusted and found.through and set(found.adjusted.given) == set(asked.given):
+        # One probability of all the strata reads better than a sum within a sum.
+        through, effect = through + found.through, parts_of(effect)[1][0]
+    held = tuple(node for node in before if node in compiled.terms)
+    strata = [*through, *(node for node in before if node not in held)]
+    factors = [effect, t.Prob(_symbols(strata), _symbols(held))] if strata else [effect]
+    if found.adjusted:
+        through_all = (node for node in strata if compiled.origin.get(node) not in treatments)
+        return Weighted(compiled, factors, through + summed, found.route, (*through_all,), held)
+    return Weighted(compiled, factors, through + summed, found.route, found.through, held)
+
+
+def _confounders(compiled: Split, before: Sequence[str]) -> tuple[str, ...]:
+    """Given its natural value, a treatment looks unconfounded. These are what make it so."""
+    treatments = {compiled.origin[node] for node in compiled.assigned}
+    others = [node for node in before if node not in treatments]
+    if len(others) == len(before) or not treatments.isdisjoint(compiled.outcome):
+        return ()
+    found = minimal_adjustment_set(compiled.base, (*treatments,), (*compiled.outcome,), others)
+    return found if found and compiled.base.descendants(treatments).isdisjoint(found) else ()
+
+
+def _ordinary(compiled: Split, query: Query) -> Short | None:
+    """The usual formula, if no probability in it needs two copies of one variable."""
+    if isinstance(found := short_formula(compiled.graph, query), Hedge):
+        return None
+    done: dict[t.Node, Any] = {}
+    for node in t.postorder(found.formula):
+        if not isinstance(node, t.Prob):
+            done[node] = node.with_children([done[child] for child in node.children])
+            continue
+        event, given = [term.name for term in node.event], [term.name for term in node.given]
+        for spare in sorted(_copied(compiled, event + given), key=compiled.assigned.__contains__):
+            rest = [other for other in given if other != spare]
+            if spare in _copied(compiled, event + given) and spare in given:
+                given = rest if separated(compiled.graph, event, [spare], rest) else given
+        if _copied(compiled, event + given):
+            return None
+        done[node] = t.Prob(node.event, [term for term in node.given if term.name in given])
+    return found._replace(formula=done[found.formula])
+
+
+def _copied(compiled: Split, nodes: Sequence[str]) -> list[str]:
+    """Those of the nodes that are copies of the same variable as another."""
+    copies: dict[str, list[str]] = {}
+    for node in nodes:
+        copies.setdefault(compiled.origin.get(node, node), []).append(node)
+    return [node for group in copies.values() if group[1:] for node in group]
+
+
+def by_districts(compiled: Split) -> Weighted | Obstacle:
+    """The product of the c-factors that the query needs, each identified in the user's graph."""
+    districts = compiled.graph.districts(compiled.parents)
+    scopes = [compiled.graph.with_parents(district) for district in districts]
+    held = set(compiled.terms).difference(compiled.outcome)
+    read = [[symbol.name for symbol in weight.free] for weight in compiled.weights.values()]
+    tied = connected_groups([compiled.outcome, *(set(nodes) - held for nodes in scopes + read)])[0]
+    factors, scaled = [], False
+    for number, (district, scope) in enumerate(zip(districts, scopes, strict=True), 1):
+        found = _c_factor(compiled, district, scope)
+        if isinstance(found, Obstacle):
+            if number in tied:
+                return found
+            # It cancels, and it is positive where its event is seen.
+            found, scaled = t.Prob(_symbols(scope)), True
+        factors.append(found)
+    summed = tuple(node for node in compiled.origin if node not in compiled.terms)
+    return Weighted(compiled, factors[::-1], summed, "c-factors", scaled=scaled)
+
+
+def _c_factor(
+    compiled: Split, district: tuple[str, ...], scope: tuple[str, ...]
+) -> t.Formula | Obstacle:
+    origin = compiled.origin
+    members = tuple(dict.fromkeys(origin[node] for node in district))
+    if copied := _copied(compiled, scope):
+        return Obstacle(_two_values(compiled, district, copied), members)
+    outside = [origin[node] for node in scope if node not in district]
+    found = short_formula(compiled.base, Query(_symbols(members), _symbols(outside)))
+    if isinstance(found, Hedge):
+        reason = f"it needs the distribution of {listing(members)} under intervention"
+        return Obstacle(f"{reason}, which a hedge rules out", members, found)
+    return substitute(found.formula, {t.Symbol(origin[node]): t.Symbol(node) for node in scope})
+
+
+def _two_values(compiled: Split, district: tuple[str, ...], copied: list[str]) -> str:
+    origin = compiled.origin
+    if twins := [origin[node] for node in district if node in compiled.twins]:
+        return (
+            f"it needs {twins[0]} in two worlds at once, and no one is ever seen in both "
+            f"({twins[0]} is a recanting witness)"
+        )
+    name = origin[copied[0]]
+    copies = {node for node in copied if origin[node] == name}
+    readers = [origin[n] for n in district if not copies.isdisjoint(compiled.parents[n])]
+    if name in district:
+        return (
+            f"hidden causes link the natural value of {name} to {listing(readers)}, which "
+            f"responds to the assigned value, and the two values are never seen to differ"
+        )
+    return (
+        f"hidden causes link {listing(readers)}, which respond to different values of {name}, "
+        "and no one is ever seen with both (a recanting district)"
+    )
