@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+FLOORS ?= $(VENV)-floors
+PYTEST_OPTIONS ?= -n auto
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-floors lint clean
 
 # The example has one dose that is not identifiable, for which `check` exits with 1.
 demo: $(VENV)/.demo
@@ -13,7 +15,11 @@ demo: $(VENV)/.demo
 	@echo; echo "The report is in demo.html."
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest $(PYTEST_OPTIONS)
+
+# The tests again, with each requirement at the oldest version that pyproject.toml allows.
+test-floors: $(FLOORS)/.installed
+	$(FLOORS)/bin/python -m pytest $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -21,7 +27,7 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 
 clean:
-	rm -rf $(VENV) demo.html
+	rm -rf $(VENV) $(FLOORS) demo.html
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -31,4 +37,10 @@ $(VENV)/.test: EXTRAS := [test]
 $(VENV)/.lint: EXTRAS := [test,lint]
 $(VENV)/.demo $(VENV)/.test $(VENV)/.lint: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS)"
+	touch $@
+
+$(FLOORS)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(FLOORS)
+	grep -oE '"[^" ]+>=[0-9][^" ]*"' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > $(FLOORS)/floors.txt
+	$(FLOORS)/bin/python -m pip install --quiet --constraint $(FLOORS)/floors.txt --editable ".[test]"
 	touch $@

@@ -72,7 +72,7 @@ def censoring(
     for name in {*sample.codes, *sample.numbers} - graph.ancestors([treatment]):
         absent = sample.missing(name)
         only_there = partly and name in later and absent.any() and not absent[~rows].any()
-        if absent[rows].all() or only_there:
+        if (absent[rows].all() and not absent.all()) or only_there:
             lost.append(name)
     return replace(fill, unread=frozenset(graph.descendants(lost))) if lost else None
 
@@ -153,7 +153,7 @@ def _constant(
     """Give these rows one value: the one that they have, if there is just one."""
     recorded = ~sample.missing(name)
     if not recorded.any():
-        raise InputError(f"{name} has no value in any row")
+        return sample
     if (recorded & rows).any() and not varies(sample, name, rows):
         recorded &= rows
     if name not in sample.codes:

@@ -22,7 +22,7 @@ def answers(graph, query, world, rows, **options):
     try:
         return check(graph, query, data, "weight", world.domains, **options).effects
     except InputError as error:
-        assert "missing in" in str(error) or "no value in any row" in str(error)
+        assert "missing in" in str(error)
         event("refused")
         return []
 

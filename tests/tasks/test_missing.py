@@ -48,6 +48,13 @@ def test_the_censored_count_but_need_no_outcome(graph, missing):
     assert any("gained C -> Y" in note for note in result.notes) == (graph != FOLLOWED)
 
 
+def test_an_empty_column_matters_only_if_it_is_needed():
+    data = LOST.assign(M=None)
+    assert estimates(check(f"{FOLLOWED}; Y -> M", "P(Y=1 | do(A=1, C=0))", data, "n")) == [0.5]
+    with pytest.raises(InputError, match="Y is missing in 12 rows"):
+        check(FOLLOWED, "P(Y=1 | do(A=1, C=0))", LOST.assign(Y=None), "n", missing="bound")
+
+
 def test_the_censored_need_no_continuous_outcome_or_later_covariate():
     rng = np.random.default_rng(0)
     w, a = rng.normal(size=3000), rng.integers(0, 2, 3000)
