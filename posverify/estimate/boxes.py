@@ -46,7 +46,7 @@ class Axis:
     def values(self) -> tuple[str, ...] | None:
         """The levels of a column that is not searched by ranges."""
         domain = self.sample.domains.get(self.name)
-        return None if domain is None or _is_scale(domain) else domain
+        return None if domain is None or is_scale(domain) else domain
 
     @cached_property
     def cuts(self) -> Array:
@@ -118,7 +118,8 @@ class Axis:
         return {key: int(cut) if cut.is_integer() else cut for key, cut in cuts.items()}
 
 
-def _is_scale(domain: Sequence[str]) -> bool:
+def is_scale(domain: Sequence[str]) -> bool:
+    """Whether these levels are numbers, and too many to be taken one by one."""
     try:
         return len(domain) > _FEW_VALUES and bool(np.isfinite(list(map(float, domain))).all())
     except ValueError:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,9 @@ from posverify.decide.sampled import Bounds, Group, Propensities
 from posverify.estimate.boxes import inside
 from posverify.estimate.design import Design, End, Ends, Unseen
 from posverify.estimate.groups import Need, hardly_ever, histogram
-from posverify.estimate.learners import Fits, Learner, Terms
+from posverify.estimate.learners import Learner
 from posverify.estimate.regimes import Regime, Step, meeting
+from posverify.estimate.terms import Terms
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
@@ -30,6 +32,9 @@ FOLDS = 5
 _TRAINING_ROWS = 30_000
 #: With fewer people than this who follow a regime to its end, nothing is modelled.
 LEAST_FOLLOWERS = 5
+#: The folds' fits share rows, which the influence function leaves out. They are charged as much
+#: variance as so many parameters would add.
+_FITTING_COST = 10
 
 
 class _Part(NamedTuple):
@@ -38,7 +43,6 @@ class _Part(NamedTuple):
     need: Need
     has: Array
     terms: Terms
-    fits: Fits
     #: These people, and those in the rare groups.
     at_risk: Array
 
@@ -69,13 +73,12 @@ class Estimator:
     #: A random number for each row. Where rows are too many to learn from, the lowest are taken.
     lots: Array
     learner: Learner
-    seed: int
     deadline: Deadline
     _terms: dict[tuple[str, ...], Terms] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sample: Sample, learner: Learner, seed: int, deadline: Deadline) -> Estimator:
-        rng = np.random.default_rng(seed)
+    def of(cls, sample: Sample, learner: Learner, deadline: Deadline) -> Estimator:
+        rng = np.random.default_rng(learner.seed)
         sample = _whole_people(sample)
         count, rows = FOLDS if len(sample) <= _TRAINING_ROWS else 2, np.arange(len(sample))
         if sample.clusters is not None:
@@ -87,7 +90,7 @@ class Estimator:
             split = rng.multinomial(sample.rows, np.full(count, 1 / count))
             rows, folds = np.nonzero(split)
             sample = replace(sample.where(rows), rows=split[rows, folds])
-        return cls(sample, folds, rng.random(len(rows)), learner, seed, deadline)
+        return cls(sample, folds, rng.random(len(rows)), learner, deadline)
 
     @cached_property
     def design(self) -> Design:
@@ -112,6 +115,8 @@ class Estimator:
         outcomes = np.column_stack([np.where(unknown[:, None], 0, targets), unknown])
         followers = np.zeros_like(population)
         followers[rows] = True
+        limits = outcomes.min(axis=0), outcomes.max(axis=0)
+        limits[1][-1] = unknown[followers | left_open].any()
         corrected, first = np.zeros_like(outcomes), np.zeros_like(outcomes)
         chances = [np.zeros(len(population)) for _ in steps]
         for fold in np.unique(self.folds):
@@ -119,7 +124,9 @@ class Estimator:
             expected, residuals = outcomes.copy(), []
             for parts, chance in zip(steps[::-1], chances[::-1], strict=True):
                 more = parts is not steps[0]
-                residuals.append([self._regress(p, held, expected, chance, more) for p in parts])
+                residuals.append(
+                    [self._regress(p, held, expected, chance, limits, more) for p in parts]
+                )
             first[held] = corrected[held] = expected[held]
             following = np.ones(len(population))
             for chance, found in zip(chances, residuals[::-1], strict=True):
@@ -160,16 +167,13 @@ class Estimator:
                 continue
             if step.given not in self._terms:
                 few = self._taught(rows)
-                self._terms[step.given] = Terms(
-                    sample, step.given, few, not self.learner.classifier
-                )
+                self._terms[step.given] = Terms(sample, step.given, few, self.learner.is_default)
             need = Need(step.variable, level, step.given, rows[kept])
             parts.append(
                 _Part(
                     need,
                     has,
                     self._terms[step.given],
-                    Fits(self.learner, self.seed),
                     rows[assigned == code],
                 )
             )
@@ -179,7 +183,13 @@ class Estimator:
         return rows[self.lots[rows] * len(rows) < _TRAINING_ROWS]
 
     def _regress(
-        self, part: _Part, held: Array, expected: Array, chances: Array, more: bool
+        self,
+        part: _Part,
+        held: Array,
+        expected: Array,
+        chances: Array,
+        limits: tuple[Array, Array],
+        more: bool,
     ) -> tuple[Array, Array, float]:
         """Fit outside one fold, and go one step back in `expected`.
 
@@ -196,20 +206,19 @@ class Estimator:
         )
         train, count = np.concatenate(taught), len(taught[0])
         terms, weights = part.terms.of(train), self._weights[train]
-        chance = part.fits.chances(terms, np.arange(len(train)) < count, weights * thinning)
-        if count:
-            mean = part.fits.means(terms[:count], expected[taught[0]], weights[:count])
-        else:
-            mean = part.fits.means(terms[:0, :0], expected[rows[has]], self._weights[rows[has]])
-        lowest, highest = expected[rows[has]].min(axis=0), expected[rows[has]].max(axis=0)
+        learner, blocks = self.learner, part.terms.blocks
+        chance = learner.chances(terms, blocks, np.arange(len(train)) < count, weights * thinning)
+        # If the fold holds all the followers, their plain mean must do.
+        teachers, terms = (taught[0], terms[:count]) if count else (rows[has], terms[:0, :0])
+        mean = learner.means(terms, blocks, expected[teachers], self._weights[teachers])
         tested = rows[held[rows]]
         chances[tested], means = part.terms.predict(tested, [chance, mean])
-        means, followed = means.clip(lowest, highest), has[held[rows]]
+        means, followed = means.clip(*limits), has[held[rows]]
         residuals = expected[tested[followed]] - means[followed]
         if more:
             # The step before this one learns from the rows outside the fold.
             others = rows[~held[rows]]
-            expected[others] = part.terms.predict(others, [mean])[0].clip(lowest, highest)
+            expected[others] = part.terms.predict(others, [mean])[0].clip(*limits)
         expected[tested] = means
         return tested[followed], residuals, self._least(rows[has])
 
@@ -222,12 +231,12 @@ class Estimator:
         """The total of `values` for each person of `among`. Their last column is the open share."""
         design, (least, most) = self.design, possible
         total, size = design.shares @ among, design.size(np.flatnonzero(informed))
-        ends = []
+        allowance, ends = sqrt(1 + _FITTING_COST / max(1, size)), []
         for fill in possible if values[:, 1].any() else possible[:1]:
             filled = values[:, 0] + fill * values[:, 1]
             value = float(design.shares @ filled / total)
             unseen = Unseen.of_one(size, most - value, value - least)
-            ends.append(End(value, (filled - value * among) / total, unseen))
+            ends.append(End(value, (filled - value * among) * (allowance / total), unseen))
         return ends[0], ends[-1]
 
     def on_treated(self, treated: Array, ours: Fitted, theirs: Fitted, target: int) -> Array:

@@ -1,119 +1,21 @@
-"""The regressions of the doubly robust estimate: the user's own, or penalised splines."""
+"""The regressions of the doubly robust estimate: the user's own, or penalised smooth ones."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from posverify.errors import InputError, kind_of
-from posverify.models.sample import Sample
 from posverify.models.table import Array
 
-#: Linear terms are this much larger than bends and products, and so are penalised less.
-_LINEAR = 4.0
-_MOST_BENDS, _MOST_PRODUCTS, _MOST_LEVELS = 100, 100, 50
-#: The terms of at most this many rows are held at once.
-_BATCH = 50_000
-
-Predictor = Callable[[Array], Array]
-
-
-@dataclass(frozen=True, eq=False)
-class Terms:
-    """Covariates as numbers to regress on. The terms depend on no treatment and no outcome."""
-
-    sample: Sample
-    names: tuple[str, ...]
-    #: The rows that set the scales and the knots.
-    rows: Array
-    #: Whether to add bends and products. A user's learner gets the covariates alone.
-    flexible: bool
-
-    @cached_property
-    def _columns(self) -> list[tuple[str, float | None]]:
-        """Each number, with None, and each level that has a column of its own."""
-        sample = self.sample
-        columns: list[tuple[str, float | None]] = []
-        for name in self.names:
-            domain = sample.domains.get(name)
-            if domain is None or (len(domain) > 5 and _holds_values(sample, name)):
-                columns.append((name, None))
-                continue
-            codes, counts = np.unique(sample.codes[name][self.rows], return_counts=True)
-            commonest = codes[np.argsort(-counts, kind="stable")][:_MOST_LEVELS].tolist()
-            columns += [(name, code) for code in (commonest[1:] if len(codes) <= 2 else commonest)]
-        return columns
-
-    def _plain(self, rows: Array) -> Array:
-        sample, plain = self.sample, np.empty((len(self._columns), len(rows)))
-        for place, (name, code) in enumerate(self._columns):
-            numeric = code is None
-            plain[place] = (
-                sample.numbers[name][rows] if numeric else sample.codes[name][rows] == code
-            )
-        return plain
-
-    @cached_property
-    def _basis(self) -> tuple[Array, Array, list[tuple[int, float]], list[tuple[int, int]]]:
-        """Each column's centre and scale, the knots, and the pairs that are multiplied."""
-        plain = self._plain(self.rows)
-        known = [column[np.isfinite(column)] for column in plain]
-        known = [column if len(column) else np.zeros(1) for column in known]
-        numeric = [place for place, (_, code) in enumerate(self._columns) if code is None]
-        centres, scales = np.array([column.mean() for column in known]), np.full(len(known), 0.5)
-        scales[numeric] = [known[place].std() or 1 for place in numeric]
-        count = int(np.clip(_MOST_BENDS // max(1, len(numeric)), 1, 5))
-        knots = [
-            (place, (knot - centres[place]) / scales[place])
-            for place in numeric
-            for knot in np.unique(np.quantile(known[place], (np.arange(count) + 0.5) / count))
-        ]
-        names = [name for name, _ in self._columns]
-        pairs = [(a, b) for a, b in combinations(range(len(names)), 2) if names[a] != names[b]]
-        return (
-            centres[:, None],
-            scales[:, None],
-            knots,
-            pairs[: len(pairs) * (len(pairs) <= _MOST_PRODUCTS)],
-        )
-
-    def _of(self, rows: Array) -> Array:
-        centres, scales, knots, pairs = self._basis
-        plain = self._plain(rows)
-        plain = np.where(np.isfinite(plain), plain, centres)
-        if not self.flexible:
-            return plain.T
-        plain = ((plain - centres) / scales).clip(-6, 6)
-        terms = np.empty((len(plain) + len(knots) + len(pairs), len(rows)))
-        terms[: len(plain)] = plain * _LINEAR
-        for row, (place, knot) in zip(terms[len(plain) :], knots, strict=False):
-            np.abs(plain[place] - knot, out=row)
-        for row, (first, second) in zip(terms[len(plain) + len(knots) :], pairs, strict=True):
-            np.multiply(plain[first], plain[second], out=row)
-        return terms.T
-
-    @cached_property
-    def _whole(self) -> Array:
-        return np.ascontiguousarray(self._of(np.arange(len(self.sample))))
-
-    def of(self, rows: Array) -> Array:
-        return self._whole[rows] if len(self.sample) <= _BATCH // 2 else self._of(rows)
-
-    def predict(self, rows: Array, predictors: Sequence[Predictor]) -> list[Array]:
-        batches = (self.of(part) for part in np.array_split(rows, 1 + len(rows) // _BATCH))
-        found = [[predict(terms) for predict in predictors] for terms in batches]
-        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
-
-
-def _holds_values(sample: Sample, name: str) -> bool:
-    """Whether the levels are the numbers themselves, and not bins of them."""
-    return name in sample.numbers and not sample.domains[name][0].startswith("<")
+#: The linear terms' coefficients are never taken to be smaller than this, on a target of spread 1.
+_LEAST_LINEAR = 0.07
+#: A learner that takes no weights gets at most so many repeated rows.
+_MOST_REPEATED = 50_000
 
 
 @dataclass(frozen=True)
@@ -122,126 +24,145 @@ class Learner:
 
     classifier: Any = None
     regressor: Any = None
+    seed: int = 0
 
     @classmethod
-    def of(cls, learner: object) -> Learner | None:
+    def of(cls, learner: object, seed: int) -> Learner | None:
         if learner is None or isinstance(learner, bool | np.bool_):
-            return cls() if learner is None or learner else None
+            return cls(seed=seed) if learner is None or learner else None
         parts = list(learner) if isinstance(learner, tuple | list) else []
         parts.sort(key=lambda part: not hasattr(part, "predict_proba"))
-        if [
-            (hasattr(p, "fit") and not isinstance(p, type), hasattr(p, "predict_proba"))
-            for p in parts
-        ] != [(True, True), (True, False)]:
+        models = all(hasattr(part, "fit") and not isinstance(part, type) for part in parts)
+        if not models or [hasattr(part, "predict_proba") for part in parts] != [True, False]:
             raise InputError(
                 "learner must be a scikit-learn classifier that has predict_proba and a regressor, "
                 f"as a pair, or False for no model; it is {kind_of(learner)}"
             )
-        return cls(*parts)
+        return cls(parts[0], parts[1], seed)
+
+    @property
+    def is_default(self) -> bool:
+        return self.classifier is None
 
     @property
     def method(self) -> str:
-        models = "penalised logistic and ridge regression on linear splines and pairwise products"
-        if self.classifier is not None:
+        models = "penalised logistic and ridge regression on smooth curves and pairwise products"
+        if not self.is_default:
             models = f"{type(self.classifier).__name__} and {type(self.regressor).__name__}"
         return f"a cross-fitted doubly robust estimate, with {models}"
 
-
-class Fits:
-    """One regression, fitted again for each fold. The first fit chooses the penalty."""
-
-    def __init__(self, learner: Learner, seed: int) -> None:
-        self._learner, self._seed = learner, seed
-        self._logistic: Any = None
-        self._penalties: Array | None = None
-
-    def chances(self, terms: Array, has: Array, weights: Array) -> Predictor:
+    def chances(
+        self, terms: Array, blocks: Array, has: Array, weights: Array
+    ) -> Callable[[Array], Array]:
+        """The chance of a level, given the terms."""
+        rate = (weights @ has + 0.5) / (weights.sum() + 1)
         if not terms.shape[1] or min(has.sum(), (~has).sum()) < 2:
-            rate = (weights @ has + 0.5) / (weights.sum() + 1)
             return lambda at: np.full(len(at), rate)
-        if self._learner.classifier is not None:
-            model = self._users(self._learner.classifier, terms, has.astype(int), weights)
-        else:
-            model = self._penalised_logistic(terms, has, weights)
-        return lambda at: model.predict_proba(at)[:, 1] if len(at) else np.zeros(0)
-
-    def means(self, terms: Array, targets: Array, weights: Array) -> Predictor:
-        """Each column of `targets`, given the terms."""
-        centre = weights @ targets / (weights.sum() or 1)
-        varying: Any = (
-            np.flatnonzero(np.ptp(targets, axis=0)) if terms.shape[1] and len(terms) > 2 else []
+        if not self.is_default:
+            model = self._fitted(self.classifier, terms, has.astype(int), weights)
+            return lambda at: model.predict_proba(at)[:, 1] if len(at) else np.zeros(0)
+        # The linear terms come first. About their fit, the likelihood is nearly one of squares.
+        odds = _logistic(terms, (blocks == 0) * 0.5, has, weights)(terms)[:, 0]
+        spread = ((chances := _expit(odds)) * (1 - chances)).clip(1e-3)
+        working = (odds + (has - chances) / spread)[:, None]
+        fitted = _logistic(
+            terms, _sizes(terms, blocks, working, weights * spread, 1)[0], has, weights
         )
-        models = []
-        if len(varying) and self._learner.regressor is None:
-            models = [self._ridge(terms, targets, weights, varying)]
+        return lambda at: _expit(fitted(at)[:, 0])
+
+    def means(
+        self, terms: Array, blocks: Array, targets: Array, weights: Array
+    ) -> Callable[[Array], Array]:
+        """The mean of each column of `targets`, given the terms."""
+        centre = weights @ targets / weights.sum()
+        varying = np.flatnonzero(np.ptp(targets, axis=0) * (terms.shape[1] and len(terms) > 2))
+        models: list[Callable[[Array], Array]] = []
+        if not self.is_default:
+            fits = (self._fitted(self.regressor, terms, targets[:, n], weights) for n in varying)
+            models = [fit.predict for fit in fits]
         elif len(varying):
-            models = [
-                self._users(self._learner.regressor, terms, targets[:, n], weights) for n in varying
-            ]
+            from sklearn.linear_model import Ridge
+
+            sizes, noise = _sizes(terms, blocks, targets[:, varying], weights)
+            used, ridge = np.flatnonzero(sizes), Ridge(noise, solver="cholesky")
+            ridge.fit(terms[:, used] * sizes[used], targets[:, varying], weights)
+            models = [_linear(ridge, sizes, used)]
 
         def predict(at: Array) -> Array:
             found = np.tile(centre, (len(at), 1))
             if models and len(at):
-                found[:, varying] = np.column_stack([model.predict(at) for model in models])
+                found[:, varying] = np.column_stack([model(at) for model in models])
             return found
 
         return predict
 
-    def _ridge(self, terms: Array, targets: Array, weights: Array, varying: Any) -> Any:
-        from sklearn.linear_model import Ridge, RidgeCV
-
-        if self._penalties is None:
-            few = slice(None, None, 1 + len(terms) // 5000)
-            search = RidgeCV(np.logspace(-1, 5, 13), alpha_per_target=True)
-            search.fit(terms[few], targets[few], weights[few])
-            self._penalties = np.broadcast_to(search.alpha_, targets.shape[1])
-        model = Ridge(self._penalties[varying], solver="cholesky")
-        return model.fit(terms, targets[:, varying], weights)
-
-    def _penalised_logistic(self, terms: Array, has: Array, weights: Array) -> Any:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
-
-        with warnings.catch_warnings():
-            # Each fit starts from the last, and a few steps from there are enough.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            if self._logistic is None:
-                model = LogisticRegression(solver="newton-cholesky", tol=1e-3, warm_start=True)
-                # Every third row of each class is held out, and the penalty eased while that pays.
-                held = np.where(has, has.cumsum(), (~has).cumsum()) % 3 == 2
-                best, kept = -np.inf, terms[~held]
-                for strength in (0.002, 0.01, 0.05, 0.25, 1.25):
-                    model.C = strength
-                    odds = model.fit(kept, has[~held], weights[~held]).decision_function(
-                        terms[held]
-                    )
-                    fit = -weights[held] @ np.logaddexp(0, np.where(has[held], -odds, odds))
-                    if fit <= best:
-                        model.C = strength / 5
-                        break
-                    best = fit
-                self._logistic = model
-            return self._logistic.fit(terms, has, weights)
-
-    def _users(self, template: Any, terms: Array, target: Array, weights: Array) -> Any:
+    def _fitted(self, template: Any, terms: Array, target: Array, weights: Array) -> Any:
         from sklearn.base import clone
         from sklearn.utils.validation import has_fit_parameter
 
         try:
             model = clone(template)
-            unseeded = [
-                k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-            ]
-            model.set_params(**dict.fromkeys(unseeded, self._seed % 2**32))
-            if (weights == 1).all():
+            unset = (name for name, value in model.get_params().items() if value is None)
+            model.set_params(**{n: self.seed % 2**32 for n in unset if n.endswith("random_state")})
+            if np.allclose(weights, 1):
                 return model.fit(terms, target)
             if has_fit_parameter(model, "sample_weight"):
                 return model.fit(terms, target, sample_weight=weights)
             # A pipeline takes no weights, so it gets the rows as often as they weigh.
-            edges = np.rint(weights.cumsum() * min(1, _BATCH / weights.sum()))
+            edges = np.rint(weights.cumsum() * min(1, _MOST_REPEATED / weights.sum()))
             times = np.diff(edges, prepend=0).astype(int)
             return model.fit(terms.repeat(times, axis=0), target.repeat(times))
         except (TypeError, ValueError) as error:
-            raise InputError(
-                f"the learner {type(template).__name__} could not be fitted: {error}"
-            ) from None
+            name = type(template).__name__
+            raise InputError(f"the learner {name} could not be fitted: {error}") from None
+
+
+def _expit(odds: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-odds.clip(-30, 30))))
+
+
+def _logistic(terms: Array, sizes: Array, has: Array, weights: Array) -> Callable[[Array], Array]:
+    """The log odds, with coefficients held to about these sizes."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    used, model = np.flatnonzero(sizes), LogisticRegression(solver="newton-cholesky", max_iter=12)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return _linear(model.fit(terms[:, used] * sizes[used], has, weights), sizes, used)
+
+
+def _sizes(
+    terms: Array, blocks: Array, targets: Array, weights: Array, known: float | None = None
+) -> tuple[Array, float]:
+    """The likely size of each term's coefficient, and the noise's variance unless it is `known`.
+
+    Each block of terms gets the size under which the targets are likeliest (MacKay's updates), so
+    a curve that matters is fitted closely, and one that does not adds no noise.
+    """
+    people, roots = weights.sum(), np.sqrt(weights)[:, None]
+    terms, targets = ((part - weights @ part / people) * roots for part in (terms, targets))
+    targets = targets if known else targets / np.sqrt((targets * targets).sum(axis=0) / people)
+    gram, cross, count = terms.T @ terms, terms.T @ targets, targets.shape[1]
+    variances, noise = np.full(len(blocks), 0.02), known or 0.5
+    for _ in range(8):
+        used = np.flatnonzero(variances)
+        own = gram[np.ix_(used, used)]
+        inverse = np.linalg.inv(own + np.diag(noise / variances[used]))
+        slopes = inverse @ cross[used]
+        freedom = (1 - noise * inverse.diagonal() / variances[used]).clip(1e-12)
+        left = people - ((2 * cross[used] - own @ slopes) * slopes).sum() / count
+        noise = known or max(1e-4, float(left / max(1, people - freedom.sum())))
+        squares = np.bincount(blocks[used], (slopes * slopes).mean(axis=1))
+        shared = squares / np.bincount(blocks[used], freedom).clip(1e-12)
+        shared[0] = max(shared[0], _LEAST_LINEAR**2)
+        variances[used] = (shared * (shared * people > 0.02 * noise))[blocks[used]]
+        variances[blocks == 0] = shared[0]
+    return np.sqrt(variances), noise
+
+
+def _linear(model: Any, sizes: Array, used: Array) -> Callable[[Array], Array]:
+    """A model of some scaled terms, as a function of them all as they are."""
+    coefficients = np.atleast_2d(model.coef_)
+    slopes = np.zeros((len(sizes), len(coefficients)), dtype=np.float32)
+    slopes[used] = (coefficients * sizes[used]).T
+    return lambda at: np.asarray(at @ slopes, dtype=float) + model.intercept_

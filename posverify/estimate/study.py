@@ -50,7 +50,6 @@ class Study:
     #: For an outcome that is missing in some rows, the variable that is 0 there.
     recorded: Mapping[str, str]
     learner: Learner | None
-    seed: int
     deadline: Deadline
     #: What could not be done, and why.
     notes: dict[str, None] = field(default_factory=dict)
@@ -105,7 +104,7 @@ class Study:
         if not self.learner or not any(map(_is_open, helped)):
             return None
         means = StratumMeans(self._intervals.influences, self._rare_cells)
-        if self.learner == Learner() and all(means.serves(s[0]) for s in self._sides.values()):
+        if self.learner.is_default and all(means.serves(s[0]) for s in self._sides.values()):
             return means
         if len(arms) > MAX_MODELLED_ARMS:
             self.notes[
@@ -113,7 +112,7 @@ class Study:
                 "its treatments and conditions. Give some of them a value."
             ] = None
             return None
-        estimator = Estimator.of(self.sample, self.learner, self.seed, self.deadline)
+        estimator = Estimator.of(self.sample, self.learner, self.deadline)
         return DoublyRobust(estimator, self._arm, arms, self.recorded)
 
     def finish(self, answers: list[Any], progress: Progress) -> list[Any]:

@@ -52,7 +52,7 @@ class Options:
             raise InputError(
                 f"bootstrap must be from {RESAMPLES[0]} to {RESAMPLES[-1]:,} resamples"
             )
-        return cls(weighting, Learner.of(learner), *numbers)  # type: ignore[arg-type]
+        return cls(weighting, Learner.of(learner, numbers[1]), *numbers)  # type: ignore[arg-type]
 
 
 def on_sample(
@@ -108,7 +108,6 @@ def on_sample(
         impossible,
         recorded,
         options.learner,
-        options.seed,
         deadline,
     )
     groups = [getattr(result, name) for name in _ANSWERS]

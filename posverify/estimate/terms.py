@@ -1,0 +1,120 @@
+"""Covariates as numbers to regress on: their values, smooth curves in each, and their products."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from posverify.estimate.boxes import is_scale
+from posverify.models.sample import Sample
+from posverify.models.table import Array
+
+_MOST_WAVES, _MOST_CURVES, _MOST_PRODUCTS, _MOST_LEVELS = 12, 120, 120, 50
+#: The terms of at most this many rows are held at once.
+_BATCH = 20_000
+_QUANTILES = np.linspace(0.002, 0.998, 9)
+
+Predictor = Callable[[Array], Array]
+
+
+class _Basis(NamedTuple):
+    centres: Array
+    scales: Array
+    #: For each numeric column: some of its quantiles, and the angles from 0 to pi that they get.
+    angles: dict[int, tuple[Array, Array]]
+    waves: int
+    pairs: list[tuple[int, int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The terms depend on no treatment and no outcome, so every fold may share them."""
+
+    sample: Sample
+    names: tuple[str, ...]
+    #: The rows that set the scales.
+    rows: Array
+    #: Whether to add curves and products. A user's learner gets the covariates alone.
+    flexible: bool
+
+    @cached_property
+    def _columns(self) -> list[tuple[str, int | None]]:
+        """Each number, with None, and each level that has a column of its own."""
+        sample = self.sample
+        columns: list[tuple[str, int | None]] = []
+        for name in self.names:
+            if name not in sample.domains or (
+                name in sample.numbers and is_scale(sample.domains[name])
+            ):
+                columns.append((name, None))
+                continue
+            codes, counts = np.unique(sample.codes[name][self.rows], return_counts=True)
+            commonest = codes[np.argsort(-counts, kind="stable")][:_MOST_LEVELS].tolist()
+            columns += [(name, code) for code in (commonest[1:] if len(codes) <= 2 else commonest)]
+        return columns
+
+    def _plain(self, rows: Array) -> Array:
+        sample, plain = self.sample, np.empty((len(self._columns), len(rows)))
+        for row, (name, code) in zip(plain, self._columns, strict=True):
+            row[:] = (
+                sample.numbers[name][rows] if code is None else sample.codes[name][rows] == code
+            )
+        return plain
+
+    @cached_property
+    def _basis(self) -> _Basis:
+        plain = self._plain(self.rows)
+        scales, angles = np.full(len(plain), 0.5), {}
+        for place in (place for place, (_, code) in enumerate(self._columns) if code is None):
+            scales[place] = plain[place].std() or 1
+            marks, ranks = np.unique(np.quantile(plain[place], _QUANTILES), return_index=True)
+            if len(marks) > 1:
+                # Half by rank and half by value, so that neither a crowd nor a tail is lost.
+                turns = ranks / ranks[-1] + (marks - marks[0]) / (marks[-1] - marks[0])
+                angles[place] = marks, turns * np.pi / 2
+        waves = int(np.clip(_MOST_CURVES // max(1, len(angles)), 2, _MOST_WAVES))
+        names = [name for name, _ in self._columns]
+        pairs = [(a, b) for a, b in combinations(range(len(names)), 2) if names[a] != names[b]]
+        pairs = [(a, a) for a in angles] + (pairs if len(pairs) <= _MOST_PRODUCTS else [])
+        return _Basis(plain.mean(axis=1)[:, None], scales[:, None], angles, waves, pairs)
+
+    @cached_property
+    def blocks(self) -> Array:
+        """A number for each term. Those with the same number share a penalty."""
+        basis, names = self._basis, [name for name, _ in self._columns]
+        curves = [(names[place],) for place in basis.angles for _ in range(basis.waves)]
+        keys = [()] * len(names) + curves + [(names[a], names[b]) for a, b in basis.pairs]
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+        return np.array([numbers[key] for key in keys], dtype=int)
+
+    def _of(self, rows: Array) -> Array:
+        raw, basis = self._plain(rows), self._basis
+        if not self.flexible:
+            return raw.T
+        terms = np.empty((len(self.blocks), len(rows)), dtype=np.float32)
+        plain, rest = terms[: len(raw)], iter(terms[len(raw) :])
+        plain[:] = ((raw - basis.centres) / basis.scales).clip(-6, 6)
+        for place, (marks, turns) in basis.angles.items():
+            angle = np.interp(raw[place], marks, turns).astype(np.float32)
+            for wave in range(1, basis.waves + 1):
+                np.divide(np.cos(wave * angle), wave, out=next(rest))
+        for first, second in basis.pairs:
+            np.multiply(plain[first], plain[second], out=next(rest))
+        return terms.T
+
+    @cached_property
+    def _whole(self) -> Array:
+        return np.ascontiguousarray(self._of(np.arange(len(self.sample))))
+
+    def of(self, rows: Array) -> Array:
+        return self._whole[rows] if len(self.sample) <= 2 * _BATCH else self._of(rows)
+
+    def predict(self, rows: Array, predictors: Sequence[Predictor]) -> list[Array]:
+        batches = (self.of(part) for part in np.array_split(rows, 1 + len(rows) // _BATCH))
+        found = [[predict(terms) for predict in predictors] for terms in batches]
+        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
