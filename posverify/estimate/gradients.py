@@ -6,7 +6,7 @@ does in a lower bound.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.estimate.cells import Cells
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.walk import substitute
 from posverify.models.table import Array, group
 
@@ -29,6 +30,10 @@ class Entries:
     values: Array
     #: For each operand: the operand, and what takes a derivative by this term to one by it.
     operands: Sequence[tuple[Entries, Callable[[Array], Array]]] = ()
+
+    @property
+    def by_name(self) -> dict[str, Array]:
+        return dict(zip((symbol.name for symbol in self.symbols), self.codes.T, strict=True))
 
     def columns(self, symbols: Sequence[t.Symbol]) -> Array:
         return self.codes[:, [self.symbols.index(symbol) for symbol in symbols]]
@@ -50,26 +55,32 @@ class Conditional:
 
 
 class Tape:
-    """One evaluation. Free symbols with no value in `values` stay open in `result`."""
+    """One evaluation. Free symbols with no value in `values` stay open in `results`."""
 
     def __init__(
-        self, formula: t.Formula, values: Mapping[str, str], cells: Cells, deadline: Deadline
+        self,
+        formulas: Sequence[t.Formula],
+        values: Mapping[str, str],
+        cells: Cells,
+        deadline: Deadline,
     ) -> None:
         self._cells, self._deadline = cells, deadline
         self._steps: list[Entries] = []
         self.conditionals: list[Conditional] = []
         fixed = {t.Symbol(name): t.Fixed(name, value) for name, value in values.items()}
         done: dict[t.Node, Entries] = {}
-        nodes = list(t.postorder(root := substitute(formula, fixed)))
-        for node in nodes:
+        roots = [substitute(formula, fixed) for formula in formulas]
+        for node in (node for root in roots for node in _subterms(root)):
             # A product is made when its reader is, since a sum is best taken factor by factor.
-            if not isinstance(node, t.Product):
+            if node not in done and not isinstance(node, t.Product):
                 done[node] = self._evaluate(node, done)
-        self.result = self._eliminate(root, (), done)
+        self.results = [self._eliminate(root, (), done) for root in roots]
 
-    def derivatives(self, seed: Array) -> list[Array]:
-        """The derivative of `seed` times `result` by the entries of each conditional."""
-        found = {self.result: seed}
+    def derivatives(self, *seeds: Array | float) -> list[Array]:
+        """The derivative of the sum of `seeds` times `results`, by each conditional's entries."""
+        found: dict[Entries, Array] = {}
+        for result, seed in zip(self.results, seeds, strict=True):
+            found[result] = found.get(result, np.zeros(len(result.values))) + seed
         for step in reversed(self._steps):
             for operand, back in step.operands if step in found else ():
                 found[operand] = found.get(operand, 0) + back(found[step])
@@ -85,6 +96,8 @@ class Tape:
             return self._conditional(node)
         if isinstance(node, t.Constant):
             return Entries((), np.zeros((node.value, 0), dtype=int), np.ones(node.value))
+        if isinstance(node, Bracket):
+            return self._weights(node)
         if isinstance(node, t.Sum):
             return self._eliminate(node.body, node.symbols, done)
         parts = [self._eliminate(child, (), done) for child in node.children]
@@ -135,6 +148,17 @@ class Tape:
         self.conditionals.append(Conditional(entries, rows, strata, hits, entry, stratum))
         return entries
 
+    def _weights(self, node: Bracket) -> Entries:
+        symbols, domains = sorted(node.free), self._cells.domains
+        codes = self._spread(Entries((), np.zeros((1, 0), dtype=int), np.ones(1)), symbols).codes
+        scope = {term: term.value for term in node.arguments.event if isinstance(term, t.Fixed)}
+        values = np.zeros(len(codes))
+        for place, row in enumerate(codes.tolist()):
+            self._deadline.check()
+            setting = {s: domains[s.name][code] for s, code in zip(symbols, row, strict=True)}
+            values[place] = node.at({**scope, **setting})
+        return Entries(tuple(symbols), codes[values > 0], values[values > 0])
+
     def _sizes(self, symbols: Sequence[t.Symbol]) -> list[int]:
         return self._cells.sizes([symbol.name for symbol in symbols])
 
@@ -184,6 +208,16 @@ class Tape:
         ]
         values = np.bincount(numbers, np.concatenate(signed))
         return self._keep(Entries(tuple(symbols), codes[places], values, operands))
+
+
+def _subterms(root: t.Node) -> Iterator[t.Node]:
+    """Each after its parts. A bracket's arguments only look like a probability."""
+    nodes = list(t.postorder(root))
+    read = {
+        root,
+        *(part for node in nodes if not isinstance(node, Bracket) for part in node.children),
+    }
+    return (node for node in nodes if node in read)
 
 
 def _picker(places: Array, sign: float) -> Callable[[Array], Array]:

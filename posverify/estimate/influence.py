@@ -12,12 +12,14 @@ from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.routes import ClosedForm, Consistency, Route, Termwise
 from posverify.decide.sampled import Slope
+from posverify.decide.weighted import WeightedRoute
 from posverify.estimate.cells import Cells
 from posverify.estimate.design import End, Ends, Unseen, unbiased
 from posverify.estimate.gradients import Tape
 from posverify.estimate.quantities import Side
 from posverify.language import terms as t
-from posverify.language.query import Query, values_of
+from posverify.language.query import Query
+from posverify.language.regimes import Range
 from posverify.models.table import Array, group
 
 #: Below this, mass that a formula leaves over is only rounding.
@@ -41,42 +43,56 @@ class _Part(NamedTuple):
 class Influences:
     cells: Cells
     deadline: Deadline
-    _tapes: dict[object, tuple[Tape, list[Array]]] = field(default_factory=dict)
+    _tapes: dict[object, Tape] = field(default_factory=dict)
     _parts: dict[object, _Part] = field(default_factory=dict)
     _scores: dict[object, tuple[Array, float]] = field(default_factory=dict)
 
     def ends(self, side: Side, route: Route) -> Ends:
         if isinstance(route, Adjustment):
             return self.adjusted(side, route)
-        cell = side.effects[0].cell
+        defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
         if isinstance(route, Termwise):
-            defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
             return self._termwise(side, route.joint, route.query, defined)
         if isinstance(route, Consistency):
             return self._termwise(side, t.Prob(route.query.terms), route.query, False)
+        if isinstance(route, WeightedRoute):
+            return self._weighted(side, route, defined and route.name != "consistency")
         assert isinstance(route, ClosedForm)
-        tape = Tape(route.expression, cell.values, self.cells, self.deadline)
-        slopes = tape.derivatives(np.ones(len(tape.result.values)))
-        end = self._from_tape(side, float(tape.result.values.sum()), tape, slopes, slopes)
+        if side.scores is not None:
+            tape = self._tape([route.expression], side.effects[0].do | side.effects[0].given)
+        else:
+            tape = self._tape([route.expression], side.effects[0].cell.values)
+        scores = self._score(side, tape.results[0].by_name, len(tape.results[0].values))
+        value, reach = float(tape.results[0].values @ scores), tape.derivatives(1.0)
+        end = self._from_tape(side, value, tape, tape.derivatives(scores), reach)
         return end, end
 
-    def _score(self, side: Side, codes: Mapping[str, Array]) -> Array:
-        """What each of some rows adds to this chance or mean."""
+    def _tape(self, formulas: Sequence[t.Formula], values: Mapping[str, str]) -> Tape:
+        """The cells of one arm come together, so only the latest is kept."""
+        if (key := (*formulas, *values.items())) not in self._tapes:
+            self._tapes.clear()
+            self._tapes[key] = Tape(formulas, values, self.cells, self.deadline)
+        return self._tapes[key]
+
+    def _score(self, side: Side, codes: Mapping[str, Array], count: int) -> Array:
+        """What each of some rows adds to this chance or mean, by the outcomes that they have."""
         domains, cell = self.cells.domains, side.effects[0].cell
         if side.scores is not None:
             (name,) = cell.outcomes
             return np.array([*map(float, domains[name]), 0.0])[codes[name]]
-        hits = [
-            codes[name] == domains[name].index(v) for name, v in values_of(cell.outcome).items()
-        ]
-        return np.asarray(np.logical_and.reduce(hits), dtype=float)
+        scores = np.ones(count)
+        for term in cell.outcome:
+            if isinstance(term, t.Fixed) and term.name in codes:
+                scores *= codes[term.name] == domains[term.name].index(term.value)
+        return scores
 
     def _scored(self, side: Side) -> tuple[Array, float]:
         """Each cell's score, and the variance of one person's."""
         if (key := side.scores is None and side.effects[0].cell.outcome) not in self._scores:
-            design, scores = self.cells.design, self._score(side, self.cells.codes)
+            design, scores = self.cells.design, self._score(side, self.cells.codes, len(self.cells))
             spread = design.moments(scores - design.shares @ scores)[0] / design.squares.sum()
-            self._scores[key] = scores, spread
+            ranged = any(isinstance(term, Range) for term in side.effects[0].cell.outcome)
+            self._scores[key] = scores, 0.25 if ranged else spread
         return self._scores[key]
 
     def _part(self, route: Adjustment, values: Mapping[str, str], mask: Array | None) -> _Part:
@@ -148,25 +164,43 @@ class Influences:
     def _termwise(self, side: Side, joint: t.Formula, query: Query, defined: bool) -> Ends:
         """A formula for P(outcomes, conditions | do). What it leaves over may go to any outcome."""
         values = side.effects[0].cell.values
-        do = {name: values[name] for name in query.treatments}
-        if (key := (joint, *do.items())) not in self._tapes:
-            self._tapes.clear()
-            tape = Tape(joint, do, self.cells, self.deadline)
-            self._tapes[key] = tape, tape.derivatives(np.ones(len(tape.result.values)))
-        tape, reach = self._tapes[key]
-        codes = dict(zip((s.name for s in tape.result.symbols), tape.result.codes.T, strict=True))
-        masses, scores = tape.result.values, self._score(side, codes)
+        tape = self._tape([joint], {name: values[name] for name in query.treatments})
+        codes, masses = tape.results[0].by_name, tape.results[0].values
+        scores = self._score(side, codes, len(masses))
         given = np.ones(len(masses))
         for name in query.covariates:
             given *= codes[name] == self.cells.domains[name].index(values[name])
         slack = 0.0 if defined or masses.sum() > 1 - _ROUNDING else 1 - float(masses.sum())
         if not (whole := float(masses @ given) + slack):
             return self.anything(side)
-        reach, ends = [part / whole for part in reach], []
+        reach, ends = tape.derivatives(1 / whole), []
         for fill in side.possible if slack else side.possible[:1]:
             value = (float(masses @ (given * scores)) + slack * fill) / whole
             seed = given * (scores - value) - (fill - value) * bool(slack)
             ends.append(self._from_tape(side, value, tape, tape.derivatives(seed / whole), reach))
+        return ends[0], ends[-1]
+
+    def _weighted(self, side: Side, route: WeightedRoute, defined: bool) -> Ends:
+        """A counterfactual: the chance of the cell over that of its conditions."""
+        observed = route.weighted.observed_condition is not None
+        tape = self._tape([*route.parts[:2], route.parts[3 if observed else 2]], {})
+        top, (known, total) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
+        # The slack and the denominator, as multiples of those two chances and of 1.
+        slack = np.array([0, 0, 0] if defined else [-1, 1, 0] if observed else [0, -1, 1])
+        bottom = np.array([0, 1, 0]) if observed else np.array([1, 0, 0]) + slack
+        left, whole = (float(part @ [known, total, 1]) for part in (slack, bottom))
+        if whole < _ROUNDING or (route.weighted.scaled and not defined):
+            return self.anything(side)
+        scores, ends = self._score(side, top.by_name, len(top.values)), []
+        reach = tape.derivatives(0.0, 1 / whole, 0.0)
+        for fill in side.possible if left > _ROUNDING else side.possible[:1]:
+            value = (float(top.values @ scores) + left * fill) / whole
+            seeds = (fill * slack - value * bottom)[:2] / whole
+            if left <= _ROUNDING:
+                # The conditions' chance is then also the known one, which centres each slope.
+                seeds = np.array([-value / whole, 0])
+            slopes = tape.derivatives(scores / whole, *seeds)
+            ends.append(self._from_tape(side, value, tape, slopes, reach))
         return ends[0], ends[-1]
 
     def _from_tape(
@@ -174,7 +208,7 @@ class Influences:
     ) -> End:
         """`reach` is how much of the population passes through each entry, for each unit of it."""
         cells, (least, most) = self.cells, side.possible
-        arm = cells.having(side.effects[0].do)
+        arm = cells.having(dict(x for x in side.effects[0].cell.do if isinstance(x, t.Fixed)))
         unseen = Unseen.of_one(cells.design.size(arm), most - value, value - least)
         influence, spread = np.zeros(len(cells)), self._scored(side)[1]
         for part, slope, passing in zip(tape.conditionals, slopes, reach, strict=True):

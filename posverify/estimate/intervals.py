@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from posverify.decide.effect import Effect
 from posverify.decide.routes import Route
 from posverify.decide.sampled import Bounds, Estimate, Interval, Slope
 from posverify.decide.violations import Setting
+from posverify.decide.weighted import WeightedRoute, arm_of, as_followed, routes_for
+from posverify.derive.reduce import without_values
 from posverify.errors import TooLarge
 from posverify.estimate.design import Chance, Ends, difference, ratios
 from posverify.estimate.influence import Influences
@@ -23,10 +25,12 @@ from posverify.estimate.quantities import Quantity, Side, stratifier
 from posverify.estimate.tightest import objective_of
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
+from posverify.language.split import split
 from posverify.models.table import Table
 
 #: The influence functions of at most this many numbers are kept for later contrasts.
 _REMEMBERED = 20_000_000
+_BY_CELLS = ("cell-by-cell", "term by term")
 FORCED_RATIO = Estimate(1.0, (1.0, 1.0), Interval(1.0, 1.0))
 
 
@@ -51,24 +55,39 @@ class Sturdy:
     """
 
     graph: Graph
-    query: Query
     table: Table
     deadline: Deadline
     monotone: Sequence[tuple[str, str]]
     impossible: Sequence[Setting]
 
-    @cached_property
-    def routes(self) -> list[Route]:
-        choice = Choice(self.graph, self.query, self.table, self.deadline)
-        return [*choice.adjustments[:1], *choice.formulas[:1], choice.consistency]
+    _known: dict[Query, tuple[list[Route], Programs]] = field(default_factory=dict)
 
-    @cached_property
-    def programs(self) -> Programs:
-        # The programs only narrow an interval, so they must leave time for the rest.
-        deadline = Deadline(min(1.0, self.deadline.remaining / 4))
-        return Programs(
-            self.graph, self.query, self.table, deadline, self.monotone, self.impossible
+    def routes(self, cell: Query) -> Sequence[Route]:
+        if type(cell) is Query:
+            return self._ordinary(cell)[0]
+        followed = WeightedRoute(
+            self.table, self.deadline, as_followed(split(self.graph, arm_of(cell)))
         )
+        return [*islice(routes_for(self.graph, cell, self.table, self.deadline), 1), followed]
+
+    def programs(self, side: Side) -> tuple[Bounds, Sequence[Sequence[Slope]]] | None:
+        cell = side.effects[0].cell
+        ends = self._ordinary(cell)[1].ends(objective_of([side])) if type(cell) is Query else None
+        if not (ends and ends.limits and (slopes := ends.slopes())):
+            return None
+        return (float(ends.limits[0]), float(ends.limits[1])), slopes
+
+    def _ordinary(self, cell: Query) -> tuple[list[Route], Programs]:
+        if (query := without_values(cell)) not in self._known:
+            choice = Choice(self.graph, query, self.table, self.deadline)
+            # The programs only narrow an interval, so they must leave time for the rest.
+            short = Deadline(min(1.0, self.deadline.remaining / 4))
+            programs = Programs(
+                self.graph, query, self.table, short, self.monotone, self.impossible
+            )
+            routes = [*choice.adjustments[:1], *choice.formulas[:1], choice.consistency]
+            self._known[query] = routes, programs
+        return self._known[query]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,13 +116,12 @@ class Intervals:
 
     def _options(self, side: Side, answer: Effect | Quantity | None) -> Iterator[Ends]:
         first, *others = {effect.source for effect in side.effects}
-        if not others and not (first and first.name == "cell-by-cell"):
+        if not others and not (first and first.name in _BY_CELLS):
             yield self._ends(side, first)
             return
-        yield from (self._ends(side, route) for route in self.sturdy.routes)
-        found = None if answer and answer.ends else self.sturdy.programs.ends(objective_of([side]))
-        if found and found.limits and (slopes := found.slopes()):
-            yield self._sloped((float(found.limits[0]), float(found.limits[1])), slopes, side)
+        yield from (self._ends(side, route) for route in self.sturdy.routes(side.effects[0].cell))
+        if not (answer and answer.ends) and (found := self.sturdy.programs(side)):
+            yield self._sloped(*found, side)
 
     def _ends(self, side: Side, route: Route | None) -> Ends:
         try:

@@ -12,7 +12,7 @@ import numpy as np
 from posverify.data.source import Source
 from posverify.deadline import Deadline
 from posverify.decide.effect import Effect
-from posverify.decide.routes import Consistency
+from posverify.decide.routes import ClosedForm, Consistency
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.errors import InputError, require_choice, whole_number
@@ -104,7 +104,7 @@ def on_sample(
         _counted_variables(result, effects, modelling),
         answers,
         planner.regime,
-        Sturdy(result.graph, result.query, table, deadline, result.monotone, impossible),
+        Sturdy(result.graph, table, deadline, result.monotone, impossible),
         impossible,
         recorded,
         options.learner,
@@ -127,7 +127,7 @@ def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool
     programs = any(e.ends for e in effects) or any(q.ends for q in (*result.means, *contrasts))
     if modelling:
         return {name: result.domains[name] for name in result.query.variables}
-    if programs or len(routes) > 1 or any(not r or r.name == "cell-by-cell" for r in routes):
+    if programs or len(routes) > 1 or any(not r or isinstance(r, ClosedForm) for r in routes):
         return result.domains
     names = {*result.query.variables, *(name for r in routes if r for name in r.variables)}
     return {name: domain for name, domain in result.domains.items() if name in names}
