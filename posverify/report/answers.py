@@ -11,8 +11,8 @@ from posverify.errors import listing
 from posverify.estimate.quantities import Quantity
 from posverify.language.printing import quote_name
 from posverify.report.blocks import Block, Grid
-from posverify.tasks.check_inputs import OTHER
 from posverify.tasks.check_result import Check
+from posverify.tasks.check_table import OTHER
 
 Answer = Effect | Quantity
 MOST_ROWS = 40

@@ -20,7 +20,7 @@ from posverify.language.query import Domains, Query
 from posverify.language.walk import variables_of
 from posverify.models.pair import Pair
 from posverify.models.table import Table
-from posverify.tasks.check_inputs import Named
+from posverify.tasks.check_named import Named
 
 
 def formula_for_a_model(

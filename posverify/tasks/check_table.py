@@ -1,0 +1,202 @@
+"""`check` on a table: which columns are counted, and the verdicts on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from dataclasses import replace
+
+from posverify.bounds import Bounds
+from posverify.data.cells import match_value
+from posverify.data.source import Source
+from posverify.decide import impossible as declared
+from posverify.decide.adjusting import Adjustment
+from posverify.decide.choice import adjustment_sets
+from posverify.decide.effect import Effect
+from posverify.decide.on_table import TableDecider
+from posverify.derive.reduce import acting_nodes
+from posverify.errors import InputError, listing
+from posverify.graphs.graph import Graph
+from posverify.language.query import Query
+from posverify.language.walk import variables_of
+from posverify.models.table import Table
+from posverify.tasks import check_model
+from posverify.tasks.check_inputs import in_spelling_of
+from posverify.tasks.check_job import Job
+from posverify.tasks.check_result import Check
+
+#: The value that is allowed beside the only one seen.
+OTHER = "(other)"
+
+
+def on_table(job: Job, source: Source) -> Check:
+    """Try first without the flawed columns, and take them in only while they might help."""
+    numeric = job.query.outcomes if job.means_only else ()
+    # The split of a continuous outcome keeps the graph only if nothing observed reads it.
+    later = job.graph.descendants(source.continuous.intersection(numeric)) - job.needed
+    left_out: frozenset[str] = frozenset()
+    choices = _column_choices(job.graph, job.query, source, job.needed)
+    for hidden in dict.fromkeys(map(frozenset, choices)):
+        if continuous := source.continuous.difference(hidden, later, job.query.variables):
+            if modelled := _needing_model(job, source, _hiding(job, hidden | later), continuous):
+                return modelled
+            hidden |= continuous if continuous.isdisjoint(job.needed) else set()
+        graph = _hiding(job, hidden | later)
+        if hidden & source.continuous and check_model.lost_by_hiding(job.graph, graph, job.query):
+            continue
+        try:
+            counted = source.count(graph.nodes, numeric)
+        except InputError as error:
+            raise InputError(f"{error}{_why_needed(left_out - hidden)}") from None
+        result = _begun(job, source, graph, counted)
+        assert result.table
+        decider = job.decider(graph, result.query, result.table, result.impossible)
+        decider.require_possible()
+        effects = job.identified(decider, result.query)
+        effects = check_model.left_open(effects, job.graph, continuous)
+        # A confounder is plainly needed. A column that empty strata call for is not.
+        left_out = hidden if any(e.violations.gaps for e in effects) else frozenset()
+        if not any(_more_columns_might_help(job.graph, effect) for effect in effects):
+            break
+    notes = [*source.notes(result.graph.nodes, numeric), *result.notes]
+    notes += _two_point_notes(result.graph, job.query, source, counted)
+    return _finished(job, replace(result, effects=effects, notes=notes), decider, hidden)
+
+
+def _hiding(job: Job, nodes: Set[str]) -> Graph:
+    return job.graph.hide(nodes) if nodes else job.graph
+
+
+def _begun(job: Job, source: Source, graph: Graph, counted: Table) -> Check:
+    """A result with no effects yet, whose query and declared cells are spelled as in the table."""
+    table, notes = _with_room_to_vary(counted, graph, job.query)
+    query = _among_seen(job.query, table)
+    patterns = declared.matched(job.patterns, table.domains)
+    declared.require_absent(table, patterns)
+    result = Check(graph, query, "table", table.domains, (), table=table, source=source)
+    return replace(result, notes=notes, impossible=patterns)
+
+
+def _finished(job: Job, result: Check, decider: TableDecider, hidden: Set[str]) -> Check:
+    """Add the tightest bounds, unless the verdicts await a model, and then the contrasts."""
+    effects, notes, patterns, bounds = (
+        list(result.effects),
+        list(result.notes),
+        result.impossible,
+        None,
+    )
+    if all(effect.verdict != "needs a model" for effect in effects):
+        assert result.table
+        given = result.graph, result.query, result.table, job.deadline, job.monotone, patterns
+        bounds = Bounds(*given, not decider.named)
+        effects = job.bounded(bounds, decider, effects)
+        if hidden:
+            notes.append(
+                "These columns have missing or continuous values. The answer does not need them, "
+                f"so they were treated as unobserved: {listing(sorted(hidden))}."
+            )
+    if patterns:
+        marked = {e.violations: replace(e.violations, impossible=patterns) for e in effects}
+        effects = [replace(effect, violations=marked[effect.violations]) for effect in effects]
+    return job.summed_up(replace(result, effects=effects, notes=notes), decider, bounds)
+
+
+def _needing_model(job: Job, source: Source, graph: Graph, continuous: Set[str]) -> Check | None:
+    """The result, if a formula for the query reads these continuous columns."""
+    if not (short := check_model.formula_for_a_model(graph, job.query, job.named, continuous)):
+        return None
+    numeric = job.query.outcomes if job.means_only else ()
+    read = job.needed.union(variables_of(short.formula))
+    result = _begun(job, source, graph, source.count(read - continuous, numeric))
+    assert result.table
+    decider = check_model.NeedsModel(graph, result.query, result.table, short)
+    effects = job.identified(decider, result.query)
+    notes = source.notes(read, {*numeric, *continuous})
+    return job.summed_up(replace(result, effects=effects, notes=notes), decider)
+
+
+def _among_seen(query: Query, table: Table) -> Query:
+    for name, value in query.values.items():
+        try:
+            match_value(name, value, table.domains[name])
+        except InputError as error:
+            hint = " To ask about a value that was never seen, declare them all with --domain."
+            raise InputError(f"{error}{'' if name in table.declared else hint}") from None
+    return in_spelling_of(query, table.domains)
+
+
+def _why_needed(columns: Set[str]) -> str:
+    """What to add to the error about flawed columns, if the effect was first tried without them."""
+    if not columns:
+        return ""
+    names = listing(sorted(columns))
+    return (
+        f"\nNo formula that leaves out {names} identifies the whole effect on these data. To see "
+        f"the verdicts and bounds without {names}, write [latent] after the name in the graph."
+    )
+
+
+def _column_choices(
+    graph: Graph, query: Query, source: Source, needed: set[str]
+) -> Iterator[set[str]]:
+    """The columns to leave out, for each try. A flawed one is used only if the answer needs it."""
+    spare = set(source.flawed) - needed
+    if not spare:
+        yield spare
+        return
+    sets = [adjust for _, adjust in adjustment_sets(graph, query)]
+    if sets and set(sets[0]) == set(graph.adjusted):
+        spare -= set(sets[0])
+    yield spare
+    if sets:
+        yield spare.difference(min(sets, key=lambda adjust: len(spare.intersection(adjust))))
+    acting = acting_nodes(graph, query)
+    yield spare.difference(acting, *sets)
+    # An instrument, or any column that shares a latent with these, can pin that latent down.
+    yield spare.difference(graph.with_parents(graph.district(acting)), *sets)
+
+
+def _more_columns_might_help(graph: Graph, effect: Effect) -> bool:
+    """No column helps if an empty stratum is a setting of the outcome's own parents."""
+    if effect.verdict != "unknown":
+        return False
+    outcome, *others = effect.cell.outcomes
+    if others or not isinstance(effect.source, Adjustment) or effect.source.adjusts_for_descendants:
+        return True
+    return not any(set(gap.scope) <= set(graph.parents[outcome]) for gap in effect.violations.gaps)
+
+
+def has_continuous_outcome(query: Query, source: Source) -> bool:
+    """Whether only the mean can be meant: each single value of the outcome is one person's."""
+    name, *others = query.outcomes
+    return name in source.continuous and not others and name not in query.values
+
+
+def _two_point_notes(graph: Graph, query: Query, source: Source, table: Table) -> list[str]:
+    """What it means for the verdicts that the outcome was split between its two ends, if it was."""
+    name = query.outcomes[0]
+    if name not in source.continuous or len(table.domains[name]) != 2:
+        return []
+    if later := graph.children[name]:
+        raise InputError(
+            f"{name} is continuous and causes {later[0]}, which the question needs. "
+            f"Cut it into bins with --bin {name}=CUTS."
+        )
+    low, high = table.domains[name]
+    return [
+        f"{name} is continuous, so its mean is given. Bounds assume that it stays within the range "
+        f"seen, {low} to {high}, and in a pair of models it takes only those two values."
+    ]
+
+
+def _with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table, list[str]]:
+    """Allow a second value to each outcome or mediator that was seen with only one."""
+    acting = graph.ancestors(query.outcomes + query.covariates)
+    affected = graph.descendants(query.treatments, acting).difference(query.treatments)
+    lone = sorted(n for n in affected - table.declared if len(table.domains.get(n, ())) == 1)
+    widened = {name: (*table.domains[name], OTHER) for name in lone}
+    notes = [
+        f"{name} was seen with only one value, so another is allowed, called {OTHER}. "
+        "Declare its domain to say otherwise."
+        for name in lone
+    ]
+    return replace(table, domains={**table.domains, **widened}) if lone else table, notes
