@@ -166,12 +166,12 @@ def assert_estimate(
 
 def _case(graph: object, query: object, model: object) -> tuple[Graph, Query]:
     diagram = as_graph(graph)
-    asked = as_query(query, diagram)
+    asked = as_query(query, diagram, counterfactual=True)
     if not isinstance(model, Model):
         raise InputError(f"the model must be a Model, not {type(model).__name__}")
     if misfit := model.misfit(diagram):
         raise InputError(f"the model is not a model of the graph: {misfit}")
-    complete_domains(asked.variables, model.domains, [asked.formula])
+    complete_domains(asked.variables, model.domains, [asked.mentioned])
     return diagram, asked
 
 
@@ -204,8 +204,8 @@ class _Hunt:
             graph = as_graph(draw(graphs))
             asked = diagrams.queries if queries is None else queries
             asked = asked(graph) if callable(asked) else asked
-            query = as_query(draw(asked) if isinstance(asked, st.SearchStrategy) else asked, graph)
-            return graph, query, draw(st.integers(0, 2**32))
+            asked = draw(asked) if isinstance(asked, st.SearchStrategy) else asked
+            return graph, as_query(asked, graph, counterfactual=True), draw(st.integers(0, 2**32))
 
         options = hypothesis.settings(
             max_examples=whole_number(max_examples, "max_examples", 1),
@@ -236,7 +236,7 @@ class _Hunt:
     def _faults(self, graph: Graph, query: Query, salt: int, tries: int) -> Iterator[Fault]:
         choose = Choices(random.Random(f"{self.seed} {salt} {graph} {query}").randrange)
         for turn in range(tries):
-            domains = building.choose_domains(choose, graph, {}, named_values(query.formula), 3)
+            domains = building.choose_domains(choose, graph, {}, named_values(query.mentioned), 3)
             model = building.choose_model(choose, graph, domains, self.positive or turn % 4 == 0)
             asked = query
             if isinstance(self.judge, EstimateJudge):
@@ -252,12 +252,12 @@ class _Hunt:
                 return False
             # Where a domain has shrunk, a value that we chose for the query moves down with it.
             cell, domains = faults[-1].query, model.domains
-            moved = {n: domains[n][-1] for n, v in cell.values.items() if v not in domains[n]}
-            found = self.judge.fault(fault.graph, cell.at(moved), model)
+            cell = cell.respelled(lambda name, v: v if v in domains[name] else domains[name][-1])
+            found = self.judge.fault(fault.graph, cell, model)
             faults.extend([found] if found else [])
             return found is not None
 
-        shrink([fault.model], fails, _SHRINKS, needed=named_values(query.formula))
+        shrink([fault.model], fails, _SHRINKS, needed=named_values(query.mentioned))
         return faults[-1]
 
 

@@ -1,18 +1,20 @@
 """Strategies for graphs and for queries on them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from string import ascii_uppercase
+from typing import Any
 
 from hypothesis import strategies as st
 
-from posverify.errors import InputError, whole_number
+from posverify.errors import InputError, require_choice, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, as_domains
 from posverify.language.terms import Symbol
 from posverify.models.mechanism import latent_names
 from posverify.strategies.choices import Choices, strategy_of
+from posverify.strategies.interventions import KINDS, of_kind
 
 MAX_NODES = 20
 #: Libraries tend to reserve P and Q, and latents are called U1, U2 and so on.
@@ -78,6 +80,7 @@ def queries(
     max_outcomes: int = 2,
     max_given: int = 0,
     domains: Mapping[str, object] | None = None,
+    kinds: Sequence[str] = ("effect",),
 ) -> st.SearchStrategy[Query]:
     """Effects in a graph, such as `P(C | do(A))`, which shrink to one treatment and one outcome.
 
@@ -88,6 +91,8 @@ def queries(
         max_treatments, max_outcomes: The most variables of each kind.
         max_given: The most variables to condition on.
         domains: These variables get a value each, so a model's domains give single cells.
+        kinds: Any of "effect", "treated", "rule", "random", "natural" and "range". Where the
+            graph has no room for the kind that is drawn, the query is an ordinary effect.
 
     >>> from hypothesis import find
     >>> print(find(queries("X -> Y"), lambda query: query.treatments == ("X",)))
@@ -98,6 +103,9 @@ def queries(
     whole_number(max_treatments, "max_treatments", 1)
     whole_number(max_outcomes, "max_outcomes", 1)
     whole_number(max_given, "max_given", 0)
+    listed: Any = kinds if isinstance(kinds, list | tuple) and kinds else [kinds]
+    for kind in listed:
+        require_choice(kind, "each of the kinds", KINDS)
     if len(diagram.nodes) < 2:
         raise InputError("a query needs a graph with two observed nodes or more")
     by_depth = sorted(diagram.order, key=lambda node: len(diagram.ancestors([node])))[::-1]
@@ -113,6 +121,8 @@ def queries(
             while others and len(part) < most and choose.chance(1, 5 if part else 2):
                 part.append(others.pop(choose.below(len(others))))
         query = Query(*(tuple(map(Symbol, sorted(part))) for part in parts))
-        return query.at({v: choose.one_of(stated[v]) for v in query.variables if v in stated})
+        query = query.at({v: choose.one_of(stated[v]) for v in query.variables if v in stated})
+        kind = choose.one_of(listed)
+        return query if kind == "effect" else of_kind(choose, diagram, query, kind, stated)
 
     return strategy_of(build)

@@ -8,9 +8,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, ClassVar, Literal, get_args
 
-from posverify.derive.methods import solve
-from posverify.derive.plan import Hedge
-from posverify.errors import InputError, listing
+from posverify.errors import InputError, require_choice
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
@@ -21,6 +19,8 @@ from posverify.language.query import Query
 from posverify.language.walk import variables_of
 from posverify.models.model import Model
 from posverify.models.pair import Pair
+from posverify.smt.answers import symbol_values
+from posverify.tasks.identify import identify
 
 #: Where a refusal is a fault: on identifiable effects when every cell is positive, on every effect
 #: that the table's support identifies, or nowhere.
@@ -90,9 +90,7 @@ class Judge(ABC):
         kinds = tuple(refusals) if isinstance(refusals, tuple | list) else (refusals,)
         if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
             raise InputError(f"refusals must be an exception type or a tuple of them: {refusals!r}")
-        if must_answer not in get_args(MustAnswer):
-            choices = listing(get_args(MustAnswer))
-            raise InputError(f"must_answer must be one of {choices}, not {must_answer!r}")
+        require_choice(must_answer, "must_answer", get_args(MustAnswer))
         self.function, self.refusals, self.must_answer = function, kinds, must_answer
 
     @abstractmethod
@@ -127,14 +125,14 @@ class FormulaJudge(Judge):
         if isinstance(answer, Exception):
             return Fault(graph, query, model, _raised(answer), cause=answer)
         if isinstance(answer, Refusal):
-            if self.must_answer == "never" or isinstance(found := solve(graph, query), Hedge):
+            if self.must_answer == "never" or not (found := identify(graph, query)).identifiable:
                 return None
             return Fault(graph, query, model, f"{answer.how}, but the effect is {found.formula}")
         try:
             message = self._mistake(*_read(answer, graph), query, model)
         except InputError as error:
             return Fault(graph, query, model, f"returns {answer}, which cannot be read: {error}")
-        if message and isinstance(solve(graph, query), Hedge):
+        if message and identify(graph, query).hedge:
             message += ". No formula is right on every positive model: the effect has a hedge"
         return Fault(graph, query, model, message) if message else None
 
@@ -143,7 +141,7 @@ class FormulaJudge(Judge):
     ) -> str | None:
         evaluator = Evaluator(model.distribution())
         for cell in query.cells(model.domains):
-            scope = {t.Symbol(name): value for name, value in cell.values.items()}
+            scope = symbol_values(cell.values, model.domains)
             if condition and not evaluator.holds(_closed(condition, scope), scope):
                 continue
             truth, defined = model.effect(cell), False
@@ -243,7 +241,7 @@ class EstimateJudge(Judge):
         if self.must_answer == "identified":
             return bool(_verdict(graph, cell, model)["verdict"] == "identified")
         owed = self.must_answer == "positive" and is_positive(model)
-        return owed and not isinstance(solve(graph, cell), Hedge)
+        return owed and bool(identify(graph, cell).identifiable)
 
 
 def _verdict(graph: Graph, cell: Query, model: Model) -> dict[str, Any]:
@@ -256,8 +254,8 @@ def _verdict(graph: Graph, cell: Query, model: Model) -> dict[str, Any]:
 
 def _pair(graph: Graph, cell: Query, model: Model) -> Pair | None:
     """A pair with the model's support, if one is found."""
-    found = solve(graph, cell)
-    if not isinstance(found, Hedge) and Evaluator(model.distribution()).holds(found.condition):
+    condition = identify(graph, cell).condition
+    if condition and Evaluator(model.distribution()).holds(condition):
         return None
     certificate = _verdict(graph, cell, model).get("certificate")
     return Pair.from_dict(certificate) if certificate else None
