@@ -26,7 +26,7 @@ class Fitted:
     known: Known
     #: One model that has the known chances.
     base: Point
-    #: The chances that are not the table's.
+    #: The chances that do not follow from the table's conditionals.
     moved: Mapping[Event, fmpq]
     #: None if the model gives the table exactly.
     fit: Fit | None = None
@@ -46,7 +46,9 @@ def fitted(
         except Infeasible:
             base[district], weights = _nearest(known, district, table, impossible, deadline)
             chances[district] = new = {event: base[district].chance(event) for event in own}
-            moved |= {event: chance for event, chance in new.items() if chance != own[event]}
+            for conditional in map(known.conditionals.__getitem__, district):
+                for before, events in zip(conditional.before, conditional.events, strict=True):
+                    moved |= {e: new[e] for e in events if before in moved or new[e] != own[e]}
             broken += broken_inequality(known, district, table, base[district], weights)
     near = replace(known, chances=chances)
     shares = [ONE] * len(table.codes)

@@ -73,9 +73,11 @@ class ComparisonClaim(Claim):
         return replace(self.finding(answers, scope_of(self.domains)), vacuous=why)
 
     def _answer(self, goal: t.Condition, z3: Z3) -> Answer:
+        from posverify.bounds.inequalities import ruled_out
         from posverify.smt.search import Search
 
-        return Search(goal, self.graph, self.domains, z3.deadline, z3=z3).answer()
+        asked = goal, self.graph, self.domains, z3.deadline
+        return ruled_out(*asked) or Search(*asked, z3=z3).answer()
 
     def finding(self, answers: Sequence[Answer], scope: Scope | None) -> Finding:
         """From the answer in each direction. None of them is unknown."""

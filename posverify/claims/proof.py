@@ -31,7 +31,12 @@ class Obligation:
     proof: Proof
 
     def script(self, deadline: Deadline) -> str:
-        return script_of(without(self.premise, self.conclusion), self.graph, self.proof, deadline)
+        goal = without(self.premise, self.conclusion)
+        if self.proof.encoding == "response types":
+            from posverify.bounds.inequalities import script
+
+            return script(goal, self.graph, self.proof.domains, deadline)
+        return script_of(goal, self.graph, self.proof, deadline)
 
     def text(self, claim: str) -> str:
         """The file. JSON keeps users' text on one line, inside its comment."""

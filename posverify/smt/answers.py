@@ -18,7 +18,7 @@ ALL_DOMAINS: Literal["all domains"] = "all domains"
 #: "all domains", or sizes. A variable that the sizes leave out may have any size.
 Scope = Literal["all domains"] | dict[str, int]
 Encoding = Literal["first-order", "support", "probability"]
-ProofEncoding = Literal[Encoding, "parameters", "arithmetic"]
+ProofEncoding = Literal[Encoding, "parameters", "arithmetic", "response types"]
 RelationName = Literal["equivalent", "stronger", "weaker", "incomparable", "unknown"]
 #: By whether the first condition implies the second, and the second the first.
 RELATIONS: dict[tuple[bool, bool], RelationName] = {

@@ -58,12 +58,15 @@ def relate(
     domains: Domains | None = None,
     deadline: Deadline | None = None,
     encoding: Encoding | None = None,
+    proved: Sequence[Impossible | None] = (None, None),
 ) -> Relation:
+    """`proved` has what is already known of each direction."""
     z3 = Z3(deadline or Deadline())
     forward, backward = (
         Search(without(*pair), graph, domains, deadline, encoding, z3)
         for pair in ((first, second), (second, first))
     )
+    forward.settled, backward.settled = proved
     backward.glance()
     one, other = forward.answer(), backward.answer()
     bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
-from posverify.errors import InputError, require_choice
+from posverify.errors import InputError, listing, require_choice
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -17,6 +17,7 @@ from posverify.language.query import Domains, as_domains
 from posverify.language.walk import variables_of
 from posverify.smt.answers import Encoding, Impossible, RelationName, Scope, Witness, scope_text
 from posverify.smt.implication import Relation, relate, remarks, unmet_premise
+from posverify.smt.problem import without
 from posverify.smt.search import find
 from posverify.tasks.result import Result, Status
 
@@ -103,9 +104,27 @@ def compare(
 ) -> CompareResult:
     """Prove or refute that each condition implies the other, at every value of the free variables.
 
-    With `graph`, only its distributions count. Variables that `domains` leaves out may have any
-    number of values. `encoding` is "first-order", "support" or "probability"; by default each is
-    used where it is best.
+    A positivity condition is a statement about which probabilities are zero, and may also set
+    thresholds. Each direction gets a solver's proof, or a small distribution that refutes it. With
+    a graph and stated sizes, inequalities that the graph implies are proved too.
+
+    Args:
+        first, second: Conditions on the observed distribution, as text or parsed.
+        graph: Count only the distributions that a model of this graph gives.
+        domains: Values or a size for some variables. The others may have any number of values.
+        encoding: "first-order", "support" or "probability". By default each is used where it is
+            best.
+        timeout: Seconds, after which the relation is "unknown".
+
+    Returns:
+        The `relation`, its `scope`, and the witnesses `first_only` and `second_only`.
+
+    >>> compare("forall Z: P(X, Z) > 0", "adj(X; Z)").relation
+    'stronger'
+    >>> pearl = "P(X=0, Y=0 | Z=0) + P(X=0, Y=1 | Z=1) <= 1"
+    >>> instrument, binary = "Z -> X -> Y; X <-> Y", {"Z": 2, "X": 2, "Y": 2}
+    >>> compare("forall Z: P(Z) > 0", pearl, instrument, binary).relation
+    'equivalent'
     """
     deadline = Deadline(timeout)
     one = parse_condition(first, "first condition")
@@ -117,8 +136,18 @@ def compare(
     if encoding is not None:
         require_choice(encoding, "the encoding", (*ENCODINGS, "auto"))
     chosen = next((name for name in ENCODINGS if name == encoding), None)
-    found = relate(one, other, diagram, stated, deadline, chosen)
+    proved: list[Impossible | None] = [None, None]
+    if diagram and stated and not chosen:
+        from posverify.bounds.inequalities import ruled_out
+
+        goals = without(one, other), without(other, one)
+        proved = [ruled_out(goal, diagram, stated, deadline) for goal in goals]
+    found = relate(one, other, diagram, stated, deadline, chosen, proved)
     notes = tuple(_notes(one, other, found, diagram, stated, remarks(deadline)))
+    if found.name == "unknown" and diagram and diagram.bidirected:
+        unsized = [name for name in variables_of(one, other) if name not in stated]
+        hint = f"a graph's inequalities are proved at stated sizes: give domains for {listing(unsized)}"
+        notes += (hint,) * bool(unsized)
     answers = found.first_only, found.second_only
     vacuous = unmet_premise(one, other, answers, diagram, stated, deadline) if notes else None
     return CompareResult(one, other, diagram, stated, found, notes, vacuous)
