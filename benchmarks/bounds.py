@@ -42,9 +42,8 @@ def on_cases(listed):
     for kind, count in sharp.items():
         print(f"sharp {kind}s: {count} of {len(listed)}")
     median, slowest = statistics.median(seconds) * 1000, max(seconds)
-    print(
-        f"wrong or not replayed: {faults}\nCPU time: median {median:.1f} ms, slowest {slowest:.2f} s"
-    )
+    print(f"wrong or not replayed: {faults}")
+    print(f"CPU time: median {median:.1f} ms, slowest {slowest:.2f} s")
     return faults
 
 

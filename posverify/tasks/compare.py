@@ -146,7 +146,7 @@ def compare(
     notes = tuple(_notes(one, other, found, diagram, stated, remarks(deadline)))
     if found.name == "unknown" and diagram and diagram.bidirected:
         unsized = [name for name in variables_of(one, other) if name not in stated]
-        hint = f"a graph's inequalities are proved at stated sizes: give domains for {listing(unsized)}"
+        hint = f"inequalities are proved at stated sizes: give domains for {listing(unsized)}"
         notes += (hint,) * bool(unsized)
     answers = found.first_only, found.second_only
     vacuous = unmet_premise(one, other, answers, diagram, stated, deadline) if notes else None

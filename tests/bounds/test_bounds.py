@@ -1,0 +1,278 @@
+"""The tightest bounds, against published trials, a plain linear program, and random models."""
+
+import gzip
+import itertools
+import json
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.optimize import linprog
+
+import posverify
+from posverify import Graph, InputError, Model, check
+from tests.bounds import cases
+from tests.bounds.cases import CHOLESTYRAMINE, INSTRUMENT, VITAMIN_A, counts
+
+ARMS = "P(Y=1 | do(X))"
+
+
+def treated_less_untreated(result):
+    return next(contrast for contrast in result.contrasts if contrast.do["X"] == "1")
+
+
+def by_listing_types(data, sizes, score, allowed=lambda takes: True):
+    """Both ends for an instrument, from a program with a column for every response type."""
+    z, x, y = sizes
+    seen = np.zeros(sizes)
+    np.add.at(seen, tuple(np.array(data[name], dtype=int) for name in "ZXY"), data["n"])
+    takes = filter(allowed, itertools.product(range(x), repeat=z))
+    types = list(itertools.product(takes, itertools.product(range(y), repeat=x)))
+    rows = [[(f[a], g[b]) == (b, c) for f, g in types] for a, b, c in np.ndindex(sizes)]
+    chances = (seen / seen.sum(axis=(1, 2), keepdims=True)).ravel()
+    scores = np.array([score(f, g) for f, g in types], dtype=float)
+    return [sign * linprog(sign * scores, A_eq=rows, b_eq=chances).fun for sign in (1, -1)]
+
+
+@pytest.mark.parametrize(
+    ("data", "ends", "digits"),
+    [(VITAMIN_A, (-0.194623, 0.005394), 1e-6), (CHOLESTYRAMINE, (0.391, 0.779), 1e-3)],
+)
+def test_the_two_trials(data, ends, digits):
+    result = check(INSTRUMENT, ARMS, data, "n")
+    contrast = treated_less_untreated(result)
+    assert contrast.bounds == approx(ends, abs=digits) and contrast.sharp
+    assert contrast.to_dict()["attained"] == list(contrast.bounds)
+    assert result.fit is None and cases.unproved(result) is None
+
+
+def test_some_shared_cases(shared):
+    with gzip.open(shared / "cases" / "bounds.jsonl.gz", "rt") as lines:
+        listed = list(map(json.loads, lines))
+    for case in listed[::15] + [case for case in listed if not case["effect"]["sharp"]]:
+        result = cases.run(case)
+        assert cases.fault_in(case, result) is None, case["id"]
+        assert all(answer.sharp for answer in cases.answers(case, result).values()), case["id"]
+
+
+def test_fresh_cases_of_every_shape():
+    for case in cases.fresh(len(cases.SHAPES), seed=5):
+        result = cases.run(case)
+        assert cases.fault_in(case, result) is None, case
+        assert all(answer.sharp for answer in cases.answers(case, result).values()), case
+
+
+def test_a_mean_and_its_contrast_have_programs_of_their_own():
+    data = cases.instrument(1, 3, 2, 3, seed=2)
+    result = check(INSTRUMENT, "P(Y | do(X))", data, "n", mean=True)
+    assert result.means[1].bounds == approx(by_listing_types(data, (3, 2, 3), lambda f, g: g[1]))
+    ends = by_listing_types(data, (3, 2, 3), lambda f, g: g[0] - g[1])
+    assert result.mean_contrasts[0].bounds == approx(ends) and result.mean_contrasts[0].sharp
+    assert cases.unproved(result) is None
+
+
+def test_a_program_that_is_solved_on_part_of_its_diagram():
+    data = cases.instrument(1, 5, 3, 5, seed=3)
+    result = check(INSTRUMENT, "P(Y=1 | do(X))", data, "n")
+    assert result.effects[0].ends.programs.search.largest > 1500
+    assert all(answer.sharp for answer in (*result.effects, *result.contrasts))
+    assert cases.unproved(result) is None
+
+
+def test_many_strata_keep_their_models_in_the_proof():
+    data = cases.instrument(120, 2, 2, 2)
+    result = check(f"{INSTRUMENT}; W -> {{Z X Y}}", "P(Y=1 | do(X=1))", data, "n", {"W": 120})
+    assert result.effects[0].sharp and "too large to write as a pair" in " ".join(result.notes)
+    assert cases.unproved(result) is None
+
+
+@pytest.mark.parametrize(
+    ("graph", "given"),
+    [
+        (f"{INSTRUMENT}; W -> {{Z X Y}}", "W"),
+        ("Z -> X -> W -> Y; X -> Y; X <-> W; X <-> Y; W <-> Y", "W"),
+        ("Z -> X -> Y -> W; X <-> Y", "W"),
+    ],
+)
+def test_conditional_effects(graph, given):
+    graph, sizes = Graph.parse(graph), dict.fromkeys("WXYZ", 2)
+    world = cases.random_model(graph, sizes, random.Random(4), zeros=0)
+    data = counts(sizes, world({}))
+    result = check(graph, f"P(Y=1 | do(X), {given}=1)", data, "n")
+    for effect in result.effects:
+        under = world(effect.do)
+        both = cases.chance(under, sizes, {"Y": "1", given: "1"})
+        truth = both / cases.chance(under, sizes, {given: "1"})
+        assert effect.bounds[0] <= truth <= effect.bounds[1] and effect.sharp
+        assert [float(end) for end in effect.certificate.effects] == approx(effect.bounds)
+    assert cases.unproved(result) is None
+
+
+def test_ends_that_meet_identify_the_effect_on_that_distribution():
+    rows = {"011": 3, "000": 5, "001": 2, "110": 7, "100": 1, "101": 2}
+    (effect,) = check(INSTRUMENT, "P(Y=1 | do(X=1))", counts("ZXY", rows), "n").effects
+    assert (effect.verdict, effect.estimate, effect.route) == ("identified", 0.3, "bounds")
+    assert effect.checked and "this distribution" in effect.reason
+
+
+def test_the_treated_of_a_trial_with_no_access_among_controls():
+    treated = treated_less_untreated(check(INSTRUMENT, ARMS, VITAMIN_A, "n")).treated
+    wald = (Fraction(2385 + 9663, 12094) - Fraction(11514, 11588)) / Fraction(9675, 12094)
+    assert treated.estimate == approx(float(wald))
+
+
+def test_several_latents_in_a_district_give_outer_bounds():
+    graph, sizes = Graph.parse("Z -> X -> Y; X <-> Y; W <-> X; W -> Y"), dict.fromkeys("WXYZ", 2)
+    world = cases.random_model(graph, sizes, random.Random(1), zeros=0)
+    result = check(graph, "P(Y=1 | do(X=1))", counts(sizes, world({})), "n")
+    (effect,), seen = result.effects, cases.chance(world({}), sizes, {"X": "1", "Y": "1"})
+    assert seen < effect.bounds[0] <= cases.chance(world({"X": "1"}), sizes, {"Y": "1"})
+    assert effect.sharp == (effect.attained == effect.bounds) and cases.unproved(result) is None
+
+
+def test_a_network():
+    equations = "W = U1; X = W or U2; M = X and U3 or not X and W; Y = M and U4 or W and U5"
+    model = Model.from_equations(equations, {f"U{n}": Fraction(n, 7) for n in range(1, 6)})
+    rows = {cell: int(p * 7**5) for cell, p in model.marginal(tuple("WXMY")).items()}
+    on_table = check(model.graph, ARMS, counts("WXMY", rows), "n")
+    result = check(model, ARMS)
+    assert [e.bounds for e in result.effects] == [e.bounds for e in on_table.effects]
+    assert all(answer.sharp for answer in (*result.effects, *result.contrasts))
+    assert result.effects[0].verdict == "not identifiable" and cases.unproved(result) is None
+
+
+class TestMonotone:
+    data = counts("ZXY", dict(zip(map("{:03b}".format, range(8)), [40, 30, 5, 25, 10, 20, 15, 55])))  # noqa: B905
+
+    def test_compliers_get_the_ratio_of_wald(self):
+        result = check(INSTRUMENT, ARMS, self.data, "n", monotone=["Z -> X"])
+        compliers = treated_less_untreated(result).to_dict()["compliers"]
+        assert (compliers["verdict"], compliers["share"]) == ("identified", 0.4)
+        assert compliers["estimate"] == approx((0.75 - 0.55) / 0.4)
+        assert cases.unproved(result) is None
+        assert treated_less_untreated(check(INSTRUMENT, ARMS, self.data, "n")).compliers is None
+
+    def test_an_outcome_that_treatment_never_lowers(self):
+        result = check(INSTRUMENT, ARMS, self.data, "n", monotone="Z -> X -> Y")
+        contrast = treated_less_untreated(result)
+        assert contrast.bounds[0] == approx(0.75 - 0.55) and contrast.sharp
+        for model in contrast.certificate.models:
+            rows = model.mechanisms["Y"]
+            for u in range(len(*model.latents.values())):
+                assert rows.row(("0", u))[1] <= rows.row(("1", u))[1]
+
+    def test_an_instrument_that_works_the_other_way_is_evidence_against_it(self):
+        flipped = self.data | {"Z": ["10"[int(z)] for z in self.data["Z"]]}
+        result = check(INSTRUMENT, ARMS, flipped, "n", monotone=["Z -> X"])
+        assert result.fit.finding == "against the graph"
+        assert all(effect.bounds[0] < effect.bounds[1] for effect in result.effects)
+
+    @pytest.mark.parametrize(
+        "edges", ["X -> Z", "Z -> Y", "Z <-> X", "Z", "Q -> X", 3, [("Z", "X")]]
+    )
+    def test_mistakes(self, edges):
+        with pytest.raises(InputError, match="monotone"):
+            check(INSTRUMENT, ARMS, self.data, "n", monotone=edges)
+
+
+class TestSamplesThatBreakTheGraph:
+    def broken(self, scale):
+        rows = {
+            z + xy: n
+            for z in "01"
+            for xy, n in {"00": 200, "01": 300, "10": 200, "11": 4300}.items()
+        }
+        return counts("ZXY", rows | {"210": scale, "211": scale})
+
+    @pytest.mark.parametrize(("scale", "finding"), [(1, "chance"), (200, "against the graph")])
+    def test_the_instrumental_inequality(self, scale, finding):
+        result = check(INSTRUMENT, ARMS, self.broken(scale), "n")
+        low, high = result.effects[1].bounds
+        assert 0.84 < low < high and result.effects[1].verdict != "identified"
+        assert result.fit.finding == finding and result.fit.sentence in result.notes
+        assert "P(X=1, Y=0 | Z=2) <= 1" in result.fit.constraint
+
+    def test_two_instruments_are_never_quite_independent(self):
+        graph, sizes = Graph.parse(f"{INSTRUMENT}; W -> X"), dict.fromkeys("WXYZ", 2)
+        weights = cases.random_model(graph, sizes, random.Random(0), zeros=0)({})
+        rows = {cell: round(5000 * weight / weights.total()) for cell, weight in weights.items()}
+        result = check(graph, ARMS, counts(sizes, rows), "n")
+        assert (result.fit.finding, result.fit.used) == ("chance", True)
+        assert all(effect.sharp and effect.shown == "same support" for effect in result.effects)
+        assert cases.unproved(result) is None
+        tied = {cell: n * (1 + (cell[0] == cell[3])) for cell, n in rows.items()}
+        fit = check(graph, ARMS, counts(sizes, tied), "n").fit
+        assert (fit.finding, fit.constraint) == ("against the graph", "Z is independent of W")
+
+    def test_a_fit_keeps_declared_cells_empty(self):
+        rows = {"000": 50, "001": 50, "100": 55, "101": 10, "110": 15, "111": 20}
+        result = check(INSTRUMENT, ARMS, counts("ZXY", rows), "n", impossible="Z=0, X=1")
+        assert result.fit.distance > 0
+        for model in result.effects[1].certificate.models:
+            assert model.probability({"Z": "0", "X": "1"}) == 0
+
+
+def test_the_slopes_are_the_derivatives_of_the_ends():
+    graph, data = f"{INSTRUMENT}; W -> {{Z X Y}}", cases.instrument(2, 2, 2, 2, seed=1)
+    data["n"] = data["n"] * 1000
+
+    def effect_with(extra):
+        return check(graph, "P(Y=1 | do(X=1))", data | {"n": data["n"] + extra}, "n").effects[0]
+
+    effect, seen = effect_with(0), data["n"].reshape(2, 2, 2, 2)
+    extra = np.random.default_rng(0).integers(0, 1000, 16)
+
+    def conditional(weights, slope):
+        axes = ["WZXY".index(name) for name in (*slope.given, slope.variable)]
+        joint = np.einsum(weights, range(4), axes)[tuple(slope.codes.T)]
+        return joint / joint.sum(axis=-1, keepdims=True)
+
+    after = seen + extra.reshape(seen.shape)
+    for old, new, slopes in zip(
+        effect.bounds, effect_with(extra).bounds, effect.ends.slopes(), strict=True
+    ):
+        moves = [s.slopes * (conditional(after, s) - conditional(seen, s)) for s in slopes]
+        assert sum(move.sum() for move in moves) == approx(new - old, rel=0.01)
+
+
+def test_out_of_time_keeps_the_bounds_of_a_formula():
+    result = check(INSTRUMENT, "P(Y=1 | do(X=1))", VITAMIN_A, "n", timeout=0)
+    assert not result.effects[0].sharp and result.effects[0].bounds[0] == approx(9663 / 23682)
+    assert any("ran out of time" in note for note in result.notes)
+
+
+class TestInequalities:
+    binary, positive = dict.fromkeys("ZXY", 2), "forall Z: P(Z) > 0"
+    pearl = "P(X=0, Y=0 | Z=0) + P(X=0, Y=1 | Z=1) <= 1"
+
+    def test_pearls_inequality_is_proved_and_replayed(self, tmp_path):
+        result = posverify.compare(self.positive, self.pearl, INSTRUMENT, self.binary)
+        assert (result.relation, result.scope) == ("equivalent", self.binary)
+        result.certificate().write(tmp_path / "pearl.json")
+        assert posverify.replay(tmp_path / "pearl.json").valid
+
+    @pytest.mark.parametrize(
+        ("more", "limit"), [("; Z -> Y", "1"), ("; Z <-> Y", "1"), ("", "0.99")]
+    )
+    def test_what_does_not_follow_is_refuted(self, more, limit):
+        claim = self.pearl[:-1] + limit
+        result = posverify.compare(self.positive, claim, INSTRUMENT + more, self.binary)
+        assert result.relation == "weaker"
+
+    def test_thresholds_and_free_values(self):
+        first, second = "P(X, Y=0 | Z) > 0.6", "not P(X, Y=1 | Z') >= 0.4"
+        result = posverify.compare(first, second, INSTRUMENT, {"Z": 3, "X": 3, "Y": 2})
+        assert result.relation == "stronger"
+
+    def test_bells_inequality(self):
+        same = [
+            f"Sum[B](P(A={b}, B, B={b} | X={x}, Y={y}))" for x in "01" for y in "01" for b in "01"
+        ]
+        claim = f"{' + '.join(same[:6])} - {same[6]} - {same[7]} <= 2"
+        graph, sizes = "X -> A; Y -> B; A <-> B", dict.fromkeys("ABXY", 2)
+        assert (
+            posverify.compare("forall X, Y: P(X, Y) > 0", claim, graph, sizes).relation
+            == "equivalent"
+        )
