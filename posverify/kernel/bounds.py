@@ -11,7 +11,7 @@ from itertools import combinations, pairwise, product
 from math import inf, lcm, prod
 from typing import Any
 
-from . import METER, Json, reachable, require
+from . import METER, Json, paired, reachable, require
 from .language import number
 from .models import Model, sides
 
@@ -43,7 +43,7 @@ class Responses:
             given = sorted(graph.with_parents([*before, name]) - {name})
             counts = self.margin([*given, name])
             for setting, total in self.margin(given).items():
-                whole = self.known[start := self.seen(before, at := pairs(given, setting))]
+                whole = self.known[start := self.seen(before, at := paired(given, setting))]
                 own = {start | self.seen([name], at | {name: v}): v for v in self.domains[name]}
                 for event, v in own.items():
                     share = Fraction(counts[*setting, v], total)
@@ -55,11 +55,13 @@ class Responses:
             others = sorted(graph.parents[name] - {cause})
             domains = [self.domains[other] for other in others]
             for (z, more), (less, x), *rest in product(steps, falls, *domains):
-                first = self.seen([name], at := pairs([*others, cause, name], [*rest, z, x]))
+                first = self.seen([name], at := paired([*others, cause, name], [*rest, z, x]))
                 self.never.append(first | self.seen([name], at | {cause: more, name: less}))
         rows = Counter[Any]() if isinstance(data, Model) else self.margin(list(self.rank))
         groups, total, stated = set(self.district.values()), rows.total(), proof.get("fit") or {}
-        fit = {r: prod(self.known[self.seen(g, pairs(self.rank, r))] for g in groups) for r in rows}
+        fit = {
+            r: prod(self.known[self.seen(g, paired(self.rank, r))] for g in groups) for r in rows
+        }
         distance = sum(max(0, Fraction(rows[row], total) - fit[row]) for row in rows)
         require(distance <= stated.get("distance", 0) * (1 + 1e-9), "the fit is not that near")
         self.is_near = distance < 1e-6
@@ -69,7 +71,7 @@ class Responses:
         counts, data = Counter[Any](), self.data
         if isinstance(data, Model):
             settings = product(*map(self.domains.get, names))
-            return +Counter({row: data.chance(pairs(names, row)) for row in settings})
+            return +Counter({row: data.chance(paired(names, row)) for row in settings})
         for *cell, count in zip(*[data.columns[name] for name in names], data.counts, strict=True):
             counts[tuple(cell)] += count
         return counts
@@ -186,7 +188,3 @@ class Responses:
         limits = self.limit(-1, top, bottom, low), self.limit(1, top, bottom, high)
         reached = sorted(self.value(top, bottom, e["model"]) for e in (low, high) if e["model"])
         return limits, reached, self.limit(-1, bottom, {ALWAYS: 1}, item["possible"]) > 0
-
-
-def pairs(names: Any, values: Any) -> Json:
-    return dict(zip(names, values, strict=True))

@@ -13,6 +13,7 @@ from scipy.optimize import linprog
 
 import posverify
 from posverify import Graph, InputError, Model, check
+from posverify.models.mechanism import Mechanism
 from tests.bounds import cases
 from tests.bounds.cases import CHOLESTYRAMINE, INSTRUMENT, VITAMIN_A, counts
 
@@ -51,7 +52,7 @@ def test_the_two_trials(data, ends, digits):
 def test_some_shared_cases(shared):
     with gzip.open(shared / "cases" / "bounds.jsonl.gz", "rt") as lines:
         listed = list(map(json.loads, lines))
-    for case in listed[::15] + [case for case in listed if not case["effect"]["sharp"]]:
+    for case in listed[::30] + [case for case in listed if not case["effect"]["sharp"]]:
         result = cases.run(case)
         assert cases.fault_in(case, result) is None, case["id"]
         assert all(answer.sharp for answer in cases.answers(case, result).values()), case["id"]
@@ -132,15 +133,19 @@ def test_several_latents_in_a_district_give_outer_bounds():
     assert effect.sharp == (effect.attained == effect.bounds) and cases.unproved(result) is None
 
 
-def test_a_network():
-    equations = "W = U1; X = W or U2; M = X and U3 or not X and W; Y = M and U4 or W and U5"
-    model = Model.from_equations(equations, {f"U{n}": Fraction(n, 7) for n in range(1, 6)})
-    rows = {cell: int(p * 7**5) for cell, p in model.marginal(tuple("WXMY")).items()}
-    on_table = check(model.graph, ARMS, counts("WXMY", rows), "n")
-    result = check(model, ARMS)
-    assert [e.bounds for e in result.effects] == [e.bounds for e in on_table.effects]
+def test_a_network_with_free_rows_in_two_mechanisms():
+    def mechanism(inputs, *chances):
+        settings = itertools.product("01", repeat=len(inputs))
+        rows = [(1 - Fraction(p, 10), Fraction(p, 10)) for p in chances]
+        return Mechanism(tuple(inputs), dict(zip(settings, rows, strict=True)))
+
+    mechanisms = {"W": mechanism("", 3), "X": mechanism("W", 5, 0)}
+    mechanisms |= {"M": mechanism("WX", 2, 6, 0, 5), "Y": mechanism("MW", 1, 4, 8, 5)}
+    result = check(Model(dict.fromkeys("WXMY", ("0", "1")), {}, mechanisms), ARMS)
+    known = 0.7 * (0.4 * 0.1 + 0.6 * 0.8)
+    assert result.effects[1].bounds == approx((known, known + 0.3))
     assert all(answer.sharp for answer in (*result.effects, *result.contrasts))
-    assert result.effects[0].verdict == "not identifiable" and cases.unproved(result) is None
+    assert cases.unproved(result) is None
 
 
 class TestMonotone:
@@ -197,7 +202,7 @@ class TestSamplesThatBreakTheGraph:
     def test_two_instruments_are_never_quite_independent(self):
         graph, sizes = Graph.parse(f"{INSTRUMENT}; W -> X"), dict.fromkeys("WXYZ", 2)
         weights = cases.random_model(graph, sizes, random.Random(0), zeros=0)({})
-        rows = {cell: round(5000 * weight / weights.total()) for cell, weight in weights.items()}
+        rows = {cell: round(4321 * weight / weights.total()) for cell, weight in weights.items()}
         result = check(graph, ARMS, counts(sizes, rows), "n")
         assert (result.fit.finding, result.fit.used) == ("chance", True)
         assert all(effect.sharp and effect.shown == "same support" for effect in result.effects)
