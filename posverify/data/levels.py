@@ -207,6 +207,13 @@ class Levels:
         return np.isnan(self.numbers) if self.many else self.codes < 0
 
     @property
+    def keys(self) -> Array:
+        """A number from 0 for each row, which rows share if they agree before any binning."""
+        if self.many or self.rules.bins:
+            return np.unique(self.numbers, return_inverse=True)[1]
+        return self.codes + 1
+
+    @property
     def settled(self) -> bool:
         """Whether no further rows could leave the decimal mark in doubt."""
         sure = self.rules.decimal or not self.rules.distrust_points or (self.numbers % 1 > 0).any()

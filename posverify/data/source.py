@@ -141,9 +141,8 @@ class Source:
             return "counts"
         if not read.weights.whole:
             return "exact" if abs(read.weights.each @ read.scan.times - 1) <= 1e-6 else None
-        read = read if len(read.levels) == len(self.nodes) else self._pass_with(self.nodes)
-        keys = [x.numbers if x.many or x.rules.bins else x.codes for x in read.levels.values()]
-        keys = [np.unique(key[read.weights.positive], return_inverse=True)[1] for key in keys]
+        read = self._pass_with(self.nodes)
+        keys = [x.keys[read.weights.positive] for x in read.levels.values()]
         places, _ = group(np.array(keys).T, [int(key.max()) + 1 for key in keys])
         return "counts" if len(places) == read.scan.times[read.weights.positive].sum() else None
 

@@ -17,7 +17,8 @@ ROWS = 70_000
 @pytest.mark.parametrize("places", [-1, 2, 30])
 def test_many_float_weights_are_exact(places):
     weights = np.random.default_rng(1).lognormal(8, 3, 5000).round(places)
-    table = open_table({"X": np.arange(5000) % 2, "w": weights}, ["X"], weights="w").count(["X"])
+    data = {"X": np.arange(5000) % 2, "w": weights}
+    table = open_table(data, ["X"], weights="w", weighting="counts").count(["X"])
     even, odd = (sum(Fraction(repr(w)) for w in weights[n::2].tolist()) for n in (0, 1))
     assert Fraction(*table.weights.tolist()) == even / odd
     assert table.counted == (places < 0)
