@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 
@@ -19,8 +20,6 @@ Event = frozenset[Literal]
 #: Events by number, each with the literals that it still waits for.
 _Open = tuple[tuple[int, tuple[Literal, ...]], ...]
 
-#: The work of building one diagram, besides a share for each event.
-MAX_DIAGRAM_STEPS = 500_000
 _STEPS_FOR_AN_EVENT, _STEPS_FOR_AN_ARC, _DEEPEST = 100, 10, 200
 
 
@@ -50,7 +49,7 @@ class Diagram:
         self._sizes, self._deadline, self._first_banned = sizes, deadline, len(events)
         self._built: dict[_Open, int | None] = {}
         listed = tuple(enumerate(tuple(sorted(event)) for event in (*events, *banned)))
-        self._steps_left = MAX_DIAGRAM_STEPS + _STEPS_FOR_AN_EVENT * len(listed)
+        self._steps_left = limits.PROGRAM_STEPS + _STEPS_FOR_AN_EVENT * len(listed)
         self.roots = [self._node(group, 0) for group in independent(listed)]
         self._built.clear()
 

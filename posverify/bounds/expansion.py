@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from flint import fmpq
 
+from posverify import limits
 from posverify.bounds.diagram import Event
 from posverify.bounds.objective import Counterfactual, Sum, Values
 from posverify.bounds.program import ALWAYS, Polynomial
@@ -11,9 +12,6 @@ from posverify.bounds.responses import Known
 from posverify.bounds.simplex import ONE, ZERO
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
-
-#: The terms that writing out one effect may go through.
-MAX_EXPANSION_TERMS = 150_000
 
 #: For each world, what is set and which variables are read.
 _Worlds = tuple[tuple[Values, tuple[str, ...]], ...]
@@ -69,7 +67,7 @@ class Expansion:
         last_step = {self._district[name]: n for n, (name, _) in enumerate(steps)}
         live: list[tuple[str, int]] = []
         states: dict[tuple[tuple[int, ...], Event], fmpq] = {((), ALWAYS): ONE}
-        room = MAX_EXPANSION_TERMS
+        room = limits.PROGRAM_TERMS
         for number, (name, world) in enumerate(steps):
             district, size = self._district[name], len(responses.domains[name])
             chances, closes = self.known.chances[district], last_step[district] == number

@@ -11,6 +11,7 @@ from fractions import Fraction
 from itertools import combinations, product
 from typing import NamedTuple
 
+from posverify import limits
 from posverify.bounds.diagram import Diagram, Event
 from posverify.bounds.expansion import Expansion
 from posverify.bounds.objective import Objective
@@ -26,8 +27,6 @@ from posverify.smt.answers import Impossible, Proof, scope_of
 from posverify.smt.smtlib import call, compared, joined, real
 from posverify.smt.solvers import Z3
 
-#: The parts of a condition, once its quantifiers and sums are written out.
-MAX_GROUND_PARTS = 20_000
 _MOST_GIVEN = 8
 
 _Values = Mapping[t.Symbol, str]
@@ -79,7 +78,7 @@ class _Encoding:
         self.events: dict[Event, str] = {}
         self.opaque: dict[object, str] = {}
         self.facts: dict[str, None] = {}
-        self.room = MAX_GROUND_PARTS
+        self.room = limits.INEQUALITY_PARTS
 
     def script(self, goal: t.Condition) -> str:
         cases = [run(self._holds(goal, values)) for values in self._settings(sorted(goal.free), {})]

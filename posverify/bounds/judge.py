@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from posverify import limits
 from posverify.bounds.misfit import Fit
 from posverify.bounds.objective import Objective
 from posverify.deadline import Deadline, OutOfTime
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from posverify.bounds.ends import Ends
     from posverify.bounds.solver import Solver
 
-#: A query with more open cells than this keeps the bounds of its formulas.
-MAX_BOUNDED_CELLS = 256
 #: On a fit, ends that are closer than this are not told apart.
 _HAIR = 1e-9
 #: On a sample, an adjustment's own bounds give way only to a fit's that are this much as wide.
@@ -152,7 +151,7 @@ class Bounds:
         Without `cells`, only their means will be shown, so no cell needs programs of its own.
         """
         unknown = [effect for effect in effects if effect.verdict == "unknown"]
-        if len(unknown) > MAX_BOUNDED_CELLS and cells:
+        if len(unknown) > limits.BOUNDED_CELLS and cells:
             self._refused, self.obstacle = True, "the query has too many cells for the programs"
         if unknown and self._solver:
             self._solver.outer.expect(filter(None, (self.objective(e.cell) for e in unknown)))
@@ -219,12 +218,12 @@ class Bounds:
         """
         if not (ends := objective and self.ends(objective)):
             return Tightened(today)
-        limits, reached = _rounded(ends.limits) or today, _rounded(ends.reached)
-        low, high = max(limits[0], today[0]), min(limits[1], today[1])
+        outer, reached = _rounded(ends.limits) or today, _rounded(ends.reached)
+        low, high = max(outer[0], today[0]), min(outer[1], today[1])
         if self._misfit and self._misfit.finding != "rounding":
             # A fit lies on the edge of what the graph allows, where ends can meet by accident.
             most = (today[1] - today[0]) * _REAL_GAIN if adjusted else float("inf")
-            if high - low < _HAIR or limits[1] - limits[0] > most:
+            if high - low < _HAIR or outer[1] - outer[0] > most:
                 return Tightened(today)
         elif low > high + _HAIR:
             return Tightened(today)

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 
 from flint import fmpq
 
+from posverify import limits
 from posverify.bounds.program import Block
 from posverify.bounds.responses import Responses
 from posverify.bounds.search import Point
@@ -16,9 +17,6 @@ from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.models.mechanism import Mechanism, Row, Setting, certain, latent_names
 from posverify.models.model import Model
-
-#: Independent blocks share one latent, so a model's rows grow as the square of their number.
-MAX_MODEL_ROWS = 60_000
 
 
 def fraction(number: fmpq) -> Fraction:
@@ -40,7 +38,7 @@ def realize(
         # Laying each block's types along the unit interval couples them with the fewest values.
         cuts = sorted(cut for block in tied for cut in _cuts(block))
         steps = [(start, end) for start, end in pairwise([ZERO, *cuts]) if start != end]
-        if len(steps) * sum(map(len, read)) > MAX_MODEL_ROWS:
+        if len(steps) * sum(map(len, read)) > limits.END_MODEL_ROWS:
             raise TooLarge("the models at the ends would have too many rows")
         latent = [next(names)] if tied else []
         latents |= {u: tuple(fraction(end - start) for start, end in steps) for u in latent}

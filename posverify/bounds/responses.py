@@ -15,6 +15,7 @@ from math import prod
 import numpy as np
 from flint import fmpq
 
+from posverify import limits
 from posverify.bounds.diagram import Event
 from posverify.bounds.program import ALWAYS, Constraint
 from posverify.bounds.simplex import ONE
@@ -24,9 +25,6 @@ from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
 from posverify.models.table import Array, Table, add_up
-
-#: How many chances of a table or a network the programs take in, and how many monotone steps.
-MAX_KNOWN_CHANCES = 60_000
 
 District = tuple[str, ...]
 
@@ -70,7 +68,7 @@ class Responses:
         """The ways in which one step up in a parent lowers its child."""
         parents, child = self.graph.parents[edge[1]], edge[1]
         sizes, place = [len(self.domains[name]) for name in parents], parents.index(edge[0])
-        if prod(sizes) * len(self.domains[child]) ** 2 > 2 * MAX_KNOWN_CHANCES:
+        if prod(sizes) * len(self.domains[child]) ** 2 > 2 * limits.PROGRAM_CHANCES:
             raise TooLarge(f"{child} has too many responses to keep them monotone")
         found = []
         for setting in product(*map(range, sizes)):
@@ -123,7 +121,7 @@ class Known:
         monotone: Sequence[Edge],
         deadline: Deadline,
     ) -> Known:
-        graph, strata, room = responses.graph, {}, MAX_KNOWN_CHANCES
+        graph, strata, room = responses.graph, {}, limits.PROGRAM_CHANCES
         districts = list(map(responses.sort, districts))
         for district in districts:
             for count, name in enumerate(district, 1):

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from flint import fmpq
 
+from posverify import limits
 from posverify.bounds.diagram import Event, independent
 from posverify.bounds.program import ALWAYS, Constraint, Mixture, Optimum, Polynomial, Program
 from posverify.bounds.responses import District, Known
@@ -17,10 +18,6 @@ from posverify.bounds.simplex import ONE, ZERO
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 
-#: Constraints in a program that joins several districts.
-MAX_JOINT_CONSTRAINTS = 20_000
-#: The sizes of all the programs that are solved for one query, added up.
-MAX_ARCS_SOLVED = 2_000_000
 _MOST_ROUNDS = 8
 
 #: A model, as a distribution of response types for each district.
@@ -37,7 +34,7 @@ class Search:
         self._optima: dict[object, Optimum] = {}
         self._blocks: dict[District, dict[int, list[Event]]] = {}
         self._shares: dict[tuple[Mixture, District], Mixture] = {}
-        self._arcs_left = MAX_ARCS_SOLVED
+        self._arcs_left = limits.PROGRAM_ARCS
         #: The arcs in the largest program so far.
         self.largest = 0
 
@@ -95,7 +92,7 @@ class Search:
             chances |= {c: p for c, p in own if needed or min(c[0])[0] in read}
             banned += [event for event in known.banned(district) if needed or min(event)[0] in read]
         waiting = sorted(events, key=sorted)
-        seen, most = set(waiting), len(chances) + MAX_JOINT_CONSTRAINTS
+        seen, most = set(waiting), len(chances) + limits.JOINT_CONSTRAINTS
         for event in waiting:
             self.deadline.check()
             for district, part in parts.items() if len(parts := self.parts(event)) > 1 else ():

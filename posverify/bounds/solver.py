@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from flint import fmpq
 
+from posverify import limits
 from posverify.bounds.diagram import Event
 from posverify.bounds.ends import End, Ends, Programs
 from posverify.bounds.expansion import combined
@@ -14,7 +15,7 @@ from posverify.bounds.fit import Fitted, any_mixture, fitted
 from posverify.bounds.objective import Objective
 from posverify.bounds.program import ALWAYS
 from posverify.bounds.realize import fraction, realize
-from posverify.bounds.responses import MAX_KNOWN_CHANCES, District, Known, Responses, defiers_of
+from posverify.bounds.responses import District, Known, Responses, defiers_of
 from posverify.bounds.simplex import ONE, Infeasible
 from posverify.deadline import Deadline
 from posverify.errors import InputError, TooLarge
@@ -90,7 +91,7 @@ def on_network(model: Model, query: Query, monotone: Sequence[Edge], deadline: D
     order = _depth_first(graph, [*query.variables, *(name for edge in monotone for name in edge)])
     responses = Responses(graph, domains, order)
     network = Network.of(model, {name: graph.parents[name] for name in order}, deadline)
-    if sum(table.size for table in network.tables.values()) > MAX_KNOWN_CHANCES:
+    if sum(table.size for table in network.tables.values()) > limits.PROGRAM_CHANCES:
         raise TooLarge("the network has too many rows for the linear programs")
     chances: dict[District, dict[Event, fmpq]] = {}
     for name in order:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from posverify import limits
 from posverify.claims.claim import Claim, Finding, require_keys
 from posverify.claims.kinds import kind_named
 from posverify.claims.proof import Obligation, Referee
@@ -15,7 +16,6 @@ from posverify.files import as_path, read_text, write_text
 from posverify.models.fields import field_of
 
 CLAIM_FORMAT = "posverify-claim/1"
-MAX_PROOF_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _proof_text(entry: object, place: str, folder: Path | None) -> str:
         raise InputError(f"{place} must name a file beside the certificate, not {name!r}")
     if folder is None:
         raise InputError(f"{place} is in the file {name}, so give the certificate as a Path")
-    return read_text(folder / name, MAX_PROOF_BYTES)
+    return read_text(folder / name, limits.PROOF_BYTES)
 
 
 def _compact(data: dict[str, Any]) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from posverify import limits
 from posverify.claims.claim import Claim, require_keys
 from posverify.claims.derived import derive
 from posverify.claims.kinds import kind_named
@@ -17,8 +18,6 @@ from posverify.language.parser import parse_condition, parse_formula
 from posverify.models.fields import field_of
 
 FORMAT = 1
-MAX_BYTES = 16 * 2**20
-MAX_CHAIN = 100
 _SECTIONS = ("graphs", "formulas", "conditions", "derivations", "models")
 _COMMON_KEYS = ("name", "about", "kind", "expect")
 _CONDITION_KEYS = ("first", "second", "premise", "conclusion", "condition", "given", "then")
@@ -126,8 +125,10 @@ class _Names:
         if name not in self._nodes:
             if name in self._open:
                 raise InputError(f"${name} is defined in terms of itself")
-            if len(self._open) == MAX_CHAIN:
-                raise InputError(f"names refer to names past the limit of {MAX_CHAIN} deep")
+            if len(self._open) == limits.CLAIM_NESTING:
+                raise InputError(
+                    f"names refer to names past the limit of {limits.CLAIM_NESTING} deep"
+                )
             is_formula = name in self.sections["formulas"]
             self._open.append(name)
             with inside(f"${name}") if len(self._open) < 4 else nullcontext():

@@ -7,6 +7,7 @@ from itertools import cycle, islice
 from math import prod
 from typing import Any, Self
 
+from posverify import limits
 from posverify.claims.claim import Claim, Finding, condition_of, domains_dict, graph_of
 from posverify.claims.on_models import model_dict, model_of
 from posverify.deadline import Deadline
@@ -21,8 +22,6 @@ from posverify.models.generate import RandomModels
 from posverify.models.model import Model
 from posverify.smt.answers import spelled_values, symbol_values
 
-MOST_MODELS = 100_000
-MOST_ENTRIES = 100_000
 #: The models take turns with these chances that an entry of a mechanism is zero.
 _ZERO_CHANCES = (0.0, 0.2, 0.4, 0.6, 0.8)
 _ONE_MODEL = "one model"
@@ -50,8 +49,8 @@ class InstancesClaim(Claim):
         graph.require([*variables_of(given, then), *stated], place)
         domains = complete_domains(graph.order, stated, [given, then])
         count, seed = field_of(data, "count", int, place, 30), field_of(data, "seed", int, place, 0)
-        if not 1 <= count <= MOST_MODELS:
-            raise InputError(f"the count of {place} must be from 1 to {MOST_MODELS:,}")
+        if not 1 <= count <= limits.CLAIM_MODELS:
+            raise InputError(f"the count of {place} must be from 1 to {limits.CLAIM_MODELS:,}")
         return cls(graph, given, then, domains, count, seed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -94,8 +93,10 @@ class InstancesClaim(Claim):
             2 ** latents[name] * prod(len(domains[other]) for other in graph.with_parents([name]))
             for name in domains
         )
-        if sum(entries) > MOST_ENTRIES:
-            raise InputError(f"a model of this graph is past the limit of {MOST_ENTRIES:,} entries")
+        if sum(entries) > limits.CLAIM_MODEL_ENTRIES:
+            raise InputError(
+                f"a model of this graph is past the limit of {limits.CLAIM_MODEL_ENTRIES:,} entries"
+            )
         models = RandomModels(self.seed)
         for zeros in islice(cycle(_ZERO_CHANCES), self.count):
             models.zeros = (zeros,)

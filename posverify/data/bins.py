@@ -9,11 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from posverify import limits
 from posverify.data.cells import number, spell_number, written
 from posverify.errors import InputError
 from posverify.models.table import Array
-
-MAX_CUTS = 1000
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,10 @@ class Bins:
                 if (cut := number(text)) is None:
                     raise InputError(f"the cut point {text!r} of {variable} is not a number")
                 cuts.append(cut)
-            if len(cuts) > MAX_CUTS:
+            if len(cuts) > limits.CUT_POINTS:
                 break
-        if not 1 <= len(cuts) <= MAX_CUTS:
-            raise InputError(f"{variable} needs from 1 to {MAX_CUTS:,} cut points")
+        if not 1 <= len(cuts) <= limits.CUT_POINTS:
+            raise InputError(f"{variable} needs from 1 to {limits.CUT_POINTS:,} cut points")
         if any(low >= high for low, high in pairwise(cuts)):
             raise InputError(f"the cut points of {variable} must each be larger than the last")
         return cls(tuple(cuts))

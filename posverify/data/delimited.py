@@ -18,24 +18,22 @@ from typing import IO, TYPE_CHECKING, cast
 
 import numpy as np
 
+from posverify import limits
 from posverify.data.cells import written
 from posverify.data.columns import Scan
 from posverify.data.database import Relation, quoted
 from posverify.data.frames import LAST_ROWS
-from posverify.data.header import MAX_TITLE_ROWS, find_header, footnotes, skipped_notes
+from posverify.data.header import find_header, footnotes, skipped_notes
 from posverify.errors import InputError
 from posverify.files import encoding_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MAX_LINE = 2 * 2**20
-#: Lines of comments, or of nothing but spaces, among the rows.
-MAX_REMARKS = 10_000
 _SEPARATORS = (",", "\t", ";", "|", " ")
 _BLOCK = 2**17
 _NEITHER_QUOTE_NOR_END = bytes(set(range(256)) - set(b'"\r\n'))
-_TOO_LONG = f"a line is longer than the limit of {MAX_LINE // 2**20} MiB"
+_TOO_LONG = f"a line is longer than the limit of {limits.LINE_BYTES // 2**20} MiB"
 
 
 class Delimited(Relation):
@@ -47,7 +45,7 @@ class Delimited(Relation):
         self.path = path.resolve()
         telling, end, mixed = self._survey()
         self._encoding = codecs.lookup(encoding or encoding_of(telling, path)).name
-        top = list(islice(self._lines(), MAX_TITLE_ROWS + 50))
+        top = list(islice(self._lines(), limits.TITLE_ROWS + 50))
         self._separator, rows, place, self._skipped = _layout(top, names)
         self._above = rows[top[0].lstrip('"').startswith("sep=") : place]
         self.header = _header(rows[place], rows[place + 1 :], self._separator)
@@ -89,7 +87,7 @@ class Delimited(Relation):
         with self._open() as file:
             while block := file.read(_BLOCK):
                 # UTF-16 and UTF-32 cannot be cut at a line feed's byte.
-                block += b"" if b"\0" in block else file.readline(MAX_LINE)
+                block += b"" if b"\0" in block else file.readline(limits.LINE_BYTES)
                 if not telling or (_is_ascii(telling) and not block.isascii()):
                     telling = block
                 bare = block.replace(b"\r\n", b"") if b"\r" in block else block
@@ -102,8 +100,8 @@ class Delimited(Relation):
 
     def _lines(self) -> Iterator[str]:
         with self._open() as file, io.TextIOWrapper(file, self._encoding) as text:
-            while line := text.readline(MAX_LINE):
-                if len(line) == MAX_LINE:
+            while line := text.readline(limits.LINE_BYTES):
+                if len(line) == limits.LINE_BYTES:
                     raise InputError(_TOO_LONG)
                 yield line.removeprefix("\ufeff")
 
@@ -129,8 +127,8 @@ class Delimited(Relation):
             f"read_csv({self.pattern}, columns={dict.fromkeys(names, 'VARCHAR')}, header=false, "
             f"auto_detect=false, delim={quoted(self._separator)}, quote='\"', escape='\"', "
             f"skip={self._skipped}, strict_mode=true, hive_partitioning=false, store_rejects=true, "
-            f"compression='{'gzip' if self._packed else 'none'}', max_line_size={MAX_LINE}, "
-            f"parallel={self._parallel})"
+            f"compression='{'gzip' if self._packed else 'none'}', "
+            f"max_line_size={limits.LINE_BYTES}, parallel={self._parallel})"
         )
         if not (every_column or self._filtered):
             return sql
@@ -155,7 +153,7 @@ class Delimited(Relation):
     def verify(self, database: "DuckDBPyConnection") -> None:
         """A line that is no row must be empty, a comment or a footnote."""
         query = "SELECT DISTINCT line, error_type, csv_line FROM reject_errors ORDER BY line LIMIT "
-        rejects = database.execute(f"{query}{MAX_REMARKS + 1}").fetchall()
+        rejects = database.execute(f"{query}{limits.REMARK_LINES + 1}").fetchall()
         comments = 0
         for line, fault, text in rejects:
             row = (self._split([text.strip("\r\n")[:_BLOCK]]) or [[]])[0]
@@ -172,8 +170,8 @@ class Delimited(Relation):
                         f"line {line} has {len(row)} field{'s' * (len(row) > 1)}, starting with "
                         f"{written(row[0])[:30]!r}, but the header has {len(self.header)}.{cause}"
                     )
-        if len(rejects) > MAX_REMARKS:
-            raise InputError(f"more than the limit of {MAX_REMARKS:,} lines are not rows")
+        if len(rejects) > limits.REMARK_LINES:
+            raise InputError(f"more than the limit of {limits.REMARK_LINES:,} lines are not rows")
         if comments:
             self.notes = skipped_notes(self._above, len(self._footnotes) + comments)
 
@@ -185,7 +183,7 @@ def _is_ascii(block: bytes) -> bool:
 def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
     """The fields in some lines, each with the number of the line on which they end."""
     # The limit is the process's own, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):
         yield from ((row, reader.line_num) for row in reader)

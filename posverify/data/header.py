@@ -3,12 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from posverify import limits
 from posverify.data.cells import folded, rows_text, written
 from posverify.data.columns import Row
 from posverify.errors import InputError, listing, nearest
-
-#: The header is looked for in this many rows at the top.
-MAX_TITLE_ROWS = 200
 
 _FOOTNOTE = re.compile(r"(?i)[*†©]|#(?![A-Z/0]+[!?]?$)|```|\(\d+ rows?\b|(notes?|source)\b.*:|.*: ")
 
@@ -20,7 +18,7 @@ def find_header(rows: Sequence[Row], names: Sequence[str]) -> tuple[tuple[int, i
     """
     wanted = {_loose(name) for name in names}
     best, place = (0, 0), 0
-    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
+    for index, row in enumerate(rows[: limits.TITLE_ROWS]):
         texts = [text for text in map(written, row) if text]
         fit = len(wanted.intersection(map(_loose, texts))), len(texts)
         if fit[0] > best[0] or (not best[0] and fit[1] > best[1]):

@@ -10,16 +10,13 @@ from itertools import chain
 
 import numpy as np
 
+from posverify import limits
 from posverify.data import cells
 from posverify.data.bins import Bins, suggest_cuts
 from posverify.data.cells import Labelled, is_number, rows_text
 from posverify.data.columns import FIRST_ROWS, Column
 from posverify.errors import InputError, listing
 from posverify.models.table import Array
-
-MAX_WHOLE_NUMBERS = 40
-MAX_OTHER_NUMBERS = 20
-MAX_WORDS = 1000
 
 _MISSING = re.compile(
     r"|[.?]|NA|N/A|n/a|N\.A\.|n\.a\.|<NA>|NaN|-?nan|NAN|NaT|NULL|null|\\N"
@@ -228,7 +225,7 @@ class Levels:
         """Whether the column has so many values that no further rows could make it usable."""
         numbers = sum(map(is_number, self.rows))
         return bool(self.flaw) and (
-            self.many or numbers > MAX_WHOLE_NUMBERS or len(self.rows) > MAX_WORDS
+            self.many or numbers > limits.WHOLE_NUMBER_LEVELS or len(self.rows) > limits.WORD_LEVELS
         )
 
     def _find_flaw(self) -> str | None:
@@ -240,7 +237,7 @@ class Levels:
         odd = [word for word in words if too_many or not _RANGE.fullmatch(word)]
         odd_rows = sum(self.rows[word] for word in odd)
         declare = f"If they are all real levels, declare the values of {name} with --domain."
-        if self.doubt and ("." in self.doubt or too_many or len(words) > MAX_OTHER_NUMBERS):
+        if self.doubt and ("." in self.doubt or too_many or len(words) > limits.DECIMAL_LEVELS):
             return ambiguous(name, self.doubt)
         rare = odd_rows <= max(1, total // 100) and sum(map(self.rows.__getitem__, numbers)) >= 4
         if odd and not self.doubt and (too_many or rare):
@@ -253,16 +250,22 @@ class Levels:
             self.continuous = True
             cuts = suggest_cuts(self.numbers[np.isfinite(self.numbers)][:FIRST_ROWS])
             option = f"{name}={cuts}" if name.isidentifier() else f'"{name}={cuts}"'
-            count = _about(MAX_WORDS if self.many else len(numbers), MAX_WHOLE_NUMBERS)
+            count = _about(
+                limits.WORD_LEVELS if self.many else len(numbers), limits.WHOLE_NUMBER_LEVELS
+            )
             return (
                 f"{name} looks continuous: it has {count} different numbers. "
                 f"Cut it into bins, for example with --bin {option} "
                 f"(in Python, bins={{{name!r}: [{cuts}]}}). {declare}"
             )
-        if self.many or len(words) > MAX_WORDS or (len(words) > 20 and self._thinner_than(2)):
+        if (
+            self.many
+            or len(words) > limits.WORD_LEVELS
+            or (len(words) > 20 and self._thinner_than(2))
+        ):
             return (
-                f"{name} has {_about(len(self.rows), MAX_WORDS)} different values, such as "
-                f"{min(self.rows)!r}. Group them, or make them plain numbers and use --bin. "
+                f"{name} has {_about(len(self.rows), limits.WORD_LEVELS)} different values, such "
+                f"as {min(self.rows)!r}. Group them, or make them plain numbers and use --bin. "
                 f"{declare}"
             )
         alike: dict[str, str] = {}
@@ -281,9 +284,9 @@ class Levels:
         )
 
     def _too_many(self, numbers: Collection[str]) -> bool:
-        if len(numbers) > MAX_OTHER_NUMBERS:
+        if len(numbers) > limits.DECIMAL_LEVELS:
             fractional = any("." in value for value in numbers)
-            return len(numbers) > MAX_WHOLE_NUMBERS or fractional or self._thinner_than(20)
+            return len(numbers) > limits.WHOLE_NUMBER_LEVELS or fractional or self._thinner_than(20)
         return len(numbers) > 10 and self._thinner_than(2)
 
     def _thinner_than(self, rows_a_value: int) -> bool:

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import get_args
 
+from posverify import limits
 from posverify.data import guards
 from posverify.data.bins import Bins
 from posverify.data.cells import find_value, match_value, standard, written
@@ -15,7 +16,6 @@ from posverify.data.levels import Rules
 from posverify.data.source import Missing, Source
 from posverify.errors import InputError, listing, require_choice
 from posverify.files import protect
-from posverify.language.query import MAX_DOMAIN
 from posverify.models.sample import Weighting
 
 __all__ = ["Missing", "Source", "match_value", "open_table"]
@@ -134,12 +134,12 @@ def _codes(given: object) -> frozenset[str]:
 def _domain(name: str, given: object) -> tuple[str, ...]:
     if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"the values of {name} must be a list, not {type(given).__name__}")
-    typed = tuple(written(value) for value in islice(given, MAX_DOMAIN + 1))
+    typed = tuple(written(value) for value in islice(given, limits.DOMAIN_VALUES + 1))
     values = tuple(map(standard, typed))
     if len(set(values)) < len(values):  # Such as 01 and 001, which are then codes.
         values = typed
-    if len(values) > MAX_DOMAIN:
-        raise InputError(f"{name} has more than the limit of {MAX_DOMAIN:,} values")
+    if len(values) > limits.DOMAIN_VALUES:
+        raise InputError(f"{name} has more than the limit of {limits.DOMAIN_VALUES:,} values")
     if not values or "" in values or len(set(values)) < len(values):
         raise InputError(f"the values of {name} must be different and not empty: {listing(values)}")
     return values

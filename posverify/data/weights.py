@@ -7,14 +7,12 @@ from operator import mul
 
 import numpy as np
 
+from posverify import limits
 from posverify.data.cells import fraction, number, rows_text, written
 from posverify.data.columns import Column
 from posverify.data.levels import Rules, ambiguous, is_missing
 from posverify.errors import InputError
 from posverify.models.table import Array
-
-#: Ratios with many different denominators make every weight as long as their product.
-MAX_SCALE_BITS = 20_000
 
 
 class Weights:
@@ -69,7 +67,7 @@ class Weights:
             return self._times
         (ratios, codes, rows), scale = self._read, 1
         for below in (denominators := {below for _, below in ratios}):
-            if (scale := lcm(scale, below)).bit_length() > MAX_SCALE_BITS:
+            if (scale := lcm(scale, below)).bit_length() > limits.WEIGHT_BITS:
                 raise InputError(f"the weights in {self._name} have too many denominators")
         factors = {below: scale // below for below in denominators}
         scaled = [above * factors[below] for above, below in ratios]

@@ -13,6 +13,7 @@ from math import prod
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.decide.steps import Equation, Index, Members, Step
 from posverify.errors import TooLarge
@@ -20,10 +21,6 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.models.table import Array, Table
 from posverify.models.tensors import spread
-
-MAX_SUBSETS = 600
-MAX_CELLS = 50_000
-MAX_AXES = 30
 
 Recipe = Callable[[Index], t.Formula]
 
@@ -91,7 +88,7 @@ class District:
             scope = graph.with_parents(subset)
             shape = [len(table.domains[name]) if name in scope else 1 for name in self.axes]
             cells += prod(shape)
-            if len(self._facts) >= MAX_SUBSETS or cells > 8 * MAX_CELLS:
+            if len(self._facts) >= limits.DISTRICT_SUBSETS or cells > 8 * limits.C_FACTOR_CELLS:
                 raise TooLarge(f"the district of {members[0]} is too large to go cell by cell")
             self._facts[subset] = Facts(*(np.zeros(shape, dtype=bool) for _ in range(3)))
         for subset in self._facts:
@@ -102,7 +99,10 @@ class District:
     def require_small(graph: Graph, members: tuple[str, ...], table: Table) -> None:
         """Refuse at once a district that would be refused later."""
         scope = graph.with_parents(graph.district(members))
-        if len(scope) > MAX_AXES or prod(len(table.domains[name]) for name in scope) > MAX_CELLS:
+        if (
+            len(scope) > limits.C_FACTOR_VARIABLES
+            or prod(len(table.domains[name]) for name in scope) > limits.C_FACTOR_CELLS
+        ):
             raise TooLarge(f"the district of {members[0]} is too large to go cell by cell")
 
     def assume(self, subset: Members, at: Index, positive: bool) -> None:

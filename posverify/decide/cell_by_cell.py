@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.decide.c_factors import District, minus, over, plus, times
 from posverify.decide.routes import ClosedForm, Route
@@ -22,7 +23,6 @@ from posverify.models.tensors import contract, fix
 from posverify.witness.patterns import Cells
 
 T = TypeVar("T")
-MAX_TERMS = 50_000
 _MOST_DOUBTS, _MOST_PROOFS = 500, 24
 
 Unknown = tuple[tuple[str, ...], Index]
@@ -216,7 +216,7 @@ class CellByCell:
             kept = tuple(name for name in live + new if name in later)
             kept = keep if place == len(factors) - 1 else kept
             sizes = [len(self.table.domains[name]) for name in new]
-            if sum(map(len, states.values())) * prod(sizes) > MAX_TERMS:
+            if sum(map(len, states.values())) * prod(sizes) > limits.EFFECT_TERMS:
                 raise TooLarge("the effect has too many terms to go cell by cell")
             following: dict[Index, list[Polynomial]] = {}
             for (state, polynomial), more in product(states.items(), product(*map(range, sizes))):

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, Shown, undefined
 from posverify.decide.on_network import NetworkDecider
@@ -40,8 +41,6 @@ from posverify.models.table import Table
 from posverify.witness.assemble import Models, certify
 from posverify.witness.fitting import Fit
 
-#: A cell with more terms than this is not judged term by term.
-MAX_JUDGED_TERMS = 256
 _MOST_TERMS_REFUTED, _MOST_PAIRS = 8, 3
 
 #: A weight, an ordinary effect in the larger graph, that graph, and who judged the effect.
@@ -147,7 +146,7 @@ class CounterfactualDecider:
             compiled, terms = split(self.graph, event), []
             if compiled.twins and isinstance(self.data, Model):
                 raise TooLarge("a network has no second world")
-            for weight, at in compiled.cases(self.domains, MAX_JUDGED_TERMS):
+            for weight, at in compiled.cases(self.domains, limits.JUDGED_RULE_TERMS):
                 decider = self._ordinary(compiled.joint, compiled)
                 terms.append((weight, decider.identify(compiled.joint.at(at)), compiled, decider))
             self._terms[event] = terms

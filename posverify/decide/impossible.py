@@ -6,6 +6,7 @@ from math import prod
 
 import numpy as np
 
+from posverify import limits
 from posverify.data.cells import match_value
 from posverify.errors import InputError
 from posverify.language.printing import terms_text
@@ -14,7 +15,6 @@ from posverify.language.scanner import Scanner
 from posverify.language.terms import Fixed
 from posverify.models.table import Table
 
-MAX_CELLS = 2**18
 _BETWEEN = re.compile(";")
 
 Pattern = dict[str, str]
@@ -65,10 +65,11 @@ def require_absent(table: Table, patterns: Sequence[Pattern]) -> None:
 def all_but(domains: Domains, patterns: Sequence[Pattern]) -> Table:
     """The table that holds every cell once, except the impossible ones."""
     sizes = [len(values) for values in domains.values()]
-    if prod(sizes) > MAX_CELLS:
+    if prod(sizes) > limits.DECLARED_CELLS:
         raise InputError(
             f"with no data, the treatments, their descendants and the variables named may have at "
-            f"most {MAX_CELLS:,} cells; merge variables that play the same part into one node"
+            f"most {limits.DECLARED_CELLS:,} cells; merge variables that play the same part "
+            "into one node"
         )
     strides = [prod(sizes[place + 1 :]) for place in range(len(sizes))]
     codes = np.arange(prod(sizes))[:, None] // strides % sizes

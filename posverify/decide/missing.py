@@ -13,13 +13,11 @@ from math import prod
 
 import numpy as np
 
+from posverify import limits
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.models.sample import Sample
 from posverify.models.table import Array
-
-#: Rows, once those after an absorbing event are split among the treatments' values.
-MAX_SPLIT_ROWS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -179,7 +177,7 @@ def _set(sample: Sample, name: str, rows: Array, values: Array) -> Sample:
 def _split(sample: Sample, rows: Array, names: Collection[str]) -> Sample:
     """Each of these rows in equal parts, one for each setting of the variables."""
     sizes = [len(sample.domains[name]) for name in names]
-    if (parts := prod(sizes)) * int(rows.sum()) > MAX_SPLIT_ROWS:
+    if (parts := prod(sizes)) * int(rows.sum()) > limits.SPLIT_ROWS:
         raise InputError(
             f"after the absorbing event, {listing(names)} have {parts:,} settings, which is too "
             "many for this table. Give some of them a value in the query."

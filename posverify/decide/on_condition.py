@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.derive.determinism import Determinism
 from posverify.derive.methods import at_values
@@ -23,8 +24,6 @@ from posverify.smt.problem import without
 from posverify.smt.search import Search, prove_impossible
 from posverify.witness.under_condition import from_model
 
-#: How many supports to try before answering `unknown`.
-MAX_SUPPORTS = 300
 #: With more variables, going cell by cell on a support takes too long.
 _FEW = 12
 
@@ -60,7 +59,7 @@ class PairSearch:
         self.premise, self.deadline = premise_of(given, query), deadline
         self._rules: CellRules | None = None
 
-    def decide(self, most_supports: int = MAX_SUPPORTS) -> PairVerdict:
+    def decide(self, most_supports: int = limits.SUPPORTS_TRIED) -> PairVerdict:
         sound = list(dict.fromkeys(sufficient_conditions(self.graph, self.query, self.deadline)))
         for condition in sound:
             matching = Search(without(self.premise, condition), self.graph, None, self.deadline)

@@ -8,9 +8,10 @@ from itertools import combinations
 from math import prod
 from typing import Any
 
+from posverify import limits
 from posverify.deadline import OutOfTime
 from posverify.decide.effect import Effect
-from posverify.decide.impossible import MAX_CELLS, Pattern, all_but
+from posverify.decide.impossible import Pattern, all_but
 from posverify.decide.on_table import TableDecider
 from posverify.decide.violations import spelled
 from posverify.derive.auto import short_formula
@@ -106,7 +107,7 @@ class DeclaredDecider:
             tied = {other for name in district for other in graph.siblings[name] if other in kept}
             ties += combinations(sorted(tied), 2)
         part = Graph([edge for edge in graph.directed if kept.keys() >= set(edge)], ties, kept)
-        if prod(map(len, kept.values())) > MAX_CELLS:
+        if prod(map(len, kept.values())) > limits.DECLARED_CELLS:
             return None
         table = all_but(kept, self.patterns)
         return strata, TableDecider(part, self._decider.query, table, self._decider.deadline)

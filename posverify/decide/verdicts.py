@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import prod
 
+from posverify import limits
 from posverify.deadline import OutOfTime
 from posverify.decide.effect import Decider, Effect
 from posverify.errors import InputError, TooLarge
 from posverify.language.query import Query
-
-MAX_CELLS = 10_000
-MAX_CELLS_FOR_MEANS = 500_000
 
 #: Called with the name of a stage, the steps done, and the steps in all.
 Progress = Callable[[str, int, int], None]
@@ -20,7 +18,7 @@ def identify_all(
     decider: Decider, query: Query, means_only: bool, progress: Progress
 ) -> list[Effect]:
     count = prod(len(decider.domains[symbol.name]) for symbol in query.ranging)
-    if count > (limit := MAX_CELLS_FOR_MEANS if means_only else MAX_CELLS):
+    if count > (limit := limits.QUERY_CELLS_FOR_MEANS if means_only else limits.QUERY_CELLS):
         raise InputError(
             f"the query has {count:,} cells, past the limit of {limit:,}; give some of its "
             "variables a value, or bin them"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import flint
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
@@ -24,9 +25,6 @@ from posverify.smt.fewest import Fewest
 from posverify.smt.normal import has_difference, normal_form
 from posverify.smt.support import Scope
 
-#: The library cannot be interrupted, so each of its calls is kept small.
-MAX_PARAMETERS, MAX_TERMS, MAX_PRODUCTS = 200, 20_000, 2_000_000
-MAX_PATTERNS = 1_000
 _TOO_LARGE = "the polynomials outgrew their limits"
 
 
@@ -57,7 +55,7 @@ def identical(
         field = _Field(cells, set(positive))
         return all(field.agree(formula, effect, scope) for scope in scopes)
     patterns = Fewest(cells.circuit, [-literal for literal in positive], deadline)
-    budget = iter(range(MAX_PATTERNS))
+    budget = iter(range(limits.POLYNOMIAL_PATTERNS))
     for scope in scopes:
         # With no difference in the formula, this goal says that it is defined.
         goal, given = (
@@ -79,7 +77,10 @@ def identical(
 
 
 def _times(one: Any, other: Any) -> Any:
-    if len(one) * len(other) > MAX_PRODUCTS or len(result := one * other) > MAX_TERMS:
+    if (
+        len(one) * len(other) > limits.POLYNOMIAL_PRODUCTS
+        or len(result := one * other) > limits.POLYNOMIAL_TERMS
+    ):
         raise TooLarge(_TOO_LARGE)
     return result
 
@@ -98,8 +99,8 @@ class _Field:
 
     def __init__(self, cells: FactorCells, true: set[int]) -> None:
         self.cells, self.true, self.deadline = cells, true, cells.deadline
-        ring = flint.fmpq_mpoly_ctx.get(("q", MAX_PARAMETERS))
-        self._spare = map(ring.gen, range(MAX_PARAMETERS))
+        ring = flint.fmpq_mpoly_ctx.get(("q", limits.POLYNOMIAL_PARAMETERS))
+        self._spare = map(ring.gen, range(limits.POLYNOMIAL_PARAMETERS))
         self.zero, self.one = ring.constant(0), ring.constant(1)
         self.risky: list[tuple[t.Formula, Scope]] = []
         self._known: dict[object, Any] = {}

@@ -8,11 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
-
-MAX_MENTIONS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -152,10 +151,10 @@ class Plan:
         """Count work that grows faster than the graph, and refuse once there is too much."""
         self.deadline.check()
         self._mentions += mentions
-        if self._mentions > MAX_MENTIONS:
+        if self._mentions > limits.DERIVATION_MENTIONS:
             raise InputError(
-                f"the derivation would name variables more than {MAX_MENTIONS:,} times, which is "
-                "the limit; mark the variables that are of no interest as latent"
+                f"the derivation would name variables more than {limits.DERIVATION_MENTIONS:,} "
+                "times, which is the limit; mark the variables that are of no interest as latent"
             )
 
 

@@ -10,15 +10,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from posverify import limits
 from posverify.derive.plan import Plan, Stage
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.signs import Operand, both, either, product_row, quotient_row, row
 from posverify.language.walk import Steps, run
-
-#: Past this many mentions of variables, factors stop conditioning on every predecessor.
-MOST_PREDECESSORS = 1_000_000
 
 Symbols = tuple[t.Symbol, ...]
 Anchor = tuple[int, int]
@@ -123,7 +121,10 @@ class Decomposer:
         self._stages = plan.stages()
         ends = (r for s in self._stages if not s.source for _, r in self._anchors(s))
         #: Whether P(V) is split by Markov blankets, since whole prefixes would be too long.
-        self.abridged = len(self._place) ** 2 > MOST_PREDECESSORS and sum(ends) > MOST_PREDECESSORS
+        self.abridged = (
+            len(self._place) ** 2 > limits.PREDECESSOR_MENTIONS
+            and sum(ends) > limits.PREDECESSOR_MENTIONS
+        )
         self._sources: dict[Stage, Decomposed] = {}
         sources = {stage.source for stage in self._stages}
         for stage in filter(sources.__contains__, self._stages):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.language import terms as t
 from posverify.language.query import Query
@@ -12,9 +13,6 @@ from posverify.smt.simplifier import Simplifier
 from posverify.smt.simplifier import simplify as simplify
 
 N = TypeVar("N", bound=t.Node)
-
-#: Primes make shared subterms differ, so only terms of at most this many nodes get them.
-_MOST_PRIMED = 150
 
 
 def finished(condition: t.Condition, query: Query, deadline: Deadline | None = None) -> t.Condition:
@@ -33,7 +31,7 @@ def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:
     for node in nodes:
         if type(node) is not t.Prob:
             nodes += node.children
-            if len(nodes) > _MOST_PRIMED:
+            if len(nodes) > limits.PRIMED_NODES:
                 return root
     return cast(N, _prime(root, {}, root.free.union(reserved)))
 

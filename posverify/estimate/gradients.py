@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.estimate.cells import Cells
@@ -18,9 +19,6 @@ from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.walk import substitute
 from posverify.models.table import Array, group
-
-#: The most entries that a step in differentiating a formula may hold.
-MAX_ENTRIES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,8 +177,8 @@ class Tape:
         ours, theirs = keys[: len(first.values)], keys[len(first.values) :]
         order = np.argsort(theirs, kind="stable")
         starts, stops = (np.searchsorted(theirs[order], ours, side) for side in ("left", "right"))
-        if (counts := stops - starts).sum() > MAX_ENTRIES:
-            raise TooLarge(f"the formula has more than {MAX_ENTRIES:,} terms")
+        if (counts := stops - starts).sum() > limits.GRADIENT_ENTRIES:
+            raise TooLarge(f"the formula has more than {limits.GRADIENT_ENTRIES:,} terms")
         left = np.repeat(np.arange(len(ours)), counts)
         right = order[np.arange(len(left)) + (stops - counts.cumsum())[left]]
         a, b = first.values[left], second.values[right]

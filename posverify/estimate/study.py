@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, Verdict
 from posverify.decide.sampled import Modelled, Sampling
@@ -27,9 +28,6 @@ from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
 from posverify.models.sample import Sample
 from posverify.models.table import Array
-
-#: Models are fitted for at most this many settings of the treatments and conditions.
-MAX_MODELLED_ARMS = 64
 
 
 def _setting(effect: Effect) -> object:
@@ -106,9 +104,9 @@ class Study:
         means = StratumMeans(self._intervals.influences, self._rare_cells)
         if self.learner.is_default and all(means.serves(s[0]) for s in self._sides.values()):
             return means
-        if len(arms) > MAX_MODELLED_ARMS:
+        if len(arms) > limits.MODELLED_ARMS:
             self.notes[
-                f"No model was fitted, since the query has over {MAX_MODELLED_ARMS} settings of "
+                f"No model was fitted, since the query has over {limits.MODELLED_ARMS} settings of "
                 "its treatments and conditions. Give some of them a value."
             ] = None
             return None

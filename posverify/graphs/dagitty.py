@@ -4,13 +4,11 @@ import re
 from itertools import islice
 from typing import Any, NoReturn
 
+from posverify import limits
 from posverify.errors import InputError, TooLarge
 from posverify.graphs.drawing import Drawing
-from posverify.graphs.graph import MAX_EDGES, MAX_NODES
 from posverify.graphs.marks import NO, ROLES, Attributes, Link, assemble
 
-MAX_BYTES = 64 * 2**20
-MAX_DEPTH = 100
 KINDS = ("dag", "digraph", "graph", "pdag", "mag", "pag")
 
 # Whatever is opened and never closed runs to the end, so that no text is scanned twice.
@@ -33,7 +31,9 @@ _ARROWS = {
 }
 
 
-def parse_statements(text: str, start: int = 0, end: int = MAX_BYTES, dot: bool = False) -> Drawing:
+def parse_statements(
+    text: str, start: int = 0, end: int = limits.GRAPH_BYTES, dot: bool = False
+) -> Drawing:
     """Read the statements in `text[start:end]`. `dot` turns on DOT's keywords, lists and ports."""
     return _Parser(text, start, end, dot).run()
 
@@ -105,8 +105,12 @@ class _Parser:
         elif name[0] == "." and not name.strip("."):
             self.fail(index, f"unexpected {name}")
         if name not in self.nodes:
-            if len(self.nodes) == MAX_NODES:
-                self.fail(index, f"there are more than the limit of {MAX_NODES:,} nodes", TooLarge)
+            if len(self.nodes) == limits.GRAPH_NODES:
+                self.fail(
+                    index,
+                    f"there are more than the limit of {limits.GRAPH_NODES:,} nodes",
+                    TooLarge,
+                )
             self.nodes[name] = self.defaults["node"]
         if self.stack:
             self.mentions.append(name)
@@ -116,8 +120,12 @@ class _Parser:
         if self.arrow:
             if self.style is None:
                 self.style = {**self.defaults["edge"]}
-            if len(self.links) + len(self.left) * len(names) > MAX_EDGES:
-                self.fail(index, f"there are more than the limit of {MAX_EDGES:,} edges", TooLarge)
+            if len(self.links) + len(self.left) * len(names) > limits.GRAPH_EDGES:
+                self.fail(
+                    index,
+                    f"there are more than the limit of {limits.GRAPH_EDGES:,} edges",
+                    TooLarge,
+                )
             self.links += [(a, self.arrow, b, self.style) for a in self.left for b in names]
             self.arrow = ""
         else:
@@ -187,8 +195,8 @@ class _Parser:
         before = [token for token in self.tokens[max(0, index - 3) : index] if token != "\n"]
         if not self.arrow and any(word.lower() in KINDS for word in before[-2:]):
             self.fail(index, "one graph cannot hold another")
-        if len(self.stack) == MAX_DEPTH:
-            self.fail(index, f"braces are nested deeper than the limit of {MAX_DEPTH}")
+        if len(self.stack) == limits.GRAPH_NESTING:
+            self.fail(index, f"braces are nested deeper than the limit of {limits.GRAPH_NESTING}")
         outside = self.left, self.arrow, self.style, self.defaults
         self.stack.append((index, len(self.mentions), *outside))
         self.left, self.arrow = [], ""

@@ -10,14 +10,10 @@ from itertools import chain, combinations, islice, takewhile
 from math import comb
 from pathlib import Path
 
+from posverify import limits
 from posverify.errors import InputError, TooLarge, listing, nearest
 from posverify.files import as_path
 from posverify.graphs.drawing import Edge
-
-MAX_NODES = 100_000
-MAX_EDGES = 1_000_000
-#: Besides one for each bidirected edge.
-MAX_CLIQUES = 10_000
 
 Neighbours = Mapping[str, tuple[str, ...]]
 
@@ -153,7 +149,7 @@ class Graph:
 
             found = networkx.find_cliques(networkx.Graph(self.drawn_bidirected))
             # Their number can grow exponentially with the number of nodes.
-            most = MAX_CLIQUES + len(self.drawn_bidirected)
+            most = limits.CLIQUES + len(self.drawn_bidirected)
             if len(cliques := list(islice(found, most + 1))) > most:
                 raise TooLarge(
                     f"the bidirected edges form more maximal cliques than the limit of {most:,}; "
@@ -342,18 +338,18 @@ def _neighbours(nodes: Iterable[str], edges: Iterable[Edge]) -> Neighbours:
 
 
 def _check_size(nodes: int, edges: int) -> None:
-    if nodes > MAX_NODES or edges > MAX_EDGES:
+    if nodes > limits.GRAPH_NODES or edges > limits.GRAPH_EDGES:
         raise InputError(
             f"the graph has {nodes:,} nodes and {edges:,} edges; "
-            f"the limits are {MAX_NODES:,} and {MAX_EDGES:,}"
+            f"the limits are {limits.GRAPH_NODES:,} and {limits.GRAPH_EDGES:,}"
         )
 
 
 def _check_projection(edges: int) -> None:
-    if edges > MAX_EDGES:
+    if edges > limits.GRAPH_EDGES:
         raise InputError(
             "with its latent nodes projected away, the graph has more than the limit of "
-            f"{MAX_EDGES:,} edges"
+            f"{limits.GRAPH_EDGES:,} edges"
         )
 
 

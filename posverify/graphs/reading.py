@@ -8,10 +8,11 @@ import unicodedata
 import zlib
 from pathlib import Path
 
+from posverify import limits
 from posverify.errors import InputError, TooLarge, listing, nearest
 from posverify.files import decode, protect, read_bytes
 from posverify.graphs.blocks import choose, find_blocks, has_content, parse_block
-from posverify.graphs.dagitty import MAX_BYTES, parse_statements
+from posverify.graphs.dagitty import parse_statements
 from posverify.graphs.drawing import Drawing
 
 _LOOK_ALIKES = {0xA0: " ", 0x202F: " ", 0x200B: "", 0xFEFF: ""}
@@ -31,8 +32,10 @@ def parse_drawing(text: str, which: int | str | None = None) -> Drawing:
     """Read graph text or a built-in name. `which` picks one of several graphs, counting from 1."""
     if not isinstance(text, str):
         raise InputError(f"graph text must be a str, not {type(text).__name__}")
-    if len(text) > MAX_BYTES:
-        raise InputError(f"the graph's text is longer than the limit of {MAX_BYTES // 2**20} MiB")
+    if len(text) > limits.GRAPH_BYTES:
+        raise InputError(
+            f"the graph's text is longer than the limit of {limits.GRAPH_BYTES // 2**20} MiB"
+        )
     if len(text) < 1000 and not any(sign in text for sign in '>{["'):
         text = _expand_name(text.strip())
     return _parse(text.lstrip("\ufeff"), which)
@@ -51,15 +54,17 @@ def read_drawing(path: Path, which: int | str | None = None) -> Drawing:
 
 def read_graph_text(path: Path) -> str:
     """The text of a graph or network file, which may be gzipped."""
-    content = read_bytes(path, MAX_BYTES)
+    content = read_bytes(path, limits.GRAPH_BYTES)
     protect(path)
     if content.startswith(b"\x1f\x8b"):
         try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.GRAPH_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path} is damaged: {error}") from None
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MiB")
+        if len(content) > limits.GRAPH_BYTES:
+            raise InputError(
+                f"{path} unpacks to more than the limit of {limits.GRAPH_BYTES // 2**20} MiB"
+            )
     # Names that look alike are one name, however an editor or a web page stored them.
     return unicodedata.normalize("NFC", decode(content, path).translate(_LOOK_ALIKES))
 

@@ -11,6 +11,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from posverify import limits
 from posverify.errors import InputError, TooLarge, values_listing
 from posverify.graphs.graph import Graph
 from posverify.language.expressions import Expression, meaning, spelled
@@ -18,8 +19,6 @@ from posverify.language.printing import quote_name
 from posverify.language.query import Domains, Query, require_value
 from posverify.language.regimes import Draw, Range, Rule, Under, read_query, read_settings
 from posverify.language.terms import Fixed, Prob, Symbol
-
-MAX_RULE_SETTINGS = 1_000_000
 
 
 def query_of(outcome: Sequence[Any], do: Sequence[Any] = (), given: Sequence[Any] = ()) -> Query:
@@ -233,8 +232,8 @@ def given_by(rule: Rule, values: Sequence[Any], domains: Domains) -> str:
 def tabulated(rule: Rule, domains: Domains) -> dict[tuple[str, ...], str]:
     """The treatment that the rule gives at each setting of what it reads."""
     reads = [domains[name] for name in rule.expression.names]
-    if prod(map(len, reads)) > MAX_RULE_SETTINGS:
-        raise TooLarge(f"the rule for {rule.name} reads over {MAX_RULE_SETTINGS:,} settings")
+    if prod(map(len, reads)) > limits.SETTINGS_READ:
+        raise TooLarge(f"the rule for {rule.name} reads over {limits.SETTINGS_READ:,} settings")
     return {setting: given_by(rule, setting, domains) for setting in product(*reads)}
 
 

@@ -8,6 +8,7 @@ from itertools import product
 from math import inf, prod
 from typing import Any, NamedTuple, Protocol
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.elimination import Lookup, join, picker, require_cells
 from posverify.errors import InputError, kind_of, require_mapping
@@ -33,8 +34,6 @@ COMPARE = {
     "<": operator.lt,
     "<=": operator.le,
 }
-#: Terms of a sum that are undefined unless a later factor is zero, and so must be listed.
-MAX_UNDEFINED_TERMS = 1_000_000
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
@@ -291,7 +290,7 @@ class Evaluator:
         if not bottom:
             if self._undefined is None:
                 values = [self.source.domains[s.name][: None if s in kept else 1] for s in new]
-                require_cells(prod(map(len, values)), min(self._most_terms, MAX_UNDEFINED_TERMS))
+                require_cells(prod(map(len, values)), min(self._most_terms, limits.UNDEFINED_TERMS))
                 return [(cell, None) for cell in product(*values)]
             self._note_gap(node.given, scope)
             return []

@@ -15,12 +15,10 @@ from functools import lru_cache
 from math import inf
 from typing import Any, NamedTuple
 
+from posverify import limits
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.numbers import NUMBER, number_text, parse_number
-
-MAX_LENGTH = 10_000
-MAX_DEPTH = 200
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -144,8 +142,10 @@ class Expression(NamedTuple):
     @classmethod
     def parse(cls, text: str, place: str) -> Expression:
         """A name with spaces or signs stands between backticks, and a value in words in quotes."""
-        if len(text) > MAX_LENGTH:
-            raise InputError(f"{place} is longer than the limit of {MAX_LENGTH:,} characters")
+        if len(text) > limits.EXPRESSION_LENGTH:
+            raise InputError(
+                f"{place} is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
+            )
         symbols: dict[t.Symbol, int] = {}
 
         def numbered(token: re.Match[str]) -> str:
@@ -162,7 +162,7 @@ class Expression(NamedTuple):
                 f"`1 if L < 350 else 0`{hint}"
             ) from None
         level: list[ast.AST] = [tree]
-        for _ in range(MAX_DEPTH):
+        for _ in range(limits.EXPRESSION_NESTING):
             if not all(map(_is_allowed, level)):
                 raise InputError(
                     f"{place} may hold only values, variables, arithmetic, comparisons, `and`, "
@@ -170,7 +170,7 @@ class Expression(NamedTuple):
                 )
             if not (level := [part for node in level for part in ast.iter_child_nodes(node)]):
                 return cls.of(tree, list(symbols))
-        raise InputError(f"{place} nests deeper than the limit of {MAX_DEPTH}")
+        raise InputError(f"{place} nests deeper than the limit of {limits.EXPRESSION_NESTING}")
 
     @classmethod
     def of(cls, tree: ast.expr | str, terms: Sequence[t.Term]) -> Expression:

@@ -4,11 +4,11 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 
+from posverify import limits
 from posverify.errors import InputError
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _EXACT = re.compile(rf"\s*({NUMBER})\s*(?:/\s*([0-9]+)\s*)?")
-MAX_DIGITS = 100_000
 
 
 def parse_number(source: object, place: str) -> Fraction:
@@ -16,8 +16,8 @@ def parse_number(source: object, place: str) -> Fraction:
     if isinstance(source, Fraction):
         return source
     text = str(source)
-    if len(text) > MAX_DIGITS:
-        raise InputError(f"{place}: a number is longer than the limit of {MAX_DIGITS:,} digits")
+    if len(text) > limits.DIGITS:
+        raise InputError(f"{place}: a number is longer than the limit of {limits.DIGITS:,} digits")
     found = _EXACT.fullmatch(text)
     # Decimal has no cap on digits, where int() stops at 4,300.
     if not found or not Decimal(found[2] or 1):

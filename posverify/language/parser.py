@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar, cast
 
+from posverify import limits
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket, Expression
@@ -16,7 +17,6 @@ from posverify.language.scanner import Scanner
 from posverify.language.walk import Steps, run
 
 N = TypeVar("N", bound=t.Node)
-MAX_NESTING = 20_000
 #: What labels such as `$eq13` stand for, with the `$` in each key.
 Labels = Mapping[str, t.Node]
 
@@ -148,8 +148,8 @@ class _Parser(Scanner):
 
     def nested(self, steps: Steps[t.Node]) -> Steps[t.Node]:
         self.depth += 1
-        if self.depth > MAX_NESTING:
-            self.fail(f"the nesting is deeper than the limit of {MAX_NESTING:,}")
+        if self.depth > limits.TEXT_NESTING:
+            self.fail(f"the nesting is deeper than the limit of {limits.TEXT_NESTING:,}")
         node: t.Node = yield steps
         self.depth -= 1
         return node
@@ -185,10 +185,10 @@ class _Parser(Scanner):
         if _NUMBER_FIRST.match(self.text, self.place):
             before = self.number(), self.expect(_OPERATOR, "a comparison")[0].translate(_MIRROR)
         node: t.Node = yield self.chain(_SIGN, "-−", t.add, t.Difference, self.product)
-        limits = [before] if before else []
+        sides = [before] if before else []
         if operator := self.take(_OPERATOR):
-            limits.append((self.number(), operator[0]))
-        parts = [t.Comparison(self.need(node, t.Formula), _SPELLINGS[s], n) for n, s in limits]
+            sides.append((self.number(), operator[0]))
+        parts = [t.Comparison(self.need(node, t.Formula), _SPELLINGS[s], n) for n, s in sides]
         return t.And(parts) if parts[1:] else parts[0] if parts else node
 
     def product(self) -> Steps[t.Node]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from posverify import limits
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.numbers import number_text
@@ -80,7 +81,7 @@ class _Style:
         return _latex_word(text) if self is _LATEX else text
 
 
-_TEXT = _Style(quote_name, quote_value, {}, 100_000)
+_TEXT = _Style(quote_name, quote_value, {}, limits.UNSHARED_TEXT_LENGTH)
 _MATH = _Style(
     quote_name,
     quote_value,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
+from posverify import limits
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language.parser import parse_formula
@@ -16,7 +17,6 @@ from posverify.language.terms import Fixed, Node, Prob, Symbol, Term
 from posverify.language.walk import named_values
 
 Domains = Mapping[str, tuple[str, ...]]
-MAX_DOMAIN = 100_000
 #: The signs of a rule, a random assignment or a range.
 _MORE = re.compile(r":=|~|[≤≥≠]|!=|(?<![=-])[<>]|\bin\s*[(\[{]")
 
@@ -199,12 +199,14 @@ def as_domains(source: object) -> dict[str, tuple[str, ...]]:
     domains = {}
     for name, stated in source.items():
         if hasattr(stated, "__index__") and not isinstance(stated, bool | Iterable):
-            stated = range(min(int(stated), MAX_DOMAIN + 1))
+            stated = range(min(int(stated), limits.DOMAIN_VALUES + 1))
         if isinstance(stated, str | bytes) or not isinstance(stated, Iterable):
             raise InputError(f"the domain of {name} must be a size or a list, not {stated!r}")
-        values = tuple(map(str, islice(stated, MAX_DOMAIN + 1)))
-        if not 1 <= len(values) <= MAX_DOMAIN:
-            raise InputError(f"the domain of {name} must have from 1 to {MAX_DOMAIN:,} values")
+        values = tuple(map(str, islice(stated, limits.DOMAIN_VALUES + 1)))
+        if not 1 <= len(values) <= limits.DOMAIN_VALUES:
+            raise InputError(
+                f"the domain of {name} must have from 1 to {limits.DOMAIN_VALUES:,} values"
+            )
         if len(set(values)) < len(values):
             raise InputError(
                 f"the domain of {name} lists {Counter(values).most_common(1)[0][0]} twice"

@@ -4,12 +4,11 @@ import re
 from fractions import Fraction
 from typing import NoReturn
 
+from posverify import limits
 from posverify.errors import InputError
 from posverify.language.expressions import TOKEN
 from posverify.language.numbers import NUMBER, parse_number
 from posverify.language.terms import Fixed, Symbol, Term
-
-MAX_LENGTH = 20_000_000
 
 _SPACE = re.compile(r"\s*")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.S)
@@ -25,8 +24,10 @@ class Scanner:
     plain_value = re.compile(r'[^\s,;|()"=\']+')
 
     def __init__(self, text: str, what: str) -> None:
-        if len(text) > MAX_LENGTH:
-            raise InputError(f"the {what} is longer than the limit of {MAX_LENGTH:,} characters")
+        if len(text) > limits.TEXT_LENGTH:
+            raise InputError(
+                f"the {what} is longer than the limit of {limits.TEXT_LENGTH:,} characters"
+            )
         self.text, self.what = text, what
         self._move(0)
 

@@ -14,6 +14,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
+from posverify import limits
 from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -23,9 +24,6 @@ from posverify.language.numbers import number_text
 from posverify.language.query import Domains, Query
 from posverify.language.regimes import Draw, Range, Rule, Under
 from posverify.language.walk import Steps, run
-
-#: The terms that a cell may have, where they are listed one by one.
-MAX_CASES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +112,7 @@ class Split:
         return {node: term.value for node, term in self.terms.items() if type(term) is t.Fixed}
 
     def cases(
-        self, domains: Domains, most: int = MAX_CASES
+        self, domains: Domains, most: int = limits.RULE_TERMS
     ) -> list[tuple[Fraction, dict[str, str]]]:
         """For a cell, each setting of the nodes of `joint` whose weight is not zero."""
         found = [(Fraction(1), self.values)]

@@ -7,13 +7,12 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from posverify import limits
 from posverify.errors import InputError
 from posverify.graphs.graph import topological_order
-from posverify.language.expressions import MAX_LENGTH, compute, spelled
+from posverify.language.expressions import compute, spelled
 from posverify.language.query import Domains, padded, require_value
 from posverify.models.mechanism import Mechanism, Row, certain
-
-MAX_SETTINGS = 1_000_000
 
 _Equation = tuple[tuple[str, ...], Callable[..., object]]
 
@@ -37,8 +36,10 @@ def tabulate(
     mechanisms = {}
     for name in filter(compiled.__contains__, topological_order(readers)):
         inputs, function = compiled[name]
-        if prod(len(values[other]) for other in inputs) > MAX_SETTINGS:
-            raise InputError(f"the equation of {name} has over {MAX_SETTINGS:,} settings of inputs")
+        if prod(len(values[other]) for other in inputs) > limits.SETTINGS_READ:
+            raise InputError(
+                f"the equation of {name} has over {limits.SETTINGS_READ:,} settings of inputs"
+            )
         results = {}
         for setting in product(*(values[other] for other in inputs)):
             try:
@@ -59,8 +60,13 @@ def _number_or_text(value: str | int) -> str | int:
 
 
 def _parse(text: str, place: str) -> list[ast.stmt]:
-    if len(text) > MAX_LENGTH * 100 or max(map(len, text.splitlines()), default=0) > MAX_LENGTH:
-        raise InputError(f"{place}: a line is longer than the limit of {MAX_LENGTH:,} characters")
+    if (
+        len(text) > limits.EXPRESSION_LENGTH * 100
+        or max(map(len, text.splitlines()), default=0) > limits.EXPRESSION_LENGTH
+    ):
+        raise InputError(
+            f"{place}: a line is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
+        )
     try:
         return ast.parse("\n".join(line.strip() for line in text.splitlines())).body
     except SyntaxError as error:

@@ -6,6 +6,7 @@ from math import prod
 from operator import getitem
 from typing import Any
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.elimination import (
     Cell,
@@ -20,7 +21,6 @@ from posverify.elimination import (
 )
 from posverify.models.mechanism import Mechanism, Row, Setting
 
-MAX_CELLS = 3_000_000
 #: A mechanism with far more settings than listed rows is never written out in full.
 _SPARSE = 20_000
 
@@ -102,8 +102,8 @@ def _eliminate(
         if len(parts) == 1:
             return summed_to(parts[0], scope)
         first, other = parts[0], Lookup.of(parts[1], parts[0][0])
-        if len(first[1]) * len(parts[1][1]) > MAX_CELLS:
-            require_cells(other.matches(first), MAX_CELLS)
+        if len(first[1]) * len(parts[1][1]) > limits.EXACT_FACTOR_CELLS:
+            require_cells(other.matches(first), limits.EXACT_FACTOR_CELLS)
         return join(first, other, scope, deadline)
 
     sizes = {name: max(1, len(values)) for name, values in allowed.items()}
@@ -145,7 +145,13 @@ def _sweep(scaled: Mapping[str, _Scaled], keep: tuple[str, ...], deadline: Deadl
     for name in scaled:
         step = draw(name, scope)
         after = (*(part for part in scope if part not in step.given), *step.new[name not in keep :])
-        table = join((scope, table), step, after, deadline, MAX_CELLS // (1 + len(after) // 16))
+        table = join(
+            (scope, table),
+            step,
+            after,
+            deadline,
+            limits.EXACT_FACTOR_CELLS // (1 + len(after) // 16),
+        )
         scope = after
     return summed_to((scope, table), keep)
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.kernel import METER
 
 #: Steps between two looks at the clock.
 _SLICE = 2_000
-#: No one check takes more steps than this, which keeps its memory near a gigabyte.
-MAX_STEPS = 200_000_000
 
 
 class _Spent(Exception):
@@ -20,7 +19,7 @@ class _Spent(Exception):
 @contextmanager
 def metered(deadline: Deadline, steps: int | None = None) -> Iterator[None]:
     """Stop the kernel by `OutOfTime` or `TooLarge`. The steps do not depend on the machine."""
-    limit, spent, due = steps or MAX_STEPS, 0, 0
+    limit, spent, due = steps or limits.INFERENCE_STEPS, 0, 0
 
     def spend(more: int) -> None:
         nonlocal spent, due

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import reachable
@@ -22,8 +23,6 @@ from posverify.models.mechanism import Mechanism, Row, Setting
 from posverify.models.model import Model
 from posverify.models.table import Array
 from posverify.models.tensors import Factor, contract, fix
-
-MAX_ENTRIES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +60,10 @@ class Network:
             inputs[name] = axes = observed + hidden
             values = [model.domains.get(axis) or range(len(tables[axis])) for axis in axes]
             shape = [*map(len, values), len(model.domains[name])]
-            if prod(shape) > MAX_ENTRIES:
-                raise TooLarge(f"the table of {name} is past the limit of {MAX_ENTRIES:,} entries")
+            if prod(shape) > limits.NETWORK_ENTRIES:
+                raise TooLarge(
+                    f"the table of {name} is past the limit of {limits.NETWORK_ENTRIES:,} entries"
+                )
             settings: Iterable[Setting] = product(*values)
             if axes != mechanism.inputs:
                 scopes = ({**(context or {}), **dict(zip(axes, s, strict=True))} for s in settings)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.elimination import eliminate, require_cells
 from posverify.models.table import Array
 
-MAX_CELLS = 20_000_000
 #: Up to this many cells, one pass over the joint table costs less than planning.
 _SMALL = 1500
 _MOST_AXES = 30
@@ -40,7 +40,7 @@ def _merge(factors: Sequence[Factor], keep: Sequence[str], sizes: dict[str, int]
     labels = {name: n for n, name in enumerate(dict.fromkeys(n for f in factors for n in f[0]))}
     cells = prod([sizes[name] for name in labels])
     kinds = {table.dtype.kind for _, table in factors}
-    require_cells(cells if len(labels) <= _MOST_AXES else inf, MAX_CELLS)
+    require_cells(cells if len(labels) <= _MOST_AXES else inf, limits.NETWORK_FACTOR_CELLS)
     if kinds == {"i"} and cells * prod([int(table.max()) or 1 for _, table in factors]) >= 2**63:
         kinds = {"O"}
     if "O" not in kinds and len(factors) <= _MOST_AXES:

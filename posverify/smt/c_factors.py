@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import prod
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
@@ -16,11 +17,10 @@ from posverify.language.query import Domains
 from posverify.language.walk import Steps
 from posverify.smt.normal import has_difference, normal_form
 from posverify.smt.problem import Problem
-from posverify.smt.support import LARGEST_COST, Grounding, Scope, cost
+from posverify.smt.support import Grounding, Scope, cost
 
 #: A set of nodes, and the values of those and their parents.
 FactorCell = tuple[tuple[str, ...], tuple[str, ...]]
-MAX_FACTOR_CELLS = 6_000
 
 
 class FactorCells(Grounding):
@@ -31,9 +31,12 @@ class FactorCells(Grounding):
     ) -> None:
         super().__init__(Problem(goal, None, domains, domains), domains, deadline)
         self.graph, sizes = graph, self.problem.sizes(1)
-        sets = list(map(graph.sort, graph.connected_subsets(domains, MAX_FACTOR_CELLS)))
+        sets = list(map(graph.sort, graph.connected_subsets(domains, limits.ENCODED_FACTOR_CELLS)))
         cells = sum(prod(map(sizes.__getitem__, graph.with_parents(nodes))) for nodes in sets)
-        if cells > MAX_FACTOR_CELLS or cost(self.problem, sizes, None) > LARGEST_COST:
+        if (
+            cells > limits.ENCODED_FACTOR_CELLS
+            or cost(self.problem, sizes, None) > limits.ENCODING_STEPS
+        ):
             raise TooLarge("the c-factors have too many cells to list")
         self._parts: dict[FactorCell, list[FactorCell]] = {}
         self.literals = {

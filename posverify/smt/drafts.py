@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.language.query import Domains
 from posverify.models.distribution import Distribution
@@ -18,7 +19,6 @@ from posverify.smt.relations import Relations
 Draft = Distribution | Model
 #: The rows of each variable and latent, by the setting of its inputs.
 Tables = dict[str, dict[Setting, Row]]
-MOST_CELLS = 100_000
 
 
 def even_tables(relations: Relations, true: set[int]) -> Tables:
@@ -112,7 +112,7 @@ def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:
             if uses[rarest]:
                 heirs[name][rarest] += [v for v in domains[name] if v not in draft.domains[name]]
         sizes = (prod(len(heirs[n][v]) for n, v in zip(names, c, strict=True)) for c in cells)
-        if sum(sizes) > MOST_CELLS:
+        if sum(sizes) > limits.WITNESS_CELLS:
             return None
 
     def copies(names: Sequence[str], setting: Setting) -> list[Setting]:

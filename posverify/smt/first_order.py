@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import permutations
 
+from posverify import limits
 from posverify.errors import TooLarge
 from posverify.language import terms as t
 from posverify.language.evaluate import COMPARE
@@ -18,8 +19,6 @@ from posverify.smt.smtlib import call, compared, joined, quantified, real, sorte
 
 #: A stated domain larger than this is treated as one of any size.
 MOST_LISTED_VALUES = 12
-#: Each marginal's definition may name every variable and every edge.
-MAX_MENTIONS = 300_000
 _LONGEST_INLINE = 400
 _MOST_RELATED = 24
 
@@ -30,7 +29,7 @@ class FirstOrder:
         projection = problem.projection
         mentions = sum(map(len, projection.inputs.values())) if projection else 0
         events = sum(isinstance(node, t.Prob) for node in t.postorder(problem.goal))
-        if (mentions + len(problem.variables)) * events > MAX_MENTIONS:
+        if (mentions + len(problem.variables)) * events > limits.FIRST_ORDER_MENTIONS:
             raise TooLarge("the first-order encoding is past the limit of size")
         latents = projection.latents_of(projection.nodes) if projection else ()
         self.words = {name: word(name, n) for n, name in enumerate(problem.variables + latents)}

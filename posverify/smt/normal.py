@@ -4,22 +4,22 @@ What remains is `and`, `or`, `not`, quantifiers, `P(...) > 0` with no conditioni
 thresholds: the comparisons that the support alone does not settle.
 """
 
+from posverify import limits
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.signs import Signs, both, either
 from posverify.language.walk import Steps, fresh, run
 from posverify.smt.simplifier import AGAINST_ZERO
 
-#: Solvers recurse on the stack of the machine, where too deep a term would crash the process.
-MAX_DEPTH = 2_000
-
 
 def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
     if any(isinstance(node, t.Prob) and node.do for node in t.postorder(condition)):
         raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
     normal = run(_Normaliser(by_table).visit(condition))
-    if depth_of(normal) > MAX_DEPTH:
-        raise InputError(f"the condition nests deeper than the solver's limit of {MAX_DEPTH:,}")
+    if depth_of(normal) > limits.SOLVER_NESTING:
+        raise InputError(
+            f"the condition nests deeper than the solver's limit of {limits.SOLVER_NESTING:,}"
+        )
     return normal
 
 

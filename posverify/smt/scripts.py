@@ -1,5 +1,6 @@
 """The script that a proof stands for, written out again with no search and no solver."""
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
@@ -8,7 +9,7 @@ from posverify.smt.answers import Proof
 from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Arithmetic, Parametric, Probability
 from posverify.smt.problem import Problem
-from posverify.smt.support import LARGEST_COST, Support, cost
+from posverify.smt.support import Support, cost
 
 
 def script_of(goal: t.Condition, graph: Graph | None, proof: Proof, deadline: Deadline) -> str:
@@ -20,7 +21,7 @@ def script_of(goal: t.Condition, graph: Graph | None, proof: Proof, deadline: De
     if missing := [name for name in problem.variables if name not in proof.domains]:
         raise InputError(f"the {proof.encoding} encoding needs a domain for {missing[0]}")
     domains = {name: proof.domains[name] for name in problem.variables}
-    if cost(problem, problem.sizes(1), None) > LARGEST_COST:
+    if cost(problem, problem.sizes(1), None) > limits.ENCODING_STEPS:
         raise InputError(f"the {proof.encoding} encoding at these sizes is past the limit of size")
     if proof.encoding == "parameters":
         if not problem.projection or problem.projection.causes:

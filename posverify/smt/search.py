@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
@@ -29,7 +30,7 @@ from posverify.smt.problem import Problem, Sizes
 from posverify.smt.sat import TooHard
 from posverify.smt.simplifier import simplify
 from posverify.smt.solvers import Z3
-from posverify.smt.support import LARGEST_COST, Support, cost
+from posverify.smt.support import Support, cost
 
 #: Z3's effort and seed on each try of the first-order encoding.
 _FIRST, _SECOND = [(10_000, 0)], [(100_000, 1)]
@@ -39,7 +40,6 @@ _CHASE_EFFORT = 200_000
 _MATCHING_EFFORT = 200
 #: Limits on `cost`: before the first-order try, and for sizes of our own choice.
 _CHEAP, _OPTIONAL = 20_000, 200_000
-_LARGEST_NONLINEAR = 2_000
 #: How many supports to try where a solution need not give a witness.
 _MOST_FAILURES = 4
 _MOST_DENSE = 2
@@ -276,7 +276,7 @@ class Search:
         self.settled = Impossible(scope_of(self.problem.stated), True, proof)
 
     def _thoroughly_at(self, sizes: Sizes) -> Iterator[Witness]:
-        limit = _OPTIONAL if plans.is_optional(self.problem, sizes) else LARGEST_COST
+        limit = _OPTIONAL if plans.is_optional(self.problem, sizes) else limits.ENCODING_STEPS
         yield from self._at(sizes, (1, 2, 3, None, 4, 6), limit)
 
     def _at(self, sizes: Sizes, latents: Iterable[int | None], limit: int) -> Iterator[Witness]:
@@ -307,7 +307,7 @@ class Search:
             return None if solvable else Proof("support", domains, problem.also)
         reals = Probability(problem, domains, latent_size, deadline)
         sizes = {name: len(values) for name, values in domains.items()}
-        small = cost(problem, sizes, latent_size) <= _LARGEST_NONLINEAR
+        small = cost(problem, sizes, latent_size) <= limits.NONLINEAR_ENCODING_STEPS
         optional = plans.is_optional(problem, sizes)
         if not (reals.linear or small):
             raise TooHard

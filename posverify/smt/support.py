@@ -19,8 +19,6 @@ T = TypeVar("T")
 Cell = tuple[str, ...]
 Names = tuple[str, ...]
 Scope = dict[t.Symbol, str]
-#: No encoding of a greater `cost` is written out.
-LARGEST_COST = 3_000_000
 
 
 def cost(problem: Problem, sizes: Sizes, latent_size: int | None) -> int:

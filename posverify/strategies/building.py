@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations, pairwise, repeat
 
+from posverify import limits
 from posverify.errors import InputError, whole_number
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, padded
@@ -16,7 +17,6 @@ from posverify.strategies.choices import Choices
 from posverify.strategies.writing import ReadableModel
 
 PARTS = 12
-MAX_VALUES = 8
 #: A mechanism reads only as many of its inputs as keep it within this many rows.
 MAX_ROWS = 144
 #: Hypothesis gives up on an example that makes a few thousand choices.
@@ -24,10 +24,12 @@ _ROWS_IN_ALL = 1500
 
 
 def require_small(stated: Domains, max_values: int) -> None:
-    whole_number(max_values, "max_values", 2, MAX_VALUES)
+    whole_number(max_values, "max_values", 2, limits.STRATEGY_VALUES)
     for name, values in stated.items():
-        if len(values) > MAX_VALUES:
-            raise InputError(f"{name} has {len(values):,} values; the limit here is {MAX_VALUES}")
+        if len(values) > limits.STRATEGY_VALUES:
+            raise InputError(
+                f"{name} has {len(values):,} values; the limit here is {limits.STRATEGY_VALUES}"
+            )
 
 
 def choose_domains(
@@ -67,7 +69,7 @@ class _Twelfths(RandomModels):
 
 
 def choose_model(choose: Choices, graph: Graph, domains: Domains, positive: bool) -> Model:
-    most = min(MAX_ROWS, max(MAX_VALUES, _ROWS_IN_ALL // max(1, len(graph.nodes))))
+    most = min(MAX_ROWS, max(limits.STRATEGY_VALUES, _ROWS_IN_ALL // max(1, len(graph.nodes))))
     model = _Twelfths(choose, positive, most).model(graph, domains)
     mechanisms = dict(model.mechanisms)
     for name in graph.order:

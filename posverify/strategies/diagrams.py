@@ -7,6 +7,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from posverify import limits
 from posverify.errors import InputError, require_choice, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
@@ -16,7 +17,6 @@ from posverify.models.mechanism import latent_names
 from posverify.strategies.choices import Choices, strategy_of
 from posverify.strategies.interventions import KINDS, of_kind
 
-MAX_NODES = 20
 #: Libraries tend to reserve P and Q, and latents are called U1, U2 and so on.
 _NAMES = [letter for letter in ascii_uppercase if letter not in "PQU"]
 #: Twelfths of a chance of (directed, bidirected) edges, between neighbours in the order and between
@@ -40,9 +40,9 @@ def graphs(
     >>> len(find(graphs(), lambda graph: graph.bidirected).bidirected)
     1
     """
-    whole_number(min_nodes, "min_nodes", 1, MAX_NODES)
-    whole_number(max_nodes, "max_nodes", min_nodes, MAX_NODES)
-    whole_number(latents, "latents", 0, MAX_NODES)
+    whole_number(min_nodes, "min_nodes", 1, limits.STRATEGY_NODES)
+    whole_number(max_nodes, "max_nodes", min_nodes, limits.STRATEGY_NODES)
+    whole_number(latents, "latents", 0, limits.STRATEGY_NODES)
 
     def build(choose: Choices) -> Graph:
         # Each possible node and edge has its own choice, so dropping one leaves the rest in place.

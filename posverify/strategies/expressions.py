@@ -5,13 +5,13 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
+from posverify import limits
 from posverify.errors import InputError, whole_number
 from posverify.graphs.convert import as_graph
 from posverify.language import terms as t
 from posverify.language.query import as_domains
 from posverify.strategies.choices import Choices, strategy_of
 
-MAX_DEPTH = 6
 _ON_SUPPORT: tuple[t.Operator, ...] = (">", "=", ">=", "!=")
 _ON_NUMBERS: tuple[t.Operator, ...] = (">=", ">", "<", "<=", "=", "!=")
 _THRESHOLDS = (Fraction(1, 2), Fraction(1), Fraction(1, 3), Fraction(1, 4), Fraction(1, 20))
@@ -64,7 +64,7 @@ def conditions(
 
 class _Grammar:
     def __init__(self, graph: object, max_depth: int, domains: Mapping[str, object] | None) -> None:
-        whole_number(max_depth, "max_depth", 0, MAX_DEPTH)
+        whole_number(max_depth, "max_depth", 0, limits.STRATEGY_NESTING)
         diagram, self.stated = as_graph(graph), as_domains(domains)
         diagram.require(self.stated, "domains")
         self.names = diagram.nodes

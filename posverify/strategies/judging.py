@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, ClassVar, Literal, get_args
 
+from posverify import limits
 from posverify.errors import InputError, require_choice
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -27,7 +28,6 @@ from posverify.tasks.identify import identify
 MustAnswer = Literal["positive", "identified", "never"]
 Refusals = type[Exception] | tuple[type[Exception], ...]
 COUNT = "count"
-MAX_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def counts(model: Model) -> dict[str, list[Any]]:
         raise InputError(f"counts takes a Model, not {type(model).__name__}")
     if COUNT in model.domains:
         raise InputError(f"a variable named {COUNT} would clash with the column of counts")
-    if math.prod(map(len, model.domains.values())) > MAX_CELLS:
-        raise InputError(f"the model has more than {MAX_CELLS:,} cells")
+    if math.prod(map(len, model.domains.values())) > limits.JUDGED_MODEL_CELLS:
+        raise InputError(f"the model has more than {limits.JUDGED_MODEL_CELLS:,} cells")
     names = tuple(sorted(model.domains))
     chances = model.marginal(names)
     scale = math.lcm(*(p.denominator for p in chances.values()))

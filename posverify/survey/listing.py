@@ -8,9 +8,6 @@ from typing import Literal, NamedTuple, TypeVar
 
 from posverify.graphs.graph import Graph
 
-MAX_NODES = 6
-#: On six nodes there are about 300 million graphs.
-MAX_COMPLETE = 5
 _LETTERS = "ABCDEF"
 
 T = TypeVar("T")

@@ -12,11 +12,10 @@ from math import comb, inf
 from pathlib import Path
 from typing import Any, get_args
 
+from posverify import limits
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.errors import InputError, listing, whole_number
 from posverify.survey.listing import (
-    MAX_COMPLETE,
-    MAX_NODES,
     Question,
     Shape,
     Subject,
@@ -30,8 +29,6 @@ from posverify.survey.worker import Record
 from posverify.tasks.result import Result, Status
 
 DEFAULT_CELLS = 4
-MAX_SAMPLE = 100_000
-MAX_SUPPORTS = 1_000_000
 #: A job stops itself at its time limit. It is taken to hang once it is this far past it.
 _GRACE_SECONDS = 15
 
@@ -171,21 +168,26 @@ def census(
     >>> summary["queries"], summary["hedged"]
     (6, 1)
     """
-    nodes = whole_number(nodes, "nodes", 2, MAX_NODES)
+    nodes = whole_number(nodes, "nodes", 2, limits.CENSUS_NODES)
     cells = whole_number(cells, "cells", 1)
     seed = whole_number(seed, "seed", 0)
     workers = None if workers is None else whole_number(workers, "workers", 1, 4096)
     _check_options(executor, of, out, progress)
-    if sum(comb(2**nodes, size + 1) for size in range(min(cells, 2**nodes))) > MAX_SUPPORTS:
+    if (
+        sum(comb(2**nodes, size + 1) for size in range(min(cells, 2**nodes)))
+        > limits.CENSUS_SUPPORTS
+    ):
         raise InputError(
-            f"{nodes} variables have over {MAX_SUPPORTS:,} supports of up to {cells} cells; "
-            "ask for fewer cells"
+            f"{nodes} variables have over {limits.CENSUS_SUPPORTS:,} supports of up to {cells} "
+            "cells; ask for fewer cells"
         )
     seconds = Deadline(timeout).seconds
     timeout, limit = (None, None) if seconds == inf else (seconds, 2 * seconds + _GRACE_SECONDS)
     if sample is not None:
-        shapes = sampled_shapes(nodes, whole_number(sample, "sample", 1, MAX_SAMPLE), seed)
-    elif nodes > MAX_COMPLETE:
+        shapes = sampled_shapes(
+            nodes, whole_number(sample, "sample", 1, limits.CENSUS_SAMPLE), seed
+        )
+    elif nodes > limits.COMPLETE_CENSUS_NODES:
         raise InputError(f"there are too many graphs on {nodes} nodes to list; ask for a sample")
     else:
         shapes = list(all_shapes(nodes))

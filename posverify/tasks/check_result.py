@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from posverify import limits
 from posverify.bounds.misfit import Fit
 from posverify.decide.conditions import Stated, stated_formulas
 from posverify.decide.effect import Effect, Stored
@@ -25,9 +26,6 @@ from posverify.tasks.result import Status
 
 if TYPE_CHECKING:
     from posverify.data.source import Source
-
-#: Bytes of JSON.
-_ABRIDGED_PAST = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +97,7 @@ class Check(Provable):
         conditions = {s: s.condition and str(s.condition) for s in set(self.formulas.values())}
         for effect, entry in zip(self.effects, entries["effects"], strict=True):
             entry["condition"] = conditions[self.formulas[effect]] if effect.formula else None
-        if stored.size > _ABRIDGED_PAST:
+        if stored.size > limits.FULL_JSON_BYTES:
             _refer_to_repeats(answers, entries)
         return {
             "graph": str(self.graph),

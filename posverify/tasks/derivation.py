@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from posverify import limits
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
 from posverify.derive.derivation import CheckedStep, Derivation, check_steps
 from posverify.derive.methods import derived
@@ -16,8 +17,6 @@ from posverify.graphs.convert import as_graph
 from posverify.language.query import Query
 from posverify.language.terms import Condition, Formula
 from posverify.tasks.result import Result, Status
-
-MAX_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def derivation(
     """
     deadline, place = Deadline(timeout), "the derivation"
     if isinstance(source, os.PathLike):
-        place, source = str(source), read_text(Path(source), MAX_BYTES)
+        place, source = str(source), read_text(Path(source), limits.DERIVATION_BYTES)
     if isinstance(source, str):
         try:
             source = tomllib.loads(source)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from posverify import limits
 from posverify.claims.certificate import Certificate
 from posverify.claims.claim import UNKNOWN, Finding
-from posverify.claims.claim_file import MAX_BYTES, inside, paper_files, read_claims
+from posverify.claims.claim_file import inside, paper_files, read_claims
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge
 from posverify.files import read_text
@@ -131,7 +132,9 @@ def _texts(sources: Iterable[object]) -> Iterator[tuple[str, str, str]]:
             paths = sorted(Path(source).glob("*.toml")) if os.path.isdir(source) else [Path(source)]
             if not paths:
                 raise InputError(f"the folder {source} holds no .toml file")
-            yield from ((path.stem, str(path), read_text(path, MAX_BYTES)) for path in paths)
+            yield from (
+                (path.stem, str(path), read_text(path, limits.CLAIM_FILE_BYTES)) for path in paths
+            )
         else:
             raise InputError(f"a claim file must be a Path or text, not {type(source).__name__}")
 

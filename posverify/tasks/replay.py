@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge, Unchecked
 from posverify.files import read_bytes, read_text
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 #: For all the certificates of one call together.
 DEFAULT_TIMEOUT = 300.0
-MAX_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,9 @@ def _contents(source: object, name: str) -> Iterator[tuple[str, object, Path | N
             raise InputError(f"the folder {source} holds no certificate")
         for path in paths:
             if path.suffix == ".smt2":
-                yield str(path), read_text(path, MAX_BYTES), path.parent
+                yield str(path), read_text(path, limits.PROOF_BYTES), path.parent
             else:
-                yield str(path), _json(read_bytes(path, MAX_BYTES), str(path)), path.parent
+                yield str(path), _json(read_bytes(path, limits.PROOF_BYTES), str(path)), path.parent
     elif isinstance(source, str):
         text = source.lstrip("\ufeff \t\r\n")
         yield name, text if text[0] in ";(" else _json(text, name), None

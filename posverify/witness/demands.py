@@ -5,13 +5,14 @@ from math import prod
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
 from posverify.models.mechanism import latent_names
 from posverify.models.table import Array, Table, add_up, group
-from posverify.witness.patterns import MAX_LITERALS, Cells, Demand
+from posverify.witness.patterns import Cells, Demand
 
 
 def blankets(graph: Graph) -> Iterator[tuple[str, tuple[str, ...], tuple[str, ...]]]:
@@ -74,7 +75,7 @@ def demands_of(
 def _missing(table: Table, blanket: tuple[str, ...], name: str) -> Array:
     places, context = table.group(blanket)
     shape = (len(places), len(table.domains[name]))
-    if prod(shape) > MAX_LITERALS:
+    if prod(shape) > limits.PATTERN_LITERALS:
         raise TooLarge(f"{name} has too many values and contexts for a search")
     seen = np.zeros(shape, dtype=bool)
     seen[context, table.columns([name])[:, 0]] = True

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
+from posverify import limits
 from posverify.graphs.graph import reachable
 from posverify.language.query import Query
 from posverify.models.network import Network
 from posverify.models.table import Array
 from posverify.witness.free_rows import gradient
 
-MAX_ENTRIES = 400_000
 #: A system with more entries than this is first narrowed to one direction, modulo the prime.
 _FEW_ENTRIES, _PRIME = 4000, 2**61 - 1
 #: Unknowns cubed, times the bits of an entry. An exact solution cannot be interrupted.
@@ -69,7 +69,10 @@ def _blocks(
     scope = {other for member in district for other in (*network.inputs[member], member)}
     rest = [n for n in network.inputs if n in scope and n in observed and n not in (*parents, name)]
     table = network.tables[name]
-    if table.size * prod(len(observed[other]) for other in rest) > MAX_ENTRIES or len(rest) > 30:
+    if (
+        table.size * prod(len(observed[other]) for other in rest) > limits.LINEAR_SYSTEM_ENTRIES
+        or len(rest) > 30
+    ):
         return
     others = [other for other in network.ancestors(scope) if other not in district]
     cells = [*parents, *rest, name] if name in observed else rest

@@ -5,12 +5,12 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.models.mechanism import Mechanism, Row, Setting, latent_names, uniform
-from posverify.models.network import MAX_ENTRIES
 from posverify.witness.assemble import Models, completed
 from posverify.witness.paths import along, shortest_paths
 
@@ -77,7 +77,7 @@ def _parity(
 ) -> Mechanism:
     """One value of each variable stands for the bit 1, and the others share the bit 0."""
     values: list[Setting] = [domains.get(other) or (0, 1) for other in inputs]
-    if prod(map(len, values)) > MAX_ENTRIES // 20:
+    if prod(map(len, values)) > limits.NETWORK_ENTRIES // 20:
         raise TooLarge(f"the mechanism of {name} would have too many rows")
 
     def row(one: Fraction) -> Row:

@@ -10,7 +10,6 @@ from posverify.deadline import Deadline
 from posverify.models.table import Array
 from posverify.smt.sat import satisfy
 
-MAX_LITERALS = 3_000_000
 _PROOF_LITERALS, _PROOF_CONFLICTS = 400_000, 10_000
 _BATCH = 20_000
 

@@ -7,6 +7,7 @@ from math import lcm
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.derive.reduce import acting_nodes
 from posverify.errors import TooLarge
@@ -16,7 +17,7 @@ from posverify.models.network import Network
 from posverify.models.table import Array
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
 from posverify.witness.linear_step import step_unseen
-from posverify.witness.patterns import MAX_LITERALS, Cells, Demand, decide_pattern, find_pattern
+from posverify.witness.patterns import Cells, Demand, decide_pattern, find_pattern
 
 ROUNDS = 36
 #: An array can have 64 axes.
@@ -76,7 +77,10 @@ class ModelSearch:
         rng = np.random.default_rng(0)
         axes = max(len(demand.inputs(name)) for name in demand.parents)
         axes = max([axes, *(len(demand.latents_of(cells.members)) for cells in demand.impossible)])
-        if axes > _MOST_AXES or demand.literals(dict.fromkeys(demand.latents, 1)) > MAX_LITERALS:
+        if (
+            axes > _MOST_AXES
+            or demand.literals(dict.fromkeys(demand.latents, 1)) > limits.PATTERN_LITERALS
+        ):
             raise TooLarge("the mechanisms are too large to write out")
         largest: dict[str, Array] | bool = True
         for level in range(1, _LEVELS):

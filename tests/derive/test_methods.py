@@ -8,7 +8,6 @@ from itertools import pairwise, product
 import pytest
 
 from posverify import Graph, compare
-from posverify.derive import q_decomposition
 from posverify.derive.methods import METHODS, solve
 from posverify.derive.plan import Hedge
 from posverify.language import terms as t
@@ -107,7 +106,7 @@ def test_identify_plus_agrees_with_post_hoc_analysis_and_theorem_5_1():
 
 
 def test_abridged_factors_are_right_too(monkeypatch):
-    monkeypatch.setattr(q_decomposition, "MOST_PREDECESSORS", 0)
+    monkeypatch.setattr("posverify.limits.PREDECESSOR_MENTIONS", 0)
     for rng, graph, query in cases(25):
         solutions = [solve(graph, query, method) for method in ("identify+", "q-decomposition")]
         if not isinstance(solutions[0], Hedge):
