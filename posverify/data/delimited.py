@@ -9,10 +9,11 @@ import re
 import tempfile
 import weakref
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
@@ -49,6 +50,8 @@ class Delimited(Relation):
         self._separator, rows, place, self._skipped = _layout(top, names)
         self._above = rows[top[0].lstrip('"').startswith("sep=") : place]
         self.header = _header(rows[place], rows[place + 1 :], self._separator)
+        if not self._parallel:
+            self._require_closed_quotes()
         self.distrust_points = self._separator != ","
         padded = self._separator == " " or '  "' in "".join(top)
         is_utf8 = self._encoding.startswith("utf-8") or _is_ascii(telling)
@@ -105,6 +108,13 @@ class Delimited(Relation):
                     raise InputError(_TOO_LONG)
                 yield line.removeprefix("\ufeff")
 
+    def _require_closed_quotes(self) -> None:
+        """On one thread, DuckDB drops all that follows a quote that never closes, with no error."""
+        lines = chain(islice(self._lines(), self._skipped, None), ["\0"])
+        *before, (last, _) = deque(_records(lines, self._separator), 2) or [([], 0)]
+        if last != ["\0"]:
+            raise _stray_quote(self._skipped + (before[0][1] if before else 0) + 1)
+
     def _decode(self, padded: bool) -> None:
         """Go on with a copy in UTF-8, with one kind of line end and no spaces before a field."""
         lines: Iterable[str] = islice(self._lines(), self._skipped, None)
@@ -159,7 +169,7 @@ class Delimited(Relation):
             row = (self._split([text.strip("\r\n")[:_BLOCK]]) or [[]])[0]
             whole = "".join(row).strip()
             if "UNQUOTED" in fault:
-                raise InputError(f"line {line} has a stray or unclosed quotation mark")
+                raise _stray_quote(line)
             if "COLUMNS" not in fault:
                 raise InputError(self._misread() if "ENCODING" in fault else _TOO_LONG)
             if written(whole) and whole not in self._footnotes:
@@ -174,6 +184,10 @@ class Delimited(Relation):
             raise InputError(f"more than the limit of {limits.REMARK_LINES:,} lines are not rows")
         if comments:
             self.notes = skipped_notes(self._above, len(self._footnotes) + comments)
+
+
+def _stray_quote(line: int) -> InputError:
+    return InputError(f"line {line} has a stray or unclosed quotation mark")
 
 
 def _is_ascii(block: bytes) -> bool:
