@@ -111,7 +111,7 @@ class WeightedRoute(Route):
 
     def _free(self, cell: Query) -> dict[str, str]:
         asked = self.weighted.compiled.outcome.values()
-        return {x.name: values_of(cell.outcome)[x.name] for x in asked if type(x) is t.Symbol}
+        return {n: value for n, value in values_of(cell.outcome).items() if t.Symbol(n) in asked}
 
     @cached_property
     def condition_chance(self) -> Fraction | None:
