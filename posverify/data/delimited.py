@@ -9,7 +9,6 @@ import re
 import tempfile
 import weakref
 import zlib
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -111,9 +110,12 @@ class Delimited(Relation):
     def _require_closed_quotes(self) -> None:
         """On one thread, DuckDB drops all that follows a quote that never closes, with no error."""
         lines = chain(islice(self._lines(), self._skipped, None), ["\0"])
-        *before, (last, _) = deque(_records(lines, self._separator), 2) or [([], 0)]
-        if last != ["\0"]:
-            raise _stray_quote(self._skipped + (before[0][1] if before else 0) + 1)
+        closed = 0
+        for row, line in _records(lines, self._separator):
+            if row == ["\0"]:
+                return
+            closed = closed if row and row[-1].endswith("\0") else line
+        raise _stray_quote(self._skipped + closed + 1)
 
     def _decode(self, padded: bool) -> None:
         """Go on with a copy in UTF-8, with one kind of line end and no spaces before a field."""

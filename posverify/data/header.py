@@ -8,7 +8,7 @@ from posverify.data.cells import folded, rows_text, written
 from posverify.data.columns import Row
 from posverify.errors import InputError, listing, nearest
 
-_FOOTNOTE = re.compile(r"(?i)[*†©]|#(?![A-Z/0]+[!?]?$)|```|\(\d+ rows?\b|(notes?|source)\b.*:|.*: ")
+_FOOTNOTE = re.compile(r"(?i)[*†©]|#(?![A-Z/\d]+[!?]?$)|```|\(\d+ rows?\b|(notes?|source)\b.*:|.*: ")
 
 
 def find_header(rows: Sequence[Row], names: Sequence[str]) -> tuple[tuple[int, int], int]:
@@ -38,6 +38,10 @@ def footnotes(rows: Sequence[Row], header: Sequence[str]) -> list[int]:
         above = (sum(map(bool, map(written, row))) for row in reversed(rows[:place][-20:]))
         apart = len(rows[place]) == 1 or next((n for n in above if n != 1), 1) == 0
         if len(filled) > 1 or not ((" " in filled[0] and apart) or _FOOTNOTE.match(filled[0])):
+            break
+        # A value that a full row has too is data, in a row whose other values are missing.
+        full = (texts for row in rows[:place][-200:] if all(texts := [*map(written, row)]))
+        if any(len(texts) > 1 and filled[0] in texts for texts in full):
             break
         found.append(place)
     return found

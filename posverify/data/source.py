@@ -107,7 +107,7 @@ class Source:
             return sample
         if self.missing == "drop" and not absent.all():
             return sample.complete(names)
-        advice = "So no row is left." if self.missing == "drop" else self.advice(names)
+        advice = "No row is complete." if absent.all() else self.advice(names)
         raise InputError(f"values are missing in {self.describe_missing(sample, names)} {advice}")
 
     def _with_levels(self, sample: Sample, names: Iterable[str]) -> Sample:

@@ -134,6 +134,18 @@ def test_what_was_skipped_is_noted(save):
     ]
 
 
+@pytest.mark.parametrize("last", ["#3", "stage: 2", "very high"])
+def test_a_last_row_with_one_value_is_no_footnote(save, last):
+    path = save(f"Z,X\nstage: 2,0\nvery high,1\n#1,0\n\n{last},\n")
+    assert open_table(path, "ZX", missing="level").count("ZX").total == 4
+
+
+@pytest.mark.parametrize("rest", ["", "a,1\n" * 3, "a,1\n" * 600_000], ids=["end", "near", "far"])
+def test_no_row_is_lost_behind_a_quote_that_never_closes(save, rest):
+    with pytest.raises(InputError, match="line 9 has a stray or unclosed quotation mark"):
+        open_table(save("Z,X\n" + "b,0\n" * 7 + 'a,"0\n' + rest), "ZX")
+
+
 def test_points_may_separate_thousands_beside_semicolons(save):
     path = save("X;n\na;1.250\nb;900\n")
     with pytest.raises(InputError, match="--decimal"):

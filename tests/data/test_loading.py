@@ -226,7 +226,7 @@ TALLIES = [5, 9, 2, 7, 30, 1, 12, 4]
         ({"X": ["Male", "male"]}, {}, "both 'Male'"),
         ({"X": [0, 1, "years", 0, 1]}, {}, "holds numbers, but also 'years' in 1 row"),
         ({"X": [f"p{i}" for i in range(50)]}, {}, "different values"),
-        ({"X": [None]}, {"missing": "drop"}, "no row is left"),
+        ({"X": [None]}, {"missing": "drop"}, "No row is complete"),
         ({"X": [1]}, {"missing": "fill"}, "missing must be"),
         ({"X": [1, 2]}, {"domains": {"X": ("0", "1")}}, "value '2' in the data"),
         ({"X": [1]}, {"domains": {"X": ("1", " 1")}}, "must be different"),
