@@ -145,6 +145,18 @@ END_MODEL_ROWS = 60_000
 MODELLED_ARMS = 64
 #: Entries in one step of differentiating a formula for its interval.
 GRADIENT_ENTRIES = 5_000_000
+#: Settings of the treatments and conditions that are offered other questions, by `instead`.
+REMEDIED_ARMS = 32
+#: Distinct rows of a table on which other questions are tried.
+REMEDIED_ROWS = 20_000
+#: Cells of a question that is offered instead.
+REMEDIED_CELLS = 500
+#: Exceptions in a rule that is offered instead, and values that such a question lists.
+RULE_EXCEPTIONS = 12
+#: Distinct rows on which `needs` is worked out, for a formula that is no adjustment.
+RECRUITING_ROWS = 5_000
+#: Cells that `needs` may list for such a formula.
+RECRUITED_CELLS = 64
 
 # Sizes at which the reading or the output changes
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from posverify.decide.routes import Route
 from posverify.decide.sampled import Interval, Modelled, Positivity
@@ -14,6 +14,10 @@ from posverify.language.query import Domains, Query, values_of
 from posverify.language.terms import Formula
 from posverify.models.model import Model
 from posverify.models.pair import Pair
+
+if TYPE_CHECKING:
+    from posverify.decide.instead import Nearby
+    from posverify.decide.needs import Needs
 
 #: Bytes of JSON.
 _LARGE = 10_000
@@ -31,7 +35,7 @@ class Stored:
         #: The length in JSON of all that was asked for, repeats included.
         self.size = 0
 
-    def __call__(self, part: Model | Violations) -> dict[str, Any]:
+    def __call__(self, part: Model | Violations | Needs) -> dict[str, Any]:
         if not (found := self._large.get(id(part))):
             written = part.to_dict()
             found = written, len(json.dumps(written))
@@ -39,6 +43,20 @@ class Stored:
                 self._large[id(part)] = found
         self.size += found[1]
         return found[0]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """What to do about a cell that is not identifiable."""
+
+    needs: Needs | None = None
+    #: Only if this is true does a `needs` of None say that no cells would identify the effect.
+    worked_out: bool = False
+    instead: tuple[Nearby, ...] = ()
+
+    def to_dict(self, stored: Stored) -> dict[str, Any]:
+        needs = {"needs": self.needs and stored(self.needs)["cells"]} if self.worked_out else {}
+        return {"instead": [nearby.to_dict() for nearby in self.instead], **needs}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +87,17 @@ class Effect:
     evidence: Callable[[], tuple[list[Any], list[Any]]] | None = field(default=None, repr=False)
     #: Whether the kernel accepted the verdict.
     checked: bool = False
+    remedy: Remedy = Remedy()
+
+    @property
+    def instead(self) -> tuple[Nearby, ...]:
+        """Nearby questions that are identified, if this one is not identifiable."""
+        return self.remedy.instead
+
+    @property
+    def needs(self) -> Needs | None:
+        """The fewest cells whose occurrence would identify it, if any would."""
+        return self.remedy.needs
 
     @property
     def do(self) -> dict[str, str]:
@@ -121,6 +150,7 @@ class Effect:
             "interval": self.interval and self.interval.to_dict(),
             "positivity": self.positivity and self.positivity.to_dict(),
             "modelled": self.modelled and self.modelled.to_dict(),
+            **(self.remedy.to_dict(stored) if self.verdict == "not identifiable" else {}),
         }
 
 

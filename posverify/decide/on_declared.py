@@ -53,6 +53,8 @@ class DeclaredDecider:
         self._cells = prod(len(domains[name]) for name in self.relevant)
         self.merged = self._unnamed if self._cells > _MOST_CELLS else []
         self._decider = self._merging(self.merged)
+        #: The graph and the table that stand for the declaration.
+        self.judged = self._decider.graph, all_but(self._decider.domains, patterns)
         with suppress(OutOfTime):
             if patterns and self._decider.has_no_model:
                 raise InputError(

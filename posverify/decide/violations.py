@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -114,10 +115,11 @@ class Violations:
     def rules(self) -> list[Rule]:
         """A few rules that cover different strata, the declared ones first and then the largest."""
         heaviest = sorted(self.gaps, key=lambda gap: -gap.strata.weights.sum())[:MOST_RULES]
-        found = [rule for gap in heaviest for rule in self._rules_of(gap)]
+        found = [rule for gap in heaviest for rule in islice(self.rules_of(gap), MOST_RULES)]
         return sorted(found, key=lambda r: (not r.declared, -(r.share or 0)))[:MOST_RULES]
 
-    def _rules_of(self, gap: Gap) -> Iterator[Rule]:
+    def rules_of(self, gap: Gap) -> Iterator[Rule]:
+        """Rules that together cover the gap's strata, and nobody who has the missing values."""
         missing, names = values_of(gap.missing), tuple(gap.strata.domains)
         declared = [
             {name: value for name, value in pattern.items() if name not in missing}
@@ -128,9 +130,7 @@ class Violations:
         if self.table:
             seen = self.table.where(self.table.matching(missing)).select(names).codes
         left = gap.strata
-        for _ in range(MOST_RULES):
-            if not len(left.codes):
-                return
+        while len(left.codes):
             options = [beside for beside in declared if left.matching(beside).any()] or [
                 _generalised(left, number, seen)
                 for number in Gap(gap.missing, left).heaviest(

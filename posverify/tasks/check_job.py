@@ -1,6 +1,6 @@
 """The stages of `check`: verdicts, bounds, and then contrasts and means."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import cast
@@ -51,6 +51,7 @@ class Job:
         decider = decider or NetworkDecider(model, query, self.deadline)
         bounds = Bounds(self.graph, query, model, self.deadline, self.monotone)
         effects = self.bounded(bounds, decider, self.identified(decider, query))
+        effects = self.remedied(effects, self.graph, model)
         result = Check(self.graph, query, "network", model.domains, effects, network=model)
         return self.summed_up(result, decider, bounds)
 
@@ -65,6 +66,7 @@ class Job:
         patterns = declared.matched(self.patterns, domains)
         decider = DeclaredDecider(graph, query, domains, patterns, self.needed, self.decider)
         effects = self.refuted(decider, self.identified(decider, query))
+        effects = self.remedied(effects, *decider.judged)
         notes = ["There are no data, so there are verdicts but no estimates."]
         if assumed := [name for name in decider.relevant if name not in stated]:
             notes.append(
@@ -109,6 +111,19 @@ class Job:
 
     def bounded(self, bounds: Bounds, decider: Decider, effects: list[Effect]) -> list[Effect]:
         return bounds.settled(effects, partial(self.refuted, decider), not self.means_only)
+
+    def remedied(
+        self,
+        effects: list[Effect],
+        graph: Graph,
+        data: Table | Model,
+        kept: Collection[str] | None = (),
+    ) -> list[Effect]:
+        if all(effect.verdict != "not identifiable" for effect in effects):
+            return effects
+        from posverify.decide.remedies import Remedies
+
+        return Remedies(graph, data, self.deadline, kept).added(effects, self.means_only)
 
     def summed_up(self, result: Check, decider: Decider, bounds: Bounds | None = None) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""

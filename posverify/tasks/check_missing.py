@@ -81,6 +81,11 @@ class Completed(Source):
         whole = {name for name in names - self.continuous if not sample.missing(name).any()}
         self.flawed = {n: why for n, why in self.flawed.items() if n not in whole}
 
+    @property
+    def kept_levels(self) -> set[str] | None:
+        """The treatments at whose other levels values are missing. None if more was filled in."""
+        return None if self.absorbing or self.recorded else {fill.marker for fill in self._fills}
+
     def _censoring(self, sample: Sample, treatment: str, level: str) -> Fill | None:
         """Recorded values are set aside too only if a formula is sure to do without them."""
         for partly in (True, False):

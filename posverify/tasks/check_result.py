@@ -97,6 +97,9 @@ class Check(Provable):
         conditions = {s: s.condition and str(s.condition) for s in set(self.formulas.values())}
         for effect, entry in zip(self.effects, entries["effects"], strict=True):
             entry["condition"] = conditions[self.formulas[effect]] if effect.formula else None
+        for mean, entry in zip(self.means, entries["means"], strict=True):
+            if refuted := _refuted(mean):
+                entry |= refuted.remedy.to_dict(stored)
         if stored.size > limits.FULL_JSON_BYTES:
             _refer_to_repeats(answers, entries)
         return {
@@ -158,6 +161,13 @@ class Check(Provable):
         write_flags(as_path(path), self.source, flags)
 
 
+def _refuted(answer: Effect | Quantity) -> Effect | None:
+    """The cell whose remedy is the answer's."""
+    cells = [answer] if isinstance(answer, Effect) else answer.sides[0].effects
+    refuted = (cell for cell in cells if cell.verdict == answer.verdict == "not identifiable")
+    return next(refuted, None)
+
+
 def _refer_to_repeats(
     answers: Mapping[str, Sequence[Effect | Quantity]], entries: Mapping[str, list[dict[str, Any]]]
 ) -> None:
@@ -173,3 +183,6 @@ def _refer_to_repeats(
             gaps = answer.violations.gaps if isinstance(answer, Effect) else ()
             if gaps and first.setdefault(gaps, place) != place:
                 entry["violations"] = entry["violations"] | {"cells": {"same_as": first[gaps]}}
+            needs = entry.get("needs") and (refuted := _refuted(answer)) and refuted.needs
+            if needs and first.setdefault(needs, place) != place:
+                entry["needs"] = {"same_as": first[needs]}

@@ -22,13 +22,14 @@ from posverify.models.table import Table
 from posverify.tasks import check_model
 from posverify.tasks.check_inputs import in_spelling_of
 from posverify.tasks.check_job import Job
+from posverify.tasks.check_missing import Completed
 from posverify.tasks.check_result import Check
 
 #: The value that is allowed beside the only one seen.
 OTHER = "(other)"
 
 
-def on_table(job: Job, source: Source) -> Check:
+def on_table(job: Job, source: Completed) -> Check:
     """Try first without the flawed columns, and take them in only while they might help."""
     numeric = job.query.outcomes if job.means_only else ()
     # The split of a continuous outcome keeps the graph only if nothing observed reads it.
@@ -59,7 +60,8 @@ def on_table(job: Job, source: Source) -> Check:
             break
     notes = [*source.notes(result.graph.nodes, numeric), *result.notes]
     notes += _two_point_notes(result.graph, job.query, source, counted)
-    return _finished(job, replace(result, effects=effects, notes=notes), decider, hidden)
+    result = replace(result, effects=effects, notes=notes)
+    return _finished(job, result, decider, hidden, source.kept_levels)
 
 
 def _hiding(job: Job, nodes: Set[str]) -> Graph:
@@ -76,7 +78,9 @@ def _begun(job: Job, source: Source, graph: Graph, counted: Table) -> Check:
     return replace(result, notes=notes, impossible=patterns)
 
 
-def _finished(job: Job, result: Check, decider: TableDecider, hidden: Set[str]) -> Check:
+def _finished(
+    job: Job, result: Check, decider: TableDecider, hidden: Set[str], kept: Set[str] | None
+) -> Check:
     """Add the tightest bounds, unless the verdicts await a model, and then the contrasts."""
     effects, notes, patterns, bounds = (
         list(result.effects),
@@ -89,6 +93,7 @@ def _finished(job: Job, result: Check, decider: TableDecider, hidden: Set[str]) 
         given = result.graph, result.query, result.table, job.deadline, job.monotone, patterns
         bounds = Bounds(*given, not decider.named)
         effects = job.bounded(bounds, decider, effects)
+        effects = job.remedied(effects, result.graph, result.table, kept)
         if hidden:
             notes.append(
                 "These columns have missing or continuous values. The answer does not need them, "

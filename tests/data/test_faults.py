@@ -50,7 +50,10 @@ def test_verdicts_on_tables(faults, name, verdict):
 
 @pytest.mark.parametrize(
     ("name", "options", "means"),
-    [("thousands.csv", {"decimal": ","}, [1075, 4250 / 3]), ("labelled_outcome.dta", {}, [0.5] * 2)],
+    [
+        ("thousands.csv", {"decimal": ","}, [1075, 4250 / 3]),
+        ("labelled_outcome.dta", {}, [0.5] * 2),
+    ],
 )
 def test_means(faults, name, options, means):
     result = posverify.check("backdoor", data=faults / name, mean=True, **options)
