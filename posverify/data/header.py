@@ -8,7 +8,9 @@ from posverify.data.cells import folded, rows_text, written
 from posverify.data.columns import Row
 from posverify.errors import InputError, listing, nearest
 
-_FOOTNOTE = re.compile(r"(?i)[*†©]|#(?![A-Z/\d]+[!?]?$)|```|\(\d+ rows?\b|(notes?|source)\b.*:|.*: ")
+_FOOTNOTE = re.compile(
+    r"(?i)[*†©]|#(?![A-Z/\d]+[!?]?$)|```|\(\d+ rows?\b|(notes?|source)\b.*:|.*: "
+)
 
 
 def find_header(rows: Sequence[Row], names: Sequence[str]) -> tuple[tuple[int, int], int]:

@@ -8,8 +8,10 @@ from posverify.decide.effect import Effect
 from posverify.decide.routes import ClosedForm
 from posverify.derive.reduce import without_values
 from posverify.derive.simplify import simplify
+from posverify.derive.weighted import where_reached
 from posverify.language import terms as t
 from posverify.language.printing import to_math
+from posverify.language.query import Query
 from posverify.language.signs import both, expand
 
 #: Characters. Past these, a formula's condition is not worked out, and a condition is not given.
@@ -61,5 +63,8 @@ def _condition(effect: Effect, formula: t.Formula) -> t.Condition | None:
     subtracts = any(isinstance(node, t.Difference) for node in t.postorder(formula))
     if subtracts or len(to_math(formula)) > LONGEST_FORMULA:
         return None
-    condition = simplify(both([expand(formula, ">=")]))
+    if type(effect.cell) is Query:
+        condition = simplify(both([expand(formula, ">=")]))
+    else:
+        condition = simplify(where_reached(formula))
     return condition if len(to_math(condition)) <= _LONGEST_CONDITION else None
