@@ -4,11 +4,11 @@
 ; conclusion: "true"
 ; graph: null
 ; domains: {}
-; encoding: "support"
+; encoding: "first-order"
 ; If this is unsat, the premise implies the conclusion.
-(set-logic QF_UF)
-(define-fun b1 () Bool true)
-(declare-const b2 Bool)
-(assert (or false b2))
-(assert (or false (not b1)))
+(set-logic UF)
+; Which cells are possible. At least one is.
+(declare-fun support () Bool)
+(assert support)
+(assert false)
 (check-sat)
