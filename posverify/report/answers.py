@@ -20,7 +20,7 @@ MODELLED = "modelled"
 _NEGATIVE = {"0", "no", "n", "false", "absent", "negative"}
 _POPULATIONS = {
     "treated": ("in the treated", "those who had the first level named"),
-    "overlap": ("with overlap", "those for whom both levels occur"),
+    "overlap": ("with overlap", "those outside the groups or strata that lack a level"),
     "compliers": ("in compliers", "those whose treatment follows the instrument"),
 }
 
@@ -41,6 +41,14 @@ class Row:
             return _number(self.numbers.estimate, decimals)
         low, high = (_number(end, decimals) for end in self.numbers.bounds)
         return "" if self.basis in ("undefined", "needs a model") else f"bounds [{low}, {high}]"
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.value().startswith("bounds")
+
+    @property
+    def is_sharp(self) -> bool:
+        return self.is_bounded and getattr(self.numbers, "sharp", False)
 
     def interval(self) -> str:
         """A star marks an interval with resamples that lost positivity."""
@@ -70,11 +78,8 @@ class Answers:
         more = len(self.answers) - MOST_ROWS
         notes = [f"… and {more:,} more, which --json lists."] * (more > 0)
         named = {getattr(a, "population", "") for a in self.answers}
-        notes += [
-            f'"{n.capitalize()}" is among {who}.'
-            for k, (n, who) in _POPULATIONS.items()
-            if k in named
-        ]
+        glossed = (words for population, words in _POPULATIONS.items() if population in named)
+        notes += [f"{name.capitalize()}: {who}." for name, who in glossed]
         loose = [
             (r.name, a) for r in self.rows if isinstance(a := r.numbers, Answer) and not a.sharp
         ]
@@ -195,8 +200,7 @@ def _label(answer: Answer, one_outcome: bool) -> str:
 
 def _name(answer: Answer) -> Iterator[str]:
     if isinstance(answer, Quantity) and answer.versus:
-        other = spelled(answer.versus) if len(answer.do) > 1 else "".join(answer.versus.values())
-        yield f"{spelled(answer.do)} vs {other}"
+        yield _contrast_name(answer.do, answer.versus)
     elif answer.do:
         yield f"do({spelled(answer.do)})"
     if answer.given:
@@ -204,6 +208,18 @@ def _name(answer: Answer) -> Iterator[str]:
     if isinstance(answer, Quantity) and answer.population != "everyone":
         share = f" ({percent(answer.share)})" if answer.share else ""
         yield _POPULATIONS[answer.population][0] + share
+
+
+def _contrast_name(one: Mapping[str, str], other: Mapping[str, str]) -> str:
+    """What the two levels share is said once: `A=1 vs 0, with C=0`."""
+    shared = dict(item for item in one.items() if item in other.items())
+    first, second = ({n: v for n, v in do.items() if n not in shared} for do in (one, other))
+    left, right = spelled(first), spelled(second)
+    if len(first) == 1 and all(
+        spelled(do).endswith(f"={v}") for do in (first, second) for v in do.values()
+    ):
+        right = "".join(second.values())
+    return f"{left} vs {right}" + f", with {spelled(shared)}" * bool(shared)
 
 
 def _has_estimate(answer: Answer) -> bool:
@@ -216,4 +232,4 @@ def _width(bounds: tuple[float, float]) -> float:
 
 def _number(value: float, decimals: int) -> str:
     plain = value == 0 or (abs(value) < 1e9 and (decimals < 4 or abs(value) >= 1e-4))
-    return "∞" if value == inf else f"{value:.{decimals}f}" if plain else f"{value:.3e}"
+    return "∞" if value == inf else f"{value:z.{decimals}f}" if plain else f"{value:.3e}"

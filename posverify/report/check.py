@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from posverify.decide.adjusting import THIN
 from posverify.decide.effect import Effect
@@ -14,6 +15,8 @@ from posverify.tasks.check_result import Check
 from posverify.tasks.disclosure import Disclosure
 
 MOST_DETAILS = 8
+#: Variables with the same values share a line, while their names take no more room than this.
+_LABEL_WIDTH = 24
 
 #: What the two models of a pair share with the data.
 SHOWN = {
@@ -32,7 +35,7 @@ def view(result: Check) -> list[Block]:
     if groups := positivity.group_blocks(shown):
         blocks += [Heading("Groups that lack a level"), *groups]
     for table in answers.population_tables(result):
-        blocks.append(Heading("Different questions: the contrasts in parts of the population"))
+        blocks.append(Heading("Different questions: parts of the population"))
         blocks += grid(table, result)
     blocks += [*formula_blocks(shown), *findings(shown), Heading("Domains assumed"), domains(shown)]
     return [*blocks, Paragraph("\n".join(said))] if (said := notes(shown)) else blocks
@@ -47,9 +50,16 @@ def headline(shown: Disclosure) -> Verdict:
         parts = ", ".join(f"{verdict} at {count:,}" for verdict, count in sorted(counts.items()))
         verdicts = f"{parts} of {counts.total():,} {kind}"
     lines = [positivity.finding(shown), f"{result.query}: {verdicts}."]
+    if _is_modelled(result):
+        lines[1] += " Rows marked modelled rest on a fitted model."
     if result.fit and result.fit.finding == "against the graph":
         lines.append("The data break a constraint of the graph, by more than chance explains.")
     return Verdict("\n".join(filter(None, lines)), result.status)
+
+
+def _is_modelled(result: Check) -> bool:
+    tables = answers.effect_tables(result)
+    return any(row.basis == answers.MODELLED for table in tables for row in table.rows)
 
 
 def grid(table: answers.Answers, result: Check) -> list[Block]:
@@ -82,9 +92,11 @@ def findings(shown: Disclosure) -> list[Block]:
 def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     violations = effect.violations
     if violations.strata:
-        yield "violations", empty_strata(effect, shown)
+        found = [effect.positivity] if effect.positivity else shown.searches
+        by_chance = found and all(one.finding == "sparse" and one.covariates for one in found)
+        yield "sparse" if by_chance else "violations", empty_strata(effect, shown)
     # On a sample the groups say what is structure. A rule for the rest would restate noise.
-    if violations.strata and not shown.searches:
+    if violations.strata and not any(search.covariates for search in shown.searches):
         rules = [r for r in violations.rules if shown.allows(r.beside) and shown.allows(r.missing)]
         yield from (("", str(rule)) for rule in rules if not shown.is_small(rule.people))
         if violations.strata > sum(rule.strata for rule in rules):
@@ -120,46 +132,77 @@ def domains(shown: Disclosure) -> Facts:
     used.update(*(route.variables for route in {e.source for e in result.leading} if route))
     used.update(*(effect.adjustment or () for effect in result.leading))
     used.update(*(gap.scope for effect in result.leading for gap in effect.violations.gaps))
-    names, lines = [name for name in result.graph.order if name in used], []
+    names = [name for name in result.graph.order if name in used]
+    alike: dict[str, list[str]] = {}
     for name in names[: answers.MOST_ROWS]:
-        split = result.table and result.table.person and name in result.query.outcomes
-        if (
-            split
-            or name not in result.domains
-            or (result.source and name in result.source.continuous)
-        ):
-            lines.append((name, "continuous"))
-            continue
-        values = shown.values(name)
-        rare = f"values that fewer than {shown.least} people have"
-        rest = [rare] * (len(values) < len(result.domains[name]))
-        lines.append((name, "; ".join([*filter(None, [values_listing(values, 8)]), *rest])))
-    if len(names) > len(lines):
-        lines.append(("…", f"and {len(names) - len(lines):,} more, which --json lists"))
+        labels = alike.setdefault(_values(name, shown), [])
+        if labels and len(f"{labels[-1]}, {name}") <= _LABEL_WIDTH:
+            labels[-1] += f", {name}"
+        else:
+            labels.append(name)
+    lines = [(label, values) for values, labels in alike.items() for label in labels]
+    if (more := len(names) - answers.MOST_ROWS) > 0:
+        lines.append(("…", f"and {more:,} more, which --json lists"))
     return Facts(lines)
+
+
+def _values(name: str, shown: Disclosure) -> str:
+    """A column of numbers comes with its range, so that a stray code such as -99 is seen."""
+    result, source = shown.whole, shown.whole.source
+    split = result.table and result.table.person and name in result.query.outcomes
+    continuous = split or name not in result.domains or (source and name in source.continuous)
+    values = [] if continuous else shown.values(name)
+    parts = ["continuous"] if continuous else [values_listing(values, 8)] * bool(values)
+    if not continuous and len(values) < len(result.domains[name]):
+        parts.append(f"values that fewer than {shown.least} people have")
+    binned = source and name in source.rules and source.rules[name].bins
+    if (continuous or binned or len(values) > 8) and (extent := shown.extent(name)):
+        (low, high), trimmed = extent
+        parts.append(f"from {low:,.8g} to {high:,.8g}" + " without its extremes" * trimmed)
+    return "; ".join(parts)
 
 
 def notes(shown: Disclosure) -> list[str]:
     result, said = shown.whole, []
     if size := sample_size(shown):
         said.append(f"The table holds {size}.")
-    # Any sample misses the graph's independences by chance, and adjustment does not rely on them.
-    adjusted = all(effect.adjustment is not None for effect in result.leading)
-    noise = result.fit and result.fit.finding == "chance" and adjusted and result.fit.sentence
-    said += [note for note in shown.result.notes if note != noise]
-    rows = [row for table in answers.effect_tables(result) for row in table.rows]
-    if any(row.basis == answers.MODELLED for row in rows):
+    said += [note for note in shown.result.notes if not _is_said_elsewhere(note, result)]
+    said += filter(None, [_misfit(shown)])
+    if _is_modelled(result):
         said.append(f"A modelled number is no proof: it rests on {shown.models[0].method}.")
-    if bounded := [row for row in rows if row.value().startswith("bounds")]:
-        sharp = all(getattr(row.numbers, "sharp", False) for row in bounded)
-        tightest = ", and are the tightest possible" * sharp
-        around = " An interval adds sampling error to them." * any(r.interval() for r in bounded)
-        said.append(f"Bounds show what the data leave open{tightest}.{around}")
+    tables = [*answers.effect_tables(result), *answers.contrast_tables(result)]
+    if bounded := [row for table in tables for row in table.rows if row.is_bounded]:
+        exact = [row.is_sharp for row in bounded if row.basis != answers.MODELLED]
+        which = "They" if len(exact) == len(bounded) else "Those with no model"
+        sharp = f" {which} are sharp: models of the graph reach both ends."
+        around = " An interval adds sampling error." * any(row.interval() for row in bounded)
+        said.append(f"Bounds are what the data leave open.{sharp * all(exact or [0])}{around}")
     claims: list[answers.Answer] = [*(result.effects or result.means)]
     if seen := [a.checked for a in claims if a.verdict not in ("unknown", "needs a model")]:
         some = f"{sum(seen):,} of {len(seen):,} verdicts; --proof checks them all"
         said.append(f"An independent kernel checked {'every verdict' if all(seen) else some}.")
     return said
+
+
+def _is_said_elsewhere(note: str, result: Check) -> bool:
+    ranges = tuple(f"{name} runs from " for name in result.domains)
+    return note.startswith(ranges) or bool(result.fit and note == result.fit.sentence)
+
+
+def _misfit(shown: Disclosure) -> str:
+    """The constraint that the table breaks. Its value there is made of shares of single cells."""
+    result, fit = shown.whole, shown.whole.fit
+    if not fit or fit.sentence not in result.notes:
+        return ""
+    # Any sample misses the graph's independences by chance, and adjustment does not rely on them.
+    if fit.finding == "chance" and all(effect.adjustment is not None for effect in result.leading):
+        return ""
+    if not (shown.guarded and shown.has_people):
+        return fit.sentence
+    named = [name for name in result.domains if name in (fit.constraint or "")]
+    common = all(len(shown.values(name)) == len(result.domains[name]) for name in named)
+    constraint = fit.constraint if common else f"one on {listing(named)}"
+    return replace(fit, constraint=constraint, found="").sentence
 
 
 def sample_size(shown: Disclosure) -> str:

@@ -25,6 +25,9 @@ _MEANINGS = {
     "undefined": "the given values cannot occur under the intervention",
     "unknown": "neither a formula nor a pair of models settled it",
 }
+_LIMIT = (
+    "The last column is an upper confidence limit, which allows for the number of groups tried."
+)
 
 
 def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:
@@ -49,6 +52,7 @@ def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:
             return draw(block for table in tables for block in check.grid(table, result))
         return joined(*(plot(table, caption) for table in tables))
 
+    groups = draw(positivity.group_blocks(shown))
     contrasts = plots(answers.contrast_tables(result), "The first level named, less the second.")
     parts = plots(answers.population_tables(result), "")
     warning = "These concern other populations. They do not stand in for the contrasts in everyone."
@@ -56,13 +60,15 @@ def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:
         title if query.do else str(query),
         draw([check.headline(shown)]),
         tag("p", *meanings, _withheld(shown), class_="aside"),
-        section("Positivity", draw(positivity.group_blocks(shown)), overlap_figure(shown)),
+        section(
+            "Positivity", groups, groups and tag("p", _LIMIT, class_="aside"), overlap_figure(shown)
+        ),
         section("Effects", plots(answers.effect_tables(result), "The outcome at each setting.")),
         section("Contrasts", contrasts, draw(answers.ratio_blocks(result))),
         section("Different questions", parts and tag("p", warning), parts),
         section("Graph", diagram(whole.graph, query, adjusted)),
         section("Formula and positivity condition", draw(formula_blocks(shown), "h3")),
-        section("Support", support_figures(shown), draw(check.findings(shown), "h3")),
+        section("Support and reasons", support_figures(shown), draw(check.findings(shown), "h3")),
         section("Models that the observations cannot tell apart", pairs_shown(pairs)),
         section("Domains assumed", draw([check.domains(shown)])),
         section("Notes", draw(map(Paragraph, check.notes(shown)))),

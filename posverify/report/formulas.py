@@ -10,13 +10,16 @@ from posverify.decide.violations import spelled
 from posverify.errors import listing
 from posverify.language import terms as t
 from posverify.language.printing import to_math
+from posverify.language.query import Query
 from posverify.report.blocks import Block, Facts, Heading, Paragraph
 from posverify.tasks.disclosure import Disclosure
 
 MOST_FORMULAS = 6
+#: An adjustment for this many covariates reads better in words than written out.
+_MANY_COVARIATES = 5
 _WORDS: dict[str | None, str] = {
     "consistency": "Only those who had the treatment show its outcome; others' are left open",
-    "cell-by-cell": "The same combinations of values must be possible, and no others",
+    "cell-by-cell": "It rests on which combinations of values occur here, and may fail where others do",
     "front door": "The chosen level must occur, and the mediators' values that it leads to must "
     "occur with every level of the treatment that occurs",
     "other": "Every term with any weight must condition on something that occurs",
@@ -65,20 +68,28 @@ def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[
     yield "method", method_of(effect)
     if effect.route == "cell-by-cell":
         yield "cell", effect.cell.formula
-    yield "formula", stated.formula if short else "--json prints it"
-    if stated.condition and short:
+    routine = (
+        isinstance(effect.source, Adjustment) and len(effect.adjustment or ()) >= _MANY_COVARIATES
+    )
+    if not routine:
+        yield "formula", stated.formula if short else "--json prints it"
+    if stated.condition and short and not routine:
         yield "needs", "no positivity" if stated.condition is t.TRUE else stated.condition
     if stated.condition is not t.TRUE and (words := _in_words(effect)):
-        yield "in words", words
+        yield "needs" if routine else "in words", words
 
 
 def _in_words(effect: Effect) -> str:
     route, cell = effect.source, effect.cell
     if isinstance(route, ClosedForm) and route.condition is not t.TRUE:
         return ""
+    if effect.adjustment is not None and cell.do and type(cell) is not Query:
+        strata = f" of {listing(effect.adjustment)}" * bool(effect.adjustment)
+        return f"Each level must occur in the strata{strata} whose people would be given it."
     if effect.adjustment is not None and cell.do:
         treatments = route.query.treatments if isinstance(route, Adjustment) else cell.treatments
-        names = listing(effect.adjustment) if len(effect.adjustment) < 5 else "these covariates"
+        few = len(effect.adjustment) < _MANY_COVARIATES
+        names = listing(effect.adjustment) if few else "these covariates"
         text = f"The chosen level of {listing(treatments)} must occur"
         text += f" in every stratum of {names} that occurs" * bool(effect.adjustment)
     else:

@@ -40,13 +40,18 @@ def _setting(shown: Disclosure) -> Iterator[str]:
             yield f"We cut {at}, with each bin closed on the left."
         if dropped := source.dropped(used):
             count = f"fewer than {shown.least}" if shown.is_small(dropped) else f"{dropped:,}"
-            yield f"We dropped the rows with missing values ({count})."
+            yield f"We dropped the rows with missing values ({count} rows)."
         if absorbing := getattr(source, "absorbing", None):
             yield f"After {_and(absorbing)}, later treatments did not apply."
+        if source.missing == "level":
+            yield "Missing values were kept as a level of their own."
         if source.weights and not (result.sampling and result.sampling.weighting == "counts"):
             yield f"Rows were weighted by {source.weights}."
+        for outcome in getattr(source, "recorded", ()):
+            yield f"Where {outcome} was missing, we let it take any of its values."
     for cause, effect in result.monotone:
-        yield f"We assumed that raising {cause} lowers {effect} in nobody."
+        orders = "; ".join(" < ".join(shown.values(name)) for name in (cause, effect))
+        yield f"We assumed that raising {cause} lowers {effect} in nobody ({orders})."
     if result.fit and result.fit.finding == "against the graph":
         yield "The sample breaks a constraint of the graph, by more than chance explains."
     if declared := next((e.violations.impossible for e in result.leading), ()):
@@ -108,13 +113,14 @@ def _numbers(shown: Disclosure) -> Iterator[str]:
         yield f"Modelled numbers rest on {models[0].method}."
         if any(model.open_share for model in models):
             yield "No model was extrapolated into a group that lacks a level; its share is bounded."
-    if bounded := [row for row in rows if row.value().startswith("bounds")]:
-        sharp = all(getattr(row.numbers, "sharp", False) for row in bounded)
+    if bounded := [row for row in rows if row.is_bounded]:
+        sharp = all(row.is_sharp for row in bounded)
         yield f"Bounds {'are sharp, and ' * sharp}let what the data cannot show take any value" + (
             ", with the outcome within its observed range." if answers.shows_means(result) else "."
         )
     if found := next((row.numbers.interval for row in rows if row.interval()), None):
-        kind = "intervals from the influence function, which go around both ends of any bounds"
+        kind = "intervals from the influence function"
+        kind += ", and go around both ends of the bounds" * bool(bounded)
         if found.resamples:
             kind = f"percentile bootstrap intervals from {found.resamples:,} resamples (seed "
             kind += f"{found.seed}), in which one that lost positivity counted with its bounds"

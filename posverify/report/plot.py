@@ -12,6 +12,12 @@ from posverify.report.html import table
 from posverify.report.page import figure
 
 _MOST_STEPS = 5
+_MARKS = {
+    "estimate": "estimate",
+    "estimate fitted": "estimate from a fitted model",
+    "bounds": "bounds: what the data leave open",
+    "bounds fitted": "bounds on the groups, with the rest from a fitted model",
+}
 
 #: Where a number falls in the plot's column, as a percentage.
 Scale = Callable[[float], float]
@@ -31,14 +37,11 @@ def plot(shown: answers.Answers, caption: str) -> Markup:
     labels = (tag("text", _signed(f"{t:,.6g}"), x=_at(scale(t)), y=15) for t in ticks)
     axis = tag("td", tag("svg", *labels, aria_hidden="true"), class_="plot")
     rows.append(tag("tr", tag("td", colspan=3), axis, class_="axis"))
-    keys = {
-        "estimate": any(n.estimate is not None for n in drawn) and "estimate",
-        "bounds": any(n.estimate is None for n in drawn) and "bounds: what the data leave open",
-        "interval": shown.interval_title,
-    }
+    styles = {_style(row) for row in shown.rows if row.value()}
+    keys = {style: words for style, words in _MARKS.items() if style in styles}
+    keys |= {"interval": shown.interval_title} if shown.interval_title else {}
     content = table([shown.title, "verdict", "estimate or bounds", ""], rows, "forest")
-    legend = {style: words for style, words in keys.items() if words}
-    return figure(content, legend, " ".join([caption, *shown.footnotes]))
+    return figure(content, keys, " ".join([caption, *shown.footnotes]))
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -63,8 +66,13 @@ def _row(row: answers.Row, ticks: list[float], scale: Scale) -> Markup:
     marks = tag("svg", *grid, *(_marks(row, scale) if value else ()), aria_hidden="true")
     return tag(
         "tr",
-        tag("th", row.name, scope="row"),
-        tag("td", row.basis, class_=row.basis.replace(" ", "-")),
+        tag("th", row.name, scope="row", class_="sub" if row.name.startswith(" ") else None),
+        tag(
+            "td",
+            row.basis,
+            tag("small", "sharp bounds") if row.is_sharp else None,
+            class_=row.basis.replace(" ", "-"),
+        ),
         tag("td", value, spread and tag("small", spread)),
         tag("td", marks, class_="plot"),
     )
@@ -75,11 +83,17 @@ def _marks(row: answers.Row, scale: Scale) -> Iterator[Markup]:
         low, high = scale(interval.low), scale(interval.high)
         yield tag("line", x1=_at(low), x2=_at(high), y1="50%", y2="50%", class_="interval")
     if (estimate := row.numbers.estimate) is not None:
-        yield tag("circle", cx=_at(scale(estimate)), cy="50%", r=4.5, class_="estimate")
+        yield tag("circle", cx=_at(scale(estimate)), cy="50%", r=4.5, class_=_style(row))
     else:
         low, high = map(scale, row.numbers.bounds)
         width = _at(max(high - low, 0.3))
-        yield tag("rect", x=_at(low), y="50%", width=width, height=14, class_="bounds")
+        yield tag("rect", x=_at(low), y="50%", width=width, height=14, class_=_style(row))
+
+
+def _style(row: answers.Row) -> str:
+    return ("bounds" if row.is_bounded else "estimate") + " fitted" * (
+        row.basis == answers.MODELLED
+    )
 
 
 def _at(place: float) -> str:

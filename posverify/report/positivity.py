@@ -26,11 +26,13 @@ def finding(shown: Disclosure) -> str:
         return f"Positivity {fails}{many}{claim(found[0])} ({_counts(found[0], shown)})."
     if findings & {"rare", "declared"}:
         return "Positivity fails, in a group that is too small to describe."
-    treatments = listing(shown.whole.query.treatments, 4)
+    # With no covariate in the formula there were no groups to try, and the verdict says it all.
+    if not any(search.covariates for search in shown.searches):
+        return ""
+    needed = f"a needed level of {listing(shown.whole.query.treatments, 4)}"
     if "sparse" in findings:
-        sparse = "The data are only sparse: strata are empty by chance"
-        return f"No group lacks a level of {treatments}. {sparse}."
-    return f"Positivity holds: no group lacks a level of {treatments}." * bool(findings)
+        return f"No group lacks {needed}. The data are only sparse, as chance would leave them."
+    return f"Positivity holds: no group lacks {needed}."
 
 
 def claim(group: Group) -> str:
@@ -48,9 +50,9 @@ def group_blocks(shown: Disclosure) -> list[Block]:
         [_who(g), spelled(g.treatment), _counts(g, shown), _limit(g, shown)]
         for g in found[:_MOST_GROUPS]
     ]
-    note = '"At most" is an upper 95% limit on the chance of the level. It allows for the search.'
-    note += f" --json lists {len(found) - len(rows):,} more." * (len(found) > len(rows))
-    return [Grid(["group", "level", "who had it", "at most"], rows, folds=True), Paragraph(note)]
+    grid = Grid(["group", "level", "who had it", "chance at most (95%)"], rows, folds=True)
+    more = len(found) - len(rows)
+    return [grid, Paragraph(f"… and {more:,} more, which --json lists.")] if more else [grid]
 
 
 def _who(group: Group) -> str:
@@ -63,7 +65,9 @@ def _who(group: Group) -> str:
 def _counts(group: Group, shown: Disclosure) -> str:
     few = shown.is_small(group.with_level)
     had = f"fewer than {shown.least}" if few else f"{group.with_level:,}"
-    return f"{had} of {group.people:,} people"
+    nearly_all = shown.is_small((shown.count({}) or 0) - group.people) if shown.guarded else False
+    size = f"about {shown.rounded(group.people):,}" if nearly_all else f"{group.people:,}"
+    return f"{had} of {size} people"
 
 
 def _limit(group: Group, shown: Disclosure) -> str:

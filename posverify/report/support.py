@@ -25,7 +25,9 @@ def overlap_figure(shown: Disclosure) -> Markup:
     """The chance of 0 mirrors the chance of 1, so a treatment with two levels has one picture."""
     found: dict[object, Propensities] = {}
     for histogram in (one for search in shown.searches for one in search.propensities):
-        if shown.allows(histogram.treatment):
+        # With everyone at one chance there is no overlap to judge.
+        spread = sum(map(any, zip(histogram.with_level, histogram.without, strict=True))) > 1
+        if spread and shown.allows(histogram.treatment):
             name = next(iter(histogram.treatment))
             binary = len(shown.whole.domains.get(name, ())) == 2
             found[name if binary else spelled(histogram.treatment)] = histogram
@@ -35,7 +37,7 @@ def overlap_figure(shown: Disclosure) -> Markup:
     source = "by a fitted model" if any(h.fitted for h in found.values()) else "in their stratum"
     caption = f"People by their chance of the level {source}. Each side has its own scale. Where "
     caption += "there are bars below and none above, nobody shows what the level does."
-    caption += f" Bars of fewer than {shown.least} people are not drawn." * shown.guarded
+    caption += f" Bars of fewer than {shown.least} people are pooled with the next." * shown.guarded
     keys = {"had": "had the level", "lacked": "did not"}
     return figure(tag("div", *panels, class_="panels"), keys, caption)
 
@@ -43,13 +45,13 @@ def overlap_figure(shown: Disclosure) -> Markup:
 def _histogram(found: Propensities, shown: Disclosure) -> Markup:
     marks = [tag("text", f"{n / 4:g}", x=10 + 60 * n, y=136) for n in range(5)]
     for style, all_counts in (("had", found.with_level), ("lacked", found.without)):
-        counts = [0 if shown.is_small(count) else count for count in all_counts]
+        counts = shown.pooled(all_counts)
         step = 240 / len(counts)
         for place, count in enumerate(counts):
             if count:
                 height = max(1.5, 58 * count / max(counts))
                 box = {"x": 10 + place * step, "y": 60 - height if style == "had" else 61}
-                title = tag("title", f"{count:,} people")
+                title = tag("title", "about " * shown.guarded + f"{count:,} people")
                 marks.append(tag("rect", title, **box, width=step - 1, height=height, class_=style))
     name = f"Chance of {spelled(found.treatment)}"
     axis = tag("line", x1=10, x2=250, y1=60.5, y2=60.5, class_="zero")
@@ -79,7 +81,7 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
     cells = shown.heads(names + across) or (effects[0].source and effects[0].source.table)
     cells = cells if cells and {*names, *across} <= cells.domains.keys() else None
     few = cells and len(cells.select(names).codes) <= MOST_STRATA
-    if (shown.searches and not few) or (shown.guarded and not cells):
+    if (any(s.covariates for s in shown.searches) and not few) or (shown.guarded and not cells):
         return joined()
     strata = {tuple(cell[name] for name in names): None for cell in lacking}
     strata = dict.fromkeys(cells.marginal(names)) if cells and few else strata
@@ -88,6 +90,8 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
     found = sorted({*wanted, *occurring}, key=lambda level: level not in wanted)[:_MOST_LEVELS]
     found = sorted(found, key=(occurring + found).index)
     levels = [at for level in found if shown.allows(at := dict(zip(across, level, strict=True)))]
+    # With exact counts, the table's total would give away those that are hidden.
+    rough = bool(cells and shown.is_small(cells.people(cells.weights.min())))
     rows = []
     for stratum in list(strata)[:MOST_STRATA]:
         if shown.allows(at := dict(zip(names, stratum, strict=True))):
@@ -95,13 +99,14 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
                 cells and cells.marginal(names + across).get((*stratum, *x.values()), 0)
                 for x in levels
             ]
-            drawn = _cells([at | level for level in levels], weights, lacking, effects[0], shown)
+            settings = [at | level for level in levels]
+            drawn = _cells(settings, weights, lacking, effects[0], shown, rough)
             rows.append(tag("tr", tag("th", ", ".join(stratum) or "everyone", scope="row"), *drawn))
     header = [tag("th", spelled(level), scope="col", class_="level") for level in levels]
     caption = f"Which values of {listing(across)} occur in "
     caption += "each stratum." if few else "the largest strata that lack one."
     caption += " The cells count people." * shown.has_people
-    caption += f" Strata of fewer than {shown.least} people are left out." * shown.guarded
+    caption += f" Counts are rounded, and strata of under {shown.least} are left out." * rough
     grid = table([", ".join(names), *header], rows, "support")
     return figure(grid, {}, caption) if rows else joined()
 
@@ -112,6 +117,7 @@ def _cells(
     lacking: Sequence[Mapping[str, str]],
     effect: Effect,
     shown: Disclosure,
+    rough: bool,
 ) -> Iterator[Markup]:
     """Beside a small count the others are hidden too, or a total would give it away."""
     counts, declared = [shown.count(cell) for cell in cells], effect.violations.impossible
@@ -126,7 +132,8 @@ def _cells(
             share = percent(float(weight) / effect.violations.total)  # type: ignore[arg-type]
             style, text = "supported", share if effect.violations.measured else "possible"
         else:
-            style, text = "thin" if people < THIN else "supported", f"{people:,}"
+            style = "thin" if people < max(THIN, shown.least) else "supported"
+            text = f"{shown.rounded(people) if rough else people:,}"
             if any(map(shown.is_small, counts)):
                 text = f"under {shown.least}" if people < shown.least else f"{shown.least} or more"
         yield tag("td", text, class_=f"cell {style}")

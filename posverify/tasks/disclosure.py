@@ -1,7 +1,7 @@
 """What may be said of a table's people, when no group smaller than a threshold may be described."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil, floor, log10
@@ -11,16 +11,18 @@ import numpy as np
 
 from posverify.decide.effect import Effect
 from posverify.decide.sampled import Bounds, Group, Modelled, Positivity
-from posverify.decide.violations import count_text, percent
+from posverify.decide.violations import count_text, percent, tidy
 from posverify.estimate.quantities import Quantity
 from posverify.language import terms as t
-from posverify.models.table import Table, tally
+from posverify.language.printing import stated_text
+from posverify.models.table import Array, Table, tally
 from posverify.tasks.check_result import Check
 
 Answer = TypeVar("Answer", Effect, Quantity)
 
 #: A cell, a number or a quoted value, in free text.
 _QUOTES_DATA = re.compile(r"""=|(?<!\w)[\d'"]""")
+_ROWS = re.compile(r"(?<![\w.,])(\d[\d,]*)(?: of (\d[\d,]*))? rows?\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +111,46 @@ class Disclosure:
         everyone = (self.count({}) or 0) if self.guarded else 0
         if self.is_small(round((share or 0) * everyone, 3) if people is None else people):
             return f"fewer than {self.least} people"
+        others = [everyone, *(group.people for search in self.searches for group in search.groups)]
+        if people and any(self.is_small(abs(people - other)) for other in others):
+            return f"about {self.rounded(people):,} people"
         parts = [] if people is None else [count_text(people, "person", "people")]
         whole = "those with the given values" if given else "the population"
         return ", ".join(parts if share is None else [*parts, f"{percent(share)} of {whole}"])
+
+    def rounded(self, people: int) -> int:
+        """To a multiple of the threshold, so that sums and differences give no small count away."""
+        return self.least * round(people / self.least) if self.guarded else people
+
+    def pooled(self, histogram: Sequence[int]) -> list[int]:
+        """Rounded counts, with the people of small bins gathered into the bin at their mean."""
+        pools: list[list[int]] = []
+        for place, people in enumerate(histogram):
+            if people and pools and self.is_small(sum(histogram[p] for p in pools[-1])):
+                pools[-1].append(place)
+            elif people:
+                pools.append([place])
+        if pools and self.is_small(sum(histogram[p] for p in pools[-1])):
+            pools[-2:] = [pools[-2] + pools[-1]] if len(pools) > 1 else []
+        counts = [0] * len(histogram)
+        for pool in pools:
+            sizes = [histogram[place] for place in pool]
+            counts[round(np.average(pool, weights=sizes))] = self.rounded(sum(sizes))
+        return counts
+
+    def extent(self, name: str) -> tuple[Bounds, bool] | None:
+        """A numeric column's range, and whether a few people at its ends were left out of it."""
+        numbers, people = self._numbers(name)
+        if not len(numbers) or self.is_small(people.sum() / 2):
+            return None
+        if not (self.guarded and self._rare_ends(name)):
+            return (numbers.min(), numbers.max()), False
+        order = np.argsort(numbers)
+        low, high = (
+            numbers[rows[np.searchsorted(people[rows].cumsum(), self.least)]]
+            for rows in (order, order[::-1])
+        )
+        return _coarse((low, high)), True
 
     def groups(self, groups: Iterable[Group]) -> list[Group]:
         """Each group once, unless it is small, and without the values that few have."""
@@ -136,9 +175,20 @@ class Disclosure:
         """Free text cannot be counted, so any that may quote the data is withheld."""
         if not (self.guarded and self.has_people):
             return True
+        # One common value says nothing of anyone. Several could spell out a small stratum.
+        cells = ((n, v) for n, values in self.whole.domains.items() if n in text for v in values)
+        for name, value in cells:
+            stated = rf"(?<!\w){re.escape(stated_text(name, value))}(?![.,]?[\w<+-])"
+            if re.search(stated, text) and self.allows({name: value}):
+                text = re.sub(stated, "", text)
+                break
+        for counts in _ROWS.findall(text):
+            part, whole = (int(count.replace(",", "") or 0) for count in counts)
+            if self.is_small(part) or self.is_small(whole - part):
+                return False
         rare = (value for value in self._rare_words if value in text)
         named = (re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text) for value in rare)
-        return not _QUOTES_DATA.search(text) and not any(named)
+        return not _QUOTES_DATA.search(_ROWS.sub("", text)) and not any(named)
 
     @cached_property
     def _rare_words(self) -> set[str]:
@@ -160,26 +210,44 @@ class Disclosure:
         # The chance of an outcome with two values is a rate, however rare one of them is.
         outcome = {n: v for n, v in answer.outcome.items() if len(self.whole.domains[n]) > 2}
         given, versus = answer.given, getattr(answer, "versus", None) or {}
-        settings = [outcome, given, answer.do | given, versus | given]
+        settings = [outcome, given, answer.do, answer.do | given, versus, versus | given]
         if not all(map(self.allows, settings)):
             return None
         if isinstance(answer, Effect):
-            return answer
-        among = (self.count(answer.given) or 0) * (answer.share or 0)
-        if self.is_small(round(among)) or (answer.mean and self._shows_an_extreme(answer)):
+            return self._blurred(answer)
+        # An answer for nearly everyone, taken from that for everyone, is one for the rest.
+        everyone, share = self.count(given) or 0, answer.share or 0
+        if any(self.is_small(round(everyone * part)) for part in (share, 1 - share)):
             return None
-        if answer.mean and self._rare_extremes:
-            model = answer.modelled and replace(
-                answer.modelled, bounds=_coarse(answer.modelled.bounds)
-            )
-            attained = answer.attained and _coarse(answer.attained)
-            answer = replace(
-                answer, bounds=_coarse(answer.bounds), attained=attained, modelled=model
-            )
+        if answer.mean and self._shows_an_extreme(answer):
+            return None
         treated, overlap, compliers = map(
             self._kept, (answer.treated, answer.overlap, answer.compliers)
         )
-        return replace(answer, treated=treated, overlap=overlap, compliers=compliers)
+        return self._blurred(replace(answer, treated=treated, overlap=overlap, compliers=compliers))
+
+    @cached_property
+    def _has_small_violation(self) -> bool:
+        shares = ((e.violations.share, self.count(e.given) or 0) for e in self.whole.leading)
+        return any(self.is_small(round(share * everyone, 3)) for share, everyone in shares)
+
+    def _blurred(self, answer: Answer) -> Answer:
+        """The width of bounds is the share that is left open, times the outcome's range."""
+        is_mean = isinstance(answer, Quantity) and answer.mean
+        least, most = answer.sides[0].possible if isinstance(answer, Quantity) else (0, 1)
+        if not (self._has_small_violation or (is_mean and self._rare_extremes)):
+            return answer
+        everyone = self._has_small_violation and self.count(answer.given)
+        step = (most - least) * self.least / everyone if everyone else 0
+        lowest = -1 if getattr(answer, "versus", None) else 0
+
+        def widened(bounds: Bounds) -> Bounds:
+            low, high = _coarse(bounds, step)
+            return (low, high) if is_mean else (max(low, lowest), min(high, 1))
+
+        model = answer.modelled and replace(answer.modelled, bounds=widened(answer.modelled.bounds))
+        attained = answer.attained and widened(answer.attained)
+        return replace(answer, bounds=widened(answer.bounds), attained=attained, modelled=model)
 
     def _shows_an_extreme(self, answer: Quantity) -> bool:
         """Bounds on a mean that say nothing are the least and the greatest outcome of anyone."""
@@ -192,18 +260,29 @@ class Disclosure:
 
     @cached_property
     def _rare_extremes(self) -> list[float]:
-        source, name = self.whole.source, self.whole.query.outcomes[0]
-        if not (self.has_people and source and name in source.nodes):
-            return []
+        return self._rare_ends(self.whole.query.outcomes[0]) if self.has_people else []
+
+    def _rare_ends(self, name: str) -> list[float]:
+        numbers, people = self._numbers(name)
+        ends = (numbers.min(), numbers.max()) if len(numbers) else ()
+        return [end for end in ends if self.is_small(people[numbers == end].sum())]
+
+    def _numbers(self, name: str) -> tuple[Array, Array]:
+        """Each row's number in a column, where it has one, and the people in that row."""
+        if not (source := self.whole.source) or name not in source.nodes:
+            return np.zeros(0), np.zeros(0)
         sample = source.sample([name])
-        numbers = sample.numbers.get(name, np.zeros(len(sample)))
-        people = sample.mass if self._counted else sample.rows
-        ends = np.nanmin(numbers), np.nanmax(numbers)
-        return [x for x in ends if self.is_small(people[numbers == x].sum())]
+        numbers = sample.numbers.get(name, np.full(len(sample), np.nan))
+        known = ~np.isnan(numbers)
+        return numbers[known], (sample.mass if self._counted else sample.rows)[known]
 
 
-def _coarse(bounds: Bounds) -> Bounds:
-    """Rounded outwards, since the exact width of a mean's bounds tells the outcome's range."""
+def _coarse(bounds: Bounds, step: float = 0) -> Bounds:
+    """Rounded outwards, to two digits of their width, and to a round number of at least `step`."""
     low, high = bounds
-    step = 10.0 ** (floor(log10(high - low)) - 1) if high > low else 0
-    return (floor(low / step) * step, ceil(high / step) * step) if step else bounds
+    if high <= low:
+        return bounds
+    step = max(step, 10.0 ** (floor(log10(high - low)) - 1))
+    power = 10.0 ** floor(log10(step) + 1e-9)
+    step = next(unit * power for unit in (1, 2, 5, 10) if unit * power >= step * (1 - 1e-9))
+    return tidy(floor(low / step) * step), tidy(ceil(high / step) * step)
