@@ -8,7 +8,7 @@ from posverify.decide.adjusting import THIN
 from posverify.decide.effect import Effect
 from posverify.decide.violations import count_text, percent
 from posverify.errors import listing, values_listing
-from posverify.report import answers, positivity
+from posverify.report import answers, positivity, remedies
 from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
 from posverify.report.formulas import arm_name, formula_blocks
 from posverify.tasks.check_result import Check
@@ -92,8 +92,7 @@ def findings(shown: Disclosure) -> list[Block]:
 def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     violations = effect.violations
     if violations.strata:
-        found = [effect.positivity] if effect.positivity else shown.searches
-        by_chance = found and all(one.finding == "sparse" and one.covariates for one in found)
+        by_chance = positivity.is_sparse(effect, shown)
         yield "sparse" if by_chance else "violations", empty_strata(effect, shown)
     # On a sample the groups say what is structure. A rule for the rest would restate noise.
     if violations.strata and not any(search.covariates for search in shown.searches):
@@ -110,6 +109,7 @@ def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
         yield "why", reason.partition(": two models")[0]
     if effect.shown:
         yield "proof", f"two models {SHOWN[effect.shown]} and disagree on the effect"
+    yield from remedies.facts(effect, shown)
 
 
 def empty_strata(effect: Effect, shown: Disclosure) -> str:

@@ -21,7 +21,7 @@ from posverify.tasks.result import MIN_PEOPLE
 _MEANINGS = {
     "identified": "every model of the graph that fits the observations gives the same answer",
     "not identifiable": "two models that no observation can tell apart give different answers",
-    "needs a model": "the formula reads a continuous column, so a fitted model gives the numbers",
+    "needs a model": "the formula reads a continuous column, so counting cannot give the answer",
     "undefined": "the given values cannot occur under the intervention",
     "unknown": "neither a formula nor a pair of models settled it",
 }
@@ -66,9 +66,10 @@ def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:
         section("Effects", plots(answers.effect_tables(result), "The outcome at each setting.")),
         section("Contrasts", contrasts, draw(answers.ratio_blocks(result))),
         section("Different questions", parts and tag("p", warning), parts),
+        section("Reasons and remedies", draw(check.findings(shown), "h3")),
         section("Graph", diagram(whole.graph, query, adjusted)),
         section("Formula and positivity condition", draw(formula_blocks(shown), "h3")),
-        section("Support and reasons", support_figures(shown), draw(check.findings(shown), "h3")),
+        section("Support", support_figures(shown)),
         section("Models that the observations cannot tell apart", pairs_shown(pairs)),
         section("Domains assumed", draw([check.domains(shown)])),
         section("Notes", draw(map(Paragraph, check.notes(shown)))),
@@ -89,9 +90,11 @@ def _withheld(shown: Disclosure) -> str:
     left_out = ["some of the answers"] * fewer
     left_out += ["notes that quote the data"] * (len(shown.result.notes) < len(shown.whole.notes))
     left_out += ["the pairs of models"] * any(e.certificate for e in shown.whole.leading)
-    text = f"This page describes no fewer than {shown.least} people"
-    return (
-        f"{text}, so it leaves out {listing(left_out)} (see --min-people)."
-        if left_out
-        else f"{text}."
-    )
+    text = f"This page describes no fewer than {shown.least} people (see --min-people)."
+    text += f" It leaves out {' and '.join(left_out)}." * bool(left_out)
+    return text + " Bounds are rounded outwards." * (not _ends(shown.result) <= _ends(shown.whole))
+
+
+def _ends(result: Check) -> set[float]:
+    found: list[answers.Answer] = [*result.effects, *result.means]
+    return {end for answer in found for end in (answer.modelled or answer).bounds}

@@ -19,7 +19,7 @@ MOST_FORMULAS = 6
 _MANY_COVARIATES = 5
 _WORDS: dict[str | None, str] = {
     "consistency": "Only those who had the treatment show its outcome; others' are left open",
-    "cell-by-cell": "It rests on which combinations of values occur here, and may fail where others do",
+    "cell-by-cell": "It holds where the same combinations of values occur, and no others",
     "front door": "The chosen level must occur, and the mediators' values that it leads to must "
     "occur with every level of the treatment that occurs",
     "other": "Every term with any weight must condition on something that occurs",
@@ -68,9 +68,7 @@ def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[
     yield "method", method_of(effect)
     if effect.route == "cell-by-cell":
         yield "cell", effect.cell.formula
-    routine = (
-        isinstance(effect.source, Adjustment) and len(effect.adjustment or ()) >= _MANY_COVARIATES
-    )
+    routine = type(effect.cell) is Query and len(effect.adjustment or ()) >= _MANY_COVARIATES
     if not routine:
         yield "formula", stated.formula if short else "--json prints it"
     if stated.condition and short and not routine:

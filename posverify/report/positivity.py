@@ -2,6 +2,7 @@
 
 from math import ceil, floor, log10
 
+from posverify.decide.effect import Effect
 from posverify.decide.sampled import Group
 from posverify.decide.violations import spelled
 from posverify.errors import listing
@@ -33,6 +34,12 @@ def finding(shown: Disclosure) -> str:
     if "sparse" in findings:
         return f"No group lacks {needed}. The data are only sparse, as chance would leave them."
     return f"Positivity holds: no group lacks {needed}."
+
+
+def is_sparse(effect: Effect, shown: Disclosure) -> bool:
+    """Whether groups were tried, and chance explains the strata that this effect lacks."""
+    found = [effect.positivity] if effect.positivity else shown.searches
+    return bool(found) and all(one.finding == "sparse" and one.covariates for one in found)
 
 
 def claim(group: Group) -> str:

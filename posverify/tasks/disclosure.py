@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from math import ceil, floor, log10
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from posverify.decide.sampled import Bounds, Group, Modelled, Positivity
 from posverify.decide.violations import count_text, percent, tidy
 from posverify.estimate.quantities import Quantity
 from posverify.language import terms as t
+from posverify.language.expressions import Expression, meaning
 from posverify.language.printing import stated_text
+from posverify.language.regimes import Range
 from posverify.models.table import Array, Table, tally
 from posverify.tasks.check_result import Check
 
@@ -90,9 +93,32 @@ class Disclosure:
 
     def count(self, values: Mapping[str, str]) -> int | None:
         """How many people have all these values, if that is known."""
+        if self.has_people and not self._ranges.keys().isdisjoint(values.values()):
+            return self._count_rows(values)
         heads = self.heads(names := tuple(values))
         weight = int(heads.marginal(names).get(tuple(values.values()), 0)) if heads else 0
         return heads.people(weight) if heads else None
+
+    @cached_property
+    def _ranges(self) -> dict[str, Expression]:
+        terms: Sequence[object] = self.whole.query.terms
+        return {x.value: x.expression for x in terms if isinstance(x, Range)}
+
+    def _count_rows(self, values: Mapping[str, str]) -> int:
+        assert self.whole.source
+        sample = self.whole.source.sample(values)
+        people = sample.mass if self._counted else sample.rows
+        for name, value in values.items():
+            cells: Sequence[object]
+            if name in sample.codes:
+                cells, codes = sample.domains[name], sample.codes[name]
+            else:
+                numbers, codes = np.unique(sample.numbers[name], return_inverse=True)
+                cells = [Fraction(repr(x)) for x in numbers[~np.isnan(numbers)].tolist()]
+            test = self._ranges.get(value)
+            meets = [bool(test.at([meaning(x)])) if test else x == value for x in cells]
+            people = people * np.array([*meets, False])[codes]
+        return round(float(people.sum()))
 
     def is_small(self, people: float | None) -> bool:
         return self.guarded and people is not None and 0 < people < self.least
@@ -101,6 +127,13 @@ class Disclosure:
         """Whether to name a setting. One that is empty may still name a value that few have."""
         parts = [values, *({name: value} for name, value in values.items())]
         return not self.guarded or not any(self.is_small(self.count(part)) for part in parts)
+
+    def allows_strata(self, names: Iterable[str]) -> bool:
+        """Whether any set of these variables' strata may be named, since none is small."""
+        if not (self.guarded and self.has_people):
+            return True
+        heads = self.heads(tuple(sorted(names)))
+        return bool(heads and not self.is_small(heads.people(heads.weights.min())))
 
     def values(self, name: str) -> list[str]:
         """A variable's values that may be named."""
@@ -150,7 +183,7 @@ class Disclosure:
             numbers[rows[np.searchsorted(people[rows].cumsum(), self.least)]]
             for rows in (order, order[::-1])
         )
-        return _coarse((low, high)), True
+        return _coarse((low, high), (high - low) / 20), True
 
     def groups(self, groups: Iterable[Group]) -> list[Group]:
         """Each group once, unless it is small, and without the values that few have."""
@@ -213,18 +246,17 @@ class Disclosure:
         settings = [outcome, given, answer.do, answer.do | given, versus, versus | given]
         if not all(map(self.allows, settings)):
             return None
-        if isinstance(answer, Effect):
-            return self._blurred(answer)
-        # An answer for nearly everyone, taken from that for everyone, is one for the rest.
-        everyone, share = self.count(given) or 0, answer.share or 0
-        if any(self.is_small(round(everyone * part)) for part in (share, 1 - share)):
+        if isinstance(answer, Quantity) and not self._allows_quantity(answer):
             return None
-        if answer.mean and self._shows_an_extreme(answer):
-            return None
-        treated, overlap, compliers = map(
-            self._kept, (answer.treated, answer.overlap, answer.compliers)
-        )
-        return self._blurred(replace(answer, treated=treated, overlap=overlap, compliers=compliers))
+        kinds = ("treated", "overlap", "compliers") if isinstance(answer, Quantity) else ()
+        parts: dict[str, Any] = {kind: self._kept(getattr(answer, kind)) for kind in kinds}
+        return replace(self._blurred(answer), **parts) if parts else self._blurred(answer)
+
+    def _allows_quantity(self, answer: Quantity) -> bool:
+        """An answer for nearly everyone, taken from that for everyone, is one for the rest."""
+        everyone, share = self.count(answer.given) or 0, answer.share or 0
+        few = any(self.is_small(round(everyone * part)) for part in (share, 1 - share))
+        return not few and not (answer.mean and self._shows_an_extreme(answer))
 
     @cached_property
     def _has_small_violation(self) -> bool:
@@ -245,9 +277,14 @@ class Disclosure:
             low, high = _coarse(bounds, step)
             return (low, high) if is_mean else (max(low, lowest), min(high, 1))
 
-        model = answer.modelled and replace(answer.modelled, bounds=widened(answer.modelled.bounds))
+        def enclosing(part: Any) -> dict[str, Any]:
+            (low, high), old = widened(part.bounds), part.interval
+            interval = old and replace(old, low=min(low, old.low), high=max(high, old.high))
+            return {"bounds": (low, high), "interval": interval}
+
+        model = answer.modelled and replace(answer.modelled, **enclosing(answer.modelled))
         attained = answer.attained and widened(answer.attained)
-        return replace(answer, bounds=widened(answer.bounds), attained=attained, modelled=model)
+        return replace(answer, **enclosing(answer), attained=attained, modelled=model)
 
     def _shows_an_extreme(self, answer: Quantity) -> bool:
         """Bounds on a mean that say nothing are the least and the greatest outcome of anyone."""

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import posverify
 from posverify.cli import main as cli
 from posverify.report.check_page import page
+from posverify.tasks.disclosure import Disclosure
 from tests.report.pages import BACKDOOR, EXAMPLES, having, on_counts, page_of, study, text_of
 
 FEW = re.compile(r"(?<![\d,.])(?<!than )[1-4] (people|person|rows?|of [\d,]+ (people|rows))\b")
@@ -75,7 +76,7 @@ def test_a_small_cell_cannot_be_had_by_subtraction():
     counts = {(z, x, y): 9 for z in "ab" for x in "01" for y in "01"} | {("c", "0", "0"): 2}
     counts |= {("b", "1", "0"): 2, ("b", "1", "1"): 1}
     root = page_of(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts))
-    assert [text_of(cell) for cell in having(root, "cell")] == ["18", "18", "5 or more", "under 5"]
+    assert [text_of(cell) for cell in having(root, "cell")] == ["20", "20", "5 or more", "under 5"]
     assert "1 empty stratum with fewer than 5 people" in text_of(root)
 
 
@@ -109,3 +110,69 @@ def test_nhefs_with_nine_covariates(shared, binned):
     html = readable(result)
     assert_private(html, ["36.17", "169.19"])
     assert len(html) < 60_000
+    # Each side of the histogram adds up to its arm, so no bar is left to work out.
+    bars = [int(n.replace(",", "")) for n in re.findall(r"<title>about ([\d,]+) people", html)]
+    assert all(bar % 5 == 0 < bar for bar in bars)
+    assert abs(sum(bars) - 1629) <= 2.5 * len(bars)
+    assert "without its extremes" in html
+
+
+@pytest.mark.parametrize(
+    ("histogram", "pooled"),
+    [
+        ([1, 0, 12, 2, 0, 0, 4, 1], [0, 0, 15, 0, 0, 5, 0, 0]),
+        ([0, 2, 1, 0], [0, 0, 0, 0]),
+        ([9, 0, 0, 1], [10, 0, 0, 0]),
+    ],
+)
+def test_small_bars_are_pooled_and_not_lost(histogram, pooled):
+    result = study()
+    assert Disclosure(result, 5).pooled(histogram) == pooled
+    assert Disclosure(result).pooled(histogram) == histogram
+
+
+def test_the_width_of_bounds_does_not_count_a_small_stratum():
+    def shown_bounds(few):
+        counts = {("a", x, y): 25 for x in "01" for y in "01"} | {("b", "0", "0"): few}
+        counts["a", "0", "0"] -= few
+        result = on_counts(BACKDOOR, "P(Y=1 | do(X=1))", "ZXY", counts, learner=False)
+        assert result.effects[0].bounds == pytest.approx((0.5 - few / 200, 0.5 + few / 200))
+        assert "Bounds are rounded outwards" in (text := text_of(page_of(result)))
+        return [*map(float, re.search(r"\[(0\.\d+), (0\.\d+)\]", text).groups())]
+
+    assert shown_bounds(1) == shown_bounds(4) == [0.45, 0.55]
+
+
+def test_a_range_that_few_are_in_gets_no_answer():
+    data = {"Z": [0, 1, 2] * 40 + [3, 3, 4, 4], "X": [0, 1] * 62, "Y": [0, 0, 1, 1] * 31}
+    for least, is_shown in (2, True), (3, False):
+        result = posverify.check(BACKDOOR, f"P(Y=1 | do(X=1), Z >= {least})", data)
+        assert bool(having(page_of(result), "forest")) == is_shown
+
+
+def test_remedies_name_no_small_stratum():
+    counts = {(z, x, y): 20 for z in "ab" for x in "01" for y in "01"}
+    counts |= {("common", "0", "0"): 200, ("secret", "0", "1"): 2}
+    result = on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts)
+    assert "Z=secret, X=1" in str(result)
+    assert "2 more cells would identify it" in readable(result)
+    assert "P(Y | do(X), X=1)" in readable(result)
+    assert_private(readable(result), ["secret"])
+
+
+def test_a_code_that_many_have_shows_in_the_range_and_one_persons_value_does_not():
+    rng = random.Random(0)
+    ages = [-99] * 6 + [rng.randint(20, 80) for _ in range(293)] + [117]
+    data = {"Z": ages, "X": rng.choices("01", k=300), "Y": rng.choices("01", k=300)}
+    result = posverify.check(BACKDOOR, "P(Y | do(X))", data, bins={"Z": [50]})
+    assert "<50, 50+; from -99 to 117" in str(result)
+    assert "from -100 to 80 without its extremes" in readable(result)
+    assert_private(readable(result), ["117"])
+
+
+@pytest.mark.parametrize(("lost", "is_shown"), [(30, True), (3, False)])
+def test_a_note_stays_unless_its_count_is_small(lost, is_shown):
+    data = {"C": [0] * 100 + [1] * lost, "X": [0, 1] * 50 + [0] * lost}
+    data["Y"] = [0, 0, 1, 1] * 25 + [None] * lost
+    result = posverify.check("X -> {C Y}; C -> Y", "P(Y | do(X, C=0))", data)
+    assert (f"the {lost} rows with another C" in readable(result)) == is_shown

@@ -1,11 +1,14 @@
 import itertools
+import random
 import subprocess
 import sys
 
 import pytest
 
 import posverify
-from tests.report.pages import BACKDOOR, EXAMPLES, on_counts, study
+from tests.report.pages import BACKDOOR, EXAMPLES, on_counts, page_of, study, text_of
+
+TRIAL = "Z -> X -> Y; X <-> Y"
 
 
 def rows(result):
@@ -61,3 +64,42 @@ def test_the_condition_that_is_shown_is_in_the_json():
     result = study()
     assert "needs adj(dose; age, kidney)" in rows(result)
     assert {e["condition"] for e in result.to_dict()["effects"]} == {"adj(dose; age, kidney)"}
+
+
+def test_every_question_that_is_offered_instead_is_identified():
+    offered = [row.removeprefix("instead ") for row in rows(study()) if row.startswith("instead ")]
+    assert any(":=" in query for query in offered)
+    for query in offered:
+        assert {effect.verdict for effect in study(query=query).effects} == {"identified"}
+    assert "recruit 3 more cells would identify it:" in rows(study())
+
+
+def test_strata_that_chance_left_empty_are_no_violations():
+    rng = random.Random(0)
+    data = {name: rng.choices("012", k=150) for name in "ABCD"}
+    data |= {name: rng.choices("01", k=150) for name in "XY"}
+    shown = str(posverify.check("{A B C D} -> {X Y}; X -> Y", "P(Y | do(X))", data, learner=False))
+    assert shown.startswith("No group lacks a needed level of X. The data are only sparse")
+    assert not any(word in shown for word in ("violations", "instead", "recruit"))
+
+
+def test_a_trial_shows_sharp_bounds_and_compliers_and_claims_nothing_of_groups():
+    counts = {"000": 158, "001": 14, "100": 52, "101": 12, "110": 23, "111": 78}
+    result = on_counts(TRIAL, "P(Y | do(X))", "ZXY", counts, monotone=["Z -> X"])
+    assert rows(result)[0].startswith("P(Y | do(X)): identified at 1")
+    assert "X=1 vs 0, in compliers (61.2%) identified 0.758117" in " ".join(rows(result))
+    assert "They are sharp" in str(result)
+    assert "sharp bounds" in text_of(page_of(result))
+
+
+def test_evidence_against_the_graph_leads_and_reaches_the_report():
+    counts = {"000": 500, "001": 14, "010": 5, "011": 5, "100": 12, "101": 520, "111": 8}
+    result = on_counts(TRIAL, "P(Y | do(X))", "ZXY", counts)
+    assert rows(result)[1].startswith("The data break a constraint of the graph")
+    assert "P(X=0, Y=0 | Z=0) + P(X=0, Y=1 | Z=1) <= 1. Chance" in text_of(page_of(result))
+
+
+def test_what_two_levels_share_is_said_once():
+    counts = dict.fromkeys(itertools.product("01", repeat=3), 10)
+    shown = rows(on_counts("{X C} -> Y", "P(Y | do(X, C=0))", "XCY", counts))
+    assert any(row.startswith("X=1 vs 0, with C=0 identified 0.000000") for row in shown)
