@@ -137,7 +137,8 @@ def test_the_width_of_bounds_does_not_count_a_small_stratum():
         counts["a", "0", "0"] -= few
         result = on_counts(BACKDOOR, "P(Y=1 | do(X=1))", "ZXY", counts, learner=False)
         assert result.effects[0].bounds == pytest.approx((0.5 - few / 200, 0.5 + few / 200))
-        assert "Bounds are rounded outwards" in (text := text_of(page_of(result)))
+        text = text_of(page_of(result))
+        assert "Bounds are rounded outwards" in text
         return [*map(float, re.search(r"\[(0\.\d+), (0\.\d+)\]", text).groups())]
 
     assert shown_bounds(1) == shown_bounds(4) == [0.45, 0.55]
