@@ -40,7 +40,7 @@ def stated_formulas(effects: Iterable[Effect]) -> dict[Effect, Stated]:
 
 
 def _general(effect: Effect, formula: t.Formula) -> t.Formula:
-    if effect.source and effect.verdict != "needs a model":
+    if effect.source and effect.route == effect.source.name:
         return effect.source.formula(without_values(effect.cell))
     names = {term: t.Symbol(term.name) for term in effect.cell.terms}
     freed: dict[t.Node, t.Node] = {}

@@ -162,6 +162,11 @@ class Design:
         """The effective size of the rows at these positions."""
         return float(self.effective(rows, np.zeros(len(rows), dtype=int), 1)[0])
 
+    def anything(self, possible: Bounds) -> Ends:
+        """The ends of a value of which nothing is known."""
+        low, high = (End(end, np.zeros(len(self.shares)), Unseen()) for end in possible)
+        return low, high
+
     def _totals(self, influence: Array, units: Units) -> Array:
         return np.bincount(units.unit, units.share * influence[units.row], len(units.times))
 

@@ -1,9 +1,9 @@
 """The cross-fitted doubly robust estimate of what follows a regime.
 
 One treatment is a sequence of one. Going backwards, each step regresses what the next expects on
-its own history, among those who followed the regime. Their residuals, weighted by the inverse of
-the chance of having followed so far, correct the first step's regression. Whoever comes into a rare
-group leaves there with an open outcome, so no model speaks for them.
+its own history, among those who have the level that it gives. Their residuals, weighted by how many
+people each stands for under the regime, correct the first step's regression. Whoever comes into a
+rare group leaves there with an open outcome, so no model speaks for them.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from posverify.estimate.boxes import inside
 from posverify.estimate.design import Design, End, Ends, Unseen
 from posverify.estimate.groups import Need, hardly_ever, histogram
 from posverify.estimate.learners import Learner
-from posverify.estimate.regimes import Regime, Step, meeting
+from posverify.estimate.regimes import Regime, Step
+from posverify.estimate.rules import meeting
 from posverify.estimate.terms import Terms
 from posverify.models.sample import Sample
 from posverify.models.table import Array
@@ -38,13 +39,33 @@ _FITTING_COST = 10
 
 
 class _Part(NamedTuple):
-    """The people at one step to whom the regime gives one level, outside the rare groups."""
+    """At one step, those who are given one level or have it, outside the rare groups."""
 
     need: Need
+    chance: float
+    gets: Array
     has: Array
     terms: Terms
     #: These people, and those in the rare groups.
     at_risk: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    """One step, with arrays over all the rows."""
+
+    parts: list[_Part]
+    #: The chance of being given one's own level; the part of it for which no model is needed; and
+    #: the chance of being given a level that nobody comparable has.
+    kept: Array
+    alone: Array
+    lost: Array
+    #: For each rare group, the chance of coming into it.
+    entering: list[tuple[Group, Array]]
+    #: These two are filled fold by fold: the chance of having the level, which is 0 in a rare
+    #: group, and how many people a row stands for on arriving.
+    chances: Array
+    weights: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +74,15 @@ class Fitted:
 
     population: Array
     followers: Array
-    #: Those who come into a rare group.
-    left_open: Array
     outcomes: Array
-    #: Their mean over the population is the estimate.
+    #: Their total, for each person of the population, is the estimate.
     corrected: Array
-    #: At the first step: the regression, and the chance of the level, which is 0 in a rare group.
+    #: At the first step: the regression, and the chance of the level.
     expected: Array
     chances: Array
     propensities: tuple[Propensities, ...]
+    #: The rare groups of later steps, and the share that would reach each under the regime.
+    shares: list[tuple[Group, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,81 +124,113 @@ class Estimator:
 
     def fit(self, regime: Regime, groups: Sequence[Group], targets: Array) -> Fitted | None:
         """`targets` has a column for each outcome that is asked about, and NaN if it is missing."""
-        population = meeting(regime.conditions, self.sample)
-        left_open, rows = np.zeros_like(population), np.flatnonzero(population)
-        steps = []
+        population, stages = regime.population(self.sample), list[_Stage]()
+        followers = meeting(regime.conditions, self.sample)
         for step in regime.steps:
-            parts, rows = self._split(step, rows, groups, left_open)
-            steps.append(parts)
-        if self.design.people[rows].sum() < LEAST_FOLLOWERS:
+            if step.again:
+                followers = meeting(regime.conditions, self.sample) & (stages[-1].lost == 0)
+            stage, followers = self._stage(step, np.flatnonzero(followers), groups)
+            stages.append(stage)
+        if self.design.people @ followers < LEAST_FOLLOWERS or not population.any():
             return None
-        unknown = left_open | np.isnan(targets).any(axis=1)
+        unknown: Any = np.isnan(targets).any(axis=1)
         outcomes = np.column_stack([np.where(unknown[:, None], 0, targets), unknown])
-        followers = np.zeros_like(population)
-        followers[rows] = True
         limits = outcomes.min(axis=0), outcomes.max(axis=0)
-        limits[1][-1] = unknown[followers | left_open].any()
+        if some_open := unknown[followers].any() or any(stage.lost.any() for stage in stages):
+            limits = np.minimum(limits[0], 0), np.maximum(limits[1], 0)
+        limits[0][-1], limits[1][-1] = 0, some_open
         corrected, first = np.zeros_like(outcomes), np.zeros_like(outcomes)
-        chances = [np.zeros(len(population)) for _ in steps]
         for fold in np.unique(self.folds):
-            held = self.folds == fold
-            expected, residuals = outcomes.copy(), []
-            for parts, chance in zip(steps[::-1], chances[::-1], strict=True):
-                more = parts is not steps[0]
-                residuals.append(
-                    [self._regress(p, held, expected, chance, limits, more) for p in parts]
-                )
-            first[held] = corrected[held] = expected[held]
-            following = np.ones(len(population))
-            for chance, found in zip(chances, residuals[::-1], strict=True):
-                for places, residual, least in found:
-                    following[places] *= chance[places]
-                    corrected[places] += residual / following[places, None].clip(least)
-        drawn = tuple(
-            self._histogram(part, chance)
-            for parts, chance in zip(steps, chances, strict=True)
-            for part in parts
+            held, expected, fits = self.folds == fold, outcomes, []
+            for stage in stages[::-1]:
+                later, expected = expected, expected * stage.alone[:, None]
+                expected[:, -1] += stage.lost
+                # The step before learns from the rows outside the fold, so it needs those too.
+                wanted = held if stage is stages[0] else np.ones_like(held)
+                arrays = held, wanted, later, expected
+                fits.append([self._regress(part, *arrays, limits) for part in stage.parts])
+            first[held] = corrected[held] = expected[held] * (population[held, None] | bool(stages))
+            self._correct(corrected, held, regime, stages, fits[::-1])
+        drawn = (self._histogram(part, stage.chances) for stage in stages for part in stage.parts)
+        chances = stages[0].chances if stages else np.ones(len(population))
+        shares = (
+            [] if any(step.again for step in regime.steps) else self._shares(stages, population)
         )
-        first_chances = chances[0] if chances else np.ones(len(population))
-        return Fitted(
-            population, followers, left_open, outcomes, corrected, first, first_chances, drawn
-        )
+        return Fitted(population, followers, outcomes, corrected, first, chances, (*drawn,), shares)
+
+    def _correct(
+        self,
+        corrected: Array,
+        held: Array,
+        regime: Regime,
+        stages: Sequence[_Stage],
+        fits: Sequence[Sequence[tuple[Array, Array]]],
+    ) -> None:
+        """Go forwards through one fold, and add each step's residuals with their weights."""
+        weights = held.astype(float)
+        for step, stage, found in zip(regime.steps, stages, fits, strict=True):
+            if step.again:
+                # Anyone may speak for those who had the other level, and so takes their weight.
+                weights = held / stages[0].chances.clip(self._least(held))
+            stage.weights[held], onward = weights[held], weights * stage.kept
+            for part, (chances, residuals) in zip(stage.parts, found, strict=True):
+                tested = held[part.need.rows]
+                stage.chances[part.need.rows[tested]] = chances
+                rows, own = part.need.rows[tested & part.has], chances[part.has[tested]].clip(1e-9)
+                onward[rows] += weights[rows] * part.chance * (1 - own) / own
+                onward[rows] = onward[rows].clip(0, 1 / self._least(part.need.rows[part.has]))
+                corrected[rows] += residuals * onward[rows, None]
+            weights = onward
+
+    def _shares(self, stages: Sequence[_Stage], population: Array) -> list[tuple[Group, float]]:
+        found, left = [], 1.0
+        for stage in stages:
+            reach = self.design.shares * (population if stage is stages[0] else stage.weights)
+            reach *= left / (reach.sum() or 1)
+            found += [(group, float(reach @ chance)) for group, chance in stage.entering]
+            left -= float(reach @ stage.lost)
+        return found
 
     def _histogram(self, part: _Part, chances: Array) -> Propensities:
         need, rows = part.need, part.at_risk
         has = self.sample.having(need.variable, need.level)[rows]
         return histogram(need, chances[rows], has, self.design.people[rows], fitted=True)
 
-    def _split(
-        self, step: Step, rows: Array, groups: Sequence[Group], left_open: Array
-    ) -> tuple[list[_Part], Array]:
-        """The parts of one step, and the rows that go on to the next."""
-        sample, parts = self.sample, []
-        assigned, actual = step.assigned(sample, rows), sample.codes[step.variable][rows]
-        going_on = (assigned < 0) | (assigned == actual)
-        for code in np.unique(assigned[assigned >= 0]).tolist():
-            level, kept = sample.domains[step.variable][code], assigned == code
-            for rare in (group for group in groups if group.treatment == {step.variable: level}):
-                lost = kept & inside(rare.where, sample, rows)
-                left_open[rows[lost]], going_on[lost], kept[lost] = True, False, False
-            has = actual[kept] == code
-            if not has.any():
-                # With nobody to learn from, these outcomes stay open too.
-                left_open[rows[kept]] = True
-                continue
-            if step.given not in self._terms:
-                few = self._taught(rows)
-                self._terms[step.given] = Terms(sample, step.given, few, self.learner.is_default)
-            need = Need(step.variable, level, step.given, rows[kept])
-            parts.append(
-                _Part(
-                    need,
-                    has,
+    def _stage(self, step: Step, rows: Array, groups: Sequence[Group]) -> tuple[_Stage, Array]:
+        """One step for these rows, and a mask of those that go on to the next."""
+        sample, parts, entering = self.sample, [], []
+        kept, alone, lost, chances, weights = np.zeros((5, len(sample)))
+        going_on = np.zeros(len(sample), dtype=bool)
+        moves, kept[rows] = step.assignment(sample, rows, self.deadline)
+        alone[rows] = kept[rows]
+        for level, chance, gets, has in moves:
+            usual = gets | has
+            for group in (group for group in groups if group.treatment == {step.variable: level}):
+                rare = inside(group.where, sample, rows)
+                entering.append((group, np.bincount(rows, chance * (gets & rare), len(sample))))
+                usual &= ~rare
+            # With nobody to learn from, the other outcomes stay open too.
+            usual &= (has & usual).any()
+            modelled = usual & (gets & ~has & usual).any()
+            lost[rows] += chance * (gets & ~usual)
+            kept[rows] -= chance * (gets & has & ~usual)
+            alone[rows] -= chance * (gets & has & (modelled | ~usual))
+            chances[rows[usual & ~modelled]] = 1
+            if modelled.any():
+                if step.given not in self._terms:
+                    few = self._taught(rows)
+                    self._terms[step.given] = Terms(
+                        sample, step.given, few, self.learner.is_default
+                    )
+                need, terms = (
+                    Need(step.variable, level, step.given, rows[usual]),
                     self._terms[step.given],
-                    rows[assigned == code],
                 )
-            )
-        return parts, rows[going_on]
+                parts.append(_Part(need, chance, gets[usual], has[usual], terms, rows[gets | has]))
+                going_on[rows[has & usual]] = True
+        return _Stage(parts, kept, alone, lost, entering, chances, weights), going_on | (
+            kept > 1e-12
+        )
 
     def _taught(self, rows: Array) -> Array:
         return rows[self.lots[rows] * len(rows) < _TRAINING_ROWS]
@@ -186,14 +239,14 @@ class Estimator:
         self,
         part: _Part,
         held: Array,
+        wanted: Array,
+        later: Array,
         expected: Array,
-        chances: Array,
         limits: tuple[Array, Array],
-        more: bool,
-    ) -> tuple[Array, Array, float]:
-        """Fit outside one fold, and go one step back in `expected`.
+    ) -> tuple[Array, Array]:
+        """Fit outside one fold, and add what is `later` expected to the `wanted` rows that get it.
 
-        Returns the fold's followers, their residuals, and the least chance to weight them by.
+        Returns the fold's chances of the level, and the residuals of those in it who have it.
         """
         self.deadline.check()
         rows, has = part.need.rows, part.has
@@ -210,34 +263,19 @@ class Estimator:
         chance = learner.chances(terms, blocks, np.arange(len(train)) < count, weights * thinning)
         # If the fold holds all the followers, their plain mean must do.
         teachers, terms = (taught[0], terms[:count]) if count else (rows[has], terms[:0, :0])
-        mean = learner.means(terms, blocks, expected[teachers], self._weights[teachers])
-        tested = rows[held[rows]]
-        chances[tested], means = part.terms.predict(tested, [chance, mean])
-        means, followed = means.clip(*limits), has[held[rows]]
-        residuals = expected[tested[followed]] - means[followed]
-        if more:
-            # The step before this one learns from the rows outside the fold.
-            others = rows[~held[rows]]
-            expected[others] = part.terms.predict(others, [mean])[0].clip(*limits)
-        expected[tested] = means
-        return tested[followed], residuals, self._least(rows[has])
+        mean = learner.means(terms, blocks, later[teachers], self._weights[teachers])
+        tested, others = held[rows], (wanted & ~held)[rows] & part.gets
+        means = np.zeros((len(rows), later.shape[1]))
+        chances, means[tested] = part.terms.predict(rows[tested], [chance, mean])
+        means[others] = part.terms.predict(rows[others], [mean])[0]
+        given = (tested | others) & part.gets
+        expected[rows[given]] += part.chance * means[given].clip(*limits)
+        return chances, later[rows[tested & has]] - means[tested & has].clip(*limits)
 
     def _least(self, followers: Array) -> float:
         """Chances are held above this, so that no one person decides the estimate."""
         people = self.design.people
         return min(hardly_ever(people.sum()), float(people[followers].sum() / people.sum()) / 20)
-
-    def mean(self, values: Array, among: Array, possible: Bounds, informed: Array) -> Ends:
-        """The total of `values` for each person of `among`. Their last column is the open share."""
-        design, (least, most) = self.design, possible
-        total, size = design.shares @ among, design.size(np.flatnonzero(informed))
-        allowance, ends = sqrt(1 + _FITTING_COST / max(1, size)), []
-        for fill in possible if values[:, 1].any() else possible[:1]:
-            filled = values[:, 0] + fill * values[:, 1]
-            value = float(design.shares @ filled / total)
-            unseen = Unseen.of_one(size, most - value, value - least)
-            ends.append(End(value, (filled - value * among) * (allowance / total), unseen))
-        return ends[0], ends[-1]
 
     def on_treated(self, treated: Array, ours: Fitted, theirs: Fitted, target: int) -> Array:
         """Values whose mean is the outcome under `theirs` of those who have the level of `ours`."""
@@ -245,6 +283,19 @@ class Estimator:
         expected, outcomes = theirs.expected[:, [target, -1]], theirs.outcomes[:, [target, -1]]
         corrections = (outcomes - expected) * (odds * theirs.followers)[:, None]
         return np.asarray(expected * treated[:, None] + corrections)
+
+
+def mean_of(design: Design, values: Array, among: Array, possible: Bounds, informed: Array) -> Ends:
+    """The total of `values` for each person of `among`. Their last column is the open share."""
+    (least, most), total = possible, design.shares @ among
+    size = design.size(np.flatnonzero(informed))
+    allowance, ends = sqrt(1 + _FITTING_COST / max(1, size)), []
+    for fill in possible if values[:, 1].any() else possible[:1]:
+        filled = values[:, 0] + fill * values[:, 1]
+        value = float(design.shares @ filled / total)
+        unseen = Unseen.of_one(size, most - value, value - least)
+        ends.append(End(value, (filled - value * among) * (allowance / total), unseen))
+    return ends[0], ends[-1]
 
 
 def _whole_people(sample: Sample) -> Sample:

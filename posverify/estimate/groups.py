@@ -106,6 +106,7 @@ class _Inquiry:
         self.surprise = log(finder.needs / (1 - LEVEL))
         self.covered = np.zeros(len(need.rows), dtype=bool)
         self.groups: list[Group] = []
+        self._masks: list[Array] = []
 
     @cached_property
     def threshold(self) -> float:
@@ -135,11 +136,24 @@ class _Inquiry:
                 self._add({}, everyone, limit)
         elif 0 < rate < 1 and most and self._evidence(most, 0) >= self.surprise:
             depth = self._search(scores, strata)
-        return Found(tuple(self.groups), depth, drawn)
+        return Found(tuple(self._distinct()), depth, drawn)
+
+    def _distinct(self) -> Iterator[Group]:
+        """The groups, less any that is only the greater part of one that is simpler to state."""
+        found = list(zip(self.groups, self._masks, strict=True))
+        for one, mask in found:
+            simpler = (
+                wider
+                for other, wider in found
+                if len(other.where) < len(one.where) and other.people < 1.25 * one.people
+            )
+            if one.declared or all((mask & ~wider).any() for wider in simpler):
+                yield one
 
     def _declared(self) -> Iterator[Where]:
         need = self.need
-        known = {**need.among, need.variable: need.level}
+        known = {n: v for n, v in need.among.items() if n not in need.given}
+        known[need.variable] = need.level
         for pattern in self.finder.impossible:
             rest = {name: value for name, value in pattern.items() if known.get(name) != value}
             if need.variable in pattern and set(rest) <= set(need.given).difference(known):
@@ -193,7 +207,7 @@ class _Inquiry:
         boxes, effect = search.log_boxes(box), self._design_effect(mask)
         surprise = (self.surprise + boxes) * effect
         # A box that is nearly an earlier one says nothing new, unless it is simpler to state.
-        if len(box) == 1 and new >= LEAST_SHARE * size:
+        if len(box) == 1:
             new = size
         if self._evidence(new, count * new / size) < surprise:
             return None
@@ -256,6 +270,7 @@ class _Inquiry:
         share = float(shares @ mask / shares.sum())
         treatment: Mapping[str, str] = {need.variable: need.level}
         self.groups.append(Group(where, treatment, *counts, limit, share, need.among, declared))
+        self._masks.append(mask)
         self.covered |= mask
 
 

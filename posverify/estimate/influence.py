@@ -158,8 +158,7 @@ class Influences:
         return np.asarray(arm.shares > 0)[self.cells.strata(query.covariates + route.adjust)]
 
     def anything(self, side: Side) -> Ends:
-        low, high = (End(end, np.zeros(len(self.cells)), Unseen()) for end in side.possible)
-        return low, high
+        return self.cells.design.anything(side.possible)
 
     def _termwise(self, side: Side, joint: t.Formula, query: Query, defined: bool) -> Ends:
         """A formula for P(outcomes, conditions | do). What it leaves over may go to any outcome."""

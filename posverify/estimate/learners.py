@@ -126,7 +126,10 @@ def _logistic(terms: Array, sizes: Array, has: Array, weights: Array) -> Callabl
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    used, model = np.flatnonzero(sizes), LogisticRegression(solver="newton-cholesky", max_iter=12)
+    used, model = (
+        np.flatnonzero(sizes),
+        LogisticRegression(solver="newton-cholesky", tol=1e-3, max_iter=12),
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return _linear(model.fit(terms[:, used] * sizes[used], has, weights), sizes, used)
 

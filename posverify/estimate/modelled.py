@@ -8,16 +8,20 @@ from typing import Protocol
 
 import numpy as np
 
+from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.sampled import Bounds, Modelled, Propensities
+from posverify.decide.sampled import Bounds, Modelled, Positivity
 from posverify.decide.violations import tidy
 from posverify.estimate.design import Chance, Design, Ends, difference, ratios
-from posverify.estimate.doubly_robust import Estimator, Fitted
+from posverify.estimate.doubly_robust import Estimator, Fitted, mean_of
 from posverify.estimate.influence import Influences
 from posverify.estimate.intervals import around, possible
 from posverify.estimate.positivity import Arm
 from posverify.estimate.quantities import Population, Side, stratifier
-from posverify.estimate.regimes import meeting
+from posverify.estimate.regimes import Regime
+from posverify.estimate.rules import meeting
+from posverify.language.terms import Fixed
+from posverify.models.sample import Sample
 from posverify.models.table import Array
 
 
@@ -90,8 +94,13 @@ class DoublyRobust:
     def design(self) -> Design:
         return self.estimator.design
 
-    def propensities(self, arm: Arm) -> tuple[Propensities, ...]:
-        return fitted.propensities if (fitted := self._fits.get(arm)) else ()
+    def positivity(self, arm: Arm) -> Positivity:
+        """The arm's finding, with the chances and the shares that its fit gives."""
+        if not (fitted := self._fits.get(arm)):
+            return arm.positivity
+        shares = {id(group): share for group, share in fitted.shares}
+        groups = (replace(g, share=shares.get(id(g), g.share)) for g in arm.positivity.groups)
+        return replace(arm.positivity, groups=tuple(groups), propensities=fitted.propensities)
 
     def _fit(self, side: Side) -> tuple[Fitted, int] | None:
         arm = self.arm(side)
@@ -117,57 +126,92 @@ class DoublyRobust:
             seen = np.column_stack([np.nan_to_num(own), np.isnan(own)]) * treated[:, None]
             other = estimator.on_treated(treated, ours, theirs, target)
             return [
-                estimator.mean(seen, treated, limits, treated),
-                estimator.mean(other, treated, limits, theirs.followers),
+                mean_of(self.design, seen, treated, limits, treated),
+                mean_of(self.design, other, treated, limits, theirs.followers),
             ]
-        masks = [self.people(sides, population) & fitted.population for fitted, _ in fits]
-        if not all(mask.any() for mask in masks):
+        if not (mask := self.people(sides, population)).any():
             return None
         return [
-            estimator.mean(
-                fit.corrected[:, [n, -1]] * mask[:, None], mask, limits, fit.followers & mask
+            mean_of(
+                self.design,
+                fit.corrected[:, [target, -1]] * mask[:, None],
+                fit.population & mask,
+                limits,
+                fit.followers & mask,
             )
-            for (fit, n), mask in zip(fits, masks, strict=True)
+            for fit, target in fits
         ]
 
     def _is_simple(self, side: Side) -> bool:
         """Whether one treatment is set to one level, within the query's own conditions."""
-        regime, effect = self.arm(side).regime, side.effects[0]
-        levels = {step.variable: step.level for step in regime.steps} if regime else {}
+        regime, cell = self.arm(side).regime, side.effects[0].cell
         return (
-            len(levels) == 1
-            and levels == effect.do
-            and dict(regime.conditions if regime else ()) == effect.given
+            regime is not None
+            and [step.term for step in regime.steps] == [*cell.do]
+            and [type(term) for term in cell.do] == [Fixed]
+            and set(regime.conditions) == set(cell.given)
         )
 
     def people(self, sides: Sequence[Side], population: Population) -> Array:
         sample, effect = self.estimator.sample, sides[0].effects[0]
         if population == "everyone":
             return np.ones(len(sample), dtype=bool)
-        mask = meeting(list(effect.given.items()), sample)
+        mask = meeting(effect.cell.given, sample)
         if population == "treated":
-            return mask & meeting(list(effect.do.items()), sample)
+            return mask & meeting(effect.cell.do, sample)
         for side in sides:
             mask &= ~self.arm(side).rare(sample, np.arange(len(sample)))
         return mask
 
     def share(self, sides: Sequence[Side], population: Population) -> float:
-        everyone = meeting(list(sides[0].effects[0].given.items()), self.estimator.sample)
+        everyone = meeting(sides[0].effects[0].cell.given, self.estimator.sample)
         shares = self.design.shares
         return tidy(shares @ self.people(sides, population) / (shares @ everyone))
 
     def _outcomes(self, side: Side) -> Array:
-        """What each row adds to this chance or mean, or NaN if its outcome is missing."""
-        sample, effect = self.estimator.sample, side.effects[0]
-        (name, *_) = names = effect.cell.outcomes
-        if side.scores is None:
-            scores = meeting(list(effect.outcome.items()), sample)
-        elif name in sample.codes:
-            scores = np.array(list(map(float, sample.domains[name])))[sample.codes[name]]
-        else:
-            scores = sample.numbers[name]
-        recorded = meeting([(self.recorded[n], "1") for n in names if n in self.recorded], sample)
-        return np.where(recorded, scores, np.nan)
+        return _outcomes(side, self.estimator.sample, self.recorded)
+
+
+@dataclass(frozen=True, eq=False)
+class AsFollowed:
+    """No model at all: whoever follows a regime anyway shows its outcome, and the rest is open."""
+
+    sample: Sample
+    design: Design
+    regime: Callable[[Side], Regime | None]
+    recorded: Mapping[str, str]
+    deadline: Deadline
+    _followed: dict[Regime, tuple[Array, Array]] = field(default_factory=dict)
+    method = "consistency"
+
+    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends]:
+        return list(map(self._ends, sides))
+
+    def _ends(self, side: Side) -> Ends:
+        if (regime := self.regime(side)) and regime not in self._followed:
+            among = regime.population(self.sample)
+            self._followed[regime] = among, regime.followed(self.sample, self.deadline)
+        if not regime or not self._followed[regime][0].any():
+            return self.design.anything(side.possible)
+        among, followed = self._followed[regime]
+        outcomes = _outcomes(side, self.sample, self.recorded)
+        known = followed * ~np.isnan(outcomes)
+        values = np.column_stack([known * np.nan_to_num(outcomes), among - known])
+        return mean_of(self.design, values, among, side.possible, among)
+
+
+def _outcomes(side: Side, sample: Sample, recorded: Mapping[str, str]) -> Array:
+    """What each row adds to this chance or mean, or NaN if its outcome is missing."""
+    (name, *_) = names = side.effects[0].cell.outcomes
+    if side.scores is None:
+        scores = meeting(side.effects[0].cell.outcome, sample)
+    elif name in sample.codes:
+        scores = np.array(list(map(float, sample.domains[name])))[sample.codes[name]]
+    else:
+        scores = sample.numbers[name]
+    return np.where(
+        meeting([(recorded[n], "1") for n in names if n in recorded], sample), scores, np.nan
+    )
 
 
 def modelled(model: Model, sides: Sequence[Side], population: Population) -> Modelled | None:

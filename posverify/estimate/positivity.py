@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect
 from posverify.decide.sampled import Finding, Group, Positivity
-from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.estimate.boxes import inside
 from posverify.estimate.groups import Finder, Found, Need
-from posverify.estimate.regimes import Regime, Step, formula_needs, histories, meeting
+from posverify.estimate.planning import formula_needs, gap_needs
+from posverify.estimate.regimes import Regime
+from posverify.estimate.rules import meeting
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query, values_of
-from posverify.language.walk import variables_of
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
@@ -41,57 +41,25 @@ class Arm:
 
 def joint(findings: Sequence[Positivity]) -> Positivity:
     """The finding for a contrast."""
-    groups = {id(group): group for found in findings for group in found.groups}
+    if len(findings) == 1:
+        return findings[0]
+    groups = {str(group): group for found in findings[::-1] for group in found.groups[::-1]}
     return Positivity(
         min((found.finding for found in findings), key=_WORST_FIRST.index),
-        tuple(groups.values()),
+        tuple(groups.values())[::-1],
         tuple(sorted({name for found in findings for name in found.covariates})),
         min(found.depth for found in findings),
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Planner:
-    """From an effect to the regime that its formula follows."""
+class _Followers(NamedTuple):
+    """Those who have followed a regime so far."""
 
-    graph: Graph
-    #: Treatments that only say that an outcome is recorded. The estimator leaves the rest open.
-    recording: Collection[str] = ()
-    _lean: dict[Query, tuple[Query, dict[str, tuple[str, ...]] | None]] = field(
-        default_factory=dict
-    )
-
-    def regime(self, effect: Effect) -> Regime | None:
-        values = effect.cell.values
-        if type(effect.cell) is not Query:
-            return None
-        if isinstance(effect.source, Adjustment):
-            query = effect.source.query
-            sets = dict.fromkeys(self.graph.sort(query.treatments), effect.source.adjust)
-        else:
-            query, past = self._sequence(without_values(effect.cell))
-            if effect.adjustment is not None:
-                past = dict.fromkeys(self.graph.sort(query.treatments), effect.adjustment)
-            if past is None or effect.route == "named":
-                return None
-            sets = past
-        steps = tuple(Step(name, values[name], given) for name, given in sets.items())
-        return Regime(steps, tuple((name, values[name]) for name in query.covariates))
-
-    def _sequence(self, query: Query) -> tuple[Query, dict[str, tuple[str, ...]] | None]:
-        if query not in self._lean:
-            graph = self.graph.subgraph(set(self.graph.nodes).difference(self.recording))
-            do = tuple(term for term in query.do if term.name not in self.recording)
-            lean = without_idle_treatments(graph, replace(query, do=do))
-            past = histories(graph, lean.treatments, lean.outcomes, lean.covariates)
-            self._lean[query] = lean, past
-        return self._lean[query]
-
-    def variables(self, effect: Effect) -> set[str]:
-        """What the formula and the search for groups read."""
-        steps = regime.steps if (regime := self.regime(effect)) else ()
-        named = variables_of(effect.formula) if effect.formula else ()
-        return {*named, *(name for step in steps for name in step.given)}
+    rows: Array
+    #: The part of the population for which each row stands under the intervention.
+    reach: Array
+    among: dict[str, str]
+    found: list[tuple[Need, Found]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,14 +68,12 @@ class Inspector:
 
     finder: Finder
     graph: Graph
-    _followed: dict[object, tuple[Array, dict[str, str], list[tuple[Need, Found]]]] = field(
-        default_factory=dict
-    )
+    _followed: dict[Regime, _Followers] = field(default_factory=dict)
     _found: dict[object, Found] = field(default_factory=dict)
 
     def arm(self, effects: Sequence[Effect], regime: Regime | None) -> Arm:
         """`effects` are the arm's cells, with the least settled first."""
-        found = self._follow(regime)[2] if regime else list(self._of_formula(effects[0]))
+        found = self._follow(regime).found if regime else list(self._of_formula(effects[0]))
         groups: list[Group] = [group for _, one in found for group in one.groups]
         gaps = any(
             effect.violations.gaps or effect.verdict == "needs a model" for effect in effects
@@ -121,33 +87,61 @@ class Inspector:
         depth = min(partial, default=min(3, len(covariates)))
         return Arm(regime, Positivity(finding, tuple(groups), covariates, depth, drawn))
 
-    def _follow(self, regime: Regime) -> tuple[Array, dict[str, str], list[tuple[Need, Found]]]:
-        """The rows that follow a regime, what they have in common, and the finds on the way."""
-        if regime in self._followed:
-            return self._followed[regime]
-        sample = self.finder.sample
-        if not regime.steps:
-            among = {name: value for name, value in regime.conditions if isinstance(value, str)}
-            return np.flatnonzero(meeting(regime.conditions, sample)), among, []
-        *earlier, step = regime.steps
-        rows, among, found = self._follow(Regime(tuple(earlier), regime.conditions))
-        assigned, levels = step.assigned(sample, rows), sample.domains[step.variable]
-        for code in np.flatnonzero(np.bincount(assigned + 1)[1:]).tolist():
-            need = Need(step.variable, levels[code], step.given, rows[assigned == code], among)
-            found = [*found, (need, self.finder.find(need))]
-        following = (assigned < 0) | (assigned == sample.codes[step.variable][rows])
-        label = step.level if isinstance(step.level, str) else "(as the rule says)"
-        self._followed[regime] = rows[following], among | {step.variable: label}, found
+    def _follow(self, regime: Regime) -> _Followers:
+        if regime not in self._followed:
+            self._followed[regime] = self._step(regime) if regime.steps else self._start(regime)
         return self._followed[regime]
+
+    def _start(self, regime: Regime) -> _Followers:
+        rows = np.flatnonzero(meeting(regime.conditions, self.finder.sample))
+        shares = self.finder.design.shares[rows]
+        return _Followers(
+            rows, shares / shares.sum(), {c.name: c.value for c in regime.conditions}, []
+        )
+
+    def _step(self, regime: Regime) -> _Followers:
+        """Look for groups at the last step, and pass each row's share on to those who follow."""
+        (*earlier, step), sample = regime.steps, self.finder.sample
+        rows, reach, among, found = self._follow(Regime(tuple(earlier), regime.conditions))
+        if step.again:
+            start, before = self._start(regime), np.zeros(len(sample))
+            before[rows] = reach
+            rows, reach, among = start.rows, before[start.rows], start.among
+        elif step.natural:
+            reach = reach / (reach @ meeting([step.natural], sample)[rows] or 1)
+        if not len(rows):
+            return _Followers(rows, reach, among, found)
+        moves, kept = step.assignment(sample, rows, self.finder.deadline)
+        onward, going_on = reach * kept, kept > 0
+        for level, chance, gets, has in moves:
+            part = gets | has
+            need = Need(step.variable, level, step.given, rows[part], among)
+            own, arriving = self.finder.find(need), (reach * gets * chance)[part]
+            masks = [inside(group.where, sample, need.rows) for group in own.groups]
+            pairs = zip(own.groups, masks, strict=True)
+            groups = tuple(replace(g, share=float(arriving @ mask)) for g, mask in pairs)
+            found = [*found, (need, own._replace(groups=groups))]
+            usual = ~np.logical_or.reduce([np.zeros(len(need.rows), dtype=bool), *masks])
+            onward[part] -= arriving * has[part]
+            onward[part] += self._passed_on(need, arriving * usual, (reach * has)[part] * usual)
+            going_on |= has
+        among = among | {step.variable: step.term.value}
+        return _Followers(rows[going_on], onward[going_on], among, found)
+
+    def _passed_on(self, need: Need, arriving: Array, having: Array) -> Array:
+        """Those with the level stand for their stratum, and all of them for strata with nobody."""
+        if (strata := self.finder.strata(need.given)) is not None:
+            strata = strata[need.rows]
+            having = having / (np.bincount(strata, having)[strata] + (having == 0))
+            having = having * (np.bincount(strata, arriving)[strata] + 1e-6 * arriving.mean())
+        return np.asarray(having * (arriving.sum() / (having.sum() or 1)))
 
     def _of_formula(self, effect: Effect) -> Iterator[tuple[Need, Found]]:
         sample, do = self.finder.sample, values_of(effect.cell.do)
-        needs: Iterable[Need] = ()
-        if type(effect.cell) is not Query:
-            return
-        if effect.route == "consistency":
+        needs: Iterable[Need] = gap_needs(effect.violations.gaps, sample)
+        if type(effect.cell) is Query and effect.route == "consistency":
             needs = (Need(*term, (), np.arange(len(sample))) for term in do.items())
-        elif effect.formula and effect.route != "cell-by-cell":
+        elif type(effect.cell) is Query and effect.formula and effect.route != "cell-by-cell":
             needs = formula_needs(effect.formula, do, self.graph, sample)
         seen = set()
         for need in needs:

@@ -1,40 +1,104 @@
-"""What a formula asks of a sample: which variable must vary, given which others, among whom."""
+"""A regime as a sample meets it: at each step, who keeps their treatment, and who gets another."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from posverify.estimate.groups import Need
-from posverify.graphs.graph import Graph
-from posverify.graphs.separation import Cut, separated
-from posverify.language import terms as t
+from posverify.deadline import Deadline
+from posverify.estimate.rules import Event, at_rows, meeting
+from posverify.language.counterfactual import given_by
+from posverify.language.regimes import Draw, Range, Rule
+from posverify.language.terms import Fixed
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
-#: A level, or a rule: for each row, a position in the domain, or -1 to leave that person alone.
-Level = str | Callable[[Sample], Array]
-#: A value of a variable, or a label and the mask of the rows that meet it.
-Condition = tuple[str, str] | tuple[str, Callable[[Sample], Array]]
+
+class Move(NamedTuple):
+    """One level that a step gives. The masks are over the rows at risk."""
+
+    level: str
+    #: The chance of being given it, which is 1 unless the assignment is random.
+    chance: float
+    #: Those who are given it, and those who have it and so can speak for them.
+    gets: Array
+    has: Array
+
+
+class Assignment(NamedTuple):
+    """What a step does to the rows at risk."""
+
+    moves: list[Move]
+    #: Each row's chance of being given the level that it has anyway.
+    kept: Array
 
 
 @dataclass(frozen=True)
 class Step:
     """One treatment of a sequence, and the covariates given which it is as good as random."""
 
-    variable: str
-    level: Level
+    term: Fixed | Rule | Draw
     given: tuple[str, ...]
+    #: The step is only for those whose natural value meets this, as for the treated.
+    natural: Event | None = None
+    #: Whether the step before set this treatment too, for the mediators of a natural effect.
+    again: bool = False
 
-    def assigned(self, sample: Sample, rows: Array) -> Array:
-        if isinstance(self.level, str):
-            levels = np.full(len(rows), sample.domains[self.variable].index(self.level))
-        else:
-            levels = self.level(sample)[rows]
-        exempt = sample.exempt.get(self.variable)
-        return levels if exempt is None else np.where(exempt[rows], -1, levels)
+    @property
+    def variable(self) -> str:
+        return self.term.name
+
+    def assignment(self, sample: Sample, rows: Array, deadline: Deadline) -> Assignment:
+        domain, actual = sample.domains[self.variable], sample.codes[self.variable][rows]
+        exempt = sample.exempt.get(self.variable, np.zeros(len(sample), dtype=bool))[rows]
+        asked = np.array([*map(self._is_for, domain)])
+        moves, kept = [], np.zeros(len(rows))
+        for chance, levels in self._levels(sample, rows, deadline):
+            own = levels[actual, np.arange(len(rows))] if len(levels) > 1 else levels[0]
+            own = np.where(asked[actual], np.where(exempt, actual, own), -1)
+            kept += chance * (own == actual)
+            for code in np.flatnonzero(np.bincount(levels.ravel())).tolist():
+                others = np.flatnonzero(asked & (np.arange(len(domain)) != code))
+                sources = levels[others] if len(levels) > 1 else levels[: len(others)]
+                if (moving := (sources == code).any(axis=0) & ~exempt).any():
+                    gets, has = (moving & (column == code) for column in (own, actual))
+                    moves.append(Move(domain[code], chance, gets, has))
+        return Assignment(moves, kept)
+
+    def _is_for(self, value: str) -> bool:
+        if isinstance(self.natural, Range):
+            return bool(self.natural.expression.at([value]))
+        return self.natural is None or self.natural.value == value
+
+    def _levels(
+        self, sample: Sample, rows: Array, deadline: Deadline
+    ) -> Iterator[tuple[float, Array]]:
+        """For each result of a draw: its chance, and the level that each row then gets.
+
+        A rule that reads the natural value gives a line of levels for each such value.
+        """
+        term, domain = self.term, sample.domains[self.variable]
+        if not isinstance(term, Rule):
+            for value, chance in term.chances if isinstance(term, Draw) else [(term.value, 1)]:
+                if chance:
+                    yield float(chance), np.full((1, len(rows)), domain.index(value))
+            return
+        lines = []
+        for code in range(len(domain) if term.name in term.expression.names else 1):
+            supposed = sample.with_codes(term.name, domain, np.full(len(sample), code))
+            lines.append(
+                at_rows(
+                    term.expression,
+                    lambda values: domain.index(given_by(term, values, sample.domains)),
+                    supposed,
+                    rows,
+                    deadline,
+                )
+            )
+        yield 1.0, np.array(lines)
 
 
 @dataclass(frozen=True)
@@ -42,79 +106,17 @@ class Regime:
     """Treatments in their order, for the people who meet some conditions."""
 
     steps: tuple[Step, ...]
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[Event, ...] = ()
 
+    def population(self, sample: Sample) -> Array:
+        """A mask of those whom the effect is about."""
+        natural = [step.natural for step in self.steps if step.natural and not step.again]
+        return meeting([*self.conditions, *natural], sample)
 
-def meeting(conditions: Sequence[Condition], sample: Sample) -> Array:
-    mask = np.ones(len(sample), dtype=bool)
-    for name, value in conditions:
-        if isinstance(value, str):
-            mask &= sample.codes[name] == sample.domains[name].index(value)
-        else:
-            mask &= value(sample)
-    return mask
-
-
-def histories(
-    graph: Graph,
-    treatments: Collection[str],
-    outcomes: Collection[str],
-    given: Collection[str] = (),
-    reads: Mapping[str, Collection[str]] | None = None,
-) -> dict[str, tuple[str, ...]] | None:
-    """For each treatment in order, covariates that meet the sequential back-door criterion.
-
-    Each set holds the earlier ones. `reads` names what each treatment's rule reads.
-    """
-    order, reads = graph.sort(treatments), reads or {}
-    if not graph.descendants(order).isdisjoint(given):
-        return None
-    read = {name for names in reads.values() for name in names}.difference(order)
-    # What moves only the treatments is no confounder, and would ask for positivity in vain.
-    acting = graph.ancestors({*outcomes, *given, *read}, set(graph.nodes).difference(order))
-    for useful in (acting, graph.ancestors({*outcomes, *given, *order, *read})):
-        found = {}
-        for place, name in enumerate(order):
-            later = order[place + 1 :]
-            past = useful.difference(graph.descendants(order[place:]), order, outcomes)
-            ahead = {*outcomes, *(n for x in later for n in reads.get(x, ()) if n in read)} - past
-            cut = Cut(into=set(later), out_of={name})
-            if not separated(graph, ahead, [name], past.union(order[:place]), cut):
-                break
-            found[name] = tuple(sorted(past.difference(given)))
-        else:
-            return found
-    return None
-
-
-def formula_needs(
-    formula: t.Formula, do: Mapping[str, str], graph: Graph, sample: Sample
-) -> Iterator[Need]:
-    """For any formula: what is set behind a bar must vary given the rest that stands there.
-
-    A second copy of a treatment, as in the front door, must take every level.
-    """
-    for prob in (node for node in t.postorder(formula) if isinstance(node, t.Prob)):
-        terms = {term.name: term for term in prob.given if term.name in sample.codes}
-        chosen = {
-            name: term.value if isinstance(term, t.Fixed) else do[name]
-            for name, term in terms.items()
-            if isinstance(term, t.Fixed) or (term in formula.free and name in do)
-        }
-        copies = [name for name in terms if name in do and name not in chosen]
-        others = sorted({term.name for term in prob.given}.difference(chosen))
-        among: dict[str, str] = {}
-        for name in graph.sort(chosen):
-            given = tuple(other for other in others if other not in graph.descendants([name]))
-            rows = np.flatnonzero(meeting(list(among.items()), sample))
-            yield Need(name, chosen[name], given, rows, dict(among))
-            among[name] = chosen[name]
-        for name in copies:
-            given = tuple(other for other in others if other != name)
-            reached = meeting(list(among.items()), sample)
-            treated = meeting([(name, do[name])], sample)
-            for other in graph.descendants([name]).intersection(given, sample.codes):
-                reached &= np.isin(sample.codes[other], sample.codes[other][treated])
-            for level in sample.domains[name]:
-                if (reached & meeting([(name, level)], sample)).any() or len(given) > 0:
-                    yield Need(name, level, given, np.flatnonzero(reached), among)
+    def followed(self, sample: Sample, deadline: Deadline) -> Array:
+        """Each row's chance of being given, at every step, what it has anyway."""
+        chances = self.population(sample).astype(float)
+        for step in self.steps:
+            if len(rows := np.flatnonzero(chances)):
+                chances[rows] *= step.assignment(sample, rows, deadline).kept
+        return chances

@@ -13,6 +13,7 @@ from posverify.decide.effect import Effect, Verdict
 from posverify.decide.sampled import Modelled, Sampling
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
+from posverify.decide.weighted import WeightedRoute
 from posverify.estimate.cells import Cells
 from posverify.estimate.design import Design
 from posverify.estimate.doubly_robust import Estimator
@@ -20,7 +21,7 @@ from posverify.estimate.groups import Finder
 from posverify.estimate.influence import Influences
 from posverify.estimate.intervals import Intervals, Sturdy, possible
 from posverify.estimate.learners import Learner
-from posverify.estimate.modelled import DoublyRobust, Model, StratumMeans, modelled
+from posverify.estimate.modelled import AsFollowed, DoublyRobust, Model, StratumMeans, modelled
 from posverify.estimate.positivity import Arm, Inspector, joint
 from posverify.estimate.quantities import Population, Quantity, Side, sides_of
 from posverify.estimate.regimes import Regime
@@ -117,8 +118,7 @@ class Study:
         """The answers with their intervals, findings and models, as far as time allows."""
         answers = list(answers)
         stages: dict[str, Callable[[Any], dict[str, Any]]] = {}
-        if self.sample.weighting:
-            stages["finding intervals"] = self._with_intervals
+        stages["finding intervals"] = self._with_intervals
         if self.sample.weighting or any(answer.verdict == "needs a model" for answer in answers):
             stages["searching for groups"] = self._with_finding
             stages["fitting models"] = self._with_model
@@ -134,14 +134,28 @@ class Study:
                 break
         return answers
 
+    @cached_property
+    def _as_followed(self) -> AsFollowed:
+        def regime(side: Side) -> Regime | None:
+            return self.regime(side.effects[0])
+
+        return AsFollowed(self.sample, self.design, regime, self.recorded, self.deadline)
+
     def _with_intervals(self, answer: Effect | Quantity) -> dict[str, Any]:
+        if any(is_uncounted(side.effects[0]) for side in sides_of(answer)):
+            found = self._by_model(self._as_followed, answer, "everyone")
+            assert found
+            fields = {"bounds": found.bounds, "interval": found.interval}
+            ratios = {"ratio": found.ratio, "odds_ratio": found.odds_ratio}
+            return fields | (ratios if found.ratio else {})
+        if not self.sample.weighting:
+            return {}
         if isinstance(answer, Quantity) and answer.versus is not None:
             return self._intervals.of_contrast(answer)
         return {"interval": self._intervals.of_side(sides_of(answer)[0], answer)}
 
     def _with_finding(self, answer: Effect | Quantity) -> dict[str, Any]:
-        findings = [self._arm(side).positivity for side in sides_of(answer)]
-        return {"positivity": findings[0] if len(findings) == 1 else joint(findings)}
+        return {"positivity": joint([self._arm(side).positivity for side in sides_of(answer)])}
 
     def _with_model(self, answer: Effect | Quantity) -> dict[str, Any]:
         if not (model := self._model):
@@ -150,15 +164,19 @@ class Study:
         if isinstance(answer, Quantity) and answer.versus is not None:
             fields["treated"] = self._in_population(answer, "treated")
             fields["overlap"] = self._in_population(answer, "overlap")
-        elif isinstance(model, DoublyRobust) and fields["modelled"] and answer.positivity:
-            fitted = model.propensities(self._arm(sides_of(answer)[0]))
-            fields["positivity"] = replace(answer.positivity, propensities=fitted)
+        if isinstance(model, DoublyRobust) and fields["modelled"]:
+            fields["positivity"] = joint([model.positivity(self._arm(s)) for s in sides_of(answer)])
         return fields
 
     def _modelled(self, answer: Effect | Quantity, population: Population) -> Modelled | None:
         if answer.verdict in ("identified", "undefined") or not self._model:
             return None
-        found = modelled(self._model, sides_of(answer), population)
+        return self._by_model(self._model, answer, population)
+
+    def _by_model(
+        self, model: Model, answer: Effect | Quantity, population: Population
+    ) -> Modelled | None:
+        found = modelled(model, sides_of(answer), population)
         if found and self.sample.weighting is None:
             return replace(found, interval=None, ratio=None, odds_ratio=None)
         return found
@@ -184,6 +202,12 @@ class Study:
             population=population,
             share=share,
         )
+
+
+def is_uncounted(effect: Effect) -> bool:
+    """Whether its route reads continuous columns, which the counted table lacks."""
+    route = effect.source
+    return isinstance(route, WeightedRoute) and not route.table.domains.keys() >= {*route.variables}
 
 
 def _is_open(side: Side) -> bool:

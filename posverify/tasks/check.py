@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -25,6 +26,7 @@ from posverify.tasks.check_missing import Completed, absorbing_events
 from posverify.tasks.check_named import Named
 from posverify.tasks.check_proof import passed
 from posverify.tasks.check_result import Check
+from posverify.tasks.check_rules import Thresholds
 from posverify.tasks.check_table import has_continuous_outcome, on_table
 
 
@@ -140,12 +142,17 @@ def check(
         data, reading["weights"], domains = inputs.as_columns(data, domains)
         reading["weighting"] = "exact"
     job.progress("reading the table", 0, 0)
-    source = open_table(data, causal.nodes, domains=as_domains(domains), missing=missing, **reading)
-    source = Completed(source, causal, asked, absorbing_events(absorbing, causal, asked), patterns)
+    opened = partial(open_table, data, causal.nodes, missing=missing, **reading)
+    source = opened(domains=as_domains(domains))
+    if cut := Thresholds.of(source, causal, arms):
+        source = opened(domains=as_domains(domains), bins={**(bins or {}), **cut.bins})
+        job = replace(job, graph=cut.graph, arms=cut.arms)
+    events = absorbing_events(absorbing, causal, asked)
+    source = Completed(source, job.graph, job.arms, events, patterns, cut.notes if cut else ())
     if source.graph is not causal:
         named = Named.of(source.graph, source.query, adjust, formula, timeout)
         job = replace(job, graph=source.graph, query=source.query, named=named)
-    job = replace(job, means_only=mean or has_continuous_outcome(job.query, source))
+    job = replace(job, means_only=mean or has_continuous_outcome(arms.queries[0], source))
     result = on_table(job, source)
     result = check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
     # What `replay` needs to count the table again.

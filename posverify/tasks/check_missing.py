@@ -15,8 +15,10 @@ from posverify.derive.methods import Solution, solve
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
+from posverify.language.regimes import Under
 from posverify.language.terms import Fixed, Symbol
 from posverify.models.sample import Sample
+from posverify.tasks.check_arms import Arms
 from posverify.tasks.check_inputs import node_named
 
 #: A value whose rows all lack something is taken for the cause, if chance explains it so rarely.
@@ -43,17 +45,19 @@ class Completed(Source):
         self,
         source: Source,
         graph: Graph,
-        query: Query,
+        arms: Arms,
         absorbing: Sequence[tuple[str, str]] = (),
         impossible: Sequence[Pattern] = (),
+        remarks: Sequence[str] = (),
     ) -> None:
         vars(self).update(vars(source))
+        query = arms.roles
         self.graph, self.query, self._drawn = graph, query, graph
         self.absorbing = [spelled({name: value}) for name, value in absorbing]
         self._fills: list[Fill] = []
         #: For each outcome that is bounded, the variable that says whether it is recorded.
         self.recorded: dict[str, str] = {}
-        self._remarks: list[str] = []
+        self._remarks = list(remarks)
         fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
         markers = {*fixed, *(name for name, _ in absorbing)}
         usable = {*self.nodes} - self.unusable
@@ -71,7 +75,7 @@ class Completed(Source):
             fill = missing.absorbed(sample, self.graph, event, treatments, asked)
             sample = self._add(replace(fill, shunned=shunned), sample)
         # A natural effect also has a world in which the treatments take other values.
-        one_world = all(type(term).__name__ != "Under" for term in query.do)
+        one_world = not any(isinstance(term, Under) for arm in arms.queries for term in arm.do)
         for name in graph.sort(levels if one_world else ()):
             if (level := levels[name]) and (found := self._censoring(sample, name, level)):
                 sample = self._add(found, sample)

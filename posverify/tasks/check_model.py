@@ -3,42 +3,69 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from posverify.deadline import Deadline
 from posverify.decide.choice import adjustment_sets
 from posverify.decide.effect import Effect
 from posverify.decide.routes import Consistency, Route, at_cell
 from posverify.decide.violations import tidy
+from posverify.decide.weighted import WeightedRoute, arm_of, weighted_formulas
 from posverify.derive.adjustment import adjustment_formula
 from posverify.derive.auto import Short, short_formula
+from posverify.derive.counterfactual import Weighted
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import listing
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.language.regimes import Range, Under
 from posverify.language.walk import variables_of
 from posverify.models.pair import Pair
 from posverify.models.table import Table
+from posverify.tasks.check_arms import Arms
 from posverify.tasks.check_named import Named
+
+
+def needing_levels(arms: Arms) -> set[str]:
+    """The variables that are set or asked about value by value, and so cannot be continuous."""
+    terms: list[Any] = [term for query in arms.queries for term in query.terms]
+    terms += [other for term in terms if isinstance(term, Under) for other in term.world]
+    return {term.name for term in terms if not isinstance(term, Range | Under)}
 
 
 def formula_for_a_model(
     graph: Graph, query: Query, named: Named, continuous: Set[str]
 ) -> Short | None:
-    """A formula for the query that reads some of these columns, if there is one."""
+    """A formula for an ordinary query that reads some of these columns, if there is one."""
     general = without_values(query)
     formulas = _formulas(graph, general, without_idle_treatments(graph, general), named)
     return next((f for f in formulas if not continuous.isdisjoint(variables_of(f.formula))), None)
 
 
-def lost_by_hiding(whole: Graph, graph: Graph, query: Query) -> bool:
-    """Whether `whole` has a formula for the query, and `graph`, which hides nodes, has none."""
-    return _has_formula(whole, query) and not _has_formula(graph, query)
+def read_by_formulas(graph: Graph, arms: Arms) -> set[str]:
+    """What the formulas of counterfactual arms read. It is nothing if one of them has none."""
+    found = [_weighted(graph, query) for query in arms.queries]
+    if not all(found):
+        return set()
+    pairs = ((one.compiled.origin, variables_of(one.formula)) for one in found if one)
+    return {origin.get(node, node) for origin, nodes in pairs for node in nodes}
 
 
-def _has_formula(graph: Graph, query: Query) -> bool:
-    return isinstance(short_formula(graph, without_values(query)), Short)
+def _weighted(graph: Graph, query: Query) -> Weighted | None:
+    return next(iter(weighted_formulas(graph, arm_of(query))[0]), None)
+
+
+def lost_by_hiding(whole: Graph, graph: Graph, arms: Arms) -> bool:
+    """Whether `whole` has a formula for each arm, and `graph`, which hides nodes, has not."""
+    return has_formula(whole, arms) and not has_formula(graph, arms)
+
+
+def has_formula(graph: Graph, arms: Arms) -> bool:
+    if arms.are_ordinary:
+        return isinstance(short_formula(graph, without_values(arms.queries[0])), Short)
+    return all(_weighted(graph, query) for query in arms.queries)
 
 
 def left_open(effects: list[Effect], graph: Graph, continuous: Set[str]) -> list[Effect]:
@@ -46,7 +73,7 @@ def left_open(effects: list[Effect], graph: Graph, continuous: Set[str]) -> list
 
     A pair of models that ignores those columns would refute nothing.
     """
-    if not continuous or not _has_formula(graph, effects[0].cell):
+    if not continuous or not has_formula(graph, Arms((effects[0].cell,))):
         return effects
     names = listing(sorted(continuous))
     reason = (
@@ -95,6 +122,47 @@ class NeedsModel:
             reason=f"the formula reads continuous columns: {listing(self.continuous)}",
             source=self.consistency,
         )
+
+    def refute(self, effect: Effect) -> Effect:
+        return effect
+
+    def other_pairs(self, effect: Effect) -> Iterator[Pair]:
+        return iter(())
+
+
+@dataclass(frozen=True)
+class RegimeNeedsModel:
+    """The same for counterfactual cells. Their bounds come later, from the sample's rows."""
+
+    graph: Graph
+    table: Table
+    _routes: dict[Query, WeightedRoute] = field(default_factory=dict)
+
+    @property
+    def domains(self) -> Domains:
+        return self.table.domains
+
+    def identify(self, cell: Query) -> Effect:
+        if (arm := arm_of(cell)) not in self._routes:
+            weighted = _weighted(self.graph, cell)
+            assert weighted
+            self._routes[arm] = WeightedRoute(self.table, Deadline(), weighted)
+        route = self._routes[arm]
+        if continuous := sorted(set(route.variables).difference(self.domains)):
+            return Effect(
+                cell,
+                "needs a model",
+                formula=route.formula(cell),
+                route=route.name,
+                adjustment=route.weighted.adjustment,
+                reason=f"the formula reads continuous columns: {listing(continuous)}",
+                source=route,
+            )
+        if (reading := route.read(cell)).defined:
+            low, formula = tidy(reading.low), route.formula(cell)
+            return Effect(cell, "identified", (low, low), low, formula, route.name, source=route)
+        reason = "strata are empty, and the other levels' formulas read continuous columns"
+        return Effect(cell, "needs a model", reading.bounds, reason=reason, source=route)
 
     def refute(self, effect: Effect) -> Effect:
         return effect

@@ -12,13 +12,14 @@ import numpy as np
 from posverify.data.source import Source
 from posverify.deadline import Deadline
 from posverify.decide.effect import Effect
-from posverify.decide.routes import ClosedForm, Consistency
+from posverify.decide.routes import ClosedForm
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.errors import InputError, require_choice, whole_number
 from posverify.estimate.learners import Learner
 from posverify.estimate.quantities import Quantity, sides_of, stratifier
-from posverify.language.query import Domains
+from posverify.language.query import Domains, Query
+from posverify.language.walk import variables_of
 from posverify.models.sample import Sample, Weighting
 from posverify.tasks.check_result import Check
 
@@ -68,7 +69,12 @@ def on_sample(
     answers: list[Effect | Quantity] = [*result.effects, *result.means]
     effects = [effect for answer in answers for effect in sides_of(answer)[0].effects]
     # On this path the table lacks the formula's continuous columns.
-    modelling = effects[0].verdict == "needs a model" and isinstance(effects[0].source, Consistency)
+    modelling = any(
+        e.verdict == "needs a model"
+        and e.formula
+        and not {*variables_of(e.formula)} <= {*table.domains}
+        for e in result.leading
+    )
     weighting = options.weighting or source.weighting
     if options.bootstrap and weighting == "exact":
         raise InputError("a bootstrap resamples people, so the weights must be counts")
@@ -84,13 +90,13 @@ def on_sample(
     from posverify.estimate.bootstrap import with_intervals
     from posverify.estimate.cells import canonical
     from posverify.estimate.intervals import Sturdy
-    from posverify.estimate.positivity import Planner
+    from posverify.estimate.planning import Planner
     from posverify.estimate.study import Study
 
     recorded = getattr(source, "recorded", {})
     graph = getattr(source, "graph", result.graph) if recorded else result.graph
     planner = Planner(graph, set(recorded.values()))
-    names = set(result.domains) | planner.variables(effects[0])
+    names = set(result.domains).union(*map(planner.variables, _one_of_each_kind(result)))
     sample = _sample(source, names, result, weighting)
     resampled = options.bootstrap and weighting == "counts" and sample.clusters is None
     resampled = resampled and table.counted and table.total < 2**62
@@ -119,13 +125,19 @@ def on_sample(
     return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
 
 
+def _one_of_each_kind(result: Check) -> list[Effect]:
+    """Effects with the same route, and the same kinds of term, read the same variables."""
+    kinds = {(effect.source, *map(type, effect.cell.terms)): effect for effect in result.leading}
+    return list(kinds.values())
+
+
 def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool) -> Domains:
     """The variables that the intervals read. The fewer they are, the fewer the cells."""
     contrasts = [*result.contrasts, *result.mean_contrasts]
     routes = {effect.source for effect in effects}
     routes |= {stratifier(contrast.sides) for contrast in contrasts[:1]} - {None}
     programs = any(e.ends for e in effects) or any(q.ends for q in (*result.means, *contrasts))
-    if modelling:
+    if modelling and type(result.query) is Query:
         return {name: result.domains[name] for name in result.query.variables}
     if programs or len(routes) > 1 or any(not r or isinstance(r, ClosedForm) for r in routes):
         return result.domains

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from itertools import chain
 
 from posverify.bounds import Bounds
 from posverify.data.cells import match_value
@@ -11,7 +12,7 @@ from posverify.data.source import Source
 from posverify.decide import impossible as declared
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.choice import adjustment_sets
-from posverify.decide.effect import Effect
+from posverify.decide.effect import Decider, Effect
 from posverify.decide.on_table import TableDecider
 from posverify.derive.reduce import acting_nodes
 from posverify.errors import InputError, listing
@@ -36,13 +37,16 @@ def on_table(job: Job, source: Completed) -> Check:
     later = job.graph.descendants(source.continuous.intersection(numeric)) - job.needed
     left_out: frozenset[str] = frozenset()
     choices = _column_choices(job.graph, job.query, source, job.needed)
+    if not job.arms.are_ordinary:
+        choices = chain(choices, [source.flawed.keys() - job.graph.ancestors(job.needed)])
     for hidden in dict.fromkeys(map(frozenset, choices)):
-        if continuous := source.continuous.difference(hidden, later, job.query.variables):
+        if continuous := source.continuous - hidden - later - check_model.needing_levels(job.arms):
             if modelled := _needing_model(job, source, _hiding(job, hidden | later), continuous):
                 return modelled
             hidden |= continuous if continuous.isdisjoint(job.needed) else set()
         graph = _hiding(job, hidden | later)
-        if hidden & source.continuous and check_model.lost_by_hiding(job.graph, graph, job.query):
+        waiting = source.continuous & (hidden | continuous)
+        if waiting and check_model.lost_by_hiding(job.graph, graph, job.arms):
             continue
         try:
             counted = source.count(graph.nodes, numeric)
@@ -107,13 +111,21 @@ def _finished(
 
 def _needing_model(job: Job, source: Source, graph: Graph, continuous: Set[str]) -> Check | None:
     """The result, if a formula for the query reads these continuous columns."""
-    if not (short := check_model.formula_for_a_model(graph, job.query, job.named, continuous)):
+    short = None
+    if not job.arms.are_ordinary:
+        read = check_model.read_by_formulas(graph, job.arms)
+    elif short := check_model.formula_for_a_model(graph, job.query, job.named, continuous):
+        read = set(variables_of(short.formula))
+    else:
         return None
-    numeric = job.query.outcomes if job.means_only else ()
-    read = job.needed.union(variables_of(short.formula))
+    if continuous.isdisjoint(read):
+        return None
+    numeric, read = job.query.outcomes if job.means_only else (), read | job.needed
     result = _begun(job, source, graph, source.count(read - continuous, numeric))
     assert result.table
-    decider = check_model.NeedsModel(graph, result.query, result.table, short)
+    decider: Decider = check_model.RegimeNeedsModel(graph, result.table)
+    if short:
+        decider = check_model.NeedsModel(graph, result.query, result.table, short)
     effects = job.identified(decider, result.query)
     notes = source.notes(read, {*numeric, *continuous})
     return job.summed_up(replace(result, effects=effects, notes=notes), decider)
@@ -172,8 +184,8 @@ def _more_columns_might_help(graph: Graph, effect: Effect) -> bool:
 
 def has_continuous_outcome(query: Query, source: Source) -> bool:
     """Whether only the mean can be meant: each single value of the outcome is one person's."""
-    name, *others = query.outcomes
-    return name in source.continuous and not others and name not in query.values
+    term, *others = query.outcome
+    return term.name in source.continuous and not others and term in query.ranging
 
 
 def _two_point_notes(graph: Graph, query: Query, source: Source, table: Table) -> list[str]:
