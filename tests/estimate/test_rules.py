@@ -84,7 +84,7 @@ def test_a_range_on_a_column_that_confounds_nothing_is_exact(test):
     (effect,) = result.effects
     assert effect.verdict == "identified" and effect.interval.high < effect.estimate + 0.05
     assert effect.estimate == approx(data["Y"][(data["L"] >= 400) & (data["A"] == 1)].mean())
-    assert replay(result, data=data).valid is not False
+    assert replay(result, data=data).certificates[0].valid is not False
 
 
 def test_a_range_on_a_continuous_outcome_is_exact():
