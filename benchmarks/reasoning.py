@@ -14,29 +14,30 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.reasoning import ask, fault_in, question
+from tests import reasoning as ordinary
+from tests.queries import reasoning as counterfactual
 
 VERDICTS = {"audit": ("sound", "unsound"), "counterexample": ("none", "found")}
 
 
-def measure(call, seeds, timeout, models):
+def measure(source, call, seeds, timeout, models):
     """Print the call's table, and return how many answers were wrong."""
     counts, seconds, faults = Counter(), [], 0
     for seed in seeds:
-        *asked, kind = question(seed)
+        *asked, kind = source.question(seed)
         start = time.process_time()
-        result = ask(call, seed, timeout)
+        result = source.ask(call, seed, timeout)
         seconds.append(time.process_time() - start)
         sized = result.verdict == VERDICTS[call][0] and result.scope != "all domains"
         counts[kind, "at some sizes" if sized else result.verdict] += 1
-        if fault := fault_in(call, seed, result, models):
+        if fault := source.fault_in(call, seed, result, models):
             faults += 1
             print(f"WRONG: {call} {seed}: {fault}: {asked}", flush=True)
         if result.verdict == "unknown":
             why = result.evidence if call == "audit" else result.reason
             print(f"open: {call} {seed}, {seconds[-1]:.1f} s: {asked}: {why}", flush=True)
     columns = [VERDICTS[call][0], "at some sizes", VERDICTS[call][1], "unknown"]
-    print(f"\n| `{call}`, condition | {' | '.join(columns)} | share unknown |")
+    print(f"\n| `{call}` | {' | '.join(columns)} | share unknown |")
     print("|---" + "|--:" * 5 + "|")
     for kind in [*sorted({kind for kind, _ in counts}), "all"]:
         row = [
@@ -58,11 +59,13 @@ def main():
     parser.add_argument("--seed", type=int, default=random.randrange(10**9), help="the first seed")
     parser.add_argument("--timeout", type=float, default=30)
     parser.add_argument("--models", type=int, default=12, help="random models against each proof")
+    parser.add_argument("--counterfactual", action="store_true", help="rules and the like")
     options = parser.parse_args()
+    source = counterfactual if options.counterfactual else ordinary
     print(f"Seed {options.seed}.")
     seeds = range(options.seed, options.seed + options.n)
     calls = [options.call] if options.call else VERDICTS
-    return bool(sum(measure(call, seeds, options.timeout, options.models) for call in calls))
+    return bool(sum(measure(source, c, seeds, options.timeout, options.models) for c in calls))
 
 
 if __name__ == "__main__":

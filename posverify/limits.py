@@ -101,6 +101,8 @@ ENCODED_FACTOR_CELLS = 6_000
 WITNESS_CELLS = 100_000
 #: Parts of an inequality in `compare`, once its quantifiers and sums are written out.
 INEQUALITY_PARTS = 20_000
+#: Terms of a formula with `+`, `-` or brackets, once `audit` has multiplied it out.
+EXPANDED_TERMS = 2_000
 #: Parameters in the polynomial proof of `audit`.
 POLYNOMIAL_PARAMETERS = 200
 #: Terms of a polynomial in that proof.

@@ -7,6 +7,7 @@ from itertools import combinations
 from posverify import Graph, audit, check, counterexample, identify
 from posverify.derive.methods import METHODS
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.query import Query
 from tests.derive.random_cases import random_graph, random_model, random_query
@@ -58,7 +59,8 @@ def nearby(rng, graph):
 
 def mutated(rng, formula, graph):
     """The formula with one probability changed, harmlessly on positive models or not."""
-    old = rng.choice([node for node in t.postorder(formula) if isinstance(node, t.Prob)])
+    nodes = list(t.postorder(formula, skip=lambda node: isinstance(node, Bracket)))
+    old = rng.choice([node for node in nodes if isinstance(node, t.Prob)] or [t.Prob(())])
     other = t.Symbol(rng.choice(graph.nodes))
     joint, bottom = t.Prob(old.event + old.given), t.Prob(old.given) if old.given else t.ONE
     new = rng.choice(
@@ -71,9 +73,9 @@ def mutated(rng, formula, graph):
         ]
     )
     made = {old: new}
-    for node in t.postorder(formula):
-        made.setdefault(node, node.with_children([made[child] for child in node.children]))
-    return made[formula]
+    for node in nodes:
+        made.setdefault(node, node.with_children([made.get(part, part) for part in node.children]))
+    return made.get(formula, formula)
 
 
 def question(seed):

@@ -6,8 +6,8 @@ from posverify.claims.claim import require_keys
 from posverify.claims.structure import AnchorsClaim
 from posverify.derive import rules
 from posverify.derive.derivation import Derivation, check_steps
-from posverify.derive.methods import derived, solve
-from posverify.derive.plan import Hedge, Plan
+from posverify.derive.methods import derived, identified
+from posverify.derive.plan import Plan
 from posverify.derive.q_decomposition import Cases, Decomposer
 from posverify.derive.steps import InvalidStep, Step, check_step
 from posverify.errors import InputError, listing
@@ -34,12 +34,10 @@ def derive(recipe: dict[str, Any]) -> tuple[t.Formula, t.Condition]:
         require_keys(recipe, ("graph", "replace", "by"), _PLACE)
         return _by_rule(graph, *(parse_formula(recipe.get(key), key) for key in ("replace", "by")))
     require_keys(recipe, ("graph", "query", "method", "order"), _PLACE)
-    query = as_query(recipe.get("query"), graph)
-    found = solve(
+    query = as_query(recipe.get("query"), graph, counterfactual=True)
+    found = identified(
         graph, query, field_of(recipe, "method", str, _PLACE, "auto"), recipe.get("order")
     )
-    if isinstance(found, Hedge):
-        raise InputError(f"{query} is not identifiable in this graph, so it has no formula")
     return found.formula, found.condition
 
 

@@ -1,6 +1,6 @@
 """The verdict on a condition: a proof that it identifies an effect, or two models that meet it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -10,22 +10,28 @@ from posverify import limits
 from posverify.deadline import Deadline
 from posverify.derive.determinism import Determinism
 from posverify.derive.methods import at_values
-from posverify.derive.simplify import finished
 from posverify.derive.sufficient import sufficient_conditions
-from posverify.derive.zeros import CellRules
+from posverify.derive.zeros import CellRules, CounterfactualRules
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import closure, suited
 from posverify.language.query import Domains, Query
-from posverify.language.walk import variables_of
+from posverify.language.signs import both
+from posverify.language.split import split
+from posverify.language.walk import substitute, variables_of
+from posverify.models.model import Model
 from posverify.models.pair import Pair
 from posverify.smt.answers import Scope, Witness, scope_of, scope_text
 from posverify.smt.problem import without
 from posverify.smt.search import Search, prove_impossible
+from posverify.witness.assemble import certify, shrunk
 from posverify.witness.under_condition import from_model
 
 #: With more variables, going cell by cell on a support takes too long.
 _FEW = 12
+#: Finds a pair for a cell, on a model's distribution or its support.
+Pairs = Callable[[Graph, Query, Model, Deadline], Pair | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +49,8 @@ class PairVerdict:
 def premise_of(given: t.Condition, query: Query) -> t.Condition:
     """The condition at the query's values, for all values of its other free variables."""
     premise = at_values(given, query)
-    return t.for_all(sorted(premise.free.difference(query.terms)), premise)
+    premise = t.for_all(sorted(premise.free.difference(query.terms)), premise)
+    return both([closure(query), premise])
 
 
 class PairSearch:
@@ -53,10 +60,17 @@ class PairSearch:
     """
 
     def __init__(
-        self, graph: Graph, query: Query, given: t.Condition, stated: Domains, deadline: Deadline
+        self,
+        graph: Graph,
+        query: Query,
+        given: t.Condition,
+        stated: Domains,
+        deadline: Deadline,
+        pairs: Pairs,
     ) -> None:
         self.graph, self.query, self.given, self.stated = graph, query, given, stated
         self.premise, self.deadline = premise_of(given, query), deadline
+        self.pairs = pairs
         self._rules: CellRules | None = None
 
     def decide(self, most_supports: int = limits.SUPPORTS_TRIED) -> PairVerdict:
@@ -82,7 +96,7 @@ class PairSearch:
             tried += 1
             if self._is_covered(witness):
                 assert self._rules
-                learnt = [finished(self._rules.condition, self.query, self.deadline)]
+                learnt = [self._rules.condition]
                 if found := self._implied(*learnt):
                     return found
                 search = self._search(sound + learnt)
@@ -102,9 +116,7 @@ class PairSearch:
         return PairVerdict(verdict="unknown", reason=reason)
 
     def _search(self, sound: list[t.Condition], dense: bool = False) -> Search:
-        # The idle comparison makes each witness give the query's variables domains and values.
-        named = t.Comparison(t.Prob(self.query.terms), ">=")
-        goal = t.And([self.premise, t.Not(t.any_of(sound)), named])
+        goal = t.And([self.premise, t.Not(t.any_of(sound)), suited(self.query)])
         return Search(goal, self.graph, self.stated, self.deadline, dense=dense)
 
     def _supports(self, search: Search, sound: list[t.Condition]) -> Iterator[Witness]:
@@ -129,18 +141,29 @@ class PairSearch:
         return None
 
     def _cell(self, witness: Witness) -> Query:
-        return self.query.at({s.name: v for s, v in witness.values.items() if not s.primes})
+        return self.query.at(witness.values)
 
     def _pair(self, witness: Witness) -> PairVerdict | None:
         assert witness.model
-        pair = from_model(self.graph, self._cell(witness), self.given, witness.model, self.deadline)
+        graph, cell, given = self.graph, self._cell(witness), self.given
+        if type(cell) is Query:
+            pair = from_model(graph, cell, given, witness.model, self.deadline)
+        elif pair := self.pairs(graph, cell, witness.model, self.deadline):
+            # A pair's condition is read without primes, so the cell's values are written in.
+            own = self.query.scope | {s: witness.values[s] for s in self.query.ranging}
+            given = substitute(given, {s: t.Fixed(s.name, value) for s, value in own.items()})
+            pair = certify(graph, cell, pair.models, given)
+            pair = pair and shrunk(pair)
         return PairVerdict(verdict="found", certificate=pair) if pair else None
 
     def _is_covered(self, witness: Witness) -> bool:
-        relevant = self.graph.ancestors(variables_of(self.premise, self.query.formula))
+        query, deadline = self.query, self.deadline
+        relevant = self.graph.ancestors([*variables_of(self.premise), *query.variables])
         with suppress(TooLarge):
             if len(relevant) <= _FEW:
                 part = self.graph.subgraph(relevant)
-                self._rules = self._rules or CellRules(part, self.query, self.deadline)
-                return self._rules.covers(witness.distribution, self._cell(witness).values)
+                if not self._rules and type(query) is not Query:
+                    self._rules = CounterfactualRules(split(part, query), query, deadline)
+                self._rules = self._rules or CellRules(part, query, deadline)
+                return self._rules.covers(witness.distribution, self._cell(witness))
         return False

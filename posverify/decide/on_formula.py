@@ -10,18 +10,23 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from posverify.deadline import Deadline, OutOfTime
-from posverify.decide.on_condition import PairSearch
+from posverify.decide.on_condition import Pairs, PairSearch
 from posverify.derive.auto import possible
+from posverify.derive.counterfactual import effect_formula, given_is_possible
 from posverify.derive.determinism import Determinism
+from posverify.derive.expansion import are_equal, divisors_of
+from posverify.derive.methods import Solution, solve_any
 from posverify.derive.normal_form import Normaliser
 from posverify.derive.post_hoc import Safety
 from posverify.derive.simplify import finished
 from posverify.errors import TooLarge, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import closure, suitable_domains, suited, tested_in, tests_in
 from posverify.language.numbers import ratio_text
-from posverify.language.query import Domains, padded
-from posverify.language.signs import both
+from posverify.language.query import Domains, Query, padded
+from posverify.language.signs import both, expand
+from posverify.language.walk import named_values
 from posverify.models.model import Model
 from posverify.smt.answers import ALL_DOMAINS, Impossible, Scope, Witness, scope_of
 from posverify.smt.implication import why_vacuous
@@ -45,6 +50,8 @@ class _Round(NamedTuple):
 
 _POSITIVE = (_Round(6), _Round(3, size=3), _Round(1, size=4))
 _WITH_ZEROS = (_Round(40, zeros=0.25), _Round(40, zeros=0.5), _Round(10, size=3, zeros=0.4))
+#: At this size, two values pass a test of order and two fail it.
+_AROUND_TESTS = (_Round(20, size=4, zeros=0.7),)
 #: With more variables than `_FEW`, a formula can take long to evaluate unless most are constant.
 _FEW = 12
 _SPARSE = (_Round(20, varying=3), _Round(20, varying=6))
@@ -78,8 +85,8 @@ class FormulaVerdict:
 class Auditor:
     """First whether the formula is right on positive models, then what zeros do to it."""
 
-    def __init__(self, trial: Trial, stated: Domains, deadline: Deadline) -> None:
-        self.trial, self.stated, self.deadline = trial, stated, deadline
+    def __init__(self, trial: Trial, stated: Domains, deadline: Deadline, pairs: Pairs) -> None:
+        self.trial, self.stated, self.deadline, self.pairs = trial, stated, deadline, pairs
         self.graph, self.query = trial.graph, trial.query
         self.formula, self.assumed = trial.formula, trial.condition
         self._extra = sorted(self.formula.free.difference(self.query.terms))
@@ -88,6 +95,10 @@ class Auditor:
         self._premise = both(
             [self.assumed or t.TRUE, *[self._defined][has_difference(self.formula) :]]
         )
+        #: The closure of the rules, which a proof may need, since it says that some value exists.
+        self._closure = closure(self.query)
+        #: Whether sizes say all that there is to say about the domains that are not stated.
+        self._sizes_tell = tested_in(*trial.parts) <= stated.keys()
         self._undefined: t.Condition = t.FALSE
         if self.assumed:
             self._undefined = without(self.assumed, t.exists(self._extra, self._defined))
@@ -109,7 +120,7 @@ class Auditor:
         route: Route = "normal form"
         scope: Scope | None = ALL_DOMAINS
         proof = "The formula and the effect reduce to the same c-factors"
-        if not normaliser.equal(self.formula, self.query.formula):
+        if not self._is_effect(self.formula, normaliser):
             # In a large graph even one model takes longer than the solver does.
             if found := (
                 None if few or not self.assumed else self._by_determinism()
@@ -142,8 +153,18 @@ class Auditor:
             or self._try_supports(goal)
             or self._try_pair()
             or (self._at_some_sizes(gap, claim, route) if scope and safe else None)
+            or (None if self._sizes_tell else self._try_random(_AROUND_TESTS))
             or self._by_zeros()
         )
+
+    def _is_effect(self, formula: t.Formula, normaliser: Normaliser) -> bool:
+        """Whether it is proved to be right on the positive models of the normaliser's graph."""
+        effect = effect_formula(normaliser.graph, self.query)
+        if effect is None:
+            # What needs two worlds at once may cancel, as it does in the formula of `identify`.
+            found = solve_any(normaliser.graph, self.query, deadline=self.deadline)
+            effect = found.formula if isinstance(found, Solution) else None
+        return effect is not None and are_equal(normaliser, formula, effect, self.stated)
 
     def _gap(self, safety: Safety, graph: Graph) -> tuple[t.Condition | None, t.Condition, str]:
         """A safe condition, what the models that count but break it meet, and words for no gap."""
@@ -152,8 +173,11 @@ class Auditor:
             self._obstacle = f"a zero may hide {safety.unbounded[0]}, which may be unbounded"
             return None, self._premise, ""
         meaningful: t.Condition = t.TRUE
-        if not safety.shows_positive(t.Prob(self.query.given, do=self.query.do)):
-            meaningful = possible(graph, self.query.given, self.query.do, self.deadline)
+        query, ordinary = self.query, type(self.query) is Query
+        if not (ordinary and safety.shows_positive(t.Prob(query.given, do=query.do))):
+            meaningful = given_is_possible(graph, query, self.deadline)
+        divisors = [expand(divisor, ">") for divisor in divisors_of(self.formula) or ()]
+        meaningful = both([meaningful, *(t.for_all(self._extras_in(d), d) for d in divisors)])
         needed, somewhere = continuous, t.exists(self._extra, defined)
         if self._extra:
             # The formula must be right at each value of the extra variables that defines it.
@@ -169,11 +193,14 @@ class Auditor:
             return safe, without(somewhere, safe), claim
         return safe, t.FALSE, f"No zero hides an unbounded factor, {_STAYS_RIGHT}"
 
+    def _extras_in(self, node: t.Node) -> list[t.Symbol]:
+        return [symbol for symbol in self._extra if symbol in node.free]
+
     def _prove(self, gap: t.Condition) -> Scope | None:
         """The scope of a short proof that no model lies in the gap, if one is found."""
         if gap is t.FALSE:
             return ALL_DOMAINS
-        found = prove_impossible(gap, self.graph, self.stated, self.deadline)
+        found = prove_impossible(both([self._closure, gap]), self.graph, self.stated, self.deadline)
         return None if found is None else found.scope if found.proof.domains else ALL_DOMAINS
 
     @cached_property
@@ -193,7 +220,7 @@ class Auditor:
         facts = self._facts
         rewritten = facts.with_interventions(self.formula)
         normaliser = Normaliser(self.graph, self.deadline)
-        if normaliser.equal(rewritten, self.query.formula):
+        if rewritten is not self.formula and normaliser.equal(rewritten, self.query.formula):
             meaningful = possible(self.graph, self.query.given, self.query.do, self.deadline)
             if not Safety(rewritten, normaliser).unbounded and facts.follows(meaningful):
                 why = (
@@ -203,7 +230,7 @@ class Auditor:
                 return self._sound(why, scope_of(self.stated), "determinism")
         for graph in facts.graphs():
             normaliser = Normaliser(graph, self.deadline)
-            if normaliser.equal(self.formula, self.query.formula):
+            if self._is_effect(self.formula, normaliser):
                 safe, gap, claim = self._gap(Safety(self.formula, normaliser), graph)
                 if safe and self._prove(gap):
                     why = (
@@ -223,7 +250,7 @@ class Auditor:
                 break
         else:
             return None
-        answer = find(self._undefined, self.graph, domains, self.deadline)
+        answer = find(both([self._closure, self._undefined]), self.graph, domains, self.deadline)
         if not (isinstance(answer, Impossible) and self._identical(self._premise, domains)):
             return None
         why = (
@@ -235,13 +262,15 @@ class Auditor:
 
     def _naming(self, goal: t.Condition) -> t.Condition:
         """The same goal, whose witnesses have every value that the question names."""
-        values = [t.Fixed(name, value) for name, own in self.trial.named.items() for value in own]
-        return t.And([goal, t.Comparison(t.Prob([*self.query.terms, *values]), ">=")])
+        named = named_values(*self.trial.parts)
+        values = [t.Fixed(name, value) for name, own in named.items() for value in own]
+        tests = [t.for_all(sorted(b.free), t.Comparison(b, ">=")) for b in tests_in(self.formula)]
+        return t.And([goal, suited(self.query), t.Comparison(t.Prob(values), ">="), *tests])
 
     def _try_pair(self) -> FormulaVerdict | None:
         """Of two models that only the effect tells apart, the formula fails on one."""
         given = self._naming(self.assumed or t.exists(self._extra, self._defined))
-        search = PairSearch(self.graph, self.query, given, self.stated, self.deadline)
+        search = PairSearch(self.graph, self.query, given, self.stated, self.deadline, self.pairs)
         pair = search.decide(_PAIR_SUPPORTS).certificate
         return self._try_models(*pair.models) if pair else None
 
@@ -249,8 +278,8 @@ class Auditor:
         from posverify.derive.identity import identical
 
         with suppress(TooLarge, TooHard):
-            effect = self.query.formula
-            return identical(self.graph, self.formula, effect, premise, domains, self.deadline)
+            asked = self.graph, self.formula, self.query, premise, domains, self.deadline
+            return self._sizes_tell and identical(*asked)
         return False
 
     @cached_property
@@ -267,10 +296,8 @@ class Auditor:
     def _domains(self, size: int) -> dict[str, tuple[str, ...]]:
         """The stated domains. Others hold the values named, and grow with `size` if they matter."""
         domains = dict.fromkeys(self.graph.nodes, padded((), 2))
-        for node in self.trial.relevant:
-            named = self.trial.named.get(node, ())
-            domains[node] = padded(named, max(size, len(named) + size - 2))
-        return {**domains, **self.stated}
+        own = suitable_domains(self.trial.relevant, self.query, self.trial.parts, self.stated, size)
+        return {**domains, **own, **self.stated}
 
     def _relevant(self, domains: Domains) -> Domains:
         return {node: domains[node] for node in sorted(self.trial.relevant)}

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from posverify.deadline import Deadline
 from posverify.derive.adjustment import minimal_adjustment_set
-from posverify.derive.auto import Short, short_formula
+from posverify.derive.auto import Short, possible, short_formula
 from posverify.derive.groups import connected_groups
 from posverify.derive.methods import Solution
 from posverify.derive.plan import Hedge
@@ -29,7 +30,9 @@ from posverify.errors import listing
 from posverify.graphs.graph import Graph
 from posverify.graphs.separation import separated
 from posverify.language import terms as t
+from posverify.language.counterfactual import query_of
 from posverify.language.query import Query
+from posverify.language.signs import either, expand
 from posverify.language.split import Split, split
 from posverify.language.walk import substitute
 from posverify.smt.simplifier import simplify
@@ -94,27 +97,65 @@ def solve_counterfactual(
     graph: Graph, query: Query, deadline: Deadline | None = None
 ) -> Solution | Obstacle:
     compiled = split(graph, query)
-    found = next(formulas(compiled), None) or by_districts(compiled)
-    if isinstance(found, Obstacle):
-        return found
+    found = next(formulas(compiled, deadline), None) or by_districts(compiled, deadline)
+    return found if isinstance(found, Obstacle) else solution_of(found, query, deadline)
+
+
+def solution_of(found: Weighted, query: Query, deadline: Deadline | None = None) -> Solution:
+    """The formula in the user's variables, with its condition."""
+    compiled = found.compiled
     formula = by_cases(found.formula, compiled)
-    possible = t.Comparison(t.Prob(_symbols(found.held)), ">") if found.held else t.TRUE
-    formula, possible = in_users_terms([formula, possible], compiled)
+    held = t.Comparison(t.Prob(_symbols(found.held)), ">") if found.held else t.TRUE
+    formula, held = in_users_terms([formula, held], compiled)
     own = [term for term in query.terms if type(term) in (t.Symbol, t.Fixed)]
-    needed = t.And([possible, where_reached(formula)])
+    needed = t.And([held, where_reached(formula)])
     condition = simplify(t.exists(sorted(formula.free.difference(own)), needed), own, deadline)
     through = tuple(compiled.origin.get(node, node) for node in found.through)
     reserved = [term for term in own if type(term) is t.Symbol]
     return Solution(with_primes(formula, reserved), condition, found.route, through)
 
 
-def formulas(compiled: Split) -> Iterator[Weighted]:
+def effect_formula(graph: Graph, query: Query) -> t.Formula | None:
+    """Any query's value on every model, in ordinary effects: a weighted sum of c-factors.
+
+    `None` if one of them is needed at two values of a variable at once.
+    """
+    if type(query) is Query:
+        return query.formula
+    compiled = split(graph, query)
+    origin, factors = compiled.origin, []
+    for district in compiled.graph.districts(compiled.parents):
+        if _copied(compiled, scope := compiled.graph.with_parents(district)):
+            return None
+        outside = [node for node in scope if node not in district]
+        factors.append(t.Prob(_symbols(district), do=_symbols(outside)))
+    summed = tuple(node for node in origin if node not in compiled.terms)
+    whole = Weighted(compiled, factors[::-1], summed, "c-factors").formula
+    found: t.Formula = in_users_terms([whole], compiled)[0]
+    return found
+
+
+def given_is_possible(graph: Graph, query: Query, deadline: Deadline | None = None) -> t.Condition:
+    """A condition on P(V) under which any query's conditioning event has a positive chance."""
+    if type(query) is Query or not query.given:
+        return possible(graph, query.given, query.do, deadline)
+    compiled = split(graph, event := query_of(query.given, query.do))
+    # Whoever follows the regime anyway shows what it leads to.
+    seen = t.Prob(compiled.joint.outcome + compiled.joint.do)
+    ways = [Weighted(compiled, [seen], compiled.summed, "consistency")]
+    ways += islice(formulas(compiled, deadline), bool(compiled.assigned))
+    chances = in_users_terms([way.formula for way in ways], compiled)
+    signs = [t.exists(sorted(c.free.difference(event.terms)), expand(c, ">")) for c in chances]
+    return either(signs)
+
+
+def formulas(compiled: Split, deadline: Deadline | None = None) -> Iterator[Weighted]:
     """What the ordinary methods give in the larger graph, an adjustment first."""
     if compiled.twins:
         return
-    if found := _stratum_by_stratum(compiled):
+    if found := _stratum_by_stratum(compiled, deadline):
         yield found
-    if joint := _ordinary(compiled, compiled.joint):
+    if joint := _ordinary(compiled, compiled.joint, deadline):
         route = "the g-formula" if joint.route == "c-factors" else joint.route
         yield Weighted(compiled, [joint.formula], compiled.summed, route, joint.through)
 
@@ -123,7 +164,7 @@ def _symbols(nodes: Iterable[str]) -> tuple[t.Symbol, ...]:
     return tuple(map(t.Symbol, nodes))
 
 
-def _stratum_by_stratum(compiled: Split) -> Weighted | None:
+def _stratum_by_stratum(compiled: Split, deadline: Deadline | None) -> Weighted | None:
     """If no intervention reaches what the rules read, the effect given that, averaged."""
     joint, summed = compiled.joint, compiled.summed
     treatments = {compiled.origin[node] for node in compiled.assigned}
@@ -132,7 +173,7 @@ def _stratum_by_stratum(compiled: Split) -> Weighted | None:
         return None
     through = _confounders(compiled, before)
     asked = Query(_symbols(compiled.outcome), joint.do, _symbols([*before, *through]))
-    if not (found := _ordinary(compiled, asked)):
+    if not (found := _ordinary(compiled, asked, deadline)):
         return None
     effect = found.formula
     if found.adjusted and found.through and set(found.adjusted.given) == set(asked.given):
@@ -157,9 +198,9 @@ def _confounders(compiled: Split, before: Sequence[str]) -> tuple[str, ...]:
     return found if found and compiled.base.descendants(treatments).isdisjoint(found) else ()
 
 
-def _ordinary(compiled: Split, query: Query) -> Short | None:
+def _ordinary(compiled: Split, query: Query, deadline: Deadline | None) -> Short | None:
     """The usual formula, if no probability in it needs two copies of one variable."""
-    if isinstance(found := short_formula(compiled.graph, query), Hedge):
+    if isinstance(found := short_formula(compiled.graph, query, deadline), Hedge):
         return None
     done: dict[t.Node, Any] = {}
     for node in t.postorder(found.formula):
@@ -185,7 +226,7 @@ def _copied(compiled: Split, nodes: Sequence[str]) -> list[str]:
     return [node for group in copies.values() if group[1:] for node in group]
 
 
-def by_districts(compiled: Split) -> Weighted | Obstacle:
+def by_districts(compiled: Split, deadline: Deadline | None = None) -> Weighted | Obstacle:
     """The product of the c-factors that the query needs, each identified in the user's graph."""
     districts = compiled.graph.districts(compiled.parents)
     scopes = [compiled.graph.with_parents(district) for district in districts]
@@ -194,7 +235,7 @@ def by_districts(compiled: Split) -> Weighted | Obstacle:
     tied = connected_groups([compiled.outcome, *(set(nodes) - held for nodes in scopes + read)])[0]
     factors, scaled = [], False
     for number, (district, scope) in enumerate(zip(districts, scopes, strict=True), 1):
-        found = _c_factor(compiled, district, scope)
+        found = _c_factor(compiled, district, scope, deadline)
         if isinstance(found, Obstacle):
             if number in tied:
                 return found
@@ -206,14 +247,14 @@ def by_districts(compiled: Split) -> Weighted | Obstacle:
 
 
 def _c_factor(
-    compiled: Split, district: tuple[str, ...], scope: tuple[str, ...]
+    compiled: Split, district: tuple[str, ...], scope: tuple[str, ...], deadline: Deadline | None
 ) -> t.Formula | Obstacle:
     origin = compiled.origin
     members = tuple(dict.fromkeys(origin[node] for node in district))
     if copied := _copied(compiled, scope):
         return Obstacle(_two_values(compiled, district, copied), members)
     outside = [origin[node] for node in scope if node not in district]
-    found = short_formula(compiled.base, Query(_symbols(members), _symbols(outside)))
+    found = short_formula(compiled.base, Query(_symbols(members), _symbols(outside)), deadline)
     if isinstance(found, Hedge):
         reason = f"it needs the distribution of {listing(members)} under intervention"
         return Obstacle(f"{reason}, which a hedge rules out", members, found)

@@ -15,6 +15,7 @@ from posverify.derive.sufficient import by_c_factors
 from posverify.errors import listing
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
+from posverify.language.domains import tests_in
 from posverify.language.query import Domains, Query
 from posverify.language.walk import variables_of
 from posverify.smt.problem import without
@@ -92,8 +93,11 @@ class Determinism:
     def _persists(self, dependency: Dependency) -> bool:
         """Whether the intervention leads only to settings of its variables that are observed."""
         graph, query, names = self.graph, self.query, {dependency.variable, *dependency.sources}
-        if names.isdisjoint(graph.descendants(query.treatments)):
+        worlds = [x.name for term in query.do for x in getattr(term, "world", ())]
+        if names.isdisjoint(graph.descendants([*query.treatments, *worlds])):
             return True
+        if type(query) is not Query:
+            return False
         rest = tuple(map(t.Symbol, graph.sort(names.difference(query.treatments))))
         seen = t.Comparison(t.Prob([*rest, *(x for x in query.do if x.name in names)]), ">")
         never = by_c_factors(graph, Query(rest, query.do), "=") if rest else ()
@@ -108,6 +112,8 @@ class Determinism:
             for choices in product(range(4), repeat=len(usable))
         )
         seen = {self.graph}
+        # No effect reads these mechanisms. A natural value would.
+        replaced = self.query.treatments if type(self.query) is Query else ()
         for plan in islice(plans, MAX_REWIRINGS):
             self.deadline.check()
             parents = {node: set(self.graph.parents[node]) for node in self.graph.nodes}
@@ -119,7 +125,7 @@ class Determinism:
                     usable[Dependency(name, sources)],
                 )
                 acyclic = parents[name].issuperset(sources) or (choice & 1 and name not in above)
-                if acyclic and (persists or name in self.query.treatments):
+                if acyclic and (persists or name in replaced):
                     parents[name] = set(sources)
                     unconfounded.add(name)
                 for child, own in parents.items() if persists else ():
@@ -136,6 +142,8 @@ class Determinism:
 
         By consistency P(a | b) = P(a | do(x), b) if P(x | b) = 1, for a b that X cannot affect.
         """
+        if type(self.query) is not Query or tests_in(formula):
+            return formula
         nodes = list(t.postorder(formula))
         bound = {symbol for node in nodes if isinstance(node, t.Sum) for symbol in node.symbols}
         made: dict[t.Node, t.Node] = {}

@@ -14,11 +14,14 @@ import flint
 
 from posverify import limits
 from posverify.deadline import Deadline
+from posverify.derive.counterfactual import effect_formula, given_is_possible
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import suited
 from posverify.language.evaluate import settings
-from posverify.language.query import Domains
+from posverify.language.expressions import Bracket
+from posverify.language.query import Domains, Query
 from posverify.language.walk import Steps, run
 from posverify.smt.c_factors import FactorCell, FactorCells
 from posverify.smt.fewest import Fewest
@@ -36,7 +39,7 @@ class _Ratio(NamedTuple):
 def identical(
     graph: Graph,
     formula: t.Formula,
-    effect: t.Prob,
+    query: Query,
     premise: t.Condition | None,
     domains: Domains,
     deadline: Deadline,
@@ -46,8 +49,9 @@ def identical(
     The models are those that meet `premise`, or for `None` the positive ones. `False` shows
     nothing. It may raise `TooLarge` or `TooHard`.
     """
-    # The comparison with the effect always holds. It makes the goal name the effect's values.
-    parts = [t.Comparison(each, ">=") for each in (formula, t.Prob(effect.terms))]
+    if (effect := effect_formula(graph, query)) is None:
+        return False
+    parts = [t.Comparison(formula, ">="), suited(query)]
     cells = FactorCells(graph, t.And([premise or t.TRUE, *parts]), domains, deadline)
     positive = list(cells.literals.values())
     scopes = cells.free_values(cells.problem.condition.free)
@@ -58,11 +62,12 @@ def identical(
     budget = iter(range(limits.POLYNOMIAL_PATTERNS))
     for scope in scopes:
         # With no difference in the formula, this goal says that it is defined.
-        goal, given = (
-            cells.literal(cells.problem.goal, scope),
-            cells.terms(effect.given, effect.do, scope),
-        )
-        meaningful, active = cells.circuit.some(map(cells.literal_of, given)), cells.circuit.input()
+        goal, active = cells.literal(cells.problem.goal, scope), cells.circuit.input()
+        if type(query) is Query:
+            given = cells.terms(query.given, query.do, scope)
+            meaningful = cells.circuit.some(map(cells.literal_of, given))
+        else:
+            meaningful = cells.literal(normal_form(given_is_possible(graph, query)), scope)
         cells.circuit.require(-active, goal)
         while (true := patterns.minimal([active])) is not None:
             field = _Field(cells, true)
@@ -163,6 +168,9 @@ class _Field:
     def _compute(self, node: t.Formula, scope: Scope) -> Steps[_Ratio | None]:
         if isinstance(node, t.Constant):
             return _Ratio(self.one if node.value else self.zero, self.one)
+        if isinstance(node, Bracket):
+            number = node.at(scope)
+            return _Ratio(self.one * flint.fmpq(number.numerator, number.denominator), self.one)
         if isinstance(node, t.Prob):
             top, bottom = (
                 sum(

@@ -23,6 +23,7 @@ from posverify.language.signs import both, expand
 from posverify.language.walk import substitute
 
 if TYPE_CHECKING:
+    from posverify.derive.counterfactual import Obstacle
     from posverify.derive.derivation import CheckedStep, Derivation
 
 N = TypeVar("N", bound=t.Node)
@@ -80,9 +81,42 @@ def solve(
     return replace(found, formula=formula, condition=condition)
 
 
+def identified(
+    graph: Graph,
+    query: Query,
+    method: str = "auto",
+    order: Sequence[str] | None = None,
+    deadline: Deadline | None = None,
+) -> Solution:
+    """The solution of a query of any kind, for a caller to whom it is an error if it has none."""
+    found = solve_any(graph, query, method, order, deadline)
+    if not isinstance(found, Solution):
+        raise InputError(f"{query} is not identifiable in this graph, so it has no formula")
+    return found
+
+
+def solve_any(
+    graph: Graph,
+    query: Query,
+    method: str = "auto",
+    order: Sequence[str] | None = None,
+    deadline: Deadline | None = None,
+) -> Solution | Hedge | Obstacle:
+    if type(query) is Query:
+        return solve(graph, query, method, order, deadline)
+    from posverify.derive.counterfactual import solve_counterfactual
+
+    if method != "auto" or order is not None:
+        raise InputError(
+            f"the paper's methods and their order are for ordinary effects; for {query}, leave "
+            "them out"
+        )
+    return solve_counterfactual(graph, query, deadline)
+
+
 def at_values(node: N, query: Query) -> N:
     """Give the free symbols the values that the query states."""
-    return substitute(node, {t.Symbol(n): t.Fixed(n, value) for n, value in query.values.items()})
+    return substitute(node, {s: t.Fixed(s.name, value) for s, value in query.scope.items()})
 
 
 def _primed(formula: t.Formula, query: Query) -> t.Formula:

@@ -17,6 +17,7 @@ from posverify.deadline import Deadline
 from posverify.derive.groups import connected_groups
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 
 
 class _CFactor(NamedTuple):
@@ -34,6 +35,14 @@ class _Total(NamedTuple):
     factors: tuple[tuple[int, tuple[int, ...], int], ...]
 
 
+class _Test(NamedTuple):
+    """A bracket, as a function of its arguments about which only that it is bounded is known."""
+
+    template: str
+    names: tuple[str, ...]
+
+
+_Shape = _CFactor | _Total | _Test
 #: The number of a shape, and its arguments.
 Atom = tuple[int, tuple[t.Term, ...]]
 #: A product of atoms, each to a power other than 0.
@@ -60,8 +69,8 @@ def _arguments(atoms: Iterable[Atom]) -> set[t.Term]:
 class Normaliser:
     def __init__(self, graph: Graph, deadline: Deadline) -> None:
         self.graph, self.deadline = graph, deadline
-        self._numbers: dict[_CFactor | _Total, int] = {}
-        self._shapes: list[_CFactor | _Total] = []
+        self._numbers: dict[_Shape, int] = {}
+        self._shapes: list[_Shape] = []
         #: The shapes that divide by something, at any depth.
         self._dividing: set[int] = set()
         self._forms: dict[t.Node, Monomial | None] = {}
@@ -72,12 +81,17 @@ class Normaliser:
         """`None` for a formula with `0`, `+` or `-`, or an event that names a variable twice."""
         for node in t.postorder(formula, skip=self._forms.__contains__):
             self.deadline.check()
+            if isinstance(node, Bracket):
+                shape = self._number(_Test(node.template, node.expression.names))
+                self._forms[node] = {(shape, node.arguments.event): 1}
+                continue
             parts = [form for child in node.children if (form := self._forms[child]) is not None]
             whole = len(parts) == len(node.children)
             self._forms[node] = self._form(node, parts) if whole else None
         return self._forms[formula]
 
-    def equal(self, formula: t.Formula, effect: t.Prob) -> bool:
+    def equal(self, formula: t.Formula, effect: t.Formula) -> bool:
+        """It cancels brackets too, so a caller sees to it that no divisor is zero."""
         return self.form(formula) == self.form(effect) is not None
 
     def is_bounded(self, monomial: Monomial) -> bool:
@@ -85,9 +99,15 @@ class Normaliser:
 
         It is at most its own sum over all its variables, and no c-factor exceeds 1.
         """
-        return not self._divides(monomial) or not self._divides(
-            self._sum(monomial, _arguments(monomial))
-        )
+        if not self._divides(monomial):
+            return True
+        tests = [a for a, power in monomial.items() if power > 0 and self._is_test(a)]
+        bare = {atom: power for atom, power in monomial.items() if atom not in tests}
+        ways = [bare, monomial] if tests else [monomial]
+        return any(not self._divides(self._sum(way, _arguments(way))) for way in ways)
+
+    def _is_test(self, atom: Atom) -> bool:
+        return isinstance(self._shapes[atom[0]], _Test)
 
     def _divides(self, monomial: Monomial) -> bool:
         return any(power < 0 or shape in self._dividing for (shape, _), power in monomial.items())
@@ -121,7 +141,7 @@ class Normaliser:
         """A value that no formula can name, since its primes are negative."""
         return t.Symbol(name, next(self._serial))
 
-    def _number(self, shape: _CFactor | _Total) -> int:
+    def _number(self, shape: _Shape) -> int:
         if shape not in self._numbers:
             self._numbers[shape] = len(self._shapes)
             self._shapes.append(shape)
@@ -150,7 +170,7 @@ class Normaliser:
         wider = set(summed)
         for atom, power in monomial.items():
             shape = self._shapes[atom[0]]
-            if power < 0 or isinstance(shape, _CFactor) or summed.isdisjoint(atom[1]):
+            if power < 0 or not isinstance(shape, _Total) or summed.isdisjoint(atom[1]):
                 _multiply(opened, {atom: power})
                 continue
             for _ in range(power):
@@ -185,7 +205,7 @@ class Normaliser:
         for atom in list(monomial):
             shape = self._shapes[atom[0]]
             lone = [term for term in atom[1] if term in summed and uses[term] == 1]
-            if not lone or monomial.get(atom) != 1 or isinstance(shape, _Total):
+            if not lone or monomial.get(atom) != 1 or not isinstance(shape, _CFactor):
                 continue
             members = set(shape.district)
             gone = {

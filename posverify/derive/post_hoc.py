@@ -10,6 +10,7 @@ from collections import Counter
 
 from posverify.derive.normal_form import Normaliser, times
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.signs import Operand, Signs, both, either, row
 
 #: Only the largest events are followed, which keeps the time linear.
@@ -35,6 +36,7 @@ class Safety:
         )
         self._signed = not any(isinstance(node, t.Difference) for node in self._nodes)
         self._plain = Signs()
+        self._switched_off: dict[t.Node, t.Condition] = {}
         #: What `continuous` found that some product never much exceeds.
         self.dominating: dict[t.Prob, None] = {}
 
@@ -74,10 +76,23 @@ class Safety:
             return None
         signs: dict[t.Node, Operand] = {}
         for node in self._nodes:
+            self._normaliser.deadline.check()
+            self._switched_off[node] = self._is_switched_off(node)
             signs[node] = row(node, [signs[child] for child in node.children])
             if isinstance(node, t.Product):
                 signs[node] = self._guarded(node, signs)
         return signs[self.formula][">="]
+
+    def _is_switched_off(self, node: t.Formula) -> t.Condition:
+        """Where a failed test makes it zero on every positive model, so that its limit is 0."""
+        if isinstance(node, Bracket):
+            return row(node, ())["="]
+        parts = [self._switched_off[child] for child in node.children]
+        if isinstance(node, t.Sum):
+            return t.for_all([s for s in node.symbols if s in parts[0].free], parts[0])
+        if isinstance(node, t.Product):
+            return either(parts)
+        return parts[0] if isinstance(node, t.Quotient) else both(parts) if parts else t.FALSE
 
     def _guarded(self, node: t.Product, signs: dict[t.Node, Operand]) -> Operand:
         """The row of a product, in which a zero absorbs only what is bounded."""
@@ -85,9 +100,8 @@ class Safety:
         if not risky:
             return signs[node]
         small = [row(part, ())["="] for part in self._dominating(node)]
-        zero = either(
-            [both([signs[node]["="], *risky]), both([self._plain.of(node)["="], either(small)])]
-        )
+        vanishes = both([self._plain.of(node)["="], either([self._switched_off[node], *small])])
+        zero = either([both([signs[node]["="], *risky]), vanishes])
         defined = both([signs[factor][">="] for factor in node.factors])
         return {">=": either([zero, defined]), "=": zero, ">": signs[node][">"]}
 
@@ -97,7 +111,8 @@ class Safety:
         The candidates are its own, and the chain rule's factors of its events. In a weighted joint
         probability, those are the factors of the g-formula.
         """
-        inner, normaliser = list(t.postorder(node)), self._normaliser
+        inner = list(t.postorder(node, skip=lambda part: isinstance(part, Bracket)))
+        normaliser = self._normaliser
         bound = {symbol for part in inner if isinstance(part, t.Sum) for symbol in part.symbols}
         probs = [part for part in inner if isinstance(part, t.Prob) and not part.do]
         events = [[x for x in e if x not in bound] for p in probs for e in (p.terms, p.given)]

@@ -17,7 +17,7 @@ N = TypeVar("N", bound=t.Node)
 
 def finished(condition: t.Condition, query: Query, deadline: Deadline | None = None) -> t.Condition:
     """Let the extra variables take whichever values work, and make the result readable."""
-    own = list(map(t.Symbol, query.variables))
+    own = query.own_symbols
     simplifier = Simplifier(own, deadline)
     clause = run(simplifier.read(condition, False))
     extra = sorted(term for term in clause.free.difference(own) if type(term) is t.Symbol)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from posverify.language import terms as t
+from posverify.language.domains import assignment
 from posverify.language.expressions import Bracket, Expression, number, stated
 from posverify.language.query import Domains
 from posverify.language.regimes import Draw, Rule
@@ -188,22 +189,12 @@ def in_users_terms(roots: Sequence[Any], compiled: Split) -> list[Any]:
             spare = next(s for n in range(len(taken) + 1) if (s := t.Symbol(name, n)) not in taken)
             taken.add(spare)
             new[term] = spare
-    done: dict[t.Node, Any] = {}
-    for node in t.postorder(*roots):
-        if isinstance(node, t.Prob):
-            done[node] = t.Prob(
-                *(dict.fromkeys(map(new.__getitem__, p)) for p in (node.event, node.given))
-            )
-        elif isinstance(node, t.Binder):
-            done[node] = type(node)(map(new.__getitem__, node.symbols), done[node.body])
-        else:
-            done[node] = node.with_children([done[child] for child in node.children])
     values = {
         new[t.Symbol(node)]: term
         for node, term in compiled.terms.items()
         if type(term) is t.Fixed and t.Symbol(node) in used
     }
-    return [_fewest_primes(substitute(done[root], values)) for root in roots]
+    return [_fewest_primes(substitute(_renamed(root, new), values)) for root in roots]
 
 
 def _fewest_primes(root: Any) -> Any:
@@ -211,15 +202,36 @@ def _fewest_primes(root: Any) -> Any:
     symbols = {term for term in terms_of(root) if type(term) is t.Symbol}
     counts = Counter(symbol.name for symbol in symbols)
     lone = {s: t.Symbol(s.name) for s in symbols - root.free if s.primes and counts[s.name] == 1}
+    return _renamed(root, lone) if lone else root
+
+
+def _renamed(root: t.Node, new: Mapping[Any, Any]) -> Any:
+    """With terms replaced everywhere, bound or not."""
+
+    def swap(terms: Sequence[t.Term]) -> dict[Any, None]:
+        return dict.fromkeys(map(new.get, terms, terms))
+
     done: dict[t.Node, Any] = {}
-    for node in t.postorder(root) if lone else ():
+    for node in t.postorder(root):
         if isinstance(node, t.Prob):
-            done[node] = t.Prob(*([lone.get(x, x) for x in p] for p in (node.event, node.given)))
+            done[node] = t.Prob(swap(node.event), swap(node.given), swap(node.do))
+        elif isinstance(node, t.Adj):
+            done[node] = t.Adj(swap(node.terms), swap(node.symbols))
         elif isinstance(node, t.Binder):
-            done[node] = type(node)(map(lone.get, node.symbols, node.symbols), done[node.body])
+            done[node] = type(node)(swap(node.symbols), done[node.body])
         else:
             done[node] = node.with_children([done[child] for child in node.children])
-    return done.get(root, root)
+    return done[root]
+
+
+def for_each_term(
+    compiled: Split, condition: t.Condition, free: Collection[str] = ()
+) -> t.Condition:
+    """That it holds for each term of the query that has a weight, with these nodes left free."""
+    weights = [weight for node, weight in compiled.weights.items() if node not in free]
+    clause = either([*(expand(weight, "=") for weight in weights), condition])
+    symbols = map(t.Symbol, dict.fromkeys([*compiled.summed, *free]))
+    return t.for_all([symbol for symbol in symbols if symbol in clause.free], clause)
 
 
 def where_reached(formula: t.Formula) -> t.Condition:
@@ -244,11 +256,24 @@ def where_reached(formula: t.Formula) -> t.Condition:
             continue
         given, whole = frozenset(factor.given), frozenset(factor.terms)
         if given and not any(event and given <= event for event in excuses.values()):
-            clause = either([*excuses, t.Comparison(t.Prob(factor.given), ">")])
+            clause = _unless([*excuses], t.Comparison(t.Prob(factor.given), ">"), symbols)
             clauses.append(t.for_all([s for s in symbols if s in clause.free], clause))
         excuses = {zero: event for zero, event in excuses.items() if not (event and event <= whole)}
         excuses[t.Comparison(t.Prob(factor.terms), "=")] = whole
     return both(clauses)
+
+
+def _unless(
+    excuses: list[t.Condition], needed: t.Condition, summed: Sequence[t.Symbol]
+) -> t.Condition:
+    """Where a rule's value is first read, it must exist. So no rule leaves the domain unseen."""
+    for excuse in reversed(excuses):
+        match excuse:
+            case t.Not(t.Comparison(test) as passes) if sides := assignment(test):
+                given, rest = sides[0], [other for other in excuses if other is not excuse]
+                if given in needed.free and given in summed and given not in t.any_of(rest).free:
+                    return either([*rest, t.Exists([given], t.And((passes, needed)))])
+    return either([*excuses, needed])
 
 
 def _somewhere_positive(formula: t.Formula) -> t.Condition:

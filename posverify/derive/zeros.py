@@ -6,18 +6,23 @@ that distribution. Together they are far too large for a solver. So only the par
 for some support are kept, which gives a stronger condition, and so still a sufficient one.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from fractions import Fraction
 
 from posverify.deadline import Deadline
 from posverify.derive.auto import possible
-from posverify.derive.methods import at_values
+from posverify.derive.methods import at_values, finished
 from posverify.derive.reduce import acting_nodes, exchanges, without_values
+from posverify.derive.simplify import simplify
+from posverify.derive.weighted import for_each_term, in_users_terms
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.evaluate import Evaluator, Marginals, settings
+from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Query
 from posverify.language.signs import both, either
+from posverify.language.split import Split
 from posverify.language.walk import substitute
+from posverify.models.distribution import Distribution
 
 Nodes = frozenset[str]
 #: Connected sets of nodes, and how often each rule is applied to each.
@@ -117,8 +122,11 @@ class CellRules:
         never = self._joint(Query(query.given, query.do))[0]
         return either([t.Forall(outcomes, known), defined, never])
 
-    def covers(self, source: Marginals, values: Mapping[str, str]) -> bool:
+    def covers(self, source: Distribution, cell: Query) -> bool:
         """Whether the rules identify this cell on this support. `condition` then holds there."""
+        return self._covers(source, cell.scope)
+
+    def _covers(self, source: Distribution, values: dict[t.Symbol, str]) -> bool:
         evaluator, seen = Evaluator(source, self.deadline), set()
         stack: list[tuple[t.Node, dict[t.Symbol, str]]] = []
 
@@ -129,7 +137,7 @@ class CellRules:
             stack.extend(first := [option] if (option := next(found, None)) else [])
             return bool(first)
 
-        covered = follow([(self._whole, {t.Symbol(n): value for n, value in values.items()})])
+        covered = follow([(self._whole, values)])
         while stack:
             node, scope = stack.pop()
             if (key := (node, *map(scope.get, node.free))) in seen:
@@ -149,6 +157,9 @@ class CellRules:
     @property
     def condition(self) -> t.Condition:
         """A condition that identifies the effect, and that holds on each support covered so far."""
+        return finished(at_values(self._cut_down(), self.query), self.query, self.deadline)
+
+    def _cut_down(self) -> t.Condition:
         made: dict[t.Node, t.Condition] = {}
         for node in t.postorder(self._whole, skip=lambda node: isinstance(node, t.Formula)):
             assert isinstance(node, t.Condition)
@@ -161,4 +172,47 @@ class CellRules:
                 made[node] = t.Forall(node.symbols, substitute(made[body], swap))
             else:
                 made[node] = node.with_children([made.get(child, child) for child in node.children])
-        return at_values(made[self._whole], self.query)
+        return made[self._whole]
+
+
+class CounterfactualRules(CellRules):
+    """The same rules in the larger graph, for each term of the query that has a weight."""
+
+    def __init__(self, compiled: Split, query: Query, deadline: Deadline) -> None:
+        self.compiled, self.asked = compiled, query
+        nodes = compiled.graph.ancestors(compiled.joint.variables)
+        super().__init__(compiled.graph.subgraph(nodes), compiled.joint, deadline)
+
+    def _identified(self, query: Query) -> t.Condition:
+        compiled, (zero, known) = self.compiled, self._joint(query)
+        outcomes = self._symbols(compiled.outcome)
+        # Each outcome is summed over its range, or else has the cell's value.
+        stated = compiled.terms.keys() >= compiled.outcome.keys()
+        each_zero, each_known = (for_each_term(compiled, sign) for sign in (zero, known))
+        if not compiled.given:
+            others = self._at_other_values(outcomes, each_known) if stated else t.FALSE
+            return either([each_known, others])
+        seen = t.Comparison(t.Prob(query.outcome + query.do), "=")
+        occurs = t.Not(for_each_term(compiled, seen, compiled.outcome))
+        others = self._at_other_values(outcomes, each_zero) if stated else t.FALSE
+        defined = both([occurs, either([each_zero, others])])
+        return either([for_each_term(compiled, known, compiled.outcome), defined])
+
+    def covers(self, source: Distribution, cell: Query) -> bool:
+        compiled, at = self.compiled, dict(zip(self.asked.terms, cell.terms, strict=True))
+        places = {
+            node: [*source.domains].index(compiled.origin.get(node, node))
+            for node in self.graph.nodes
+        }
+        cells: dict[tuple[str, ...], Fraction] = {}
+        for row, p in source.cells.items():
+            copied = tuple([row[place] for place in places.values()])
+            cells[copied] = cells.get(copied, 0) + p
+        domains = compiled.domains(source.domains)
+        larger = Distribution({node: domains[node] for node in places}, cells)
+        values = {t.Symbol(node): str(at.get(x, x)[1]) for node, x in compiled.terms.items()}
+        return self._covers(larger, values)
+
+    @property
+    def condition(self) -> t.Condition:
+        return simplify(in_users_terms([self._cut_down()], self.compiled)[0], (), self.deadline)

@@ -72,6 +72,10 @@ class Counterfactual(Query):
         return tuple(found)
 
     @property
+    def own_symbols(self) -> list[Symbol]:
+        return list(filter(None, self.symbols))
+
+    @property
     def scope(self) -> dict[Symbol, str]:
         """The values that the query states, by symbol."""
         pairs = zip(self.symbols, self.terms, strict=True)

@@ -225,6 +225,15 @@ class Expression(NamedTuple):
             yield name, value
             if isinstance(test, ast.Lt | ast.GtE | ast.Gt | ast.LtE) and _DECIMAL.fullmatch(value):
                 yield name, spelled(meaning(value) + (1 if type(test) in (ast.Gt, ast.LtE) else -1))
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Compare(ast.BinOp() | ast.Call() as left, _, [right]) if (
+                    _DECIMAL.fullmatch(value := stated(right) or "")
+                ):
+                    # For a test such as `X + 10 <= 40`, these are only a guess.
+                    for part in ast.walk(left):
+                        if isinstance(part, ast.Name) and part.id not in _FUNCTIONS:
+                            yield from ((self.names[int(part.id[1:])], v) for v in ("0", value))
 
     def __str__(self) -> str:
         def written(token: re.Match[str]) -> str:

@@ -107,6 +107,16 @@ class Query:
         return values_of(self.terms)
 
     @property
+    def scope(self) -> dict[Symbol, str]:
+        """The same, by the symbol that stands for each in a formula."""
+        return {Symbol(name): value for name, value in self.values.items()}
+
+    @property
+    def own_symbols(self) -> list[Symbol]:
+        """The symbols that stand for the query's values in a formula, stated or not."""
+        return list(map(Symbol, self.variables))
+
+    @property
     def ranging(self) -> tuple[Symbol, ...]:
         """The symbols that take a value in each cell."""
         return tuple([term for term in self.terms if type(term) is Symbol])
@@ -125,8 +135,10 @@ class Query:
     def formula(self) -> Prob:
         return Prob(self.outcome, self.given, self.do)
 
-    def at(self, values: Mapping[str, str]) -> Query:
-        """This query with its variables set to these values."""
+    def at(self, values: Mapping[Any, str]) -> Query:
+        """This query with its variables set to these values, given by name or by symbol."""
+        if any(type(key) is Symbol for key in values):
+            values = {key.name: value for key, value in values.items() if not key.primes}
 
         def fix(terms: tuple[Term, ...]) -> tuple[Term, ...]:
             return tuple(Fixed(t.name, values[t.name]) if t.name in values else t for t in terms)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import accumulate, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from posverify.language.counterfactual import tabulated, value_among
 from posverify.language.query import Query
 from posverify.language.regimes import Draw, Range, Rule
 from posverify.language.split import Split, split
-from posverify.models.mechanism import Mechanism, certain
+from posverify.models.mechanism import Mechanism, certain, latent_names
 from posverify.models.model import Model
 from posverify.models.table import Table
 
@@ -61,6 +63,29 @@ def counterfactual_effect(model: Model, cell: Query) -> Fraction | None:
     world.deadline = model.deadline
     bottom = world.probability(events[1])
     return world.probability(events[0] | events[1]) / bottom if bottom else None
+
+
+def with_explicit_noise(model: Model, query: Query) -> Model:
+    """The model, with a latent for the chance of each variable that the query runs in two worlds.
+
+    The latent is a rank, which picks a value from each row. That is one of many ways to join them.
+    """
+    compiled = split(model.graph, query) if type(query) is not Query else None
+    names = dict.fromkeys(compiled.origin[twin] for twin in compiled.twins) if compiled else {}
+    latents, mechanisms = dict(model.latents), dict(model.mechanisms)
+    spare = latent_names({*model.domains, *latents})
+    for name in names:
+        own, size = mechanisms[name], len(model.domains[name])
+        cuts = sorted({total for row in own.distinct_rows for total in accumulate(row)} - {0})
+        if cuts[1:]:
+            latents[latent := next(spare)] = tuple(b - a for a, b in pairwise([Fraction(0), *cuts]))
+            rows = {
+                (*setting, rank): certain(bisect_left([*accumulate(own.row(setting))], cut), size)
+                for setting in product(*(model.values[other] for other in own.inputs))
+                for rank, cut in enumerate(cuts)
+            }
+            mechanisms[name] = Mechanism((*own.inputs, latent), rows)
+    return Model(model.domains, latents, mechanisms) if latents != model.latents else model
 
 
 def _copied(model: Model, compiled: Split) -> dict[str, Mechanism]:

@@ -2,7 +2,7 @@
 
 from posverify.errors import listing
 from posverify.language.printing import quote_value, terms_text
-from posverify.language.terms import Fixed
+from posverify.language.terms import Fixed, Node
 from posverify.language.walk import variables_of
 from posverify.report.blocks import Block, Facts, Heading, Paragraph, Verdict
 from posverify.report.models import MOST_ROWS, distribution_grid, model_facts
@@ -20,7 +20,10 @@ _MOST_COLUMNS = 12
 
 def view(result: CompareResult) -> list[Block]:
     verdict = f"{result.relation}: {result.reason or result.vacuous or _MEANINGS[result.relation]}"
-    lines = [("first", result.first), ("second", result.second)]
+    lines: list[tuple[str, str | Node]] = []
+    sides = zip(("first", "second"), (result.first, result.second), result.queries, strict=True)
+    for which, condition, query in sides:
+        lines += [(which, str(query)), ("needs", condition)] if query else [(which, condition)]
     scope = [("scope", _scope(result))] if result.scope else []
     blocks: list[Block] = [Verdict(verdict, result.status), Facts([*lines, *scope])]
     blocks += [Paragraph(f"Note: {note}.") for note in result.notes]

@@ -1,6 +1,6 @@
-"""Drafts of witnesses at given sizes, from the support and the probability encodings.
+"""Candidates of witnesses at given sizes, from the support and the probability encodings.
 
-Each solution gives a group of drafts, plainest first, of which the caller keeps the first that
+Each solution gives a group of candidates, plainest first, of which the caller keeps the first that
 passes the check. There is no group exactly when the encoding is unsatisfiable.
 """
 
@@ -14,7 +14,7 @@ from posverify.models.distribution import Distribution
 from posverify.models.mechanism import Mechanism, Row, certain, uniform
 from posverify.models.model import Model
 from posverify.smt.chase import Chase
-from posverify.smt.drafts import Draft, Tables, even_tables, tidy_model
+from posverify.smt.decoding import Candidate, Tables, even_tables, tidy_model
 from posverify.smt.fewest import Fewest
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.sat import TooHard
@@ -30,7 +30,7 @@ _MOST_CELLS_TO_SHRINK = 1_000
 _RANDOM_MODELS = 60
 
 
-def from_support(encoding: Support, dense: bool) -> Iterator[Iterable[Draft]]:
+def from_support(encoding: Support, dense: bool) -> Iterator[Iterable[Candidate]]:
     counted = [-cell if dense else cell for cell in encoding.cells.values()]
     for true in Fewest(encoding.circuit, counted, encoding.deadline):
         if relations := encoding.relations:
@@ -40,7 +40,9 @@ def from_support(encoding: Support, dense: bool) -> Iterator[Iterable[Draft]]:
             yield [Distribution(encoding.domains, dict.fromkeys(cells, Fraction(1, len(cells))))]
 
 
-def from_probability(encoding: Probability, z3: Z3, optional: bool) -> Iterator[Iterable[Draft]]:
+def from_probability(
+    encoding: Probability, z3: Z3, optional: bool
+) -> Iterator[Iterable[Candidate]]:
     """At `optional` sizes it gives up early, to leave time for the rest of the search."""
     script, reals = encoding.script, encoding.reals
     effort = _LIMITED_EFFORT if optional or not encoding.linear else 0

@@ -12,7 +12,7 @@ from math import prod
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
-from posverify.smt.normal import depth_of, marginal_of
+from posverify.smt.normal import depth_of, marginal_of, test_of
 from posverify.smt.problem import Problem
 from posverify.smt.sat import TooHard, new_solver, solve
 
@@ -31,13 +31,14 @@ _MOST_STEPS_PER_DISTRICT = 8
 
 def can_chase(problem: Problem) -> bool:
     """Thresholds, and events that compare two values of one variable, are left to Z3."""
-    events = [node.event for node in t.postorder(problem.goal) if isinstance(node, t.Prob)]
+    events = [m.event for node in t.postorder(problem.goal) if (m := marginal_of(node))]
     plain = all(len({term.name for term in event}) == len(event) for event in events)
     return plain and not problem.thresholds and depth_of(problem.goal) <= _MOST_DEPTH
 
 
 class Chase:
-    """It leaves stated domains aside, and of a graph it uses only how districts combine.
+    """It leaves stated domains aside, and of a graph it uses only how districts combine. A test
+    in brackets may be any relation between values.
 
     `by_name` tries for a quantifier only values that were introduced together, as one would to
     match two conditions part by part. That scales to many variables, and can miss a proof.
@@ -58,6 +59,10 @@ class Chase:
         self._ages: list[int] = []
         self._events = {n: m.event for n in t.postorder(problem.goal) if (m := marginal_of(n))}
         self._free = {node: sorted(node.free) for node in t.postorder(problem.goal)}
+        #: For each test, its literal at each setting met so far.
+        self._tests: dict[t.Node, dict[tuple[int, ...], int]] = {
+            node: {} for node in self._free if test_of(node)
+        }
         marginals = dict.fromkeys(frozenset(x.name for x in e) for e in self._events.values())
         #: For each marginal whose ancestors form several districts, those with their parents.
         self._factors: dict[frozenset[str], list[frozenset[str]]] = {}
@@ -220,6 +225,10 @@ class Chase:
             atom = self._atom(frozenset([scope[term] for term in self._events[node]]))
             return atom if truth else -atom
         key = self._key(node, truth, scope)
+        if node in self._tests:
+            if key[2] not in self._tests[node]:
+                self._count = self._tests[node][key[2]] = self._count + 1
+            return self._tests[node][key[2]] * (1 if truth else -1)
         if key not in self._literals:
             self._count = self._literals[key] = gate = self._count + 1
             if isinstance(node, t.Junction):
@@ -237,6 +246,8 @@ class Chase:
             if not (truth or event in self._world):
                 self._absent[event] = None
             return (event in self._world) == truth
+        if node in self._tests:
+            return (self._tests[node].get(self._key(node, truth, scope)[2]) in self._true) == truth
         if isinstance(node, t.Not):
             return self._has(node.body, not truth, scope)
         if isinstance(node, t.Truth):

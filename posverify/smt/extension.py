@@ -39,8 +39,8 @@ def extended(small: Model, problem: Problem) -> Model:
             ]
     needs = {name: prod(len(options[source]) for source in routes[name]) for name in carriers}
     room = {name: len(values) for name, values in problem.stated.items()}
-    if cramped := [n for n in carriers if needs[n] > min(room.get(n, needs[n]), _MOST_CARRIED)]:
-        raise TooFewValues(cramped)
+    if short := [n for n in carriers if needs[n] > min(room.get(n, needs[n]), _MOST_CARRIED)]:
+        raise TooFewValues(short)
 
     domains, mechanisms = {}, {}
     # What each value of a variable says about the projection's variables and latents.

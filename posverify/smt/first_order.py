@@ -6,14 +6,17 @@ there, while `sat` is not.
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import permutations
+from itertools import permutations, product
+from math import prod
 
 from posverify import limits
 from posverify.errors import TooLarge
 from posverify.language import terms as t
 from posverify.language.evaluate import COMPARE
+from posverify.language.expressions import Bracket, meaning
 from posverify.language.signs import expand
-from posverify.smt.normal import has_difference, marginal_of, normal_form
+from posverify.smt.brackets import Brackets
+from posverify.smt.normal import has_difference, marginal_of, normal_form, test_of
 from posverify.smt.problem import Problem
 from posverify.smt.smtlib import call, compared, joined, quantified, real, sorted_variables, word
 
@@ -21,6 +24,7 @@ from posverify.smt.smtlib import call, compared, joined, quantified, real, sorte
 MOST_LISTED_VALUES = 12
 _LONGEST_INLINE = 400
 _MOST_RELATED = 24
+_MOST_SETTINGS_TESTED = 150
 
 
 class FirstOrder:
@@ -40,7 +44,8 @@ class FirstOrder:
         self._values: dict[t.Formula, str] = {}
         self._texts: dict[t.Node, str] = {}
         #: Whether `sat` means that a witness exists.
-        self.exact = not problem.thresholds
+        self.exact = not (problem.thresholds or problem.tested)
+        self._brackets, self._numbers = Brackets(), dict[str, str]()
         self._declare_values()
         self._declare_support()
         for symbol in sorted(problem.goal.free):
@@ -48,10 +53,9 @@ class FirstOrder:
         goal = self._condition(problem.goal)
         self._order_probabilities()
         self._order_marginals()
-        logic = "UFLRA" if problem.thresholds else "UF"
-        self.script = "\n".join(
-            [f"(set-logic {logic})", *self._lines, f"(assert {goal})", "(check-sat)", ""]
-        )
+        logic = "UFLRA" if problem.thresholds or self._numbers else "UF"
+        lines = [f"(set-logic {logic})", *self._brackets.declarations, *self._lines]
+        self.script = "\n".join([*lines, f"(assert {goal})", "(check-sat)", ""])
 
     def _term(self, term: t.Term) -> str:
         if isinstance(term, t.Fixed):
@@ -81,7 +85,8 @@ class FirstOrder:
             listed = 0 < len(stated) <= MOST_LISTED_VALUES
             self.exact &= listed or not stated
             constants = []
-            for number, value in enumerate(stated if listed else self.problem.named.get(name, ())):
+            values = stated if listed else self.problem.constants.get(name, ())
+            for number, value in enumerate(values):
                 constants.append(f"c{self.words[name]}_{word(value, number)}")
                 self._constants[t.Fixed(name, value)] = constants[-1]
                 self._declare(constants[-1], (), self.sorts[name])
@@ -170,11 +175,49 @@ class FirstOrder:
             return str(node.value).lower()
         if isinstance(node, t.Comparison):
             marginal = marginal_of(node)
+            if test := test_of(node):
+                return self._test(test)
             return self._positive(marginal.event) if marginal else self._threshold(node)
         parts = [self._texts[child] for child in node.children]
         if isinstance(node, t.Binder):
             return quantified(type(node).__name__.lower(), self._bound(node.symbols), *parts)
         return call(type(node).__name__.lower(), parts)
+
+    def _test(self, test: Bracket) -> str:
+        """The settings that pass, where they are few, and otherwise arithmetic."""
+        symbols = test.expression.symbols
+        domains = [self.problem.stated.get(symbol.name, ()) for symbol in symbols]
+        listed = all(0 < len(domain) <= MOST_LISTED_VALUES for domain in domains)
+        if listed and prod(map(len, domains)) <= _MOST_SETTINGS_TESTED:
+            passing = [
+                joined(
+                    "and", [f"(= {self._term(s)} {self._term(t.Fixed(s.name, v))})" for s, v in at]
+                )
+                for values in product(*domains)
+                if test.at(dict(at := list(zip(symbols, values, strict=True))))
+            ]
+            return joined("or", passing)
+        scope = {
+            f"_{n}": f"({self._number(s.name)} {self._term(s)})" for n, s in enumerate(symbols)
+        }
+        return self._brackets.truth(test.expression.tree, scope)
+
+    def _number(self, name: str) -> str:
+        """The function from a variable's values to the numbers that they stand for."""
+        if name not in self._numbers:
+            self._numbers[name] = head = f"number{self.words[name]}"
+            self._declare(head, [name], "Real")
+            constants = {x[1]: c for x, c in self._constants.items() if x.name == name}
+            for value, constant in constants.items():
+                self._assert(f"(= ({head} {constant}) {self._brackets.constant(str(value))})")
+            values = self.problem.stated.get(name, constants)
+            if len(set(map(meaning, values))) == len(values):
+                # No two values stand for one number.
+                self._lines.append(f"(declare-fun inverse{head} (Real) {self.sorts[name]})")
+                number, own = self._apply(head, [name]), self._term(t.Symbol(name))
+                fact = f"(! (= (inverse{head} {number}) {own}) :pattern ({number}))"
+                self._assert(quantified("forall", self._over([name]), fact))
+        return self._numbers[name]
 
     def _threshold(self, node: t.Comparison) -> str:
         formula = node.formula

@@ -1,12 +1,18 @@
 """Conditions reduced to the few forms that the encodings read.
 
-What remains is `and`, `or`, `not`, quantifiers, `P(...) > 0` with no conditioning event, and
-thresholds: the comparisons that the support alone does not settle.
+What remains is `and`, `or`, `not`, quantifiers, `P(...) > 0` with no conditioning event, tests
+of values in brackets, and thresholds: the comparisons that the support alone does not settle.
 """
+
+from fractions import Fraction
 
 from posverify import limits
 from posverify.errors import InputError
 from posverify.language import terms as t
+from posverify.language.domains import assignment
+from posverify.language.evaluate import COMPARE
+from posverify.language.expressions import Bracket, Expression
+from posverify.language.numbers import number_text
 from posverify.language.signs import Signs, both, either
 from posverify.language.walk import Steps, fresh, run
 from posverify.smt.simplifier import AGAINST_ZERO
@@ -38,6 +44,14 @@ def marginal_of(node: t.Node) -> t.Prob | None:
     return None
 
 
+def test_of(node: t.Node) -> Bracket | None:
+    """The bracket, if this node says that its test passes."""
+    match node:
+        case t.Comparison(Bracket() as test, ">", 0):
+            return test
+    return None
+
+
 def has_difference(formula: t.Formula) -> bool:
     return any(isinstance(node, t.Difference) for node in t.postorder(formula))
 
@@ -62,6 +76,28 @@ def _against_one(probability: t.Prob, operator: t.Operator) -> t.Condition:
     below = t.Not(certain)
     meanings = {"=": certain, ">=": certain, "<": below, "!=": below, "<=": t.TRUE, ">": t.FALSE}
     return both([defined, meanings[operator]])
+
+
+def _as_test(bracket: Bracket, operator: t.Operator, number: Fraction | int) -> t.Condition:
+    """A comparison of a bracket, which is never negative, as a test or its negation."""
+    if not bracket.free:
+        return t.Truth(COMPARE[operator](bracket.at({}), number))
+    if number:
+        sign, bound = "==" if operator == "=" else operator, number_text(number)
+        whole = Expression.of(f"({bracket.template}) {sign} ({bound})", bracket.arguments.event)
+        return t.Comparison(Bracket.of(whole), ">")
+    passes = t.Comparison(bracket, ">")
+    meanings = {">=": t.TRUE, "<": t.FALSE, "=": t.Not(passes), "<=": t.Not(passes)}
+    return meanings.get(operator, passes)
+
+
+def _for_the_one_value(symbols: list[t.Symbol], body: t.Condition) -> t.Condition | None:
+    """In `exists X: [X == e] and c`, one X passes at most. So c holds for all that pass."""
+    for part in body.parts if isinstance(body, t.And) and len(symbols) == 1 else ():
+        if (test := test_of(part)) and (sides := assignment(test)) and sides[0] == symbols[0]:
+            rest = both([other for other in body.children if other is not part])  # type: ignore[misc]
+            return t.And((t.Exists(symbols, part), t.Forall(symbols, t.Or((t.Not(part), rest)))))
+    return None
 
 
 class _Normaliser:
@@ -90,11 +126,15 @@ class _Normaliser:
             return either([negation(parts[0]), parts[1]])
         if isinstance(node, t.Forall | t.Exists):
             used = sorted(parts[0].free.intersection(node.symbols))
+            if isinstance(node, t.Exists) and (split := _for_the_one_value(used, parts[0])):
+                return split
             return type(node)(used, parts[0]) if used else parts[0]
         return both(parts) if isinstance(node, t.And) else either(parts)
 
     def _comparison(self, node: t.Comparison) -> Steps[t.Condition]:
         formula, operator = node.formula, node.operator
+        if isinstance(formula, Bracket):
+            return _as_test(formula, operator, node.number)
         if node.number == 1 and isinstance(formula, t.Prob) and self.by_table:
             return (yield from self.visit(_against_one(formula, operator)))
         if node.number > 0 or has_difference(formula):

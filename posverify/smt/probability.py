@@ -5,6 +5,7 @@ from itertools import count, product
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.query import Domains
 from posverify.language.walk import Steps
 from posverify.smt.circuit import TRUE
@@ -91,6 +92,8 @@ class Probability(Support):
     def _compute(self, node: t.Node, scope: Scope) -> Steps[Number]:
         if isinstance(node, t.Constant):
             return TRUE, real(node.value)
+        if isinstance(node, Bracket):
+            return TRUE, real(node.at(scope))
         if isinstance(node, t.Prob):
             return TRUE, self._mass(node.event, scope)
         parts: list[Number] = []

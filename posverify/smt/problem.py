@@ -6,9 +6,10 @@ from typing import Self
 
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import telling_values, tested_in, widened_values
 from posverify.language.query import Domains, padded, require_value
 from posverify.language.walk import named_values, variables_of
-from posverify.smt.normal import marginal_of, normal_form
+from posverify.smt.normal import marginal_of, normal_form, test_of
 from posverify.smt.projection import Projection
 
 Sizes = Mapping[str, int]
@@ -41,10 +42,15 @@ class Problem:
             graph.require(mentioned, "the condition")
             graph.require(also, "the proof")
             graph.require(self.stated, "a domain")
-        self.named = named_values(condition)
-        for name in sorted(self.named.keys() & self.stated.keys()):
-            for value in self.named[name]:
+        #: The values that every domain holds, since the condition's events name them.
+        self.constants = named_values(condition)
+        for name in sorted(self.constants.keys() & self.stated.keys()):
+            for value in self.constants[name]:
                 require_value(name, value, self.stated)
+        #: The variables in brackets. Their values are not alike, so their sizes say little.
+        self.tested = tested_in(condition)
+        #: The values that a search always keeps.
+        self.named = telling_values([condition], self.stated) if self.tested else self.constants
         self.goal = normal_form(condition, by_table)
         needed = {*variables_of(self.goal), *also}
         self.projection = None if graph is None else Projection(graph, needed)
@@ -55,7 +61,7 @@ class Problem:
         self.thresholds = [
             node
             for node in t.postorder(self.goal)
-            if isinstance(node, t.Comparison) and not marginal_of(node)
+            if isinstance(node, t.Comparison) and not (marginal_of(node) or test_of(node))
         ]
 
     def unstated(self) -> Self:
@@ -76,7 +82,8 @@ class Problem:
         """At least the named values. Of a stated domain, a part, unless `size` covers it."""
         named = self.named.get(name, ())
         if name not in self.stated:
-            return padded(named, size)
+            tested = name in self.tested
+            return widened_values(named, size - len(named)) if tested else padded(named, size)
         spare = [value for value in self.stated[name] if value not in named]
         chosen = {*named, *spare[: max(0, size - len(named))]}
         return tuple(value for value in self.stated[name] if value in chosen)

@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
-from posverify.errors import InputError, TooLarge
+from posverify.errors import InputError, TooLarge, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
@@ -21,9 +21,8 @@ from posverify.smt.answers import Unknown as Unknown
 from posverify.smt.answers import Witness as Witness
 from posverify.smt.candidates import from_chase, from_probability, from_support
 from posverify.smt.chase import Chase, can_chase
-from posverify.smt.drafts import Draft
+from posverify.smt.decoding import Candidate
 from posverify.smt.extension import TooFewValues
-from posverify.smt.finishing import first_witness
 from posverify.smt.first_order import FirstOrder
 from posverify.smt.probability import Parametric, Probability
 from posverify.smt.problem import Problem, Sizes
@@ -31,6 +30,7 @@ from posverify.smt.sat import TooHard
 from posverify.smt.simplifier import simplify
 from posverify.smt.solvers import Z3
 from posverify.smt.support import Support, cost
+from posverify.smt.witnesses import first_witness
 
 #: Z3's effort and seed on each try of the first-order encoding.
 _FIRST, _SECOND = [(10_000, 0)], [(100_000, 1)]
@@ -139,6 +139,8 @@ class Search:
             return self.bounded[-1]
         if self._relaxed and not reason:
             reason = "no proof was found, nor an exact model of the graph that meets the thresholds"
+        if (unstated := sorted(self.problem.tested - self.problem.stated.keys())) and not reason:
+            reason = f"no proof and no witness was found; give domains for {listing(unstated)}"
         return Unknown(reason or "no proof was found, and the search at given sizes is too large")
 
     def glance(self) -> None:
@@ -162,10 +164,10 @@ class Search:
             try:
                 yield from explore()
                 return
-            except TooFewValues as cramped:
+            except TooFewValues as shortage:
                 old = self.problem
                 self.problem = Problem(
-                    old.condition, old.graph, old.stated, old.also + cramped.names
+                    old.condition, old.graph, old.stated, old.also + shortage.names
                 )
                 self._hint, self._tried, self._suspected, self.bounded = None, {}, False, []
 
@@ -236,7 +238,7 @@ class Search:
         chase = Chase(problem, use_graph, effort, self.deadline)
         with suppress(TooHard):
             if not chase.refutes():
-                return None if chase.by_name else chase
+                return None if chase.by_name or problem.tested else chase
             self._settle(Proof("first-order", {}, problem.also))
         return None
 
@@ -266,8 +268,8 @@ class Search:
 
     def _from_world(self, chase: Chase) -> Iterator[Witness]:
         """The last resort, for conditions on too many variables to list their cells."""
-        for draft, scope in from_chase(chase):
-            if witness := first_witness([draft], [scope], self.problem, self.deadline):
+        for candidate, scope in from_chase(chase):
+            if witness := first_witness([candidate], [scope], self.problem, self.deadline):
                 self._seen[frozenset(witness.distribution.cells)] = witness
                 yield witness
                 return
@@ -329,13 +331,13 @@ class Search:
             return
         if proof.domains.keys() <= stated.keys():
             self._settle(proof)
-        elif sizes in plans.even_sizes(self.problem):
+        elif sizes in plans.even_sizes(self.problem) and self.problem.tested <= stated.keys():
             self.bounded.append(Impossible(scope_of({**proof.domains, **stated}), False, proof))
 
     def _checked(
-        self, encoding: Support, groups: Iterable[Iterable[Draft]]
+        self, encoding: Support, groups: Iterable[Iterable[Candidate]]
     ) -> Generator[Witness, None, bool]:
-        """Yield the witnesses among the drafts. Return whether there were any drafts."""
+        """Yield the witnesses among the candidates. Return whether there were any candidates."""
         solvable, failures = False, 0
         most_failures = 1 if self._relaxed else _MOST_FAILURES
         stated = self.problem.stated

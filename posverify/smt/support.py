@@ -11,7 +11,7 @@ from posverify.language import terms as t
 from posverify.language.query import Domains
 from posverify.language.walk import Steps, run
 from posverify.smt.circuit import FALSE, Circuit
-from posverify.smt.normal import marginal_of
+from posverify.smt.normal import marginal_of, test_of
 from posverify.smt.problem import Problem, Sizes
 from posverify.smt.relations import Relations, relations_cost
 
@@ -52,7 +52,7 @@ class Grounding(ABC):
         scopes: list[Scope] = [{}]
         for symbol in sorted(symbols):
             domain, named = self.domains[symbol.name], self.problem.named.get(symbol.name, ())
-            following = []
+            named, following = domain if symbol.name in self.problem.tested else named, []
             for scope in scopes:
                 self.deadline.check()
                 old = {*named, *(v for other, v in scope.items() if other.name == symbol.name)}
@@ -74,6 +74,8 @@ class Grounding(ABC):
             literal = -FALSE if node.value else FALSE
         elif marginal := marginal_of(node):
             literal = self._positive(marginal.event, scope)
+        elif test := test_of(node):
+            literal = -FALSE if test.at(scope) else FALSE
         elif isinstance(node, t.Comparison):
             literal = yield from self._threshold(node, scope)
         elif isinstance(node, t.Not):

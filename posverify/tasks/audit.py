@@ -14,12 +14,14 @@ from posverify.errors import InputError
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import require_suitable
 from posverify.language.numbers import ratio_text
 from posverify.language.parser import parse_condition, parse_formula
-from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
+from posverify.language.query import Domains, Query, as_domains, as_query
 from posverify.language.walk import variables_of
 from posverify.models.model import Model
 from posverify.smt.answers import ALL_DOMAINS, spelled_values
+from posverify.tasks.counterexample import pair_by_check
 from posverify.tasks.proofs import ALLOWANCE, OneClaim
 from posverify.tasks.result import Status
 from posverify.witness.wrong_formula import Trial
@@ -112,7 +114,7 @@ def audit(
 
     Args:
         graph: A `Graph`, its text, a built-in name or the `Path` of a file.
-        query: The effect, such as "P(Y | do(X))".
+        query: The effect, such as "P(Y | do(X))", or a counterfactual query as for `identify`.
         formula: A function of the observations. It must be the effect wherever it is defined.
         condition: Only the models that meet it count. On those the formula must also be defined,
             at some values of its extra variables.
@@ -132,15 +134,16 @@ def audit(
     """
     deadline = Deadline(timeout)
     diagram, stated = as_graph(graph), as_domains(domains)
-    asked = as_query(query, diagram)
+    asked = as_query(query, diagram, counterfactual=True)
     audited = _observational(parse_formula(formula), "the formula", diagram, asked)
     assumed = None
     if condition is not None:
         assumed = _observational(parse_condition(condition), "the condition", diagram, asked)
         assumed = t.for_all(sorted(assumed.free.difference(asked.terms)), assumed)
     diagram.require(stated, "domains")
-    complete_domains(stated, stated, [asked.formula, audited, assumed or t.TRUE])
-    auditor = Auditor(Trial(diagram, asked, audited, assumed, deadline), stated, deadline)
+    require_suitable(asked, [audited, assumed or t.TRUE], stated)
+    trial = Trial(diagram, asked, audited, assumed, stated, deadline)
+    auditor = Auditor(trial, stated, deadline, pair_by_check)
     return Audit(diagram, asked, audited, assumed, **vars(auditor.judge()))
 
 

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from posverify.deadline import DEFAULT_TIMEOUT, Deadline
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
+from posverify.derive.methods import identified
 from posverify.errors import InputError, listing, require_choice
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import assignment, closure, require_suitable, tests_in
 from posverify.language.parser import parse_condition
-from posverify.language.query import Domains, as_domains
+from posverify.language.query import Domains, Query, as_domains, as_query
+from posverify.language.signs import both
 from posverify.language.walk import variables_of
-from posverify.smt.answers import Encoding, Impossible, RelationName, Scope, Witness, scope_text
+from posverify.smt.answers import (
+    Encoding,
+    Impossible,
+    RelationName,
+    Scope,
+    Unknown,
+    Witness,
+    scope_text,
+)
 from posverify.smt.implication import Relation, relate, remarks, unmet_premise
 from posverify.smt.problem import without
 from posverify.smt.search import find
@@ -24,6 +36,8 @@ from posverify.tasks.result import Result, Status
 if TYPE_CHECKING:
     from posverify.claims.certificate import Certificate
 
+_QUERY = re.compile(r"\s*P\s*\(.*\bdo\s*\(.*\)\s*", re.S)
+_UNDERIVED = "the conditions were not derived in time, so none is shown"
 ENCODINGS: tuple[Encoding, ...] = get_args(Encoding)
 
 
@@ -40,6 +54,8 @@ class CompareResult(Result):
     notes: tuple[str, ...]
     #: Words for a condition that no model meets, and that therefore implies anything.
     vacuous: str | None = None
+    #: The query whose condition each is, if it was given as a query.
+    queries: tuple[Query | None, Query | None] = (None, None)
 
     @property
     def relation(self) -> RelationName:
@@ -76,6 +92,7 @@ class CompareResult(Result):
             "second_only": self.second_only and self.second_only.to_dict(),
             "first": str(self.first),
             "second": str(self.second),
+            "queries": [query and str(query) for query in self.queries],
             "notes": list(self.notes),
             "vacuous": bool(self.vacuous),
             "reason": self.reason,
@@ -88,14 +105,16 @@ class CompareResult(Result):
 
         if self.relation == "unknown":
             raise InputError(f"the relation is unknown, so it has no certificate: {self.reason}")
-        claim = ComparisonClaim(self.first, self.second, self.graph, self.domains)
+        claim = ComparisonClaim(
+            *_claimed(self.first, self.second, self.queries), self.graph, self.domains
+        )
         answers = self.found.first_only, self.found.second_only
         return Certificate(name, about, claim, claim.finding(answers, self.scope))
 
 
 def compare(
-    first: str | t.Condition,
-    second: str | t.Condition,
+    first: str | t.Condition | Query,
+    second: str | t.Condition | Query,
     graph: Graph | str | Path | None = None,
     domains: Mapping[str, object] | None = None,
     *,
@@ -109,7 +128,8 @@ def compare(
     a graph and stated sizes, inequalities that the graph implies are proved too.
 
     Args:
-        first, second: Conditions on the observed distribution, as text or parsed.
+        first, second: Conditions on the observed distribution, as text or parsed. With a graph,
+            either may be a query, which stands for the condition that `identify` gives it.
         graph: Count only the distributions that a model of this graph gives.
         domains: Values or a size for some variables. The others may have any number of values.
         encoding: "first-order", "support" or "probability". By default each is used where it is
@@ -121,18 +141,23 @@ def compare(
 
     >>> compare("forall Z: P(X, Z) > 0", "adj(X; Z)").relation
     'stronger'
+    >>> compare("P(Y | do(X := 1 if Z == 0 else X))", "P(Y | do(X=1))", "backdoor").relation
+    'weaker'
     >>> pearl = "P(X=0, Y=0 | Z=0) + P(X=0, Y=1 | Z=1) <= 1"
     >>> instrument, binary = "Z -> X -> Y; X <-> Y", {"Z": 2, "X": 2, "Y": 2}
     >>> compare("forall Z: P(Z) > 0", pearl, instrument, binary).relation
     'equivalent'
     """
     deadline = Deadline(timeout)
-    one = parse_condition(first, "first condition")
-    other = parse_condition(second, "second condition")
     diagram, stated = None if graph is None else as_graph(graph), as_domains(domains)
-    if diagram is not None:
-        diagram.require(variables_of(one), "the first condition")
-        diagram.require(variables_of(other), "the second condition")
+    try:
+        one, first_query = _side(first, "first", diagram, stated, deadline)
+        other, second_query = _side(second, "second", diagram, stated, deadline)
+    except OutOfTime as error:
+        late = Relation("unknown", None, Unknown(str(error)), Unknown(str(error)))
+        return CompareResult(t.TRUE, t.TRUE, diagram, stated, late, (_UNDERIVED,))
+    shown, queries = (one, other), (first_query, second_query)
+    one, other = _claimed(one, other, queries)
     if encoding is not None:
         require_choice(encoding, "the encoding", (*ENCODINGS, "auto"))
     chosen = next((name for name in ENCODINGS if name == encoding), None)
@@ -150,7 +175,32 @@ def compare(
         notes += (hint,) * bool(unsized)
     answers = found.first_only, found.second_only
     vacuous = unmet_premise(one, other, answers, diagram, stated, deadline) if notes else None
-    return CompareResult(one, other, diagram, stated, found, notes, vacuous)
+    return CompareResult(*shown, diagram, stated, found, notes, vacuous, queries)
+
+
+def _side(
+    source: object, which: str, graph: Graph | None, domains: Domains, deadline: Deadline
+) -> tuple[t.Condition, Query | None]:
+    """A condition, and the query from which it was derived, if any."""
+    if not (isinstance(source, Query) or (isinstance(source, str) and _QUERY.fullmatch(source))):
+        condition = parse_condition(source, f"{which} condition")
+        if graph is not None:
+            graph.require(variables_of(condition), f"the {which} condition")
+        return condition, None
+    if graph is None:
+        raise InputError(f"{source} is a query, and its condition depends on the graph: give one")
+    query = as_query(source, graph, counterfactual=True)
+    require_suitable(query, (), domains)
+    return identified(graph, query, deadline=deadline).condition, query
+
+
+def _claimed(
+    first: t.Condition, second: t.Condition, queries: Iterable[Query | None]
+) -> tuple[t.Condition, t.Condition]:
+    """Where a condition reads a rule, only the domains that hold the rule's values count."""
+    ruled = any(map(assignment, tests_in(first, second)))
+    closed = [closure(query) for query in queries if query and ruled]
+    return both([*closed, first]), both([*closed, second])
 
 
 def _notes(

@@ -12,9 +12,13 @@ from posverify.errors import TooLarge
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import require_suitable, suitable_domains
 from posverify.language.parser import parse_condition
-from posverify.language.query import Domains, Query, as_domains, as_query, complete_domains
+from posverify.language.query import Domains, Query, as_domains, as_query
+from posverify.language.split import split
 from posverify.language.walk import variables_of
+from posverify.models.model import Model
+from posverify.models.pair import Pair
 from posverify.smt.answers import ALL_DOMAINS, scope_of
 from posverify.smt.implication import why_vacuous
 from posverify.tasks.result import Result, Status
@@ -62,7 +66,8 @@ def counterexample(
 
     Args:
         graph: A `Graph`, its text, a built-in name or the `Path` of a file.
-        query: The effect. A variable with no value may take any.
+        query: The effect, or a counterfactual query as for `identify`. A variable
+            with no value may take any.
         given: A condition that the models' common distribution must meet.
         domains: The values, or the number of values, of some variables. Others may have any, and
             the verdict `none` is a proof for all of them.
@@ -78,17 +83,30 @@ def counterexample(
     'none'
     """
     deadline, causal = Deadline(timeout), as_graph(graph)
-    asked = as_query(query, causal)
+    asked = as_query(query, causal, counterfactual=True)
     condition = t.TRUE if given is None else parse_condition(given, "given condition")
     stated = as_domains(domains)
     causal.require(variables_of(condition), "the given condition")
     causal.require(stated, "domains")
-    small = complete_domains(causal.nodes, stated, [asked.formula, condition])
+    require_suitable(asked, [condition], stated)
+    small = suitable_domains(causal.nodes, asked, [condition], stated)
     try:
         found = _decide(causal, asked, condition, stated, small, deadline)
     except (OutOfTime, TooLarge) as error:
         found = PairVerdict(verdict="unknown", reason=str(error))
     return Counterexample(asked, condition, **vars(found))
+
+
+def pair_by_check(graph: Graph, cell: Query, model: Model, deadline: Deadline) -> Pair | None:
+    """The pair that `check` finds on the model's exact distribution."""
+    from posverify.tasks.check import check
+
+    model.deadline = deadline
+    with suppress(TooLarge):
+        found = check(graph, cell, model.distribution(), timeout=deadline.remaining)
+        deadline.check()
+        return found.effects[0].certificate
+    return None
 
 
 def _decide(
@@ -99,12 +117,15 @@ def _decide(
     small: Domains,
     deadline: Deadline,
 ) -> PairVerdict:
-    acts = bool(without_idle_treatments(graph, query).do)
+    ordinary = type(query) is Query
+    acts = bool(
+        without_idle_treatments(graph, query).do if ordinary else split(graph, query).assigned
+    )
     varies = bool(query.given) or any(len(small[name]) > 1 for name in query.outcomes)
     # Backwards, so that the first cell tried is the familiar one, with each variable at 1.
     cells = query.cells({name: values[::-1] for name, values in small.items()})
     with suppress(TooLarge):
-        for cell in islice(cells, _MOST_CELLS if acts and varies else 0):
+        for cell in islice(cells, _MOST_CELLS if acts and varies and ordinary else 0):
             if pair := by_construction(graph, cell, given, small, deadline):
                 return PairVerdict(verdict="found", certificate=pair)
     if why := why_vacuous(premise_of(given, query), graph, stated, deadline):
@@ -112,6 +133,6 @@ def _decide(
             verdict="none", implied=t.FALSE, scope=scope_of(stated), reason=why, vacuous=True
         )
     if acts and varies:
-        return PairSearch(graph, query, given, stated, deadline).decide()
+        return PairSearch(graph, query, given, stated, deadline, pair_by_check).decide()
     scope = dict.fromkeys(query.outcomes, 1) if acts else ALL_DOMAINS
     return PairVerdict(verdict="none", implied=t.TRUE, scope=scope)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
-from posverify.derive.methods import Solution, solve
+from posverify.derive.methods import Solution, solve_any
 from posverify.derive.plan import Hedge
 from posverify.errors import InputError
 from posverify.graphs.convert import as_graph
@@ -155,27 +155,11 @@ def identify(
     deadline, causal = Deadline(timeout), as_graph(graph)
     asked = as_query(query, causal, counterfactual=True)
     try:
-        if type(asked) is not Query:
-            return _counterfactual(causal, asked, method, order, deadline)
-        found = solve(causal, asked, method, order, deadline)
+        found = solve_any(causal, asked, method, order, deadline)
     except OutOfTime as error:
         return Identification(causal, asked, method, None, None, str(error), finished=False)
+    if isinstance(found, Solution):
+        return Identification(causal, asked, method, found, None)
     if isinstance(found, Hedge):
         return Identification(causal, asked, method, None, found)
-    return Identification(causal, asked, method, found, None)
-
-
-def _counterfactual(
-    graph: Graph, query: Query, method: str, order: object, deadline: Deadline
-) -> Identification:
-    from posverify.derive.counterfactual import Obstacle, solve_counterfactual
-
-    if method != "auto" or order is not None:
-        raise InputError(
-            f"the paper's methods and their order are for ordinary effects; for {query}, leave "
-            "them out"
-        )
-    found = solve_counterfactual(graph, query, deadline)
-    if isinstance(found, Obstacle):
-        return Identification(graph, query, method, None, found.hedge, found.reason)
-    return Identification(graph, query, method, found, None)
+    return Identification(causal, asked, method, None, found.hedge, found.reason)

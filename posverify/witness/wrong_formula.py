@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, product
@@ -13,12 +13,14 @@ from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
+from posverify.language.domains import closure, suited, telling_values
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Domains, Query
-from posverify.language.walk import named_values, variables_of
+from posverify.language.walk import variables_of
 from posverify.models.generate import RandomModels
 from posverify.models.mechanism import Mechanism, certain, uniform
 from posverify.models.model import Model
+from posverify.models.regimes import with_explicit_noise
 from posverify.models.shrink import shrink
 
 #: Limits on a drawn mechanism's rows, and on the cells and extra values tried on one model.
@@ -57,34 +59,40 @@ class Trial:
         query: Query,
         formula: t.Formula,
         condition: t.Condition | None,
+        stated: Domains,
         deadline: Deadline,
     ) -> None:
         self.graph, self.query, self.formula = graph, query, formula
         self.condition, self.deadline = condition, deadline
-        parts = (query.formula, formula, condition or t.TRUE)
-        self.named = named_values(*parts)
+        self.parts = parts = (suited(query), formula, condition or t.TRUE)
+        self.named = telling_values(parts, stated)
         #: The variables that can matter.
-        self.relevant = graph.sort(graph.ancestors(variables_of(*parts)))
+        self.relevant = graph.sort(graph.ancestors((*query.variables, *variables_of(*parts))))
         #: How many of the models tried met the condition.
         self.tried = 0
         self._rng, self._models = random.Random(0), RandomModels()
         self._models.most_rows, self._models.heaviest = _MOST_ROWS, 9
 
     def failure(self, model: Model) -> Failure | None:
+        model = with_explicit_noise(model, self.query)
         model.deadline = self.deadline
         try:
-            return self._failure(model)
+            return self._failure(model) if self._suits(model) else None
         except TooLarge:
             return None
         finally:
             model.deadline = Deadline()
 
+    def _suits(self, model: Model) -> bool:
+        """A solver's domains may lack a value that a rule gives."""
+        return Evaluator(model, self.deadline).holds(closure(self.query), {})
+
     def _failure(self, model: Model) -> Failure | None:
         evaluator = Evaluator(model, self.deadline)
         extra = self.formula.free.difference(self.query.terms)
         met = False
-        for cell in islice(self.query.cells(model.domains), _MOST_SETTINGS):
-            values = {t.Symbol(name): value for name, value in cell.values.items()}
+        for ranging in islice(_settings_of(self.query, model.domains), _MOST_SETTINGS):
+            cell, values = self.query.at(ranging), self.query.scope | ranging
             if self.condition and not evaluator.holds(self.condition, values):
                 continue
             self.tried += not met
@@ -159,7 +167,8 @@ class Trial:
         found, treated = [failure], self._is_treated(failure)
 
         def fails(model: Model) -> bool:
-            if (simpler := self.failure(model)) and self._is_treated(simpler) >= treated:
+            simpler = self.failure(model)
+            if simpler and simpler.model is model and self._is_treated(simpler) >= treated:
                 found.append(simpler)
             return found[-1] is simpler
 
@@ -170,5 +179,11 @@ class Trial:
 
     def _is_treated(self, failure: Failure) -> bool:
         """Whether the treatment's level occurs. If it never does, the failure teaches less."""
-        level = {name: failure.values[t.Symbol(name)] for name in self.query.treatments}
-        return failure.model.probability(level) > 0
+        do = self.query.at(failure.values).do
+        return failure.model.probability(dict(x for x in do if type(x) is t.Fixed)) > 0
+
+
+def _settings_of(query: Query, domains: Domains) -> Iterator[dict[t.Symbol, str]]:
+    """The values of the query's symbols in each cell."""
+    for values in product(*(domains[symbol.name] for symbol in query.ranging)):
+        yield dict(zip(query.ranging, values, strict=True))

@@ -4,10 +4,11 @@ It lists every setting of the noise and runs the equations, so it shares nothing
 """
 
 import random
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import accumulate, combinations, pairwise, product
 
 import posverify
 from posverify.models.distribution import Distribution
@@ -25,9 +26,13 @@ class World:
         self.edges = [pair for pair in pairs if rng.random() < 0.7]
         self.ties = [pair for pair in pairs if rng.random() < 0.12][:2]
         self.noise = {name: rng.choice([2, 3, 3]) for name in names} | dict.fromkeys(self.ties, 2)
+        self.draw(rng)
+
+    def draw(self, rng, constant=0.25):
+        """New mechanisms on the same graph. `constant` is the chance that a row has one value."""
         self.weights = {u: [rng.randint(1, 5) for _ in range(n)] for u, n in self.noise.items()}
         self.inputs, self.tables = {}, {}
-        for name in names:
+        for name in self.names:
             parents = [a for a, b in self.edges if b == name]
             hidden = [tie for tie in self.ties if name in tie]
             self.inputs[name], self.tables[name] = (parents, [*hidden, name]), {}
@@ -35,9 +40,29 @@ class World:
             for setting in product(*map(range, ranges)):
                 row = [n % self.sizes[name] for n in range(self.noise[name])]
                 rng.shuffle(row)
-                if rng.random() < 0.25:
+                if rng.random() < constant:
                     row = [rng.randrange(self.sizes[name])] * len(row)
                 self.tables[name] |= {(*setting, n): value for n, value in enumerate(row)}
+
+    def become(self, model):
+        """Take over a model's mechanisms. A row's own chance is a rank that picks its value."""
+        names, self.inputs, self.tables = self.names, {}, {}
+        self.weights = dict(model.latents)
+        for name in names:
+            own = model.mechanisms[name]
+            parents = [other for other in own.inputs if other in names]
+            hidden = [other for other in own.inputs if other not in names]
+            cuts = sorted({cut for row in own.distinct_rows for cut in accumulate(row)} - {0})
+            self.weights[name] = [high - low for low, high in pairwise([0, *cuts])]
+            self.inputs[name], self.tables[name] = (parents, [*hidden, name]), {}
+            for setting in product(*(model.values[other] for other in parents + hidden)):
+                at = dict(zip(parents + hidden, setting, strict=True))
+                sums = list(accumulate(own.row(tuple(map(at.get, own.inputs)))))
+                for rank, cut in enumerate(cuts):
+                    value = model.domains[name][bisect_left(sums, cut)]
+                    self.tables[name][*map(int, setting), rank] = int(value)
+        self.noise = {u: len(row) for u, row in self.weights.items()}
+        return self
 
     @property
     def graph(self):

@@ -100,7 +100,7 @@ def test_an_identity_at_stated_sizes_says_so():
 )
 def test_the_polynomial_identity_knows_the_napkin(formula, same):
     graph, domains = Graph.parse("napkin"), dict.fromkeys("WRXY", ("0", "1"))
-    sides = parse_formula(formula), parse_formula(EFFECT)
+    sides = parse_formula(formula), Query.parse(EFFECT)
     assert identical(graph, *sides, None, domains, Deadline()) == same
 
 

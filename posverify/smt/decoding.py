@@ -16,7 +16,7 @@ from posverify.models.model import Model
 from posverify.smt.relations import Relations
 
 #: A witness over the encoded variables alone.
-Draft = Distribution | Model
+Candidate = Distribution | Model
 #: The rows of each variable and latent, by the setting of its inputs.
 Tables = dict[str, dict[Setting, Row]]
 
@@ -96,21 +96,23 @@ def _averaged(mechanism: Mechanism, latent: str, chances: Row) -> Mechanism:
     return Mechanism(tuple(i for i in mechanism.inputs if i != latent), rows).without_idle_inputs()
 
 
-def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:
-    """The draft on larger domains, or `None` if it would grow too large.
+def widened(candidate: Candidate, domains: Domains, share: bool) -> Candidate | None:
+    """The candidate on larger domains, or `None` if it would grow too large.
 
     The new values never occur, or with `share` they split the mass of the rarest old value. A
     condition on the support cannot tell such twins apart, unless it compares two values.
     """
-    heirs = {name: {value: [value] for value in old} for name, old in draft.domains.items()}
+    heirs = {name: {value: [value] for value in old} for name, old in candidate.domains.items()}
     if share:
-        names = tuple(draft.domains)
-        cells = draft.marginal(names)
+        names = tuple(candidate.domains)
+        cells = candidate.marginal(names)
         for place, name in enumerate(names):
             uses = Counter(cell[place] for cell in cells)
-            rarest = min(reversed(draft.domains[name]), key=uses.__getitem__)
+            rarest = min(reversed(candidate.domains[name]), key=uses.__getitem__)
             if uses[rarest]:
-                heirs[name][rarest] += [v for v in domains[name] if v not in draft.domains[name]]
+                heirs[name][rarest] += [
+                    v for v in domains[name] if v not in candidate.domains[name]
+                ]
         sizes = (prod(len(heirs[n][v]) for n, v in zip(names, c, strict=True)) for c in cells)
         if sum(sizes) > limits.WITNESS_CELLS:
             return None
@@ -119,10 +121,10 @@ def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:
         pairs = zip(names, setting, strict=True)
         return list(product(*[heirs[n][str(v)] if n in heirs else [v] for n, v in pairs]))
 
-    if isinstance(draft, Distribution):
+    if isinstance(candidate, Distribution):
         spread: dict[tuple[str, ...], Fraction] = {}
-        for cell, p in draft.cells.items():
-            twins = copies(tuple(draft.domains), cell)
+        for cell, p in candidate.cells.items():
+            twins = copies(tuple(candidate.domains), cell)
             spread |= dict.fromkeys([tuple(map(str, twin)) for twin in twins], p / len(twins))
         return Distribution(domains, spread)
 
@@ -135,9 +137,9 @@ def widened(draft: Draft, domains: Domains, share: bool) -> Draft | None:
         return tuple([chances.get(value, never) for value in domains[name]])
 
     mechanisms = {}
-    for name, old in draft.mechanisms.items():
+    for name, old in candidate.mechanisms.items():
         rows: dict[Setting, Row] = {}
         for setting, row in old.rows.items():
             rows |= dict.fromkeys(copies(old.inputs, setting), wide(name, row))
         mechanisms[name] = Mechanism(old.inputs, rows, old.otherwise and wide(name, old.otherwise))
-    return Model(domains, draft.latents, mechanisms)
+    return Model(domains, candidate.latents, mechanisms)
