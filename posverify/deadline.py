@@ -7,6 +7,8 @@ from numbers import Real
 from posverify.errors import InputError, kind_of
 
 DEFAULT_TIMEOUT = 30.0
+#: Seconds past the limit for which steps that search nothing still go on.
+_GRACE = 0.2
 
 
 class OutOfTime(Exception):
@@ -28,6 +30,15 @@ class Deadline:
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether even steps that search nothing must now be left out."""
+        return time.monotonic() >= self._end + _GRACE
+
+    @property
+    def reached(self) -> str:
+        return f"the time limit of {self.seconds:g} s was reached"
+
     def check(self) -> None:
         if time.monotonic() >= self._end:
-            raise OutOfTime(f"the time limit of {self.seconds:g} s was reached")
+            raise OutOfTime(self.reached)

@@ -147,7 +147,7 @@ END_MODEL_ROWS = 60_000
 MODELLED_ARMS = 64
 #: Entries in one step of differentiating a formula for its interval.
 GRADIENT_ENTRIES = 5_000_000
-#: Settings of the treatments and conditions that are offered other questions, by `instead`.
+#: Settings of the treatments and conditions that are not identifiable, for `instead` to be given.
 REMEDIED_ARMS = 32
 #: Distinct rows of a table on which other questions are tried.
 REMEDIED_ROWS = 20_000

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from posverify import limits
 from posverify.decide.routes import Route
 from posverify.decide.sampled import Interval, Modelled, Positivity
 from posverify.decide.violations import Violations
@@ -19,30 +20,26 @@ if TYPE_CHECKING:
     from posverify.decide.instead import Nearby
     from posverify.decide.needs import Needs
 
-#: Bytes of JSON.
-_LARGE = 10_000
-
 Verdict = Literal["identified", "not identifiable", "undefined", "unknown", "needs a model"]
 #: What a pair shares with the data.
 Shown = Literal["same support", "covers the rows", "same distribution"]
 
 
 class Stored:
-    """Writes models and violations as dicts. A large one that many cells share is written once."""
+    """Writes models and strata as dicts. In a large result, cells that share one share its dict."""
 
     def __init__(self) -> None:
-        self._large: dict[int, tuple[dict[str, Any], int]] = {}
+        self._seen: dict[int, tuple[dict[str, Any], int]] = {}
         #: The length in JSON of all that was asked for, repeats included.
         self.size = 0
 
     def __call__(self, part: Model | Violations | Needs) -> dict[str, Any]:
-        if not (found := self._large.get(id(part))):
+        written, size = self._seen.get(id(part), (None, 0))
+        if written is None or self.size + size <= limits.FULL_JSON_BYTES:
             written = part.to_dict()
-            found = written, len(json.dumps(written))
-            if found[1] > _LARGE:
-                self._large[id(part)] = found
-        self.size += found[1]
-        return found[0]
+            self._seen[id(part)] = written, (size := size or len(json.dumps(written)))
+        self.size += size
+        return written
 
 
 @dataclass(frozen=True)

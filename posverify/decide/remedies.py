@@ -42,11 +42,11 @@ class Remedies:
                 arms.setdefault((effect.cell.do, effect.cell.given), []).append(effect)
         found: dict[Effect, Effect] = {}
         with suppress(OutOfTime):
-            for number, arm in enumerate(arms.values()):
+            for arm in arms.values():
                 self.deadline.check()
                 remedy = self._recruits([effect.cell for effect in arm])
                 found |= {effect: replace(effect, remedy=remedy) for effect in arm}
-                nearby = self._nearby(arm[0]) if number < limits.REMEDIED_ARMS else []
+                nearby = self._nearby(arm[0]) if len(arms) <= limits.REMEDIED_ARMS else []
                 for effect in arm if nearby else ():
                     own = nearby if means_only else [one.for_outcome(effect.cell) for one in nearby]
                     found[effect] = replace(effect, remedy=replace(remedy, instead=tuple(own)))

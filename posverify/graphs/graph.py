@@ -253,6 +253,10 @@ class Graph:
 
     def __str__(self) -> str:
         """dagitty text that parses back to this graph."""
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         marks: dict[str, list[str]] = {}
         for mark in ("latent", "exposure", "outcome", "adjusted"):
             for node in getattr(self, mark):

@@ -96,6 +96,10 @@ class Job:
         named = self.named.routes(graph, query, table, self.deadline)
         return TableDecider(graph, query, table, self.deadline, named, impossible)
 
+    @property
+    def _stage(self) -> tuple[bool, Deadline, Progress]:
+        return self.means_only, self.deadline, self.progress
+
     def identified(self, decider: Decider, query: Query) -> list[Effect]:
         if self.means_only and not quantities.has_mean(query, decider.domains):
             raise InputError(
@@ -103,11 +107,11 @@ class Job:
                 f"{query.outcomes[0]} has {listing(decider.domains[query.outcomes[0]])}"
             )
         arms = self.arms.spelled(query, decider.domains)
-        found = (identify_all(decider, arm, self.means_only, self.progress) for arm in arms)
+        found = (identify_all(decider, arm, *self._stage) for arm in arms)
         return list({effect.cell: effect for effects in found for effect in effects}.values())
 
     def refuted(self, decider: Decider, effects: list[Effect]) -> list[Effect]:
-        return refute_all(decider, effects, self.means_only, self.progress)
+        return refute_all(decider, effects, *self._stage)
 
     def bounded(self, bounds: Bounds, decider: Decider, effects: list[Effect]) -> list[Effect]:
         return bounds.settled(effects, partial(self.refuted, decider), not self.means_only)
