@@ -2,6 +2,7 @@
 
 import math
 import time
+from copy import copy
 from numbers import Real
 
 from posverify.errors import InputError, kind_of
@@ -29,6 +30,12 @@ class Deadline:
     @property
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())
+
+    def less(self, seconds: float) -> "Deadline":
+        """The same limit, for a stage that must leave so much time to later ones."""
+        earlier = copy(self)
+        earlier._end -= seconds
+        return earlier
 
     @property
     def is_overdue(self) -> bool:

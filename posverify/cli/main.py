@@ -1,5 +1,6 @@
 """The entry point: it finds the subcommand, and turns errors into short messages."""
 
+import gc
 import sys
 import warnings
 from importlib import import_module
@@ -66,6 +67,8 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    # Models and strata are millions of small objects with no cycles, which need no collecting.
+    gc.set_threshold(200_000, 20, 100)
     warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
     try:
         posverify()

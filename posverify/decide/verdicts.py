@@ -27,12 +27,18 @@ def identify_all(
     for cell in query.cells(decider.domains):
         progress("identifying", len(effects), count)
         late = effects and deadline.is_overdue
-        effects.append(Effect(cell, "unknown", reason=deadline.reached) if late else decider.identify(cell))
+        effects.append(
+            Effect(cell, "unknown", reason=deadline.reached) if late else decider.identify(cell)
+        )
     return effects
 
 
 def refute_all(
-    decider: Decider, effects: list[Effect], means_only: bool, deadline: Deadline, progress: Progress
+    decider: Decider,
+    effects: list[Effect],
+    means_only: bool,
+    deadline: Deadline,
+    progress: Progress,
 ) -> list[Effect]:
     """Look for a pair for each open cell. For a mean, one for each treatment level is enough."""
     refuted: dict[object, Effect] = {}

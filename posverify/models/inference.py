@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
-from operator import getitem
+from operator import getitem, is_not
 from typing import Any
 
 from posverify import limits
@@ -23,6 +23,8 @@ from posverify.models.mechanism import Mechanism, Row, Setting
 
 #: A mechanism with far more settings than listed rows is never written out in full.
 _SPARSE = 20_000
+#: A latent with more values than this is likely to pick a row of a table.
+_MANY_VALUES = 64
 
 Values = Mapping[str, Sequence[str | int]]
 Weights = dict[Setting, int]
@@ -44,6 +46,9 @@ def weigh(
     for name, mechanism in mechanisms.items():
         if not mechanism.inputs and name not in evidence:
             allowed[name] = [v for v, p in zip(values[name], mechanism.row(()), strict=True) if p]
+    for name in [name for name in mechanisms if len(values[name]) > _MANY_VALUES]:
+        if isinstance(values[name], range):
+            mechanisms, allowed[name] = _through(name, mechanisms, values, allowed, keep, deadline)
     scaled = {
         name: _Scaled(mechanism, values[name], allowed[name])
         for name, mechanism in mechanisms.items()
@@ -58,6 +63,42 @@ def weigh(
         _sweep(scaled, keep, deadline) if sparse else _eliminate(scaled, allowed, keep, deadline)
     )
     return weights, prod(own.scale for own in scaled.values())
+
+
+def _through(
+    latent: str,
+    mechanisms: Mapping[str, Mechanism],
+    values: Values,
+    allowed: Values,
+    keep: Scope,
+    deadline: Deadline,
+) -> tuple[dict[str, Mechanism], Sequence[str | int]]:
+    """Let mechanisms read the latent itself, in place of the variables that it alone determines.
+
+    Returns them, and the latent's values that give those variables an allowed one.
+    """
+    columns = {
+        name: own.column(len(values[latent]), values[name])
+        for name, own in mechanisms.items()
+        if own.inputs == (latent,) and own.scale == 1
+    }
+    left, rest = allowed[latent], {}
+    for name, own in mechanisms.items():
+        deadline.check()
+        if name in columns and len(allowed[name]) == 1:
+            left = [u for u in left if columns[name][int(u)] == allowed[name][0]]
+        read = tuple([other for other in own.inputs if other in columns])
+        if len(read) > 1 and latent not in own.inputs:
+            sources = tuple([mechanisms[other] for other in read])
+            if (known := own.indexes.get((latent, read))) is None or any(
+                map(is_not, known[0], sources)
+            ):
+                picked = zip(*map(columns.__getitem__, read), strict=True)
+                known = own.indexes[latent, read] = sources, own.through(latent, read, picked)
+            own = known[1]
+        rest[name] = own
+    needed = {*keep, *(other for own in rest.values() for other in own.inputs)}
+    return {n: own for n, own in rest.items() if n in needed or n not in columns}, left
 
 
 class _Scaled:
@@ -185,7 +226,7 @@ class _Tree:
     @classmethod
     def of(cls, mechanism: Mechanism, place: Mapping[str, int], deadline: Deadline) -> "_Tree":
         inputs = tuple(sorted(mechanism.inputs, key=place.__getitem__))
-        if inputs not in mechanism.trees:
-            mechanism.trees[inputs] = cls(mechanism, inputs, deadline)
-        tree: _Tree = mechanism.trees[inputs]
+        if inputs not in mechanism.indexes:
+            mechanism.indexes[inputs] = cls(mechanism, inputs, deadline)
+        tree: _Tree = mechanism.indexes[inputs]
         return tree

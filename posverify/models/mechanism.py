@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
+from itertools import count, repeat
 from math import lcm
+from operator import itemgetter
 from typing import Any
+
+from posverify.elimination import Lookup, picker
 
 #: An observed variable's value is text. A latent's is 0, 1 and so on.
 Setting = tuple[str | int, ...]
@@ -24,10 +27,8 @@ class Mechanism:
     inputs: tuple[str, ...] = ()
     rows: Mapping[Setting, Row] = field(default_factory=dict)
     otherwise: Row | None = None
-    #: Inference keeps its indexes of the rows here, by the order in which it reads the inputs.
-    trees: dict[tuple[str, ...], Any] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    #: Inference keeps here what it has made of the rows.
+    indexes: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def is_positive(self) -> bool:
@@ -43,7 +44,7 @@ class Mechanism:
     @cached_property
     def listed_values(self) -> list[set[str | int]]:
         """For each input, the values that the listed rows give it."""
-        return [set(column) for column in zip(*self.rows, strict=False)]
+        return [set(map(itemgetter(n), self.rows)) for n in range(len(self.inputs))]
 
     @cached_property
     def scale(self) -> int:
@@ -64,6 +65,27 @@ class Mechanism:
         found = self.rows.get(setting, self.otherwise)
         assert found is not None, "a model checks that its mechanisms cover every setting"
         return found
+
+    def column(self, size: int, domain: Sequence[str | int]) -> list[str | int]:
+        """For a variable that one latent determines: its value at each of the latent's."""
+        if "column" not in self.indexes:
+            value = {id(row): domain[row.index(_ONE)] for row in self.distinct_rows}
+            rows = map(self.rows.get, zip(range(size)), repeat(self.otherwise))
+            self.indexes["column"] = list(map(value.__getitem__, map(id, rows)))
+        column: list[str | int] = self.indexes["column"]
+        return column
+
+    def through(self, latent: str, read: tuple[str, ...], picked: Iterable[Setting]) -> Mechanism:
+        """The mechanism that reads a latent in place of these inputs, whose values it picks."""
+        others = tuple([name for name in self.inputs if name not in read])
+        rows_at = Lookup.of((self.inputs, self.rows), read)
+        settings = map(picker(read, rows_at.given), picked)
+        rows = {
+            (number, *rest): row
+            for number, found in enumerate(map(rows_at.entries, settings))
+            for rest, row in found or ()
+        }
+        return Mechanism((latent, *others), rows, self.otherwise)
 
     def abridged(self) -> Mechanism:
         """From a row for each setting that matters: the commonest one stands for all the rest."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, compress, product
 from math import prod
 from typing import Any
 
@@ -69,11 +69,16 @@ class Fit:
         for group, u in zip(self.groups, latent_names(graph.position), strict=False):
             members = tuple(name for name in group if name in tight)
             settings = table.marginal(members)
-            latents[u] = uniform(len(settings))
+            latents[u], picks = uniform(len(settings)), list(zip(range(len(settings))))
             for name, column in zip(members, zip(*settings, strict=True), strict=True):
                 self.deadline.check()
-                copies: dict[Setting, set[str]] = {(n,): {value} for n, value in enumerate(column)}
-                mechanisms[name] = Mechanism((u,), _even_over(copies, table.domains[name]))
+                domain = table.domains[name]
+                sure = {value: certain(n, len(domain)) for n, value in enumerate(domain)}
+                listed = compress(
+                    zip(picks, map(sure.__getitem__, column), strict=True),
+                    map(column[0].__ne__, column),
+                )
+                mechanisms[name] = Mechanism((u,), dict(listed), sure[column[0]])
         for name in (name for name in tight if name not in mechanisms):
             self.deadline.check()
             domain = table.domains[name]
