@@ -113,6 +113,10 @@ POLYNOMIAL_PRODUCTS = 2_000_000
 POLYNOMIAL_PATTERNS = 1_000
 #: Supports that `counterexample` tries.
 SUPPORTS_TRIED = 300
+#: Terms that a formula's sums hold at once, on a table.
+FORMULA_TERMS = 1_000_000
+#: The same beside an adjustment. A longer formula is hardly ever defined where that is not.
+SPARE_FORMULA_TERMS = 10_000
 #: Terms of an effect that is judged cell by cell.
 EFFECT_TERMS = 50_000
 #: Subsets of a district whose c-factors are kept.

@@ -199,6 +199,11 @@ class Bounds:
         return notes
 
     @property
+    def gave_up(self) -> bool:
+        """Whether no more programs will be solved, so that no objective need be written."""
+        return not self.monotone and (self._refused or self.deadline.is_overdue)
+
+    @property
     def why_open(self) -> str:
         cause = "no monotone model was found that gives exactly this table"
         return self.obstacle or cause

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from math import inf
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.routes import Consistency, Route, Termwise, with_extras_set
@@ -19,9 +19,6 @@ from posverify.language.query import Query
 from posverify.models.table import Table
 
 MOST_SETS = 64
-#: Beside an adjustment, a longer formula is tried only while its sums stay this small. One with
-#: more terms conditions on so much that it is hardly ever defined where the adjustment is not.
-_MOST_SPARE_TERMS = 10_000
 
 
 def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, ...]]]:
@@ -84,9 +81,9 @@ class Choice:
         if isinstance(short, Short) and short.route == "front door":
             named[short.formula] = short.route
         named.setdefault(reduced_formula(plan, joint.outcomes), "c-factors")
-        most_terms = _MOST_SPARE_TERMS if self.adjustments else inf
+        most_terms = limits.SPARE_FORMULA_TERMS if self.adjustments else limits.FORMULA_TERMS
         return [
-            Termwise(self.table, self.deadline, fixed, name, graph, last, most_terms)
+            Termwise(self.table, self.deadline, fixed, name, graph, last, most_terms=most_terms)
             for formula, name in named.items()
             for fixed in with_extras_set(formula, last, self.table)
         ]

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from math import inf
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.decide.violations import Violations
 from posverify.errors import TooLarge
@@ -109,7 +109,25 @@ class ClosedForm(Route):
 
 
 @dataclass(frozen=True, eq=False)
-class Termwise(Route):
+class Summed(Route):
+    """A formula that says nothing once its sums grow past `most_terms`."""
+
+    most_terms: int = field(default=limits.FORMULA_TERMS, kw_only=True)
+    _too_large: list[TooLarge] = field(default_factory=list, init=False, repr=False)
+
+    @abstractmethod
+    def _read(self, cell: Query) -> Reading: ...
+
+    def read(self, cell: Query) -> Reading:
+        try:
+            return NO_INFORMATION if self._too_large else self._read(cell)
+        except TooLarge as error:
+            self._too_large.append(error)
+            return NO_INFORMATION
+
+
+@dataclass(frozen=True, eq=False)
+class Termwise(Summed):
     """A formula for P(outcomes, given | do) whose defined terms each count towards it.
 
     The mass that they leave over may belong to any cell, and that gives the bounds.
@@ -120,9 +138,6 @@ class Termwise(Route):
     graph: Graph
     #: The query that the formula answers, with no values.
     query: Query
-    #: A formula whose sums grow past this says nothing.
-    most_terms: float = inf
-    _too_large: list[TooLarge] = field(default_factory=list, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -147,13 +162,6 @@ class Termwise(Route):
     def formula(self, cell: Query) -> t.Formula:
         whole = t.Quotient(self.joint, self._chance_of_given) if self.query.given else self.joint
         return at_cell(whole, cell.values)
-
-    def read(self, cell: Query) -> Reading:
-        try:
-            return NO_INFORMATION if self._too_large else self._read(cell)
-        except TooLarge as error:
-            self._too_large.append(error)
-            return NO_INFORMATION
 
     def _read(self, cell: Query) -> Reading:
         values = cell.values

@@ -8,8 +8,9 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
+from posverify import limits
 from posverify.deadline import Deadline
-from posverify.decide.routes import NO_INFORMATION, Reading, Route
+from posverify.decide.routes import NO_INFORMATION, Reading, Summed
 from posverify.decide.violations import Violations
 from posverify.derive.counterfactual import Obstacle, Weighted, by_districts, formulas
 from posverify.derive.weighted import by_cases, in_users_terms
@@ -55,8 +56,10 @@ def routes_for(
     graph: Graph, cell: Query, table: Table, deadline: Deadline
 ) -> Iterator[WeightedRoute]:
     """Each formula, at each observed setting of its extra variables."""
+    most_terms = limits.FORMULA_TERMS
     for weighted in weighted_formulas(graph, arm_of(cell))[0]:
-        route = WeightedRoute(table, deadline, weighted)
+        route = WeightedRoute(table, deadline, weighted, most_terms=most_terms)
+        most_terms = limits.SPARE_FORMULA_TERMS if weighted.route == "adjustment" else most_terms
         extra = sorted(route.parts[0].free.difference(weighted.compiled.terms.values()))
         names = tuple(dict.fromkeys(symbol.name for symbol in extra))
         seen = table.marginal(names)
@@ -66,7 +69,7 @@ def routes_for(
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedRoute(Route):
+class WeightedRoute(Summed):
     """The defined terms count towards the effect. The mass that they leave may go anywhere."""
 
     weighted: Weighted
@@ -103,7 +106,10 @@ class WeightedRoute(Route):
 
     @cached_property
     def _evaluators(self) -> tuple[Evaluator, Evaluator]:
-        return Evaluator(self.table, self.deadline), Evaluator(self.table, self.deadline, True)
+        return self._evaluator(False), self._evaluator(True)
+
+    def _evaluator(self, skip_undefined: bool) -> Evaluator:
+        return Evaluator(self.table, self.deadline, skip_undefined, self.most_terms)
 
     def formula(self, cell: Query) -> t.Formula:
         own = {t.Symbol(name): t.Fixed(name, value) for name, value in self._free(cell).items()}
@@ -123,7 +129,7 @@ class WeightedRoute(Route):
     @cached_property
     def _masses(self) -> tuple[Any, Any, Violations]:
         """The mass known to meet the conditions, the mass that is unaccounted for, and why."""
-        lower, compiled = Evaluator(self.table, self.deadline, True), self.weighted.compiled
+        lower, compiled = self._evaluator(True), self.weighted.compiled
         known: Any = lower.value(self.parts[1]) or Fraction(0)
         treated = {compiled.origin[node] for node in compiled.assigned}
         position = compiled.base.position
@@ -144,7 +150,7 @@ class WeightedRoute(Route):
             slack = (lower.value(self.parts[3]) or 0) - known
         return known, max(slack, 0), Violations.of(gaps_among(self.table, events), self.table)
 
-    def read(self, cell: Query) -> Reading:
+    def _read(self, cell: Query) -> Reading:
         (exact, lower), values = self._evaluators, self._free(cell)
         if self.condition_chance == 0:
             return NO_INFORMATION

@@ -28,17 +28,18 @@ def tightest(quantities: Iterable[Quantity], bounds: Bounds | None) -> list[Quan
     """Each quantity with its tightest bounds, and likewise among the treated and the compliers."""
     if bounds is None:
         return list(quantities)
-    return [
-        replace(
-            _tightened(whole, bounds),
-            treated=_treated(whole, bounds),
-            overlap=whole.overlap and exactly(whole.overlap),
-            compliers=_compliers(whole, bounds),
-        )
-        if whole.versus and are_ordinary(whole.sides)
-        else _tightened(whole, bounds)
-        for whole in quantities
-    ]
+    return [_in_each_population(whole, bounds) for whole in quantities]
+
+
+def _in_each_population(whole: Quantity, bounds: Bounds) -> Quantity:
+    treated, overlap = (part and exactly(part) for part in (whole.treated, whole.overlap))
+    if bounds.gave_up:
+        return replace(exactly(whole), treated=treated, overlap=overlap)
+    tightened = _tightened(whole, bounds)
+    if not (whole.versus and are_ordinary(whole.sides)):
+        return tightened
+    treated, compliers = _treated(whole, bounds), _compliers(whole, bounds)
+    return replace(tightened, treated=treated, overlap=overlap, compliers=compliers)
 
 
 def objective_of(sides: Sequence[Side], natural: dict[str, str] | None = None) -> Objective:

@@ -129,7 +129,7 @@ def check(
     if data is None and network:
         given = {"domains": domains, "impossible": impossible, "adjust": adjust, "formula": formula}
         _refuse(given, "does not apply to a network, which states its own distribution")
-        return passed(job.on_network(network), job.deadline)
+        return passed(job.on_network(network), job.limit)
     if data is None:
         _refuse({"monotone": monotone}, "needs a table or a network")
         if domains is None and not patterns:
@@ -137,7 +137,7 @@ def check(
                 "there is nothing to check: give a table (--data), a network in BIF, or the "
                 "domains and the impossible cells (--domain, --impossible)"
             )
-        return passed(job.on_declared(inputs.by_node(as_domains(domains), causal)), job.deadline)
+        return passed(job.on_declared(inputs.by_node(as_domains(domains), causal)), job.limit)
     if isinstance(data, Distribution):
         data, reading["weights"], domains = inputs.as_columns(data, domains)
         reading["weighting"] = "exact"
@@ -153,13 +153,14 @@ def check(
         named = Named.of(source.graph, source.query, adjust, formula, timeout)
         job = replace(job, graph=source.graph, query=source.query, named=named)
     job = replace(job, means_only=mean or has_continuous_outcome(arms.queries[0], source))
+    job = replace(job, on_sample=(weighting or source.weighting) != "exact")
     result = on_table(job, source)
-    result = check_sample.on_sample(result, options, patterns, job.deadline, job.progress)
+    result = check_sample.on_sample(result, options, patterns, job.limit, job.progress)
     # What `replay` needs to count the table again.
     counting = {"graph": causal, "query": arms.queries[0], "domains": as_domains(domains)}
     counting |= {"mean": mean} | ({"versus": versus} if versus else {})
     counting |= {"absorbing": source.absorbing, "impossible": patterns} if absorbing else {}
-    return passed(replace(result, asked=counting | reading | {"missing": missing}), job.deadline)
+    return passed(replace(result, asked=counting | reading | {"missing": missing}), job.limit)
 
 
 def _refuse(options: Mapping[str, object], why: str) -> None:

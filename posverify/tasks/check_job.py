@@ -1,6 +1,6 @@
 """The stages of `check`: verdicts, bounds, and then contrasts and means."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import cast
@@ -29,6 +29,11 @@ from posverify.tasks.check_arms import Arms
 from posverify.tasks.check_named import Named
 from posverify.tasks.check_result import Check
 
+#: The searches leave a sample this share of the time, up to so many seconds.
+_SAMPLE_SHARE, _SAMPLE_SECONDS = 0.4, 6
+#: So many contrasts are given even once the time is up.
+_FEW_CONTRASTS = 200
+
 
 @dataclass(frozen=True)
 class Job:
@@ -44,6 +49,7 @@ class Job:
     timeout: float | None
     progress: Progress
     monotone: Sequence[tuple[str, str]] = ()
+    on_sample: bool = False
 
     def on_network(self, model: Model) -> Check:
         query = inputs.in_spelling_of(self.query, model.domains)
@@ -84,9 +90,15 @@ class Job:
         return {*self.query.variables, *self.named.variables}.union(*self.patterns, *self.monotone)
 
     @cached_property
-    def deadline(self) -> Deadline:
+    def limit(self) -> Deadline:
         """One for the whole call. It starts when first asked for, once the data are read."""
         return Deadline(self.timeout)
+
+    @cached_property
+    def deadline(self) -> Deadline:
+        """For the searches. On a sample they leave time for its intervals, groups and models."""
+        kept = min(_SAMPLE_SECONDS, _SAMPLE_SHARE * self.limit.seconds)
+        return self.limit.less(kept * self.on_sample)
 
     def decider(
         self, graph: Graph, query: Query, table: Table, impossible: Sequence[Setting] = ()
@@ -127,7 +139,7 @@ class Job:
             return effects
         from posverify.decide.remedies import Remedies
 
-        return Remedies(graph, data, self.deadline, kept).added(effects, self.means_only)
+        return Remedies(graph, data, self.limit, kept).added(effects, self.means_only)
 
     def summed_up(self, result: Check, decider: Decider, bounds: Bounds | None = None) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
@@ -141,15 +153,22 @@ class Job:
         active = without_idle_treatments(result.graph, result.query.ordinary).treatments
         idle = set(result.query.treatments).difference(active) if self.arms.are_ordinary else ()
         more = unless_bounded(decider.other_pairs, bounds)
+        notes = [*marked_set(self.graph, without_values(self.query))[1], *result.notes]
+
+        def contrasts(sides: Sequence[quantities.Side]) -> Iterator[quantities.Quantity]:
+            for number, contrast in enumerate(quantities.contrasts(sides, more, idle, against)):
+                if number >= _FEW_CONTRASTS and self.deadline.is_overdue:
+                    notes.append(f"Some contrasts are left out, since {self.deadline.reached}.")
+                    return
+                yield contrast
+
         whole = replace(
             result,
             effects=effects,
-            contrasts=tightest(
-                quantities.contrasts(quantities.cell_sides(effects), more, idle, against), bounds
-            ),
+            contrasts=tightest(contrasts(quantities.cell_sides(effects)), bounds),
             means=tightest([quantities.quantity((side,), more) for side in sides], bounds),
-            mean_contrasts=tightest(quantities.contrasts(sides, more, idle, against), bounds),
-            notes=[*marked_set(self.graph, without_values(self.query))[1], *result.notes],
+            mean_contrasts=tightest(contrasts(sides), bounds),
+            notes=list(dict.fromkeys(notes)),
         )
         if bounds:
             notes = [*bounds.notes, *whole.notes]

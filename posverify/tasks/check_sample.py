@@ -24,7 +24,7 @@ from posverify.models.sample import Sample, Weighting
 from posverify.tasks.check_result import Check
 
 #: If the verdicts took all the time allowed, this stage still gets so many seconds.
-_GRACE = 0.8
+_GRACE = 0.4
 RESAMPLES = range(100, 100_001)
 _ANSWERS = ("effects", "contrasts", "means", "mean_contrasts")
 _NOT_RESAMPLED = (
