@@ -32,6 +32,8 @@ _VANISHING = 0.02
 _PRICE_OF_A_COVARIATE = 1.25
 #: A range of one covariate runs on for as long as under this share of those it adds have the level.
 _EDGE = 0.05
+#: A part of a simpler group is listed too, if it stands out as chance would not so often.
+_BY_CHANCE = 1e-4
 
 
 def hardly_ever(people: float) -> float:
@@ -139,15 +141,11 @@ class _Inquiry:
         return Found(tuple(self._distinct()), depth, drawn)
 
     def _distinct(self) -> Iterator[Group]:
-        """The groups, less any that is only the greater part of one that is simpler to state."""
-        found = list(zip(self.groups, self._masks, strict=True))
+        """The groups from the largest down, less any that a simpler one says as well."""
+        found = sorted(zip(self.groups, self._masks, strict=True), key=lambda x: -x[0].people)
         for one, mask in found:
-            simpler = (
-                wider
-                for other, wider in found
-                if len(other.where) < len(one.where) and other.people < 1.25 * one.people
-            )
-            if one.declared or all((mask & ~wider).any() for wider in simpler):
+            wider = (other for other, around in found if not (mask & ~around).any())
+            if one.declared or not any(_says_as_much(other, one) for other in wider):
                 yield one
 
     def _declared(self) -> Iterator[Where]:
@@ -272,6 +270,12 @@ class _Inquiry:
         self.groups.append(Group(where, treatment, *counts, limit, share, need.among, declared))
         self._masks.append(mask)
         self.covered |= mask
+
+
+def _says_as_much(wider: Group, part: Group) -> bool:
+    """Whether chance alone could leave the few who have the level outside this part."""
+    rest, outside = 1 - part.people / wider.people, wider.with_level - part.with_level
+    return len(wider.where) < len(part.where) and bool(rest**outside > _BY_CHANCE)
 
 
 def _ranks(codes: Array) -> Array:
