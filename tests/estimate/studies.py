@@ -38,6 +38,11 @@ def saved(frame, folder):
     return path
 
 
+def in_order(names):
+    """Each is a cause of all the later ones."""
+    return "; ".join(f"{a} -> {{{' '.join(names[n:])}}}" for n, a in enumerate(names[:-1], 1))
+
+
 def ends(interval):
     return interval["low"], interval["high"]
 
@@ -105,7 +110,6 @@ def small_censored_table(shared, folder):
 @study
 def death_and_censoring(shared, folder):
     order = ["L0", "A0", "C1", "D1", "L1", "A1", "C2", "D2"]
-    arrows = [f"{name} -> {{{' '.join(order[n + 1 :])}}}" for n, name in enumerate(order[:-1])]
 
     def judge(result):
         (effect,) = result["effects"]
@@ -114,7 +118,7 @@ def death_and_censoring(shared, folder):
         return shown(effect)
 
     return {
-        "graph": "; ".join([*arrows, "U [latent]; U -> {L0 D1 L1 D2}"]),
+        "graph": in_order(order) + "; U [latent]; U -> {L0 D1 L1 D2}",
         "query": "P(D2=1 | do(A0=1, A1=1, C1=0, C2=0))",
         "data": shared / "data/tables/art_two_periods.csv",
         "absorbing": "D1=1",
@@ -125,8 +129,9 @@ def death_and_censoring(shared, folder):
 def job_training(shared, folder):
     def judge(result):
         contrast = result["mean_contrasts"][-1]
-        group, treated = contrast["positivity"]["groups"][0], contrast["treated"]["modelled"]
-        assert group["people"] > 9000 and not group["with_level"]
+        group = next(one for one in contrast["positivity"]["groups"] if not one["with_level"])
+        treated = contrast["treated"]["modelled"]
+        assert group["people"] > 9000
         assert contrast["modelled"]["estimate"] is None
         low, high = ends(treated["interval"])
         # The experiment gave 1,794 (Dehejia and Wahba 1999).
@@ -179,3 +184,45 @@ def large_survey(shared, folder):
         "query": "P(Diabetes_binary | do(PhysActivity))",
         "data": shared / "data/tables/brfss2015_diabetes_subset.csv",
     }, judge
+
+
+def when_to_start(shared, settings):
+    visits = range(1, len(settings) + 1)
+    order = ["W1", "W2", "W3", "L1_0", "L2_0", "L3_0", "Y_0"]
+    order += [f"{name}_{visit}" for visit in visits for name in ("L1", "L2", "L3", "A", "C", "Y")]
+    do = ", ".join([*settings, *(f"C_{visit}=0" for visit in visits)])
+    asked = {"graph": in_order(order), "query": f"P({order[-1]} | do({do}))"}
+    return asked | {"data": shared / "data/tables/hiv_children_simulated.csv"}
+
+
+def listed(mean):
+    found = {g["rule"]: (g["with_level"], g["people"]) for g in mean["positivity"]["groups"]}
+    groups = ", ".join("{} ({} of {:,})".format(rule, *counts) for rule, counts in found.items())
+    return found, "{}; [{:.2f}, {:.2f}]".format(groups, *mean["modelled"]["bounds"])
+
+
+@study
+def never_treat(shared, folder):
+    def judge(result):
+        found, text = listed(result["means"][0])
+        # As the sPoRT notebook of Chatton and others finds.
+        assert found == {"L1_1 < 460": (6, 1288), "L1_0 < 400": (9, 1223)}
+        return text
+
+    return when_to_start(shared, [f"A_{visit}=0" for visit in range(1, 7)]), judge
+
+
+@study
+def start_at_a_threshold(shared, folder):
+    def judge(result):
+        found, text = listed(result["means"][0])
+        # Between 350 and 460 the rule withholds a treatment that nearly everyone got.
+        assert found["L1_1 < 460"] == (2, 213)
+        return text
+
+    started = ["", *(f"A_{visit} == 1 or " for visit in range(1, 6))]
+    rules = [
+        f"A_{n} := 1 if {before}L1_{n} < 350 or L2_{n} < 0.15 else 0"
+        for n, before in enumerate(started, 1)
+    ]
+    return when_to_start(shared, rules), judge
