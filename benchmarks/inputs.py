@@ -20,7 +20,7 @@ def random_graph(size, rng):
     directed = {(a, rng.randrange(a + 1, size)) for a in range(size - 1)}
     bidirected = set()
     for edges, share in ((directed, 1.2), (bidirected, 0.3)):
-        while len(edges) < round(share * size):
+        while len(edges) < min(round(share * size), size * (size - 1) // 2):
             edges.add(tuple(sorted(rng.sample(range(size), 2))))
     named = ([(nodes[a], nodes[b]) for a, b in sorted(edges)] for edges in (directed, bidirected))
     return nodes, *named

@@ -98,6 +98,11 @@ def _censored(rows):
     return graph, "P(Y=1 | do(X, C=0))", {"data": data}
 
 
+def _front_door(rows):
+    graph = f"X -> M -> Y; X <-> Y; {group(12)} -> {{X M Y}}"
+    return graph, EFFECT, {"data": coins(graph, rows)}
+
+
 def _planned(size):
     options = {"domains": {"C": size}, "impossible": "Z=0, X=1"}
     return f"{INSTRUMENT}; C -> {{X Y}}", "P(Y=1 | do(X))", options
@@ -133,16 +138,25 @@ _CHECKS = {
     "survey weights and clusters": (_survey, "rows", 50_000, 1),
     "censoring": (_censored, "rows", 100_000, 1),
     "bounds, levels of an instrument": (
-        lambda n: (INSTRUMENT, EFFECT, {"data": instrumented(20_000, n)}),
+        lambda n: (INSTRUMENT, EFFECT, {"data": instrumented(20_000, n), "domains": {"Z": n}}),
         *("levels", 2, 2),
     ),
     "bounds, strata": (
-        lambda n: (f"{INSTRUMENT}; C -> {{Z X Y}}", CELL, {"data": instrumented(200 * n, 2, n)}),
+        lambda n: (
+            f"{INSTRUMENT}; C -> {{Z X Y}}",
+            CELL,
+            {"data": instrumented(200 * n, 2, n), "domains": {"C": n}},
+        ),
         *("strata", 100, 1),
     ),
     "bounds, a monotone instrument": (
         lambda n: (INSTRUMENT, EFFECT, {"data": instrumented(n), "monotone": "Z -> X"}),
         *("rows", 50_000, 1),
+    ),
+    "a front door, rows on 12 binary covariates": (_front_door, "rows", 3000, 1),
+    "a rule over six periods": (
+        lambda n: (periods(6), rule(6), {"data": coins(periods(6), n)}),
+        *("rows", 2000, 1),
     ),
     "no data, values of a covariate": (_planned, "values", 513, 1),
     "the treated": (_asking("P(Y=1 | do(X=0), X=1)"), "rows", 50_000, 1),

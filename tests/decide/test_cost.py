@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from posverify import check
+from posverify.deadline import Deadline
 from posverify.models.two_point import two_point
 
 
@@ -38,3 +39,18 @@ def test_a_two_point_table_keeps_each_cells_mean_and_its_people(scale):
     for z, mean in zip("abcd", [5, 1, 7.5, -2.5], strict=True):
         total = sum(Fraction(y) * weight for (at, y), weight in cells.items() if at == z)
         assert float(total / strata[z,]) == pytest.approx(mean, abs=1e-10)
+
+
+def test_once_the_time_is_up_what_was_finished_is_returned(monkeypatch):
+    data = {"Z": [0] * 300, "X": list(range(300)), "Y": [0, 1] * 150}
+
+    def progress(stage, done, _):
+        if (stage, done) == ("identifying", 9):
+            monkeypatch.setattr(Deadline, "is_overdue", True)
+
+    options = {"domains": {"X": 300}, "learner": False, "progress": progress}
+    result = check("backdoor", "P(Y=1 | do(X))", data, **options)
+    assert [e.verdict for e in result.effects] == ["identified"] * 9 + ["unknown"] * 291
+    assert "time limit of 30 s" in result.effects[-1].reason
+    assert len(result.contrasts) == 200
+    assert any("contrasts are left out" in note for note in result.notes)

@@ -15,10 +15,33 @@ from posverify.elimination import Lookup, join
 from posverify.errors import TooLarge
 from posverify.models import tensors
 from posverify.models.generate import RandomModels
+from posverify.models.mechanism import Mechanism
 from tests.properties import oracle
 
 GRAPH = Graph.parse("A -> B -> C -> D; A -> E -> D; A <-> C; B <-> D; B <-> E")
 DOMAINS = dict.fromkeys(GRAPH.nodes, ("0", "1", "2"))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_latent_that_picks_a_row(seed):
+    rng, bits = random.Random(seed), ("0", "1")
+    sure, mixed = [(F(1), F(0)), (F(0), F(1))], [(F(1, 3), F(2, 3)), (F(1, 2), F(1, 2))]
+    mechanisms = {
+        name: Mechanism(("U",), {(u,): rng.choice(sure) for u in range(60)}, sure[0])
+        for name in "ABC"
+    }
+    for name, inputs in (("X", "AB"), ("Y", "CXBA"), ("W", "CY")):
+        settings = rng.sample(list(product(bits, repeat=len(inputs))), 3)
+        rows = {setting: rng.choice(sure + mixed) for setting in settings}
+        mechanisms[name] = Mechanism(tuple(inputs), rows, mixed[0])
+    model = Model(dict.fromkeys("ABCXYW", bits), {"U": (F(1, 100),) * 100}, mechanisms)
+    for own in (model, model.intervene({"B": "1"}), model.intervene({"X": "0"})):
+        world = oracle.World.of(own)
+        for keep, event in (("YW", {}), ("AY", {"C": "1"}), ("X", {"A": "1", "B": "0", "Y": "1"})):
+            found = own.joint(tuple(keep), event)
+            for cell in product(bits, repeat=len(keep)):
+                expected = world.chance([*zip(keep, cell, strict=True), *event.items()])
+                assert found.get(cell, 0) == expected
 
 
 def drawn(seed):
