@@ -147,6 +147,8 @@ JOINT_CONSTRAINTS = 20_000
 PROGRAM_ARCS = 2_000_000
 #: Rows of a model that reaches an end of the bounds.
 END_MODEL_ROWS = 60_000
+#: Rows of all such models for one query.
+ALL_END_MODEL_ROWS = 1_000_000
 #: Settings of the treatments and conditions for which models are fitted.
 MODELLED_ARMS = 64
 #: Entries in one step of differentiating a formula for its interval.

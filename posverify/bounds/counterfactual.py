@@ -17,11 +17,21 @@ from posverify.language.terms import Fixed
 
 def objective_of_cell(cell: Query, graph: Graph, domains: Domains) -> Objective:
     """Raises `TooLarge` if the rules have too many cases."""
+    if type(cell) is Query:
+        return Objective.of(cell)
 
     def chance(events: tuple[Any, ...]) -> Sum:
         return tuple(_terms(query_of(events, cell.do), graph, domains)) if events else CERTAIN
 
     return Objective(((chance(cell.outcome + cell.given), chance(cell.given)),))
+
+
+def twins_of(cell: Query, graph: Graph) -> set[str]:
+    """The variables that the cell needs in two worlds at once."""
+    if type(cell) is Query:
+        return set()
+    compiled = split(graph, cell)
+    return {compiled.origin[twin] for twin in compiled.twins}
 
 
 def _terms(

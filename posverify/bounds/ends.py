@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from flint import fmpq
 
+from posverify.bounds.absorb import Absorbed
 from posverify.bounds.diagram import Event
 from posverify.bounds.expansion import Expansion, combined
 from posverify.bounds.fit import Fitted
@@ -16,10 +18,9 @@ from posverify.bounds.objective import Objective
 from posverify.bounds.program import ALWAYS, Constraint, Mixture, Optimum, Polynomial
 from posverify.bounds.search import Point, Search, value_at
 from posverify.bounds.simplex import ONE, ZERO
-from posverify.deadline import Deadline
+from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.sampled import Slope
 from posverify.errors import TooLarge
-from posverify.graphs.drawing import Edge
 
 _MOST_ROUNDS = 40
 _CERTAIN = {ALWAYS: ONE}
@@ -40,8 +41,9 @@ class End:
 class Programs:
     """The linear programs of one graph and one distribution."""
 
-    def __init__(self, fitted: Fitted, monotone: Sequence[Edge], deadline: Deadline) -> None:
-        self.fitted, self.monotone, self.deadline = fitted, monotone, deadline
+    def __init__(self, fitted: Fitted, absorbed: Absorbed, deadline: Deadline) -> None:
+        self.fitted, self.absorbed = fitted, absorbed
+        self._ratios: dict[Objective, tuple[Polynomial, Polynomial]] = {}
         self.expansion = Expansion(fitted.known, deadline)
         #: For the slopes, which are asked for once the searches are over.
         self.paths = Expansion(fitted.known, Deadline(), substitute=False)
@@ -52,18 +54,26 @@ class Programs:
         responses = self.fitted.known.responses
         return {
             "order": list(responses.order),
+            "absorbed": list(map(list, self.absorbed)),
             "responses": [[name, responses.setting(r)] for r, name in enumerate(responses.names)],
             "fit": [[str(p), _written(event)] for event, p in self.fitted.moved.items()],
         }
 
     def expect(self, objectives: Iterable[Objective]) -> None:
         for objective in objectives:
-            with suppress(TooLarge):
+            with suppress(TooLarge, OutOfTime):
                 self.search.expected.update(*self.ratio(objective))
         self.search.expected.discard(ALWAYS)
 
     def ratio(self, objective: Objective) -> tuple[Polynomial, Polynomial]:
         """The objective as one polynomial over another."""
+        if objective not in self._ratios:
+            self._ratios[objective] = self._ratio(objective)
+        return self._ratios[objective]
+
+    def _ratio(self, objective: Objective) -> tuple[Polynomial, Polynomial]:
+        if any(objective.treatments.intersection(first) for first in self.absorbed):
+            raise TooLarge("the effect sets a variable that stands for a latent in the programs")
         tops, bottoms = [], []
         for top, bottom in (map(self.expansion.polynomial, ratio) for ratio in objective.ratios):
             known = bottom.keys() == {ALWAYS}
@@ -72,6 +82,15 @@ class Programs:
         if any(bottom != bottoms[0] for bottom in bottoms):
             raise TooLarge("the conditioning events differ, and their chances are not known")
         return combined(tops), bottoms[0]
+
+    def value(self, objective: Objective, point: Point) -> fmpq | None:
+        """The objective in a point's model. Raises `TooLarge` if only that model can tell."""
+        top, bottom = self.ratio(objective)
+        for event in (event for event in (*top, *bottom) if len(event) > 1):
+            for district, part in self.search.parts(event).items():
+                if point[district].spans_blocks(part):
+                    raise TooLarge("the model couples blocks that the point keeps apart")
+        return ratio_at(point, top, bottom)
 
     def greatest(self, top: Polynomial, bottom: Polynomial, with_model: bool) -> End:
         try:
@@ -109,20 +128,19 @@ class Programs:
         def gap(value: fmpq) -> Polynomial:
             return events | combined([(ONE, top), (-value, bottom)])
 
-        def ratio_at(point: Point) -> fmpq | None:
-            return value_at(point, top) / below if (below := value_at(point, bottom)) else None
-
         point = search.base
         if best:
             point = search.reach(gap(best.value), replace(best, value=ZERO))
             if len(moving) < 2:
                 return best.value, point
-        if (reached := ratio_at(point)) is None:
-            reached = ratio_at(point := search.climb(events | bottom, search.base, moving))
+        if (reached := ratio_at(point, top, bottom)) is None:
+            reached = ratio_at(
+                point := search.climb(events | bottom, search.base, moving), top, bottom
+            )
         for _ in range(_MOST_ROUNDS):
             if reached is None or (best and reached == best.value):
                 break
-            value = ratio_at(better := search.climb(gap(reached), point, moving))
+            value = ratio_at(better := search.climb(gap(reached), point, moving), top, bottom)
             if value is None or value <= reached:
                 break
             reached, point = value, better
@@ -150,6 +168,29 @@ class Ends:
     def reached(self) -> tuple[fmpq, fmpq] | None:
         low, high = self.low.reached, self.high.reached
         return None if low is None or high is None else (min(-low, high), max(-low, high))
+
+    def within(self, bounds: tuple[float, float]) -> Ends | None:
+        """These ends, with a model that lies outside a range moved to its edge."""
+        assert self.reached
+        least, most = (fmpq(*Fraction(str(end)).as_integer_ratio()) for end in bounds)
+        low, high = self.low, self.high
+        if least >= self.reached[1] or most <= self.reached[0]:
+            return None
+        if self.reached[0] < least:
+            low = replace(low, reached=-least, point=self._between(least))
+        if most < self.reached[1]:
+            high = replace(high, reached=most, point=self._between(most))
+        return replace(self, low=low, high=high) if low.point and high.point else None
+
+    def _between(self, value: fmpq) -> Point | None:
+        """A blend of the two models that has this value, if they differ in one district."""
+        first, second = self.low.point, self.high.point
+        assert first and second
+        district, *others = [own for own in first if first[own] is not second[own]]
+        top, bottom = self.programs.ratio(self.objective)
+        below, above = (value_at(p, top) - value * value_at(p, bottom) for p in (first, second))
+        blend = first[district].blended(second[district], below / (below - above))
+        return {**first, district: blend} if blend and not others else None
 
     def slopes(self) -> tuple[list[Slope], list[Slope]] | None:
         """How each end moves with the table's conditionals."""
@@ -182,6 +223,10 @@ class Ends:
 
         possible = end(self.possible) if self.possible and limits else None
         return {"low": end(self.low), "high": end(self.high), "possible": possible}
+
+
+def ratio_at(point: Point, top: Polynomial, bottom: Polynomial) -> fmpq | None:
+    return value_at(point, top) / below if (below := value_at(point, bottom)) else None
 
 
 def _written(event: Event) -> list[list[int]]:

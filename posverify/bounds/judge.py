@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from posverify import limits
+from posverify.bounds.counterfactual import objective_of_cell
 from posverify.bounds.misfit import Fit
 from posverify.bounds.objective import Objective
 from posverify.deadline import Deadline, OutOfTime
@@ -18,6 +20,7 @@ from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.models.model import Model
 from posverify.models.pair import Pair
+from posverify.models.strata import Gap
 from posverify.models.table import Table
 
 if TYPE_CHECKING:
@@ -30,6 +33,10 @@ _HAIR = 1e-9
 _REAL_GAIN = 0.9
 #: Arcs in a program.
 _CHEAP = 2000
+#: Programs that are unlikely to close their ends get these seconds, or this share of the time.
+_BRIEF, _BRIEF_SHARE = 2.0, 1 / 15
+#: Rows of a table for which the kernel is asked whether a fit's models cover them.
+_FEW_ROWS = 2000
 
 Range = tuple[float, float]
 #: An effect or a quantity.
@@ -81,7 +88,9 @@ class Bounds:
         #: Why some program gave no answer.
         self.obstacle: str | None = None
         self._built: Solver | None = None
-        self._refused = self._fit_is_used = self._no_pair = False
+        self._refused = self._fit_is_used = self._fit_gives_models = self._no_pair = False
+        self._objectives: dict[Query, Objective | None] = {}
+        self._cells: set[Query] = set()
         self._ends: dict[Objective, Ends | None] = {}
 
     @property
@@ -96,8 +105,10 @@ class Bounds:
                 if isinstance(data, Model):
                     self._built = on_network(data, query, self.monotone, deadline)
                 else:
+                    brief = max(_BRIEF, self.deadline.remaining * _BRIEF_SHARE)
+                    times = deadline, Deadline(min(brief, deadline.remaining))
                     assumed = self.monotone, self.impossible
-                    self._built = on_table(graph, query, data, *assumed, deadline)
+                    self._built = on_table(graph, query, data, *assumed, *times)
             except (TooLarge, OutOfTime) as error:
                 self._refuse(error)
                 self._refused = True
@@ -112,7 +123,8 @@ class Bounds:
         """How the table differs from every model of the graph, where that matters."""
         if (fit := self._misfit) is None or self._fit_is_used:
             return fit
-        return replace(fit, used=False) if fit.finding == "against the graph" else None
+        matters = self._fit_gives_models or fit.finding == "against the graph"
+        return replace(fit, used=False) if matters else None
 
     @property
     def is_cheap(self) -> bool:
@@ -124,15 +136,16 @@ class Bounds:
         self.obstacle = "the linear programs ran out of time" if late else str(error)
 
     def objective(self, cell: Query) -> Objective | None:
-        if type(cell) is Query:
-            return Objective.of(cell)
-        from posverify.bounds.counterfactual import objective_of_cell
+        if cell not in self._objectives:
+            self._objectives[cell] = None
+            try:
+                self._objectives[cell] = objective_of_cell(cell, self.graph, self.data.domains)
+            except TooLarge as error:
+                self._refuse(error)
+        return self._objectives[cell]
 
-        try:
-            return objective_of_cell(cell, self.graph, self.data.domains)
-        except TooLarge as error:
-            self._refuse(error)
-        return None
+    def _own_objective(self, cell: Query) -> Objective | None:
+        return self.objective(cell) if cell in self._cells else None
 
     def ends(self, objective: Objective) -> Ends | None:
         if objective not in self._ends:
@@ -154,6 +167,7 @@ class Bounds:
         if len(unknown) > limits.BOUNDED_CELLS and cells:
             self._refused, self.obstacle = True, "the query has too many cells for the programs"
         if unknown and self._solver:
+            self._cells = {effect.cell for effect in effects}
             self._solver.outer.expect(filter(None, (self.objective(e.cell) for e in unknown)))
         if cells:
             effects = [self._tightened(e, False) if e.verdict == "unknown" else e for e in effects]
@@ -181,7 +195,27 @@ class Bounds:
             found = replace(found, reason=f"{cause}: {found.reason}")
         elif self.monotone:
             effect = replace(effect, reason=self.why_open)
+        elif effect.shown == "covers the rows" and found.attained:
+            effect = replace(
+                effect, certificate=self._covering(effect, found) or effect.certificate
+            )
         return replace(effect, **found.changes(effect))
+
+    def _covering(self, effect: Effect, found: Tightened) -> Pair | None:
+        """The fit's models at the ends, if they show what the effect's own pair shows."""
+        assert isinstance(self.data, Table) and found.attained
+        if len(self.data.codes) <= _FEW_ROWS and found.attained[1] - found.attained[0] > _HAIR:
+            empty = [*effect.violations.gaps, *map(Gap.everywhere, self.impossible)]
+            with suppress(TooLarge, OutOfTime):
+                if pair := self._pair(found, [effect.cell]):
+                    for model in pair.models:
+                        model.deadline = self.deadline
+                    return pair if pair.fits(self.data, "covers the rows", empty) else None
+        return None
+
+    def _pair(self, found: Tightened, cells: Sequence[Query]) -> Pair | None:
+        assert self._built and found.ends
+        return self._built.pair(self.graph, found.ends, cells, self._own_objective)
 
     @property
     def notes(self) -> list[str]:
@@ -223,21 +257,19 @@ class Bounds:
         """
         if not (ends := objective and self.ends(objective)):
             return Tightened(today)
-        outer, reached = _rounded(ends.limits) or today, _rounded(ends.reached)
+        outer = _rounded(ends.limits) or today
         low, high = max(outer[0], today[0]), min(outer[1], today[1])
         if self._misfit and self._misfit.finding != "rounding":
             # A fit lies on the edge of what the graph allows, where ends can meet by accident.
-            most = (today[1] - today[0]) * _REAL_GAIN if adjusted else float("inf")
-            if high - low < _HAIR or outer[1] - outer[0] > most:
+            if high - low < _HAIR:
                 return Tightened(today)
+            if adjusted and outer[1] - outer[0] > (today[1] - today[0]) * _REAL_GAIN:
+                found = _reaching(today, ends)
+                self._fit_gives_models |= bool(found.attained)
+                return self._refuted(found, cells, last) if found.attained else Tightened(today)
         elif low > high + _HAIR:
             return Tightened(today)
-        bounds, self._fit_is_used = (min(low, high), high), True
-        if reached and low - _HAIR <= reached[0] and reached[1] <= high + _HAIR:
-            first, second = (min(high, max(low, end)) for end in reached)
-            found = Tightened(bounds, (first, second), ends)
-        else:
-            found = Tightened(bounds, None, ends)
+        found, self._fit_is_used = _reaching((min(low, high), high), ends), True
         if ends.limits and ends.limits[0] == ends.limits[1]:
             return self._identified(found, last) if ends.possible else found
         return self._refuted(found, cells, last) if found.attained else found
@@ -263,11 +295,23 @@ class Bounds:
         refuted = replace(found, verdict="not identifiable", shown=shown)
         refuted = replace(refuted, reason=f"two models that give {data} reach {where}")
         try:
-            if pair := self._built.pair(self.graph, found.ends, cells):
+            if pair := self._pair(found, cells):
                 return replace(refuted, certificate=pair)
         except (TooLarge, OutOfTime):
             self._no_pair = True
         return refuted if last else found
+
+
+def _reaching(bounds: Range, ends: Ends) -> Tightened:
+    """The bounds, and how much of them models reach. A fit's can overshoot those of a formula."""
+    (low, high), reached = bounds, _rounded(ends.reached)
+    if not reached:
+        return Tightened(bounds, None, ends)
+    inside = (
+        ends if low - _HAIR <= reached[0] and reached[1] <= high + _HAIR else ends.within(bounds)
+    )
+    first, second = (min(high, max(low, end)) for end in reached)
+    return Tightened(bounds, (first, second) if inside else None, inside or ends)
 
 
 def exactly(answer: Answer) -> Answer:

@@ -64,18 +64,21 @@ class Fit:
     @property
     def sentence(self) -> str:
         share = f"{self.distance:.2%}" if self.distance >= 1e-4 else f"{self.distance:.0e}"
-        fit = f" The bounds are those of a fit that moves {share} of the table." * self.used
+        fit = f"a fit that moves {share} of the table"
+        fit = f"The bounds are those of {fit}." if self.used else f"The bounds do not rest on {fit}."
         if self.constraint is None:
             cause = ", as happens when probabilities are rounded" * (self.finding == "rounding")
-            return f"No model of the graph gives exactly this table{cause}.{fit}"
+            return f"No model of the graph gives exactly this table{cause}. {fit}"
         p = self.p_value or 0
         stated = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
         judgement = {
-            "chance": f"Chance explains that ({stated}).",
+            "chance": f"Chance explains the difference ({stated}).",
             "against the graph": f"Chance does not explain that ({stated}): it is evidence against "
             "the graph, which may lack an edge among these variables.",
         }.get(self.finding, "The weights are not counts, so chance was not tested.")
-        return f"The table breaks a constraint: {self.constraint}{self.found}. {judgement}{fit}"
+        breaks = "meets only roughly" if self.finding == "chance" else "breaks"
+        start = f"The table {breaks} a constraint of the graph: {self.constraint}{self.found}."
+        return f"{start} {judgement} {fit}"
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -44,6 +44,12 @@ class Objective:
 
         return Objective(tuple((both(top), both(bottom)) for top, bottom in self.ratios))
 
+    @property
+    def treatments(self) -> set[str]:
+        """The variables that some world sets."""
+        events = (event for ratio in self.ratios for terms in ratio for _, event in terms)
+        return {name for event in events for do, _ in event for name, _ in do}
+
     def __add__(self, other: Objective) -> Objective:
         tops: dict[Sum, Sum] = {}
         for top, bottom in self.ratios + other.ratios:

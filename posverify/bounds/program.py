@@ -1,5 +1,7 @@
 """The linear program over distributions of response types: a unit of flow through a diagram."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +35,28 @@ class Mixture:
     @cached_property
     def block_of(self) -> dict[int, int]:
         return {r: n for n, block in enumerate(self.blocks) for _, kind in block for r in kind}
+
+    def spans_blocks(self, event: Event) -> bool:
+        """Whether the event's chance rests on two blocks being independent."""
+        numbers = {self.block_of[response] for response, _ in event if response in self.block_of}
+        return sum(len(self.blocks[number]) > 1 for number in numbers) > 1
+
+    def blended(self, other: Mixture, share: fmpq) -> Mixture | None:
+        """With this share of the other, block by block. `None` if their blocks do not match."""
+        ours, theirs = self.block_of, other.block_of
+        if len(self.blocks) != len(other.blocks) or any(
+            theirs.get(r, n) != n for r, n in ours.items()
+        ):
+            return None
+        return Mixture(
+            [
+                first
+                if first == second
+                else [(p * (1 - share), kind) for p, kind in first]
+                + [(p * share, kind) for p, kind in second]
+                for first, second in zip(self.blocks, other.blocks, strict=True)
+            ]
+        )
 
     def chance(self, event: Event) -> fmpq:
         parts: dict[int | None, list[tuple[int, int]]] = {}

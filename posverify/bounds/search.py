@@ -5,7 +5,7 @@ latents depend on each other, but still asks each district to meet its constrain
 events. Its dual is a limit, and improving one district at a time gives a model.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from flint import fmpq
@@ -53,7 +53,9 @@ class Search:
         """No model exceeds its value. With one moving district, its mixture is that of a model."""
         varying = {event: weight for event, weight in polynomial.items() if event}
         key = frozenset((event, weight.p, weight.q) for event, weight in varying.items())
-        if key not in self._optima:
+        if key not in self._optima and all(map(self._is_free, varying)):
+            self._optima[key] = _best_values(varying, self.known.responses.sizes)
+        elif key not in self._optima:
             program = self._program(frozenset(varying))
             self.largest = max(self.largest, program.size)
             if (left := self._arcs_left - program.size) < 0:
@@ -61,6 +63,12 @@ class Search:
             self._arcs_left, self._optima[key] = left, program.maximize(varying)
         best = self._optima[key]
         return Optimum(best.value + polynomial.get(ALWAYS, ZERO), best.multipliers, best.mixture)
+
+    def _is_free(self, event: Event) -> bool:
+        """Whether it is about one response, of which the data say nothing."""
+        district = self._district[self.known.responses.names[min(event)[0]]]
+        known = self.known.is_coupled(district) or event in self.known.chances[district]
+        return len(event) == 1 and not known
 
     def _program(self, events: frozenset[Event]) -> Program:
         moving = self.moving(events)
@@ -179,6 +187,15 @@ class Search:
                 if value == before:
                     break
         return valid
+
+
+def _best_values(polynomial: Polynomial, sizes: Sequence[int]) -> Optimum:
+    """Free responses need no program: each takes its best value. Empty strata are of this kind."""
+    weights: dict[int, list[fmpq]] = {}
+    for ((response, value),), weight in polynomial.items():
+        weights.setdefault(response, [ZERO] * sizes[response])[value] = weight
+    kind = {response: row.index(max(row)) for response, row in weights.items()}
+    return Optimum(sum(map(max, weights.values()), ZERO), {}, Mixture([[(ONE, kind)]] if kind else []))
 
 
 def value_at(point: Point, polynomial: Polynomial) -> fmpq:

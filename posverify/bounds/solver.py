@@ -1,23 +1,27 @@
 """The programs for a table or a network: their variables, and the latents of their models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from flint import fmpq
 
 from posverify import limits
+from posverify.bounds.absorb import absorbed, restored
+from posverify.bounds.counterfactual import twins_of
 from posverify.bounds.diagram import Event
 from posverify.bounds.ends import End, Ends, Programs
 from posverify.bounds.expansion import combined
 from posverify.bounds.fit import Fitted, any_mixture, fitted
 from posverify.bounds.objective import Objective
 from posverify.bounds.program import ALWAYS
-from posverify.bounds.realize import fraction, realize
+from posverify.bounds.realize import Parts, Unwritten, fraction, realize, rows_in
 from posverify.bounds.responses import District, Known, Responses, defiers_of
 from posverify.bounds.simplex import ONE, Infeasible
-from posverify.deadline import Deadline
+from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError, TooLarge
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
@@ -28,8 +32,11 @@ from posverify.models.network import Network
 from posverify.models.pair import Pair
 from posverify.models.table import Table
 
+#: The objective of each cell of the query, and `None` for any other.
+Objectives = Callable[[Query], Objective | None]
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Solver:
     #: Each district has one latent here, which allows more models than the graph may.
     outer: Programs
@@ -38,6 +45,7 @@ class Solver:
     #: The mechanisms of the variables that the programs leave out.
     rest: Mapping[str, Mechanism] = field(default_factory=dict)
     _models: dict[object, Model] = field(default_factory=dict)
+    _rows_left: int = limits.ALL_END_MODEL_ROWS
 
     def ends(self, objective: Objective) -> Ends:
         _, bottom = self.outer.ratio(objective)
@@ -63,12 +71,15 @@ class Solver:
                 return replace(end, reached=inner.reached, point=inner.point)
         return end
 
-    def pair(self, graph: Graph, ends: Ends, cells: Sequence[Query]) -> Pair | None:
+    def pair(
+        self, graph: Graph, ends: Ends, cells: Sequence[Query], objective_of: Objectives
+    ) -> Pair | None:
         """The models at the two ends, stated for the first of the cells on which they differ."""
         if not cells:
             return None
-        first, second = (self._model(end) for end in (ends.low, ends.high))
-        if ends.reached and type(cells[0]) is Query and ends.objective == Objective.of(cells[0]):
+        twins = frozenset(name for cell in cells for name in twins_of(cell, graph))
+        first, second = (self._model(end, twins, objective_of) for end in (ends.low, ends.high))
+        if ends.objective == objective_of(cells[0]):
             assert ends.low.reached is not None and ends.high.reached is not None
             effects = fraction(-ends.low.reached), fraction(ends.high.reached)
             return Pair(graph, cells[0], (first, second), effects)
@@ -77,11 +88,28 @@ class Solver:
         )
         return next((pair for pair in pairs if pair.effects[0] != pair.effects[1]), None)
 
-    def _model(self, end: End) -> Model:
-        assert end.point
-        if (key := tuple(end.point.values())) not in self._models:
-            responses = self.outer.fitted.known.responses
-            self._models[key] = realize(end.point, responses, self.outer.deadline, self.rest)
+    def _model(self, end: End, twins: frozenset[str], objective_of: Objectives) -> Model:
+        point, inner = end.point, self.inner
+        assert point and inner
+        known = inner.fitted.known
+
+        def parts() -> Parts:
+            own = realize(point, known.responses, self.rest, twins)
+            return restored(own, inner.absorbed, known) if inner.absorbed else own
+
+        @cache
+        def effect(cell: Query) -> Fraction | None:
+            with suppress(TooLarge, OutOfTime):
+                if objective := objective_of(cell):
+                    value = inner.value(objective, point)
+                    return None if value is None else fraction(value)
+            raise LookupError
+
+        if (key := (twins, *point.values())) not in self._models:
+            if (rows := rows_in(point, twins)) > min(limits.END_MODEL_ROWS, self._rows_left):
+                raise TooLarge("the models at the ends would have too many rows")
+            self._rows_left -= rows
+            self._models[key] = Unwritten(known.responses.domains, parts, effect)
         return self._models[key]
 
 
@@ -107,7 +135,7 @@ def on_network(model: Model, query: Query, monotone: Sequence[Edge], deadline: D
         base = {district: any_mixture(known, district, deadline) for district in chances}
     except Infeasible:
         raise InputError("the network's own rows contradict monotone") from None
-    programs = Programs(Fitted(known, base, {}), monotone, deadline)
+    programs = Programs(Fitted(known, base, {}), {}, deadline)
     return Solver(programs, programs, model.mechanisms)
 
 
@@ -130,8 +158,16 @@ def on_table(
     monotone: Sequence[Edge],
     impossible: Sequence[Mapping[str, str]],
     deadline: Deadline,
+    brief: Deadline,
 ) -> Solver:
-    """All the variables are used if they fit, since even an effect's descendants can narrow it."""
+    """All the variables are used if they fit, since even an effect's descendants can narrow it.
+
+    The `brief` deadline holds where the two ends are unlikely to be closed.
+    """
+    # Monotonicity speaks of a response with all the latents held fixed, so they must stay.
+    graph, first = (graph, {}) if monotone else absorbed(graph, query.treatments)
+    if not all(map(graph.may_confound, graph.districts())):
+        deadline = brief
     ancestors = graph.ancestors([*query.variables, *(name for edge in monotone for name in edge)])
     # With the covariates first, the chances of their strata are known outright.
     later = graph.descendants(query.treatments)
@@ -147,13 +183,13 @@ def on_table(
 
     try:
         responses = Responses(graph, table.domains, order)
-        outer = Programs(fit_of(responses, graph.districts()), monotone, deadline)
+        outer = Programs(fit_of(responses, graph.districts()), first, deadline)
     except TooLarge:
         if len(ancestors) == len(order):
             raise
         responses = Responses(graph.subgraph(ancestors), table.domains, order[: len(ancestors)])
         fit = fit_of(responses, graph.districts(ancestors))
-        return Solver(Programs(fit, monotone, deadline), None)
+        return Solver(Programs(fit, first, brief), None)
     outcomes = query.outcomes
     if table.person and graph.with_parents(graph.district(outcomes)) != graph.with_parents(
         outcomes
@@ -165,7 +201,7 @@ def on_table(
     with suppress(TooLarge):
         inner = fit_of(responses, _cliques(graph, query))
         if inner.fit is None:
-            return Solver(outer, Programs(inner, monotone, deadline))
+            return Solver(outer, Programs(inner, first, deadline))
     return Solver(outer, None)
 
 
