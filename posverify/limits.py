@@ -129,6 +129,8 @@ C_FACTOR_CELLS = 50_000
 RULE_TERMS = 4096
 #: Terms of the effect of a rule, where each is judged as an effect of its own.
 JUDGED_RULE_TERMS = 256
+#: Those terms times the distinct rows of the table, when all must be judged.
+JUDGED_RULE_ROWS = 200_000
 #: Literals in the search for a pair's pattern of zeros.
 PATTERN_LITERALS = 3_000_000
 #: Entries of a linear system in the search for a pair.

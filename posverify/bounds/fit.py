@@ -64,19 +64,20 @@ def fitted(
     if distance < ROUNDING and not table.counted:
         return Fitted(near, base, moved, Fit(distance), same_support)
     broken += broken_independence(known, table)
-    return Fitted(near, base, moved, Fit.of(distance, broken, table.counted), same_support)
+    return Fitted(near, base, moved, Fit.of(distance, broken, table.people(1) is not None), same_support)
 
 
 def any_mixture(known: Known, district: District, deadline: Deadline) -> Mixture:
     """Response types that have the district's known chances. Raises `Infeasible` if none do."""
     constraints, responses = known.constraints(district), known.responses
-    if not known.is_coupled(district):
+    parents = responses.graph.parents
+    outside = set(responses.graph.with_parents(district)).difference(district)
+    if not known.defiers[district] and all(outside.issubset(parents[name]) for name in district):
+        # Each stratum has responses of its own, so its cells can serve as the types.
         blocks: dict[int, Block] = {}
         for (event, _), chance in constraints.items():
             blocks.setdefault(min(event)[0], []).append((chance, dict(event)))
         return Mixture(list(blocks.values()))
-    if len(responses.graph.with_parents(district)) == len(district) and not known.defiers[district]:
-        return Mixture([[(chance, dict(event)) for (event, _), chance in constraints.items()]])
     program = Program(constraints, known.banned(district), (), responses.sizes, deadline)
     return program.maximize({}).mixture
 

@@ -225,8 +225,8 @@ class Bounds:
             notes[:0] = [fit.sentence] * (fit.finding != "rounding")
         if self._no_pair:
             notes.append(
-                "The models at the ends of the bounds are too large to write as a pair, so any "
-                "pair here shares only the table's support. The proof file holds those models."
+                "Some models at the ends of the bounds are too large to write as a pair. The proof "
+                "file holds them, and a pair in their place shares only the table's support."
             )
         if self.obstacle:
             notes.append(f"Some bounds may not be the tightest: {self.obstacle}.")

@@ -65,7 +65,9 @@ class Fit:
     def sentence(self) -> str:
         share = f"{self.distance:.2%}" if self.distance >= 1e-4 else f"{self.distance:.0e}"
         fit = f"a fit that moves {share} of the table"
-        fit = f"The bounds are those of {fit}." if self.used else f"The bounds do not rest on {fit}."
+        fit = (
+            f"The bounds are those of {fit}." if self.used else f"The bounds do not rest on {fit}."
+        )
         if self.constraint is None:
             cause = ", as happens when probabilities are rounded" * (self.finding == "rounding")
             return f"No model of the graph gives exactly this table{cause}. {fit}"
@@ -106,7 +108,7 @@ def broken_inequality(
             if w.any():
                 terms |= {event: x for event, x in zip(events, w, strict=True) if x > 1e-12}
                 both = np.array([[float(chances[e]), float(fit.chance(e))] for e in events])
-                size = min(people[event] for event in events)
+                size = min(people[event] for event in events) / (table.person or 1)
                 spread = (w**2 @ both - (w @ both) ** 2).max()
                 variance += spread / size + (w.max() / size) ** 2 / 2
         seen = sum(w * float(chances[event]) for event, w in terms.items())
@@ -150,7 +152,7 @@ def broken_independence(known: Known, table: Table) -> list[Broken]:
         pearson = float(((seen - expected)[expected > 0] ** 2 / expected[expected > 0]).sum())
         freedom = int((np.bincount(own.stratum[rows]) - 1) @ ((pooled > 0).sum(axis=1) - 1))
         if freedom and pearson > 1e-18:
-            statistic = pearson * (table.total if table.counted else 1)
+            statistic = pearson * (table.people(table.total) or 1)
             text = f"{quote_name(name)} is independent of {', '.join(map(quote_name, others))}"
             text += f" given {', '.join(map(quote_name, own.given))}" * bool(own.given)
             found.append(Broken(_chi_square_tail(statistic, freedom), -sqrt(statistic), text))

@@ -195,7 +195,9 @@ def _best_values(polynomial: Polynomial, sizes: Sequence[int]) -> Optimum:
     for ((response, value),), weight in polynomial.items():
         weights.setdefault(response, [ZERO] * sizes[response])[value] = weight
     kind = {response: row.index(max(row)) for response, row in weights.items()}
-    return Optimum(sum(map(max, weights.values()), ZERO), {}, Mixture([[(ONE, kind)]] if kind else []))
+    return Optimum(
+        sum(map(max, weights.values()), ZERO), {}, Mixture([[(ONE, kind)]] if kind else [])
+    )
 
 
 def value_at(point: Point, polynomial: Polynomial) -> fmpq:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
@@ -38,13 +38,24 @@ from posverify.models.pair import Pair
 from posverify.models.regimes import merged, split_network, split_table
 from posverify.models.strata import Gap
 from posverify.models.table import Table
-from posverify.witness.assemble import Models, certify
+from posverify.witness.assemble import Models
 from posverify.witness.fitting import Fit
 
 _MOST_TERMS_REFUTED, _MOST_PAIRS = 8, 3
 
-#: A weight, an ordinary effect in the larger graph, that graph, and who judged the effect.
-_Term = tuple[Fraction, Effect, Split, Any]
+
+@dataclass(eq=False)
+class _Term:
+    """An ordinary effect in the larger graph, with its weight. It is judged when first needed."""
+
+    weight: Fraction
+    cell: Query
+    compiled: Split
+    decider: TableDecider | NetworkDecider
+
+    @cached_property
+    def effect(self) -> Effect:
+        return self.decider.identify(self.cell)
 
 
 class CounterfactualDecider:
@@ -143,13 +154,14 @@ class CounterfactualDecider:
     def _judged(self, event: Query) -> list[_Term]:
         """The terms of a cell that has no conditions."""
         if event not in self._terms:
-            compiled, terms = split(self.graph, event), []
+            compiled = split(self.graph, event)
             if compiled.twins and isinstance(self.data, Model):
                 raise TooLarge("a network has no second world")
-            for weight, at in compiled.cases(self.domains, limits.JUDGED_RULE_TERMS):
-                decider = self._ordinary(compiled.joint, compiled)
-                terms.append((weight, decider.identify(compiled.joint.at(at)), compiled, decider))
-            self._terms[event] = terms
+            cases = compiled.cases(self.domains, limits.JUDGED_RULE_TERMS)
+            decider = self._ordinary(compiled.joint, compiled)
+            self._terms[event] = [
+                _Term(weight, compiled.joint.at(at), compiled, decider) for weight, at in cases
+            ]
         return self._terms[event]
 
     def _sides(self, cell: Query) -> list[list[_Term]]:
@@ -158,8 +170,12 @@ class CounterfactualDecider:
 
     def _term_by_term(self, effect: Effect) -> Effect:
         cell, sides = effect.cell, self._sides(effect.cell)
+        if isinstance(self.data, Table):
+            costly = len(sides[0]) * len(self.data.codes) > limits.JUDGED_RULE_ROWS
+            if costly or not any(map(_total, sides)):
+                return effect
         formulas = [_total(side) for side in sides]
-        ends = [[sum(w * e.bounds[n] for w, e, _, _ in side) for n in (0, 1)] for side in sides]
+        ends = [[sum(x.weight * x.effect.bounds[n] for x in side) for n in (0, 1)] for side in sides]
         (low, high), (least, most) = ends[0], ends[1] if cell.given else (1.0, 1.0)
         if cell.given and formulas[1] and not most:
             return undefined(cell)
@@ -181,7 +197,7 @@ class CounterfactualDecider:
             tidy(low / min(1.0, most) if most else 0.0),
             tidy(min(1.0, high / least if least else 1.0)),
         )
-        lacking = next((e.violations for _, e, _, _ in sides[0] if e.violations.gaps), None)
+        lacking = next((x.effect.violations for x in sides[0] if x.effect.violations.gaps), None)
         unsplit = lacking and all(n in self.domains for gap in lacking.gaps for n in gap.scope)
         return replace(
             effect, bounds=bounds, violations=lacking if lacking and unsplit else effect.violations
@@ -219,14 +235,16 @@ class CounterfactualDecider:
             yield from self._ordinary(effect.cell).other_pairs(effect)
             return
         empty = [*effect.violations.gaps, *map(Gap.everywhere, self.impossible)]
-        for models in self._candidates(effect):
+        for models, fitting in self._candidates(effect):
             try:
-                pair = certify(self.graph, effect.cell, models)
-            except (TooLarge, OutOfTime):
+                first, second = (model.effect(effect.cell) for model in models)
+            except TooLarge:
                 raise
             except InputError:  # The models do not say how a variable's two worlds are joined.
                 continue
-            if pair and pair.fits(self.data, self._shown, empty * isinstance(self.data, Table)):
+            pair = Pair(self.graph, effect.cell, models, (first, second))
+            gaps = empty * isinstance(self.data, Table)
+            if first != second and (fitting or pair.fits(self.data, self._shown, gaps)):
                 yield pair
 
     @cached_property
@@ -234,31 +252,35 @@ class CounterfactualDecider:
         assert isinstance(self.data, Table)
         return Fit(self.graph, self.data, self.query.treatments, self.deadline)
 
-    def _candidates(self, effect: Effect) -> Iterator[Models]:
+    def _candidates(self, effect: Effect) -> Iterator[tuple[Models, bool]]:
+        """Pairs that might disagree on the effect, and whether each is known to fit the data."""
+        with suppress(TooLarge):
+            for side in self._sides(effect.cell):
+                unknown = (term for term in side if term.effect.verdict == "unknown")
+                for term in islice(unknown, _MOST_TERMS_REFUTED):
+                    yield from self._pairs_for(term)
         if isinstance(self.data, Table) and effect.violations.gaps:
             with suppress(TooLarge):
-                yield from self._fit.apart_in_unreached_rows
-        for side in self._sides(effect.cell):
-            places = [n for n, term in enumerate(side) if term[1].verdict == "unknown"]
-            for place in places[:_MOST_TERMS_REFUTED]:
-                weight, term, compiled, decider = side[place]
-                if not (term := decider.refute(term)).certificate:
-                    side[place] = weight, term, compiled, decider
-                    continue
-                for pair in chain(
-                    [term.certificate], islice(decider.other_pairs(term), _MOST_PAIRS)
-                ):
-                    first, second = (merged(model, compiled.origin) for model in pair.models)
-                    yield first, second
+                yield from ((models, False) for models in self._fit.apart_in_unreached_rows)
+
+    def _pairs_for(self, term: _Term) -> Iterator[tuple[Models, bool]]:
+        if not (refuted := term.decider.refute(term.effect)).certificate:
+            term.effect = refuted
+            return
+        fitting = term.compiled.graph is self.graph and refuted.shown != "covers the rows"
+        others = islice(term.decider.other_pairs(refuted), _MOST_PAIRS)
+        for pair in chain([refuted.certificate], others):
+            first, second = (merged(model, term.compiled.origin) for model in pair.models)
+            yield (first, second), fitting
 
 
 def _total(terms: Sequence[_Term]) -> t.Formula | None:
     """The formula of a weighted sum, in the user's variables, if each term has one."""
     parts = []
-    for weight, effect, compiled, _ in terms:
-        if effect.verdict != "identified" or effect.formula is None:
+    for term in terms:
+        if term.effect.verdict != "identified" or term.effect.formula is None:
             return None
-        (formula,) = in_users_terms([effect.formula], compiled)
+        (formula,) = in_users_terms([term.effect.formula], term.compiled)
         if formula is not t.ZERO:
-            parts.append(formula if weight == 1 else t.Product([number(weight), formula]))
+            parts.append(formula if term.weight == 1 else t.Product([number(term.weight), formula]))
     return t.add(parts)
