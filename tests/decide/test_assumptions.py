@@ -19,7 +19,7 @@ def chance_in_pairs(result, cell):
 def test_no_pair_gives_a_declared_cell_a_chance():
     data = table("Z X Y", "000:50 100:20 101:2 110:10 111:20")
     result = check(INSTRUMENT, "P(Y=1 | do(X))", data, impossible="Z=0, X=1")
-    assert result.effects[1].verdict == "not identifiable"
+    assert [e.verdict for e in result.effects] == ["identified", "not identifiable"]
     assert chance_in_pairs(result, {"Z": "0", "X": "1"}) == 0
 
 
