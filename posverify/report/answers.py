@@ -10,6 +10,7 @@ from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
 from posverify.estimate.quantities import Quantity
 from posverify.language.printing import quote_name
+from posverify.language.query import values_of
 from posverify.report.blocks import Block, Grid
 from posverify.tasks.check_result import Check
 from posverify.tasks.check_table import OTHER
@@ -17,6 +18,10 @@ from posverify.tasks.check_table import OTHER
 Answer = Effect | Quantity
 MOST_ROWS = 40
 MODELLED = "modelled"
+#: A numeric outcome with more values than this is shown by its mean alone.
+_FEW_OUTCOMES = 6
+#: An intervention that takes more characters than this goes by a short name.
+_LONGEST_NAME = 60
 _NEGATIVE = {"0", "no", "n", "false", "absent", "negative"}
 _POPULATIONS = {
     "treated": ("in the treated", "those who had the first level named"),
@@ -96,11 +101,14 @@ class Answers:
 def effect_tables(result: Check) -> list[Answers]:
     effects = [effect for effect in result.effects if _is_shown(result, effect.outcome)]
     means = result.means if shows_means(result) else ()
-    return [_table("", answers) for answers in (effects, means) if answers]
+    if means and len(result.domains.get(result.query.outcomes[0], ())) > _FEW_OUTCOMES:
+        effects = []
+    return [_table("", answers, result) for answers in (effects, means) if answers]
 
 
 def contrast_tables(result: Check) -> list[Answers]:
-    return [_table("difference in ", contrasts) for contrasts in [_contrasts(result)] if contrasts]
+    contrasts = _contrasts(result)
+    return [_table("difference in ", contrasts, result)] if contrasts else []
 
 
 def population_tables(result: Check) -> list[Answers]:
@@ -113,7 +121,7 @@ def population_tables(result: Check) -> list[Answers]:
         by_chance = c.positivity and c.positivity.finding == "sparse"
         parts += [c.treated, None if by_chance else c.overlap, c.compliers]
     found = [part for part in parts if part and part.share != 1]
-    return [_table("difference in ", found)] if found else []
+    return [_table("difference in ", found, result)] if found else []
 
 
 def ratio_blocks(result: Check) -> list[Block]:
@@ -124,7 +132,7 @@ def ratio_blocks(result: Check) -> list[Block]:
         own = contrast if contrast.verdict == "identified" else contrast.modelled
         ratios = [Row("", MODELLED, r) for r in (own.ratio, own.odds_ratio) if r] if own else []
         if len(ratios) == 2 and all(row.numbers.estimate is not None for row in ratios):
-            name = _label(contrast, one_outcome) + f", {MODELLED}" * (own is not contrast)
+            name = _label(contrast, one_outcome, result) + f", {MODELLED}" * (own is not contrast)
             rows.append(
                 [name, *(f"{r.value()} ({r.interval()})".replace(" ()", "") for r in ratios)]
             )
@@ -164,7 +172,7 @@ def shows_means(result: Check) -> bool:
     return bool(result.means) and not (indicator and result.effects)
 
 
-def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
+def _table(prefix: str, answers: Sequence[Answer], result: Check) -> Answers:
     """What all the rows share goes in the title. If some must go, the open ones stay."""
     first = answers[0]
     one_outcome = all(answer.outcome == first.outcome for answer in answers)
@@ -174,7 +182,7 @@ def _table(prefix: str, answers: Sequence[Answer]) -> Answers:
         names = ", ".join(map(quote_name, first.outcome))
         title = f"P({spelled(first.outcome) if one_outcome else names})"
     kept = set(sorted(answers, key=lambda answer: answer.verdict == "identified")[:MOST_ROWS])
-    rows = [row for a in answers if a in kept for row in _rows(_label(a, one_outcome), a)]
+    rows = [row for a in answers if a in kept for row in _rows(_label(a, one_outcome, result), a)]
     widths = [i.high - i.low for row in rows if (i := row.numbers.interval) and i.high > i.low]
     decimals = max(0, min(6, 2 - ceil(log10(min(widths) / 3)))) if widths else 4
     rows = [replace(row, decimals=decimals) for row in rows]
@@ -192,17 +200,33 @@ def _rows(name: str, answer: Answer) -> Iterator[Row]:
         yield Row(name, answer.verdict, answer)
 
 
-def _label(answer: Answer, one_outcome: bool) -> str:
+def _label(answer: Answer, one_outcome: bool, result: Check) -> str:
     """The outcome follows a colon, so that it cannot pass for one of the given values."""
     outcome = "" if one_outcome else spelled(answer.outcome)
-    return ": ".join(filter(None, [", ".join(_name(answer)), outcome])) or "everyone"
+    return ": ".join(filter(None, [", ".join(_name(answer, result)), outcome])) or "everyone"
 
 
-def _name(answer: Answer) -> Iterator[str]:
+def do_name(do: Mapping[str, str], result: Check) -> str:
+    """The headline spells a long intervention out, and after that it goes by a short name."""
+    if len(spelled(do)) <= _LONGEST_NAME:
+        return f"do({spelled(do)})"
+    arms: list[Mapping[str, str]] = []
+    found: Sequence[Answer] = result.effects or result.means
+    for answer in found:
+        arms += [answer.do] * (answer.do not in arms)
+        if len(arms) > 2:
+            ranging = {n: v for n, v in do.items() if n not in values_of(result.query.do)}
+            return f"do({spelled(ranging)}{', …' * (len(ranging) < len(do))})"
+    return f"regime {1 + (do != arms[0])}" if len(arms) == 2 else "the regime"
+
+
+def _name(answer: Answer, result: Check) -> Iterator[str]:
     if isinstance(answer, Quantity) and answer.versus:
-        yield _contrast_name(answer.do, answer.versus)
+        name = _contrast_name(answer.do, answer.versus)
+        sides = (do_name(do, result) for do in (answer.do, answer.versus))
+        yield name if len(name) <= _LONGEST_NAME else " vs ".join(sides)
     elif answer.do:
-        yield f"do({spelled(answer.do)})"
+        yield do_name(answer.do, result)
     if answer.given:
         yield f"given {spelled(answer.given)}"
     if isinstance(answer, Quantity) and answer.population != "everyone":

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from posverify.decide.adjusting import THIN
 from posverify.decide.effect import Effect
-from posverify.decide.violations import count_text, percent
+from posverify.decide.violations import count_text, percent, spelled
 from posverify.errors import listing, values_listing
+from posverify.language.query import values_of
 from posverify.report import answers, positivity, remedies
 from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
 from posverify.report.formulas import arm_name, formula_blocks
@@ -15,6 +16,7 @@ from posverify.tasks.check_result import Check
 from posverify.tasks.disclosure import Disclosure
 
 MOST_DETAILS = 8
+_MOST_VALUES = 8
 #: Variables with the same values share a line, while their names take no more room than this.
 _LABEL_WIDTH = 24
 
@@ -52,6 +54,11 @@ def headline(shown: Disclosure) -> Verdict:
     lines = [positivity.finding(shown), f"{result.query}: {verdicts}."]
     if _is_modelled(result):
         lines[1] += " Rows marked modelled rest on a fitted model."
+    names = {answers.do_name(effect.do, result): effect.do for effect in result.leading}
+    for name in filter(names.__contains__, ["regime 1", "regime 2"]):
+        own = names[name] == values_of(result.query.do)
+        meaning = "the query's own" if own else f"do({spelled(names[name])})"
+        lines.append(f"{name.capitalize()} is {meaning}.")
     if result.fit and result.fit.finding == "against the graph":
         lines.append("The data break a constraint of the graph, by more than chance explains.")
     return Verdict("\n".join(filter(None, lines)), result.status)
@@ -85,7 +92,9 @@ def findings(shown: Disclosure) -> list[Block]:
             break
         alike.setdefault((effect.verdict, facts), []).append(effect)
     for (verdict, facts), effects in reversed(alike.items()):
-        blocks[:0] = [Heading(f"{listing(map(arm_name, effects), 4)}: {verdict}"), Facts(facts)]
+        everywhere = len(effects) == len(shown.result.leading) > 2
+        arms = "Every setting" if everywhere else listing([arm_name(e, shown) for e in effects], 4)
+        blocks[:0] = [Heading(f"{arms}: {verdict}"), Facts(facts)]
     return blocks
 
 
@@ -151,12 +160,16 @@ def _values(name: str, shown: Disclosure) -> str:
     result, source = shown.whole, shown.whole.source
     split = result.table and result.table.person and name in result.query.outcomes
     continuous = split or name not in result.domains or (source and name in source.continuous)
-    values = [] if continuous else shown.values(name)
-    parts = ["continuous"] if continuous else [values_listing(values, 8)] * bool(values)
-    if not continuous and len(values) < len(result.domains[name]):
-        parts.append(f"values that fewer than {shown.least} people have")
+    many = not continuous and len(result.domains[name]) > _MOST_VALUES
     binned = source and name in source.rules and source.rules[name].bins
-    if (continuous or binned or len(values) > 8) and (extent := shown.extent(name)):
+    extent = shown.extent(name) if continuous or binned or many else None
+    if continuous or (many and extent and not binned):
+        parts = ["continuous" if continuous else f"{len(result.domains[name]):,} values"]
+    else:
+        parts = [values_listing(values, _MOST_VALUES)] if (values := shown.values(name)) else []
+        if len(values) < len(result.domains[name]):
+            parts.append(f"values that fewer than {shown.least} people have")
+    if extent:
         (low, high), trimmed = extent
         parts.append(f"from {low:,.8g} to {high:,.8g}" + " without its extremes" * trimmed)
     return "; ".join(parts)

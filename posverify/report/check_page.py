@@ -25,9 +25,7 @@ _MEANINGS = {
     "undefined": "the given values cannot occur under the intervention",
     "unknown": "neither a formula nor a pair of models settled it",
 }
-_LIMIT = (
-    "The last column is an upper confidence limit, which allows for the number of groups tried."
-)
+_LIMIT = "The chance is an upper confidence limit, which allows for the number of groups tried."
 
 
 def page(whole: Check, min_people: int = MIN_PEOPLE) -> str:

@@ -11,10 +11,12 @@ from posverify.errors import listing
 from posverify.language import terms as t
 from posverify.language.printing import to_math
 from posverify.language.query import Query
+from posverify.report.answers import do_name
 from posverify.report.blocks import Block, Facts, Heading, Paragraph
 from posverify.tasks.disclosure import Disclosure
 
 MOST_FORMULAS = 6
+_LONGEST_TITLE = 80
 #: An adjustment for this many covariates reads better in words than written out.
 _MANY_COVARIATES = 5
 _WORDS: dict[str | None, str] = {
@@ -28,36 +30,44 @@ _WORDS: dict[str | None, str] = {
 }
 
 
-def arm_name(effect: Effect) -> str:
-    do = f"do({spelled(effect.do)})" if effect.do else "no intervention"
+def arm_name(effect: Effect, shown: Disclosure) -> str:
+    do = do_name(effect.do, shown.whole) if effect.do else "no intervention"
     return f"{do} given {spelled(effect.given)}" if effect.given else do
 
 
 def method_of(effect: Effect) -> str:
     if effect.adjustment:
-        return f"adjustment for {{{listing(effect.adjustment)}}}"
+        return f"adjustment for {{{listing(sorted(effect.adjustment))}}}"
+    if effect.route == "the g-formula":
+        return effect.route
     if effect.source and effect.source.name == effect.route:
         return effect.source.label
-    return "bounds that meet" if effect.route == "bounds" else f"the {effect.route}"
+    return "bounds that meet" if effect.route == "bounds" else f"the {effect.route} formula"
 
 
 def formula_blocks(shown: Disclosure) -> list[Block]:
     """Each formula once, under the treatment levels that use it."""
     result = shown.result
     leading = result.leading
-    users: dict[Stated, list[Effect]] = {}
+    users: dict[object, list[Effect]] = {}
     for effect in leading:
         # Where linear programs gave the bounds, the crude formula is not their source.
         crude = effect.ends and effect.route == "consistency"
         if not crude and (stated := result.formulas.get(effect)):
-            users.setdefault(stated, []).append(effect)
+            # Beside a rule or a range, each level has the same adjustment with its own value in it.
+            by_level = type(effect.cell) is not Query and effect.adjustment and result.query.ranging
+            alike = (effect.adjustment, *map(type, effect.cell.do))
+            users.setdefault(alike if by_level else stated, []).append(effect)
     blocks: list[Block] = []
-    for formula, effects in list(users.items())[:MOST_FORMULAS]:
-        levels = listing(map(arm_name, effects), 4) if len(effects) < len(leading) else result.query
-        blocks += [
-            Heading(f"Formula for {levels}"),
-            Facts(list(_facts(formula, effects[0], shown))),
-        ]
+    for first, *others in list(users.values())[:MOST_FORMULAS]:
+        stated, names = result.formulas[first], [arm_name(e, shown) for e in (first, *others)]
+        if any(result.formulas[effect] != stated for effect in others):
+            title = f"{names[0]}, and likewise for {len(others):,} more"
+        elif len(names) == len(leading) and len(str(result.query)) <= _LONGEST_TITLE:
+            title = str(result.query)
+        else:
+            title = listing(names, 4)
+        blocks += [Heading(f"Formula for {title}"), Facts(list(_facts(stated, first, shown)))]
     if len(users) > MOST_FORMULAS:
         blocks.append(Paragraph(f"… and {len(users) - MOST_FORMULAS:,} more, which --json lists."))
     return blocks
@@ -71,10 +81,12 @@ def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[
     routine = type(effect.cell) is Query and len(effect.adjustment or ()) >= _MANY_COVARIATES
     if not routine:
         yield "formula", stated.formula if short else "--json prints it"
-    if stated.condition and short and not routine:
+    # The condition of a rule's adjustment is long, and says no more than its words do.
+    in_words = routine or (type(effect.cell) is not Query and bool(effect.adjustment))
+    if stated.condition and short and not in_words:
         yield "needs", "no positivity" if stated.condition is t.TRUE else stated.condition
     if stated.condition is not t.TRUE and (words := _in_words(effect)):
-        yield "needs" if routine else "in words", words
+        yield "needs" if in_words else "in words", words
 
 
 def _in_words(effect: Effect) -> str:
@@ -82,7 +94,7 @@ def _in_words(effect: Effect) -> str:
     if isinstance(route, ClosedForm) and route.condition is not t.TRUE:
         return ""
     if effect.adjustment is not None and cell.do and type(cell) is not Query:
-        strata = f" of {listing(effect.adjustment)}" * bool(effect.adjustment)
+        strata = f" of {listing(sorted(effect.adjustment))}" * bool(effect.adjustment)
         return f"Each level must occur in the strata{strata} whose people would be given it."
     if effect.adjustment is not None and cell.do:
         treatments = route.query.treatments if isinstance(route, Adjustment) else cell.treatments

@@ -79,7 +79,7 @@ def _search(shown: Disclosure) -> Iterator[str]:
 def _verdicts(shown: Disclosure) -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for effect in shown.result.leading:
-        alike.setdefault(_verdict(effect, shown), []).append(arm_name(effect))
+        alike.setdefault(_verdict(effect, shown), []).append(arm_name(effect, shown))
     for text, names in list(alike.items())[:_MOST_VERDICTS]:
         yield f"Under {_and(names)}, {text}."
     if len(alike) > _MOST_VERDICTS:
@@ -112,7 +112,7 @@ def _numbers(shown: Disclosure) -> Iterator[str]:
     if models := shown.models:
         yield f"Modelled numbers rest on {models[0].method}."
         if any(model.open_share for model in models):
-            yield "No model was extrapolated into a group that lacks a level; its share is bounded."
+            yield "The model was not extrapolated to those whom the data say nothing of."
     if bounded := [row for row in rows if row.is_bounded]:
         sharp = all(row.is_sharp for row in bounded)
         yield f"Bounds {'are sharp, and ' * sharp}let what the data cannot show take any value" + (

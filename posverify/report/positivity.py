@@ -4,12 +4,13 @@ from math import ceil, floor, log10
 
 from posverify.decide.effect import Effect
 from posverify.decide.sampled import Group
-from posverify.decide.violations import spelled
+from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
 from posverify.report.blocks import Block, Grid, Paragraph
 from posverify.tasks.disclosure import Disclosure
 
 _MOST_GROUPS = 12
+_LONGEST_HISTORY = 32
 
 
 def groups(shown: Disclosure) -> list[Group]:
@@ -32,7 +33,9 @@ def finding(shown: Disclosure) -> str:
         return ""
     needed = f"a needed level of {listing(shown.whole.query.treatments, 4)}"
     if "sparse" in findings:
-        return f"No group lacks {needed}. The data are only sparse, as chance would leave them."
+        empty = any(effect.violations.gaps for effect in shown.whole.leading)
+        chance = " The data are only sparse, as chance would leave them."
+        return f"No group lacks {needed}.{chance * empty}"
     return f"Positivity holds: no group lacks {needed}."
 
 
@@ -45,9 +48,8 @@ def is_sparse(effect: Effect, shown: Disclosure) -> bool:
 def claim(group: Group) -> str:
     verb = "is rare" if group.with_level else "never occurs"
     verb = "is declared impossible" if group.declared else verb
-    return f"{spelled(group.treatment)} {verb}" + f" where {_who(group)}" * (
-        _who(group) != "everyone"
-    )
+    who = f" where {_who(group)}" if group.where else _who(group).removeprefix("everyone,")
+    return f"{spelled(group.treatment)} {verb}" + who * (who != "everyone")
 
 
 def group_blocks(shown: Disclosure) -> list[Block]:
@@ -57,16 +59,21 @@ def group_blocks(shown: Disclosure) -> list[Block]:
         [_who(g), spelled(g.treatment), _counts(g, shown), _limit(g, shown)]
         for g in found[:_MOST_GROUPS]
     ]
-    grid = Grid(["group", "level", "who had it", "chance at most (95%)"], rows, folds=True)
+    header = ["group", "level", "who had it", "chance at most (95%)"]
+    if len(shown.whole.query.treatments) > 1:
+        header.append("would reach it")
+        rows = [[*row, percent(group.share)] for row, group in zip(rows, found, strict=False)]
+    grid = Grid(header, rows, folds=True)
     more = len(found) - len(rows)
     return [grid, Paragraph(f"… and {more:,} more, which --json lists.")] if more else [grid]
 
 
 def _who(group: Group) -> str:
-    among = spelled(group.among)
-    return (
-        f"{group.rule}, among those with {among}" if among and group.where else among or group.rule
-    )
+    if not group.among:
+        return group.rule
+    among = f"with {spelled(group.among)}"
+    among = among if len(among) <= _LONGEST_HISTORY else "still on the regime"
+    return f"{group.rule}, among those {among}"
 
 
 def _counts(group: Group, shown: Disclosure) -> str:

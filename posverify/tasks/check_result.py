@@ -11,7 +11,7 @@ from posverify import limits
 from posverify.bounds.misfit import Fit
 from posverify.decide.conditions import Stated, stated_formulas
 from posverify.decide.effect import Effect, Stored
-from posverify.decide.sampled import Sampling
+from posverify.decide.sampled import Group, Sampling
 from posverify.decide.violations import spelled
 from posverify.errors import InputError
 from posverify.estimate.quantities import Quantity
@@ -150,15 +150,21 @@ class Check(Provable):
         if self.source is None:
             raise InputError("flags are for the rows of a table, and there is none")
         flags: dict[str, tuple[tuple[str, ...], set[tuple[str, ...]]]] = {}
+        # Continuous columns have no strata, so there the groups say who lacks a level.
+        groups: dict[str, list[Group]] = {}
+        answers: Sequence[Effect | Quantity] = self.effects or self.means
+        for found in (a.positivity for a in answers if a.verdict == "needs a model"):
+            for group in (group for group in found.groups if group.where) if found else ():
+                groups.setdefault(f"rarely {spelled(group.treatment)}", []).append(group)
         for effect in self.leading:
-            if not effect.violations.gaps:
+            if not effect.violations.gaps and effect.verdict != "needs a model":
                 flags.setdefault(f"never {spelled(effect.do)}", ((), set()))
             for gap in effect.violations.gaps:
                 names, label = tuple(gap.strata.domains), f"never {spelled(values_of(gap.missing))}"
                 if flags.get(label, ((), set()))[1] and flags[label][0] != names:
                     label += f" by {', '.join(names)}"
                 flags[label] = names, flags.get(label, ((), set()))[1].union(gap.strata.rows())
-        write_flags(as_path(path), self.source, flags)
+        write_flags(as_path(path), self.source, flags, groups)
 
 
 def _refuted(answer: Effect | Quantity) -> Effect | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property
 from math import ceil, floor, log10
 from typing import Any, TypeVar
@@ -15,7 +14,6 @@ from posverify.decide.sampled import Bounds, Group, Modelled, Positivity
 from posverify.decide.violations import count_text, percent, tidy
 from posverify.estimate.quantities import Quantity
 from posverify.language import terms as t
-from posverify.language.expressions import Expression, meaning
 from posverify.language.printing import stated_text
 from posverify.language.regimes import Range
 from posverify.models.table import Array, Table, tally
@@ -35,6 +33,7 @@ class Disclosure:
     whole: Check
     least: int = 1
     _heads: dict[tuple[str, ...], Table] = field(default_factory=dict, init=False)
+    _counts: dict[object, int] = field(default_factory=dict, init=False)
 
     @property
     def guarded(self) -> bool:
@@ -100,25 +99,22 @@ class Disclosure:
         return heads.people(weight) if heads else None
 
     @cached_property
-    def _ranges(self) -> dict[str, Expression]:
+    def _ranges(self) -> dict[str, Range]:
         terms: Sequence[object] = self.whole.query.terms
-        return {x.value: x.expression for x in terms if isinstance(x, Range)}
+        return {term.value: term for term in terms if isinstance(term, Range)}
 
     def _count_rows(self, values: Mapping[str, str]) -> int:
+        from posverify.estimate.rules import meeting
+
         assert self.whole.source
-        sample = self.whole.source.sample(values)
-        people = sample.mass if self._counted else sample.rows
-        for name, value in values.items():
-            cells: Sequence[object]
-            if name in sample.codes:
-                cells, codes = sample.domains[name], sample.codes[name]
-            else:
-                numbers, codes = np.unique(sample.numbers[name], return_inverse=True)
-                cells = [Fraction(repr(x)) for x in numbers[~np.isnan(numbers)].tolist()]
-            test = self._ranges.get(value)
-            meets = [bool(test.at([meaning(x)])) if test else x == value for x in cells]
-            people = people * np.array([*meets, False])[codes]
-        return round(float(people.sum()))
+        if (key := frozenset(values.items())) not in self._counts:
+            sample = self.whole.source.sample(values)
+            events = [self._ranges.get(value) or t.Fixed(name, value) for name, value in key]
+            # A rule is no value, and nobody has it.
+            known = all(isinstance(x, Range) or x.value in sample.domains[x.name] for x in events)
+            people = sample.mass if self._counted else sample.rows
+            self._counts[key] = round(people[meeting(events, sample)].sum()) if known else 0
+        return self._counts[key]
 
     def is_small(self, people: float | None) -> bool:
         return self.guarded and people is not None and 0 < people < self.least

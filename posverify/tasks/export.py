@@ -9,16 +9,20 @@ import numpy as np
 
 from posverify.data.cells import number, written
 from posverify.data.source import Source
+from posverify.decide.sampled import Group
 from posverify.files import writing
+from posverify.models.sample import Sample
 
 Flags = Mapping[str, tuple[Sequence[str], Collection[tuple[str, ...]]]]
 
 
-def write_flags(path: Path, source: Source, flags: Flags) -> None:
+def write_flags(
+    path: Path, source: Source, flags: Flags, groups: Mapping[str, Sequence[Group]] | None = None
+) -> None:
     """Write the user's rows in their order, with a column for each flag.
 
     A flag is 1 where the row's values of its variables are among its settings, else 0; it is empty
-    where one of them is missing.
+    where one of them is missing. A flag in `groups` is 1 for the rows in any of its groups.
     """
     names = {name for variables, _ in flags.values() for name in variables}
     blank = "missing" if source.missing == "level" else None
@@ -26,15 +30,35 @@ def write_flags(path: Path, source: Source, flags: Flags) -> None:
         name: np.array([*levels.domain, blank], object)[levels.codes]
         for name, levels in source.in_order(sorted(names.intersection(source.nodes))).items()
     }
-    header, marks = list(source.frame.header), []
+    marks = {title: _in_groups(source, found) for title, found in (groups or {}).items()}
     for title, (variables, settings) in flags.items():
+        columns = [cells.get(name, repeat(None)) for name in variables]
+        marks[title] = _marks(zip(*columns, strict=False) if columns else repeat(()), set(settings))
+    header = list(source.frame.header)
+    for title in marks:
         while title in header:
             title += "_"
         header.append(title)
-        columns = [cells.get(name, repeat(None)) for name in variables]
-        marks.append(_marks(zip(*columns, strict=False) if columns else repeat(()), set(settings)))
-    flagged = zip(source.frame.rows(), *marks, strict=False)
+    flagged = zip(source.frame.rows(), *marks.values(), strict=False)
     write_rows(path, header, ([*row, *ends] for row, *ends in flagged))
+
+
+def _in_groups(source: Source, groups: Sequence[Group]) -> Iterator[str]:
+    from posverify.estimate.boxes import inside
+
+    columns = source.in_order(sorted({name for group in groups for name in group.where}))
+    discrete = {name: levels for name, levels in columns.items() if not levels.continuous}
+    numbers = {name: levels.numbers for name, levels in columns.items()}
+    rows = np.arange(len(next(iter(numbers.values()))))
+    sample = Sample(
+        {name: levels.domain for name, levels in discrete.items()},
+        {name: levels.codes for name, levels in discrete.items()},
+        numbers,
+        np.ones_like(rows),
+    )
+    within = np.any([inside(group.where, sample, rows) for group in groups], axis=0)
+    lacking = np.any([levels.lacking for levels in columns.values()], axis=0)
+    yield from np.where(within, "1", np.where(lacking, "", "0")).tolist()
 
 
 def _marks(rows: Iterable[Sequence[object]], chosen: Collection[object]) -> Iterator[str]:

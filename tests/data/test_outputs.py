@@ -1,5 +1,6 @@
 """Outputs harm nothing: neither an input, nor what stands at their path."""
 
+import csv
 import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -84,3 +85,12 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
     for bad in (tmp_path, tmp_path / "no" / "out"):
         with pytest.raises(InputError, match="cannot write"):
             write_text(bad, "text")
+
+
+def test_flags_mark_a_group_that_a_continuous_column_defines(tmp_path):
+    examples = Path(__file__).resolve().parents[2] / "examples"
+    result = check(examples / "cohort.dagitty", data=examples / "cohort.csv", learner=False)
+    result.write_flags(tmp_path / "flags.csv")
+    with (tmp_path / "flags.csv").open() as file:
+        marks = {(float(r["egfr"]) < 45, r["rarely dose=40"]) for r in csv.DictReader(file)}
+    assert marks == {(True, "1"), (False, "0")}

@@ -103,3 +103,21 @@ def test_what_two_levels_share_is_said_once():
     counts = dict.fromkeys(itertools.product("01", repeat=3), 10)
     shown = rows(on_counts("{X C} -> Y", "P(Y | do(X, C=0))", "XCY", counts))
     assert any(row.startswith("X=1 vs 0, with C=0 identified 0.000000") for row in shown)
+
+
+def test_a_long_regime_is_spelled_once():
+    names = [f"treatment_at_visit_{n}" for n in range(4)]
+    counts = dict.fromkeys(itertools.product(*["01"] * 4, range(8)), 5)
+    always, never = (", ".join(f"{name}={level}" for name in names) for level in "10")
+    graph, query = f"{{{' '.join(names)}}} -> Y", f"P(Y | do({always}))"
+    shown = " ".join(rows(on_counts(graph, query, [*names, "Y"], counts, versus=f"do({never})")))
+    assert shown.count(never) == 1
+    assert "mean Y verdict" in shown
+    assert "Y=7" not in shown
+    assert f"Regime 1 is do({always})" in shown
+    assert "regime 1 vs regime 2 identified 0.000000" in shown
+
+
+def test_the_levels_of_a_query_with_a_range_share_one_formula():
+    shown = str(study(query="P(stroke | do(pressure), dose >= 10)"))
+    assert shown.count("Formula for") == 1
