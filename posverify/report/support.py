@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from posverify.decide.adjusting import THIN, Adjustment
 from posverify.decide.effect import Effect
-from posverify.decide.sampled import Propensities
+from posverify.decide.sampled import Positivity, Propensities
 from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
 from posverify.language.query import values_of
@@ -24,10 +24,10 @@ Names = tuple[str, ...]
 def overlap_figure(shown: Disclosure) -> Markup:
     """The chance of 0 mirrors the chance of 1, so a treatment with two levels has one picture."""
     found: dict[object, Propensities] = {}
-    for histogram in (one for search in shown.searches for one in search.propensities):
+    for search, histogram in ((s, one) for s in shown.searches for one in s.propensities):
         # With everyone at one chance there is no overlap to judge.
         spread = sum(map(any, zip(histogram.with_level, histogram.without, strict=True))) > 1
-        if spread and shown.allows(histogram.treatment):
+        if spread and shown.allows(histogram.treatment) and not _tells(histogram, search, shown):
             name = next(iter(histogram.treatment))
             binary = len(shown.whole.domains.get(name, ())) == 2
             found[name if binary else spelled(histogram.treatment)] = histogram
@@ -37,9 +37,18 @@ def overlap_figure(shown: Disclosure) -> Markup:
     source = "by a fitted model" if any(h.fitted for h in found.values()) else "in their stratum"
     caption = f"People by their chance of the level {source}. Each side has its own scale. Where "
     caption += "there are bars below and none above, nobody shows what the level does."
-    caption += f" Bars of fewer than {shown.least} people are pooled with the next." * shown.guarded
+    if shown.guarded:
+        caption += f" Counts are rounded, and bars of under {shown.least} are pooled with the next."
     keys = {"had": "had the level", "lacked": "did not"}
     return figure(tag("div", *panels, class_="panels"), keys, caption)
+
+
+def _tells(histogram: Propensities, search: Positivity, shown: Disclosure) -> bool:
+    """Among few strata a bar is one of them, and its place times its height is a cell's count."""
+    strata = shown.guarded and not histogram.fitted and shown.heads(search.covariates)
+    if not strata or len(strata.codes) > MOST_STRATA:
+        return False
+    return not shown.allows_strata({*search.covariates, *histogram.treatment})
 
 
 def _histogram(found: Propensities, shown: Disclosure) -> Markup:
@@ -56,7 +65,12 @@ def _histogram(found: Propensities, shown: Disclosure) -> Markup:
     name = f"Chance of {spelled(found.treatment)}"
     axis = tag("line", x1=10, x2=250, y1=60.5, y2=60.5, class_="zero")
     picture = tag("svg", axis, *marks, viewBox="0 0 260 140", role="img", aria_label=name)
-    return tag("div", tag("p", name), picture)
+    had, lacked = (
+        f"under {shown.least}" if shown.is_small(people) else f"{shown.rounded(people):,}"
+        for people in map(sum, (found.with_level, found.without))
+    )
+    sizes = tag("small", f"{had} had it, {lacked} did not")
+    return tag("div", tag("p", name, sizes), picture)
 
 
 def support_figures(shown: Disclosure) -> Markup:

@@ -77,6 +77,7 @@ def test_a_small_cell_cannot_be_had_by_subtraction():
     counts |= {("b", "1", "0"): 2, ("b", "1", "1"): 1}
     root = page_of(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts))
     assert [text_of(cell) for cell in having(root, "cell")] == ["20", "20", "5 or more", "under 5"]
+    assert not having(root, "panels")
     assert "1 empty stratum with fewer than 5 people" in text_of(root)
 
 
