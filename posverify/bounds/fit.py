@@ -64,7 +64,9 @@ def fitted(
     if distance < ROUNDING and not table.counted:
         return Fitted(near, base, moved, Fit(distance), same_support)
     broken += broken_independence(known, table)
-    return Fitted(near, base, moved, Fit.of(distance, broken, table.people(1) is not None), same_support)
+    return Fitted(
+        near, base, moved, Fit.of(distance, broken, table.people(1) is not None), same_support
+    )
 
 
 def any_mixture(known: Known, district: District, deadline: Deadline) -> Mixture:

@@ -175,7 +175,9 @@ class CounterfactualDecider:
             if costly or not any(map(_total, sides)):
                 return effect
         formulas = [_total(side) for side in sides]
-        ends = [[sum(x.weight * x.effect.bounds[n] for x in side) for n in (0, 1)] for side in sides]
+        ends = [
+            [sum(x.weight * x.effect.bounds[n] for x in side) for n in (0, 1)] for side in sides
+        ]
         (low, high), (least, most) = ends[0], ends[1] if cell.given else (1.0, 1.0)
         if cell.given and formulas[1] and not most:
             return undefined(cell)

@@ -45,7 +45,7 @@ def overlap_figure(shown: Disclosure) -> Markup:
 
 def _tells(histogram: Propensities, search: Positivity, shown: Disclosure) -> bool:
     """Among few strata a bar is one of them, and its place times its height is a cell's count."""
-    strata = shown.guarded and not histogram.fitted and shown.heads(search.covariates)
+    strata = shown.guarded and shown.heads(search.covariates)
     if not strata or len(strata.codes) > MOST_STRATA:
         return False
     return not shown.allows_strata({*search.covariates, *histogram.treatment})
