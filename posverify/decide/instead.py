@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from posverify.models.table import Table
 
 #: Other treatment levels that are tried as the population of an effect on the treated.
 _MOST_LEVELS = 3
+#: Among many scattered violations, a group with less than this share is one that chance spared.
+_SLIVER = Fraction(1, 10)
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,22 @@ class Nearby:
         return vars(self) | {"query": str(self.query)}
 
 
+class Data(Protocol):
+    def population(self, names: Sequence[str]) -> Table:
+        """The observed distribution of these variables."""
+
+    def is_identified(self, query: Query) -> bool: ...
+
+    def violations(self, query: Query) -> Violations: ...
+
+
 @dataclass(frozen=True)
 class Neighbours:
-    """Proposes questions. Only one that `lacking` finds identified is offered."""
+    """Proposes questions, and offers those that the data identify."""
 
     graph: Graph
     domains: Domains
-    #: The observed distribution of some variables.
-    population: Callable[[Sequence[str]], Table]
-    #: None if a query is identified, and else what it lacks.
-    lacking: Callable[[Query], Violations | None]
+    data: Data
     #: Treatments that must keep their level, since values are missing at the others.
     kept: frozenset[str]
 
@@ -68,7 +77,7 @@ class Neighbours:
         """These variables, in the people whom the cell is about as far as that can be seen."""
         later = self.graph.descendants(cell.treatments)
         given = {x.name: x.value for x in cell.given if type(x) is Fixed and x.name not in later}
-        table = self.population([*dict.fromkeys([*names, *given])])
+        table = self.data.population([*dict.fromkeys([*names, *given])])
         return table.where(table.matching(given))
 
     def _treated(self, cell: Query, _: Violations) -> Nearby | None:
@@ -86,7 +95,7 @@ class Neighbours:
             do = [level if term is first else term for term in cell.do]
             query = query_of(cell.outcome, do, (*cell.given, had))
             weight = table.weights[table.matching(values_of([had]))].sum()
-            if weight and self.lacking(query) is None:
+            if weight and self.data.is_identified(query):
                 covers = f"those who had {spelled(values_of([had]))}"
                 return Nearby("treated", query, covers, tidy(int(weight) / table.total))
         return None
@@ -103,13 +112,15 @@ class Neighbours:
         if violating.all():
             return None
         inside = table.where(_box_without(table, violating))
+        if violations.strata > limits.RULE_EXCEPTIONS and inside.total < table.total * _SLIVER:
+            return None
         box: list[Fixed | Range] = []
         for name in names:
             seen, values = ([x for (x,) in t.select([name]).rows()] for t in (table, inside))
             if len(values) < len(seen):
                 box.append(_one_of(name, values, self.domains[name]))
         query = query_of(cell.outcome, cell.do, (*cell.given, *box))
-        if self.lacking(query) is not None:
+        if not self.data.is_identified(query):
             return None
         words = (spelled(values_of([x])) if type(x) is Fixed else str(x) for x in box)
         covers = f"those with {' and '.join(words)}"
@@ -127,13 +138,13 @@ class Neighbours:
                 return None
             do = [_unless(x, spared[x.name]) if x.name in spared else x for x in cell.do]
             query = query_of(cell.outcome, do, cell.given)
-            if (left := self.lacking(query)) is None:
+            if self.data.is_identified(query):
                 places = (
                     f"{name} stays as it was where {' or '.join(spelled(x.beside) for x in lacks)}"
                     for name, lacks in spared.items()
                 )
                 return Nearby("rule", query, f"everyone, but {'; '.join(places)}", 1.0)
-            violations = replace(left, impossible=violations.impossible)
+            violations = replace(self.data.violations(query), impossible=violations.impossible)
         return None
 
     def _exceptions(self, cell: Query, violations: Violations) -> Iterator[tuple[str, Lack]]:

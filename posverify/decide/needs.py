@@ -80,6 +80,7 @@ class _Recruiting:
         if len(self.table.codes) > limits.RECRUITING_ROWS:
             return []
         cells: list[Cell] = []
+        parts: list[Cell] = []
         while not (reading := self._with(cells)).defined:
             gaps = reading.violations.gaps
             if sum(map(len, gaps)) > limits.RECRUITED_CELLS - len(cells):
@@ -88,9 +89,11 @@ class _Recruiting:
             more = [self._completed(part) for part in _merged(lacking or [self.asked])]
             if not (more := [cell for cell in more if cell not in cells]):
                 return []
-            cells += more
+            cells, parts = cells + more, parts + lacking
         for cell in cells[:]:
-            if len(cells) > 1 and self._with(rest := [c for c in cells if c != cell]).defined:
+            rest = [other for other in cells if other != cell]
+            alone = (x for x in parts if _fills(cell, x) and not any(_fills(c, x) for c in rest))
+            if rest and not any(alone) and self._with(rest).defined:
                 cells = rest
         return cells
 
@@ -114,8 +117,14 @@ class _Recruiting:
         sizes = [len(values) for values in domains.values()]
         codes, weights = tally(codes, sizes, np.ones(len(codes), np.int64))
         fuller = replace(table, codes=codes, weights=weights)
-        readings = list(map(self.route.on(fuller, self.route.deadline).read, self.effects))
-        return min(readings, key=lambda reading: reading.defined)
+        for reading in map(self.route.on(fuller, self.route.deadline).read, self.effects):
+            if not reading.defined:
+                break
+        return reading
+
+
+def _fills(cell: Cell, part: Cell) -> bool:
+    return part.items() <= cell.items()
 
 
 def _merged(cells: Sequence[Cell]) -> list[Cell]:

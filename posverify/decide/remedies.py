@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from math import prod
 
 from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.adjusting import Adjustment
 from posverify.decide.choice import Choice
 from posverify.decide.counterfactual import CounterfactualDecider
 from posverify.decide.effect import Effect, Remedy
@@ -16,13 +18,17 @@ from posverify.decide.instead import Nearby, Neighbours
 from posverify.decide.needs import fewest_needs
 from posverify.decide.routes import Route
 from posverify.decide.violations import Violations
-from posverify.decide.weighted import arm_of, routes_for
+from posverify.decide.weighted import WeightedRoute, arm_of, routes_for
 from posverify.derive.reduce import without_values
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
-from posverify.language.query import Query
+from posverify.language.counterfactual import query_of
+from posverify.language.query import Query, values_of
+from posverify.language.terms import Fixed
 from posverify.models.model import Model
 from posverify.models.table import Table
+
+_MOST_FORMULAS = 3
 
 
 class Remedies:
@@ -33,6 +39,7 @@ class Remedies:
     ) -> None:
         self.graph, self.data, self.deadline, self.kept = graph, data, deadline, kept
         self._choices: dict[Query, Choice] = {}
+        self._formulas: dict[Query, list[WeightedRoute]] = {}
 
     def added(self, effects: Sequence[Effect], means_only: bool) -> list[Effect]:
         """The effects with their remedies, for as many as there is time."""
@@ -68,9 +75,9 @@ class Remedies:
     def _support(self, cell: Query) -> Table:
         if isinstance(self.data, Table):
             return self.data
-        return self._population(self.graph.sort(self.graph.ancestors(cell.variables)))
+        return self.population(self.graph.sort(self.graph.ancestors(cell.variables)))
 
-    def _population(self, names: Sequence[str]) -> Table:
+    def population(self, names: Sequence[str]) -> Table:
         if isinstance(self.data, Table):
             return self.data.select(names)
         if prod(len(self.data.domains[name]) for name in names) > limits.RECRUITING_ROWS:
@@ -79,19 +86,48 @@ class Remedies:
 
     def _nearby(self, effect: Effect) -> list[Nearby]:
         large = isinstance(self.data, Table) and len(self.data.codes) > limits.REMEDIED_ROWS
-        if effect.violations.gaps and self.kept is not None and not large:
-            parts = self.data.domains, self._population, self._lacking, frozenset(self.kept)
-            return Neighbours(self.graph, *parts).of(arm_of(effect.cell), effect.violations)
-        return []
+        if large or self.kept is None or not effect.violations.gaps:
+            return []
+        neighbours = Neighbours(self.graph, self.data.domains, self, frozenset(self.kept))
+        return neighbours.of(arm_of(effect.cell), effect.violations)
 
-    def _lacking(self, query: Query) -> Violations | None:
-        """None if every cell of the query has a formula. Else the strata that one of them lacks."""
+    def is_identified(self, query: Query) -> bool:
+        """Whether every cell of the query has a formula."""
         if prod(len(self.data.domains[x.name]) for x in query.ranging) > limits.REMEDIED_CELLS:
-            return Violations()
+            return False
+        cells = list(query.cells(self.data.domains))
+        if isinstance(self.data, Model) or type(query) is Query:
+            decider = self._decider(query)
+            return all(decider.identify(cell).verdict == "identified" for cell in cells)
+        return not any(map(self._lacks_its_treated, cells)) and all(
+            any(route.value(cell) is not None for route in self._weighted(cell)) for cell in cells
+        )
+
+    def violations(self, query: Query) -> Violations:
+        """The strata that the first formula lacks at the query's first cell."""
+        cell = next(query.cells(self.data.domains))
+        if isinstance(self.data, Model):
+            return self._decider(query).identify(cell).violations
+        return next((route.read(cell).violations for route in self._weighted(cell)), Violations())
+
+    def _decider(self, query: Query) -> CounterfactualDecider:
         decider = CounterfactualDecider(self.graph, query.ordinary, self.data, self.deadline)
         decider.by_cells = False
-        for cell in query.cells(self.data.domains):
-            if (effect := decider.identify(cell)).verdict != "identified":
-                self.deadline.check()
-                return effect.violations
-        return None
+        return decider
+
+    def _weighted(self, cell: Query) -> list[WeightedRoute]:
+        if (arm := arm_of(cell)) not in self._formulas:
+            routes = routes_for(self.graph, cell, self._support(cell), self.deadline)
+            self._formulas[arm] = list(islice(routes, _MOST_FORMULAS))
+        return self._formulas[arm]
+
+    def _lacks_its_treated(self, cell: Query) -> bool:
+        """A quick refusal: someone whom the question is about is in every adjustment's gap."""
+        had = values_of(x for x in cell.given if x.name in cell.treatments and type(x) is Fixed)
+        plain = query_of(cell.outcome, cell.do, [x for x in cell.given if x.name not in had])
+        if not had or type(plain) is not Query:
+            return False
+        table, routes = self._support(cell), self._routes(plain)
+        gaps = [route.read(plain).violations.gaps for route in routes if type(route) is Adjustment]
+        people = table.where(table.matching(had))
+        return bool(gaps) and all(own and own[0].holds(people).any() for own in gaps)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from math import inf
 from typing import Any
 
 from posverify import limits
@@ -133,35 +134,33 @@ class WeightedRoute(Summed):
         known: Any = lower.value(self.parts[1]) or Fraction(0)
         treated = {compiled.origin[node] for node in compiled.assigned}
         position = compiled.base.position
-        events = [
-            sorted(
-                e,
-                key=lambda x: (
-                    x.name
-                    == max(treated.intersection(dict(e)), key=position.__getitem__, default=""),
-                    position[x.name],
-                ),
-            )
-            for e in lower.gaps
-        ]
+        events = []
+        for event in lower.gaps:
+            # It is the last treatment that is missing, in the stratum of all the rest.
+            last = max(treated.intersection(dict(event)), key=position.__getitem__, default="")
+            events.append(sorted(event, key=lambda x: inf if x.name == last else position[x.name]))
         if self.weighted.observed_condition is None:
             slack = 1 - (lower.value(self.parts[2]) or 0)
         else:
             slack = (lower.value(self.parts[3]) or 0) - known
         return known, max(slack, 0), Violations.of(gaps_among(self.table, events), self.table)
 
+    def value(self, cell: Query) -> Fraction | None:
+        """The formula's value, where it is defined."""
+        exact, observed = self._evaluators[0], self.weighted.observed_condition is not None
+        top = exact.value(self.parts[0], self._free(cell))
+        bottom = None if top is None else exact.value(self.parts[3 if observed else 1])
+        return top / bottom if top is not None and bottom else None
+
     def _read(self, cell: Query) -> Reading:
-        (exact, lower), values = self._evaluators, self._free(cell)
         if self.condition_chance == 0:
             return NO_INFORMATION
-        if self.name != "consistency" and (top := exact.value(self.parts[0], values)) is not None:
-            observed = self.weighted.observed_condition is not None
-            if bottom := exact.value(self.parts[3 if observed else 1]):
-                return Reading.of(top / bottom)
+        if self.name != "consistency" and (value := self.value(cell)) is not None:
+            return Reading.of(value)
         known, slack, violations = self._masses
         if self.weighted.scaled or not known + slack:
             return NO_INFORMATION
-        low = lower.value(self.parts[0], values) or 0
+        low = self._evaluators[1].value(self.parts[0], self._free(cell)) or 0
         least, most = (min(1.0, float(end / (known + slack))) for end in (low, low + slack))
         sure = self.name == "consistency" and not slack
         return Reading(least, most, sure, violations, low > 0)

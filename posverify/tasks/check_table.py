@@ -100,8 +100,10 @@ def _finished(
         effects = job.remedied(effects, result.graph, result.table, kept)
         if hidden:
             notes.append(
-                "These columns have missing or continuous values. The answer does not need them, "
+                "These columns have missing or continuous values. The verdicts do not need them, "
                 f"so they were treated as unobserved: {listing(sorted(hidden))}."
+                + " Bounds that use them, binned or declared, may be narrower."
+                * any(effect.estimate is None for effect in effects)
             )
     if patterns:
         marked = {e.violations: replace(e.violations, impossible=patterns) for e in effects}
