@@ -172,6 +172,8 @@ RECRUITED_CELLS = 64
 
 #: Different whole numbers, past which a column with no declared values is continuous.
 WHOLE_NUMBER_LEVELS = 40
+#: Different whole numbers that still serve as strata, where no model could use them.
+CODED_STRATA = 5_000
 #: Different decimals, past which such a column is continuous.
 DECIMAL_LEVELS = 20
 #: Different words, past which such a column is taken for free text.

@@ -76,7 +76,7 @@ class Levels:
     def __init__(
         self, name: str, column: Column, times: Array, rules: Rules, weighted: bool
     ) -> None:
-        self.name, self.rules, self._weighted = name, rules, weighted
+        self.name, self.rules, self.times, self._weighted = name, rules, times, weighted
         self.decimal, self.doubt = rules.mark(column.cells)
         if self.doubt and rules.bins:
             raise InputError(ambiguous(name, self.doubt))

@@ -27,7 +27,7 @@ from posverify.tasks.check_named import Named
 from posverify.tasks.check_proof import passed
 from posverify.tasks.check_result import Check
 from posverify.tasks.check_rules import Thresholds
-from posverify.tasks.check_table import has_continuous_outcome, on_table
+from posverify.tasks.check_table import coded_strata, has_continuous_outcome, on_table
 
 
 def check(
@@ -143,9 +143,11 @@ def check(
         reading["weighting"] = "exact"
     job.progress("reading the table", 0, 0)
     opened = partial(open_table, data, causal.nodes, missing=missing, **reading)
-    source = opened(domains=as_domains(domains))
+    source = opened(domains=(domains := as_domains(domains)))
+    if coded := coded_strata(job, source, weighting):
+        source = opened(domains=(domains := {**domains, **coded}))
     if cut := Thresholds.of(source, causal, arms):
-        source = opened(domains=as_domains(domains), bins={**(bins or {}), **cut.bins})
+        source = opened(domains=domains, bins={**(bins or {}), **cut.bins})
         job = replace(job, graph=cut.graph, arms=cut.arms)
     events = absorbing_events(absorbing, causal, asked)
     source = Completed(source, job.graph, job.arms, events, patterns, cut.notes if cut else ())
@@ -157,7 +159,7 @@ def check(
     result = on_table(job, source)
     result = check_sample.on_sample(result, options, patterns, job.limit, job.progress)
     # What `replay` needs to count the table again.
-    counting = {"graph": causal, "query": arms.queries[0], "domains": as_domains(domains)}
+    counting = {"graph": causal, "query": arms.queries[0], "domains": domains}
     counting |= {"mean": mean} | ({"versus": versus} if versus else {})
     counting |= {"absorbing": source.absorbing, "impossible": patterns} if absorbing else {}
     return passed(replace(result, asked=counting | reading | {"missing": missing}), job.limit)

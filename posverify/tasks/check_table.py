@@ -6,6 +6,9 @@ from collections.abc import Iterator, Set
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+
+from posverify import limits
 from posverify.bounds import Bounds
 from posverify.data.cells import match_value
 from posverify.data.source import Source
@@ -17,7 +20,7 @@ from posverify.decide.on_table import TableDecider
 from posverify.derive.reduce import acting_nodes
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
-from posverify.language.query import Query
+from posverify.language.query import Domains, Query
 from posverify.language.walk import variables_of
 from posverify.models.table import Table
 from posverify.tasks import check_model
@@ -28,6 +31,7 @@ from posverify.tasks.check_result import Check
 
 #: The value that is allowed beside the only one seen.
 OTHER = "(other)"
+_ROWS_IN_A_STRATUM = 20
 
 
 def on_table(job: Job, source: Completed) -> Check:
@@ -182,6 +186,24 @@ def _more_columns_might_help(graph: Graph, effect: Effect) -> bool:
     if others or not isinstance(effect.source, Adjustment) or effect.source.adjusts_for_descendants:
         return True
     return not any(set(gap.scope) <= set(graph.parents[outcome]) for gap in effect.violations.gaps)
+
+
+def coded_strata(job: Job, source: Source, weighting: str | None) -> Domains:
+    """Columns of many whole numbers that no model could use, and that can serve as strata.
+
+    An exact distribution needs no model, and where there is no formula there is none to fit.
+    """
+    names = source.continuous & job.graph.ancestors(job.needed) - {*job.query.variables}
+    exact = names and (weighting or source.weighting) == "exact"
+    if not names or (not exact and check_model.has_formula(job.graph, job.arms)):
+        return {}
+    found = {}
+    for name, levels in source.columns(sorted(names)).items():
+        values = np.unique(levels.numbers[~np.isnan(levels.numbers)])
+        filled = source.weights or levels.times.sum() >= _ROWS_IN_A_STRATUM * len(values)
+        if filled and len(values) <= limits.CODED_STRATA and not (values % 1).any():
+            found[name] = tuple(str(int(value)) for value in values)
+    return found
 
 
 def has_continuous_outcome(query: Query, source: Source) -> bool:

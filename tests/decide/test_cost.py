@@ -54,3 +54,13 @@ def test_once_the_time_is_up_what_was_finished_is_returned(monkeypatch):
     assert "time limit of 30 s" in result.effects[-1].reason
     assert len(result.contrasts) == 200
     assert any("contrasts are left out" in note for note in result.notes)
+
+
+def test_an_instruments_covariate_of_many_whole_numbers_is_its_strata():
+    rng = np.random.default_rng(0)
+    c, z, u = rng.integers(0, 50, 4000), rng.integers(0, 2, 4000), rng.random(4000)
+    data = {"C": c, "Z": z, "X": (u + z > 0.9).astype(int), "Y": (u > 0.5).astype(int)}
+    asked = "Z -> X -> Y; X <-> Y; C -> {Z X Y}", "P(Y=1 | do(X=1))", data
+    (found,), (declared,) = (check(*asked, domains=d).effects for d in (None, {"C": 50}))
+    assert found.bounds == declared.bounds
+    assert found.bounds[1] - found.bounds[0] < 0.2
