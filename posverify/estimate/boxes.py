@@ -177,6 +177,12 @@ class Search:
         sides = sum(axis.log_sides(side) for axis, side in box.items())
         return log(kinds * comb(len(self.axes), len(box))) + sides
 
+    def may_gain(self, axis: Axis, scores: Array) -> bool:
+        """A quick look at some of the rows, which spares most covariates a pass over them all."""
+        if axis.values is not None or self._step == 1:
+            return True
+        return bool((self._gains(axis, scores[:: self._step]) > 0).any())
+
     def best_on(self, axis: Axis, scores: Array) -> Box:
         return self._refined(
             {axis: np.ones(axis.size + 1, dtype=bool)}, scores, {axis: self.codes(axis)}

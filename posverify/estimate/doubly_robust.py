@@ -24,13 +24,13 @@ from posverify.estimate.groups import Need, hardly_ever, histogram
 from posverify.estimate.learners import Learner
 from posverify.estimate.regimes import Regime, Step
 from posverify.estimate.rules import meeting
-from posverify.estimate.terms import Terms
+from posverify.estimate.terms import Predictor, Terms
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
 FOLDS = 5
 #: With more rows than this there are two folds, and each model learns from at most so many.
-_TRAINING_ROWS = 30_000
+_TRAINING_ROWS = 20_000
 #: With fewer people than this who follow a regime to its end, nothing is modelled.
 LEAST_FOLLOWERS = 5
 #: The folds' fits share rows, which the influence function leaves out. They are charged as much
@@ -96,6 +96,7 @@ class Estimator:
     learner: Learner
     deadline: Deadline
     _terms: dict[tuple[str, ...], Terms] = field(default_factory=dict)
+    _classifiers: dict[object, Predictor] = field(default_factory=dict)
 
     @classmethod
     def of(cls, sample: Sample, learner: Learner, deadline: Deadline) -> Estimator:
@@ -250,20 +251,12 @@ class Estimator:
         """
         self.deadline.check()
         rows, has = part.need.rows, part.has
-        # A level that is rare keeps all its people when the other is thinned.
         sides = [rows[side & ~held[rows]] for side in (has, ~has)]
-        taught = [self._taught(side) for side in sides]
-        thinning = np.repeat(
-            [len(a) / max(1, len(b)) for a, b in zip(sides, taught, strict=True)],
-            list(map(len, taught)),
-        )
-        train, count = np.concatenate(taught), len(taught[0])
-        terms, weights = part.terms.of(train), self._weights[train]
-        learner, blocks = self.learner, part.terms.blocks
-        chance = learner.chances(terms, blocks, np.arange(len(train)) < count, weights * thinning)
+        chance = self._classifier(part.terms, sides)
         # If the fold holds all the followers, their plain mean must do.
-        teachers, terms = (taught[0], terms[:count]) if count else (rows[has], terms[:0, :0])
-        mean = learner.means(terms, blocks, later[teachers], self._weights[teachers])
+        teachers = self._taught(sides[0] if len(sides[0]) else rows[has])
+        terms = part.terms.of(teachers) if len(sides[0]) else np.zeros((0, 0))
+        mean = self.learner.means(terms, part.terms.blocks, later[teachers], self._weights[teachers])
         tested, others = held[rows], (wanted & ~held)[rows] & part.gets
         means = np.zeros((len(rows), later.shape[1]))
         chances, means[tested] = part.terms.predict(rows[tested], [chance, mean])
@@ -271,6 +264,21 @@ class Estimator:
         given = (tested | others) & part.gets
         expected[rows[given]] += part.chance * means[given].clip(*limits)
         return chances, later[rows[tested & has]] - means[tested & has].clip(*limits)
+
+    def _classifier(self, terms: Terms, sides: Sequence[Array]) -> Predictor:
+        """The chance of being on the first side. Two levels of a treatment share one fit."""
+        first, second = (hash(side.tobytes()) for side in sides)
+        if other := self._classifiers.get((terms, second, first)):
+            return lambda at: 1 - other(at)
+        if (key := (terms, first, second)) not in self._classifiers:
+            # A level that is rare keeps all its people when the other is thinned.
+            taught = [self._taught(side) for side in sides]
+            thinning = [len(a) / max(1, len(b)) for a, b in zip(sides, taught, strict=True)]
+            train = np.concatenate(taught)
+            has = np.arange(len(train)) < len(taught[0])
+            weights = self._weights[train] * np.where(has, *thinning)
+            self._classifiers[key] = self.learner.chances(terms.of(train), terms.blocks, has, weights)
+        return self._classifiers[key]
 
     def _least(self, followers: Array) -> float:
         """Chances are held above this, so that no one person decides the estimate."""

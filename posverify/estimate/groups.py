@@ -188,7 +188,7 @@ class _Inquiry:
     def _singles(self, search: Search, strict: Array) -> Iterator[tuple[Box, Array]]:
         """The rare boxes on one covariate, each with the scores that it is best for."""
         lenient = self.people * (1 - max(1 / _EDGE, 4 * self.total / self.with_level) * self.has)
-        for axis in search.axes:
+        for axis in (axis for axis in search.axes if search.may_gain(axis, lenient)):
             # A column of a few levels has no edge to move: each level is rare or is not.
             for scores in (strict,) if axis.values else (lenient, strict):
                 box = search.best_on(axis, scores)

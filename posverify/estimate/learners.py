@@ -83,6 +83,8 @@ class Learner:
         elif len(varying):
             from sklearn.linear_model import Ridge
 
+            # A step may regress what is nearly a function of the terms, which takes more digits.
+            terms = terms.astype(float)
             sizes, noise = _sizes(terms, blocks, targets[:, varying], weights)
             used, ridge = np.flatnonzero(sizes), Ridge(noise, solver="cholesky")
             ridge.fit(terms[:, used] * sizes[used], targets[:, varying], weights)
@@ -128,7 +130,7 @@ def _logistic(terms: Array, sizes: Array, has: Array, weights: Array) -> Callabl
 
     used, model = (
         np.flatnonzero(sizes),
-        LogisticRegression(solver="newton-cholesky", tol=1e-3, max_iter=12),
+        LogisticRegression(solver="newton-cholesky", max_iter=12),
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return _linear(model.fit(terms[:, used] * sizes[used], has, weights), sizes, used)
@@ -143,9 +145,11 @@ def _sizes(
     a curve that matters is fitted closely, and one that does not adds no noise.
     """
     people, roots = weights.sum(), np.sqrt(weights)[:, None]
-    terms, targets = ((part - weights @ part / people) * roots for part in (terms, targets))
+    shares, roots = (weights / people).astype(terms.dtype), roots.astype(terms.dtype)
+    terms, targets = ((part - shares @ part) * roots for part in (terms, targets))
     targets = targets if known else targets / np.sqrt((targets * targets).sum(axis=0) / people)
-    gram, cross, count = terms.T @ terms, terms.T @ targets, targets.shape[1]
+    targets = targets.astype(terms.dtype)
+    gram, cross, count = (terms.T @ terms).astype(float), terms.T @ targets, targets.shape[1]
     variances, noise = np.full(len(blocks), 0.02), known or 0.5
     for _ in range(8):
         used = np.flatnonzero(variances)
