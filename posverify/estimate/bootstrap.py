@@ -20,6 +20,7 @@ def with_intervals(
     groups: Sequence[Sequence[Effect | Quantity]],
     resamples: int,
     seed: int,
+    deadline: Deadline,
     progress: Progress,
 ) -> list[list[Any]]:
     """The same answers, with a percentile interval on each that a formula identifies, if it varies.
@@ -37,6 +38,8 @@ def with_intervals(
             for effect in side.effects
         )
     }
+    if not targets:
+        return [list(group) for group in groups]
     sources = {
         e: e.source for sides in targets.values() for s in sides for e in s.effects if e.source
     }
@@ -47,11 +50,12 @@ def with_intervals(
     readings: dict[Effect, Reading] = {}
     ends = np.zeros((resamples, len(targets), 2))
     lost = np.zeros(len(targets), dtype=int)
-    for number in range(resamples if targets else 0):
+    for number in range(resamples):
         progress("resampling", number, resamples)
+        deadline.check()
         counts = rng.multinomial(cells.total, (cells.weights / cells.total).astype(float))
         drawn = replace(cells, weights=counts).where(counts > 0)
-        again = {route: route.on(drawn, Deadline()) for route in set(sources.values())}
+        again = {route: route.on(drawn, deadline) for route in set(sources.values())}
         readings.update(
             {effect: again[route].read(effect.cell) for effect, route in sources.items()}
         )

@@ -112,7 +112,9 @@ class Estimator:
             split = rng.multinomial(sample.rows, np.full(count, 1 / count))
             rows, folds = np.nonzero(split)
             sample = replace(sample.where(rows), rows=split[rows, folds])
-        return cls(sample, folds, rng.random(len(rows)), learner, deadline)
+        return cls(
+            sample, folds, rng.random(len(rows)), replace(learner, deadline=deadline), deadline
+        )
 
     @cached_property
     def design(self) -> Design:
@@ -132,7 +134,8 @@ class Estimator:
                 followers = meeting(regime.conditions, self.sample) & (stages[-1].lost == 0)
             stage, followers = self._stage(step, np.flatnonzero(followers), groups)
             stages.append(stage)
-        if self.design.people @ followers < LEAST_FOLLOWERS or not population.any():
+        few = self.design.people @ followers < LEAST_FOLLOWERS or self.design.clusters == 1
+        if few or not population.any():
             return None
         unknown: Any = np.isnan(targets).any(axis=1)
         outcomes = np.column_stack([np.where(unknown[:, None], 0, targets), unknown])
@@ -256,11 +259,13 @@ class Estimator:
         # If the fold holds all the followers, their plain mean must do.
         teachers = self._taught(sides[0] if len(sides[0]) else rows[has])
         terms = part.terms.of(teachers) if len(sides[0]) else np.zeros((0, 0))
-        mean = self.learner.means(terms, part.terms.blocks, later[teachers], self._weights[teachers])
+        mean = self.learner.means(
+            terms, part.terms.blocks, later[teachers], self._weights[teachers]
+        )
         tested, others = held[rows], (wanted & ~held)[rows] & part.gets
         means = np.zeros((len(rows), later.shape[1]))
-        chances, means[tested] = part.terms.predict(rows[tested], [chance, mean])
-        means[others] = part.terms.predict(rows[others], [mean])[0]
+        chances, means[tested] = part.terms.predict(rows[tested], [chance, mean], self.deadline)
+        means[others] = part.terms.predict(rows[others], [mean], self.deadline)[0]
         given = (tested | others) & part.gets
         expected[rows[given]] += part.chance * means[given].clip(*limits)
         return chances, later[rows[tested & has]] - means[tested & has].clip(*limits)
@@ -277,7 +282,9 @@ class Estimator:
             train = np.concatenate(taught)
             has = np.arange(len(train)) < len(taught[0])
             weights = self._weights[train] * np.where(has, *thinning)
-            self._classifiers[key] = self.learner.chances(terms.of(train), terms.blocks, has, weights)
+            self._classifiers[key] = self.learner.chances(
+                terms.of(train), terms.blocks, has, weights
+            )
         return self._classifiers[key]
 
     def _least(self, followers: Array) -> float:

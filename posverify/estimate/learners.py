@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from threading import Thread
 from typing import Any
 
 import numpy as np
 
+from posverify.deadline import Deadline
 from posverify.errors import InputError, kind_of
 from posverify.models.table import Array
 
@@ -25,6 +28,7 @@ class Learner:
     classifier: Any = None
     regressor: Any = None
     seed: int = 0
+    deadline: Deadline = field(default_factory=Deadline)
 
     @classmethod
     def of(cls, learner: object, seed: int) -> Learner | None:
@@ -99,6 +103,21 @@ class Learner:
         return predict
 
     def _fitted(self, template: Any, terms: Array, target: Array, weights: Array) -> Any:
+        """Another library's fit cannot be stopped, so it runs aside, and is left if time is up."""
+        fit: Future[Any] = Future()
+
+        def run() -> None:
+            try:
+                fit.set_result(self._fit(template, terms, target, weights))
+            except BaseException as error:
+                fit.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        while not wait([fit], 0.1).done:
+            self.deadline.check()
+        return fit.result()
+
+    def _fit(self, template: Any, terms: Array, target: Array, weights: Array) -> Any:
         from sklearn.base import clone
         from sklearn.utils.validation import has_fit_parameter
 

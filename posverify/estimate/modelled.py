@@ -181,7 +181,9 @@ class AsFollowed:
     regime: Callable[[Side], Regime | None]
     recorded: Mapping[str, str]
     deadline: Deadline
-    _followed: dict[Regime, tuple[Array, Array]] = field(default_factory=dict)
+    #: A mask of the only rows that count.
+    part: Array | None = None
+    _followed: dict[Regime, tuple[Array, Array]] = field(default_factory=dict, init=False)
     method = "consistency"
 
     def ends(self, sides: Sequence[Side], population: Population) -> list[Ends]:
@@ -189,8 +191,8 @@ class AsFollowed:
 
     def _ends(self, side: Side) -> Ends:
         if (regime := self.regime(side)) and regime not in self._followed:
-            among = regime.population(self.sample)
-            self._followed[regime] = among, regime.followed(self.sample, self.deadline)
+            among = regime.population(self.sample) & (True if self.part is None else self.part)
+            self._followed[regime] = among, regime.followed(self.sample, self.deadline) * among
         if not regime or not self._followed[regime][0].any():
             return self.design.anything(side.possible)
         among, followed = self._followed[regime]

@@ -13,22 +13,31 @@ from posverify.decide.effect import Effect, Verdict
 from posverify.decide.sampled import Modelled, Sampling
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
-from posverify.decide.weighted import WeightedRoute
 from posverify.estimate.cells import Cells
 from posverify.estimate.design import Design
-from posverify.estimate.doubly_robust import Estimator
+from posverify.estimate.doubly_robust import LEAST_FOLLOWERS, Estimator
 from posverify.estimate.groups import Finder
 from posverify.estimate.influence import Influences
-from posverify.estimate.intervals import Intervals, Sturdy, possible
+from posverify.estimate.intervals import Intervals, Sturdy
 from posverify.estimate.learners import Learner
 from posverify.estimate.modelled import AsFollowed, DoublyRobust, Model, StratumMeans, modelled
 from posverify.estimate.positivity import Arm, Inspector, joint
 from posverify.estimate.quantities import Population, Quantity, Side, sides_of
 from posverify.estimate.regimes import Regime
+from posverify.estimate.rules import Unread
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
 from posverify.models.sample import Sample
 from posverify.models.table import Array
+
+_NO_REGIME = (
+    "No model was fitted, since the effect is not that of an adjustment or a sequence of them. "
+    "For an answer, cut the continuous columns into bins with --bin."
+)
+_TOO_FEW = (
+    f"No model was fitted where fewer than {LEAST_FOLLOWERS} people, or a single cluster, meet the "
+    "conditions and follow the intervention."
+)
 
 
 def _setting(effect: Effect) -> object:
@@ -117,8 +126,7 @@ class Study:
     def finish(self, answers: list[Any], progress: Progress) -> list[Any]:
         """The answers with their intervals, findings and models, as far as time allows."""
         answers = list(answers)
-        stages: dict[str, Callable[[Any], dict[str, Any]]] = {}
-        stages["finding intervals"] = self._with_intervals
+        stages = {"finding intervals": self._with_intervals}
         if self.sample.weighting or any(answer.verdict == "needs a model" for answer in answers):
             stages["searching for groups"] = self._with_finding
             stages["fitting models"] = self._with_model
@@ -132,7 +140,7 @@ class Study:
             except OutOfTime as error:
                 self.notes[f"The sample was not fully weighed: {error} while {stage}."] = None
                 break
-        return answers
+        return answers if self.sample.weighting else list(map(_without_intervals, answers))
 
     @cached_property
     def _as_followed(self) -> AsFollowed:
@@ -142,25 +150,29 @@ class Study:
         return AsFollowed(self.sample, self.design, regime, self.recorded, self.deadline)
 
     def _with_intervals(self, answer: Effect | Quantity) -> dict[str, Any]:
-        if any(is_uncounted(side.effects[0]) for side in sides_of(answer)):
-            found = self._by_model(self._as_followed, answer, "everyone")
+        if any(isinstance(side.effects[0].source, Unread) for side in sides_of(answer)):
+            found = modelled(self._as_followed, sides_of(answer), "everyone")
             assert found
-            fields = {"bounds": found.bounds, "interval": found.interval}
-            ratios = {"ratio": found.ratio, "odds_ratio": found.odds_ratio}
-            return fields | (ratios if found.ratio else {})
-        if not self.sample.weighting:
-            return {}
+            fields: dict[str, Any] = {"bounds": found.bounds, "interval": found.interval}
+            fields |= {"ratio": found.ratio, "odds_ratio": found.odds_ratio} if found.ratio else {}
+            return fields
         if isinstance(answer, Quantity) and answer.versus is not None:
             return self._intervals.of_contrast(answer)
         return {"interval": self._intervals.of_side(sides_of(answer)[0], answer)}
 
     def _with_finding(self, answer: Effect | Quantity) -> dict[str, Any]:
-        return {"positivity": joint([self._arm(side).positivity for side in sides_of(answer)])}
+        arms = [self._arm(side) for side in sides_of(answer)]
+        searched = all(arm.regime or arm.positivity.covariates for arm in arms)
+        if answer.verdict == "needs a model" and not searched:
+            return {}
+        return {"positivity": joint([arm.positivity for arm in arms])}
 
     def _with_model(self, answer: Effect | Quantity) -> dict[str, Any]:
+        fields: dict[str, Any] = {"modelled": self._modelled(answer, "everyone")}
+        if self.learner and answer.verdict == "needs a model" and not fields["modelled"]:
+            self._say_why_unmodelled(answer)
         if not (model := self._model):
             return {}
-        fields: dict[str, Any] = {"modelled": self._modelled(answer, "everyone")}
         if isinstance(answer, Quantity) and answer.versus is not None:
             fields["treated"] = self._in_population(answer, "treated")
             fields["overlap"] = self._in_population(answer, "overlap")
@@ -168,18 +180,16 @@ class Study:
             fields["positivity"] = joint([model.positivity(self._arm(s)) for s in sides_of(answer)])
         return fields
 
+    def _say_why_unmodelled(self, answer: Effect | Quantity) -> None:
+        if not all(self._arm(side).regime for side in sides_of(answer)):
+            self.notes[_NO_REGIME] = None
+        elif self._model:
+            self.notes[_TOO_FEW] = None
+
     def _modelled(self, answer: Effect | Quantity, population: Population) -> Modelled | None:
         if answer.verdict in ("identified", "undefined") or not self._model:
             return None
-        return self._by_model(self._model, answer, population)
-
-    def _by_model(
-        self, model: Model, answer: Effect | Quantity, population: Population
-    ) -> Modelled | None:
-        found = modelled(model, sides_of(answer), population)
-        if found and self.sample.weighting is None:
-            return replace(found, interval=None, ratio=None, odds_ratio=None)
-        return found
+        return modelled(self._model, sides_of(answer), population)
 
     def _in_population(self, contrast: Quantity, population: Population) -> Quantity | None:
         own: Quantity | None = getattr(contrast, population)
@@ -189,25 +199,23 @@ class Study:
         found = self._modelled(contrast, population)
         if not found or not isinstance(self._model, DoublyRobust):
             return None
-        sides, bounds = contrast.sides, possible(contrast.sides)
-        share = self._model.share(sides, population)
-        verdict: Verdict = "needs a model" if contrast.verdict == "needs a model" else "unknown"
-        interval = found.interval and replace(found.interval, low=bounds[0], high=bounds[1])
-        return Quantity(
-            sides,
-            verdict,
-            bounds,
-            interval=interval,
-            modelled=found,
-            population=population,
-            share=share,
+        sides, share = contrast.sides, self._model.share(contrast.sides, population)
+        people, estimator = self._model.people(sides, population), self._model.estimator
+        part = replace(
+            self._as_followed, sample=estimator.sample, design=estimator.design, part=people
         )
+        sure = modelled(part, sides, population)
+        assert sure
+        verdict: Verdict = "needs a model" if contrast.verdict == "needs a model" else "unknown"
+        own = Quantity(sides, verdict, sure.bounds, interval=sure.interval, modelled=found)
+        return replace(own, population=population, share=share)
 
 
-def is_uncounted(effect: Effect) -> bool:
-    """Whether its route reads continuous columns, which the counted table lacks."""
-    route = effect.source
-    return isinstance(route, WeightedRoute) and not route.table.domains.keys() >= {*route.variables}
+def _without_intervals(answer: Any) -> Any:
+    """Ambiguous weights give estimates, but nobody knows how many people stand behind them."""
+    parts = ("modelled", "ratio", "odds_ratio", "treated", "overlap", "compliers")
+    inner = {n: _without_intervals(part) for n in parts if (part := getattr(answer, n, None))}
+    return replace(answer, interval=None, **inner)
 
 
 def _is_open(side: Side) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from posverify.deadline import Deadline
 from posverify.estimate.boxes import is_scale
 from posverify.models.sample import Sample
 from posverify.models.table import Array
@@ -44,7 +45,7 @@ class Terms:
 
     @cached_property
     def _columns(self) -> list[tuple[str, int | None]]:
-        """Each number, with None, and each level that has a column of its own."""
+        """Each number, with None, and each level that has a column of its own. Missing is -1."""
         sample = self.sample
         columns: list[tuple[str, int | None]] = []
         for name in self.names:
@@ -52,6 +53,7 @@ class Terms:
                 name in sample.numbers and is_scale(sample.domains[name])
             ):
                 columns.append((name, None))
+                columns += [(name, -1)] * bool(sample.missing(name).any())
                 continue
             codes, counts = np.unique(sample.codes[name][self.rows], return_counts=True)
             commonest = codes[np.argsort(-counts, kind="stable")][:_MOST_LEVELS].tolist()
@@ -61,9 +63,14 @@ class Terms:
     def _plain(self, rows: Array) -> Array:
         sample, plain = self.sample, np.empty((len(self._columns), len(rows)))
         for row, (name, code) in zip(plain, self._columns, strict=True):
-            row[:] = (
-                sample.numbers[name][rows] if code is None else sample.codes[name][rows] == code
-            )
+            if code is None:
+                row[:] = sample.numbers[name][rows]
+                if (name, -1) in self._columns:
+                    row[np.isnan(row)] = np.nanmedian(sample.numbers[name][:_BATCH])
+            elif name in sample.codes:
+                row[:] = sample.codes[name][rows] == code
+            else:
+                row[:] = np.isnan(sample.numbers[name][rows])
         return plain
 
     @cached_property
@@ -114,7 +121,12 @@ class Terms:
     def of(self, rows: Array) -> Array:
         return self._whole[rows] if len(self.sample) <= 2 * _BATCH else self._of(rows)
 
-    def predict(self, rows: Array, predictors: Sequence[Predictor]) -> list[Array]:
-        batches = (self.of(part) for part in np.array_split(rows, 1 + len(rows) // _BATCH))
-        found = [[predict(terms) for predict in predictors] for terms in batches]
+    def predict(
+        self, rows: Array, predictors: Sequence[Predictor], deadline: Deadline
+    ) -> list[Array]:
+        found = []
+        for batch in np.array_split(rows, 1 + len(rows) // _BATCH):
+            deadline.check()
+            terms = self.of(batch)
+            found.append([predict(terms) for predict in predictors])
         return [np.concatenate(parts) for parts in zip(*found, strict=True)]

@@ -167,6 +167,9 @@ class Completed(Source):
         return [*super().notes(variables, numeric), *self._remarks, *[note] * bool(added)]
 
     def complete(self, sample: Sample, names: Sequence[str]) -> Sample:
+        if self.missing == "level":
+            # A model takes a covariate's missing numbers for a level beside the others.
+            names = [n for n in names if n in sample.codes or n in self.query.variables]
         lacking = [name for name in names if sample.missing(name).any()]
         if not lacking or (self.missing == "level" and {*lacking} <= sample.codes.keys()):
             return super().complete(sample, names)
@@ -179,7 +182,8 @@ class Completed(Source):
             if not harm:
                 advice.append("If they are missing by pure chance, --missing drop leaves them out.")
         elif not harm:
-            advice.append(self.advice(lacking))
+            spelled_out = self.missing != "level"
+            advice.append(self.advice(lacking) if spelled_out else "Cut such a column with --bin.")
         described = self.describe_missing(sample, names)
         raise InputError(f"values are missing in {described} {' '.join(advice)}")
 

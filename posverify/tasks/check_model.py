@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from posverify.derive.auto import Short, short_formula
 from posverify.derive.counterfactual import Weighted
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import listing
+from posverify.estimate.rules import Unread
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.regimes import Range, Under
@@ -136,33 +137,33 @@ class RegimeNeedsModel:
 
     graph: Graph
     table: Table
-    _routes: dict[Query, WeightedRoute] = field(default_factory=dict)
+    #: Treatments that only say that an outcome is recorded. The rows leave the others open.
+    recording: Collection[str]
+    _routes: dict[Query, tuple[WeightedRoute, Unread]] = field(default_factory=dict)
 
     @property
     def domains(self) -> Domains:
         return self.table.domains
 
     def identify(self, cell: Query) -> Effect:
-        if (arm := arm_of(cell)) not in self._routes:
-            weighted = _weighted(self.graph, cell)
+        own = replace(cell, do=tuple(term for term in cell.do if term.name not in self.recording))
+        if (arm := arm_of(own)) not in self._routes:
+            weighted = _weighted(self.graph, own)
             assert weighted
-            self._routes[arm] = WeightedRoute(self.table, Deadline(), weighted)
-        route = self._routes[arm]
-        if continuous := sorted(set(route.variables).difference(self.domains)):
-            return Effect(
-                cell,
-                "needs a model",
-                formula=route.formula(cell),
-                route=route.name,
-                adjustment=route.weighted.adjustment,
-                reason=f"the formula reads continuous columns: {listing(continuous)}",
-                source=route,
+            given = self.table, Deadline(), weighted
+            self._routes[arm] = WeightedRoute(*given), Unread(*given)
+        route, unread = self._routes[arm]
+        continuous = sorted(set(route.variables).difference(self.domains))
+        found = Effect(cell, "needs a model", formula=route.formula(cell), route=route.name)
+        found = replace(found, adjustment=route.weighted.adjustment)
+        if not (continuous or self.recording) and (reading := route.read(cell)).defined:
+            low = tidy(reading.low)
+            return replace(
+                found, verdict="identified", bounds=(low, low), estimate=low, source=route
             )
-        if (reading := route.read(cell)).defined:
-            low, formula = tidy(reading.low), route.formula(cell)
-            return Effect(cell, "identified", (low, low), low, formula, route.name, source=route)
-        reason = "strata are empty, and the other levels' formulas read continuous columns"
-        return Effect(cell, "needs a model", reading.bounds, reason=reason, source=route)
+        reason = f"the formula reads continuous columns: {listing(continuous)}"
+        reason = reason if continuous else "the other levels' formulas read continuous columns"
+        return replace(found, reason=reason, source=unread)
 
     def refute(self, effect: Effect) -> Effect:
         return effect

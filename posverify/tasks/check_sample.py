@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from posverify.data.source import Source
-from posverify.deadline import Deadline
+from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect
 from posverify.decide.routes import ClosedForm
 from posverify.decide.verdicts import Progress
@@ -29,7 +29,7 @@ RESAMPLES = range(100, 100_001)
 _ANSWERS = ("effects", "contrasts", "means", "mean_contrasts")
 _NOT_RESAMPLED = (
     "The intervals are not the bootstrap's, which resamples a table of plain counts: it does not "
-    "serve survey weights, clusters, or an outcome with many values."
+    "serve survey weights, clusters, a fitted model, or an outcome with many values."
 )
 _AMBIGUOUS = (
     "There are no intervals, since the weights may be counts of people, survey weights or exact "
@@ -99,7 +99,7 @@ def on_sample(
     names = set(result.domains).union(*map(planner.variables, _one_of_each_kind(result)))
     sample = _sample(source, names, result, weighting)
     resampled = options.bootstrap and weighting == "counts" and sample.clusters is None
-    resampled = resampled and table.counted and table.total < 2**62
+    resampled = resampled and not modelling and table.counted and table.total < 2**62
     if options.bootstrap and weighting and not resampled:
         result = replace(result, notes=[*result.notes, _NOT_RESAMPLED])
 
@@ -119,8 +119,12 @@ def on_sample(
     groups = [getattr(result, name) for name in _ANSWERS]
     done = iter(study.finish([answer for group in groups for answer in group], progress))
     finished = [list(islice(done, len(group))) for group in groups]
-    if resampled:
-        finished = with_intervals(table, finished, options.bootstrap, options.seed, progress)
+    try:
+        if resampled:
+            draws = options.bootstrap, options.seed
+            finished = with_intervals(table, finished, *draws, deadline, progress)
+    except OutOfTime as error:
+        study.notes[f"The intervals are not the bootstrap's, since {error}."] = None
     fields: dict[str, Any] = {n: one for n, one in zip(_ANSWERS, finished, strict=True) if one}
     return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
 

@@ -24,6 +24,7 @@ from posverify.language.query import Domains, Query
 from posverify.language.walk import variables_of
 from posverify.models.table import Table
 from posverify.tasks import check_model
+from posverify.tasks.check_arms import Arms
 from posverify.tasks.check_inputs import in_spelling_of
 from posverify.tasks.check_job import Job
 from posverify.tasks.check_missing import Completed
@@ -50,7 +51,8 @@ def on_table(job: Job, source: Completed) -> Check:
             hidden |= continuous if continuous.isdisjoint(job.needed) else set()
         graph = _hiding(job, hidden | later)
         waiting = source.continuous & (hidden | continuous)
-        if waiting and check_model.lost_by_hiding(job.graph, graph, job.arms):
+        arms = Arms((job.query,)) if job.arms.are_ordinary else job.arms
+        if waiting and check_model.lost_by_hiding(job.graph, graph, arms):
             continue
         try:
             counted = source.count(graph.nodes, numeric)
@@ -115,7 +117,7 @@ def _finished(
     return job.summed_up(replace(result, effects=effects, notes=notes), decider, bounds)
 
 
-def _needing_model(job: Job, source: Source, graph: Graph, continuous: Set[str]) -> Check | None:
+def _needing_model(job: Job, source: Completed, graph: Graph, continuous: Set[str]) -> Check | None:
     """The result, if a formula for the query reads these continuous columns."""
     short = None
     if not job.arms.are_ordinary:
@@ -129,7 +131,7 @@ def _needing_model(job: Job, source: Source, graph: Graph, continuous: Set[str])
     numeric, read = job.query.outcomes if job.means_only else (), read | job.needed
     result = _begun(job, source, graph, source.count(read - continuous, numeric))
     assert result.table
-    decider: Decider = check_model.RegimeNeedsModel(graph, result.table)
+    decider: Decider = check_model.RegimeNeedsModel(graph, result.table, source.recorded.values())
     if short:
         decider = check_model.NeedsModel(graph, result.query, result.table, short)
     effects = job.identified(decider, result.query)
