@@ -1,9 +1,7 @@
 """How often the 95% intervals of `check` cover the truth, and how wide they are.
 
-python benchmarks/intervals.py exact --models 540
-python benchmarks/intervals.py width --models 90
-python benchmarks/intervals.py modelled --models 200
-python benchmarks/intervals.py designs --models 400
+python benchmarks/intervals.py
+python benchmarks/intervals.py exact --models 1300
 """
 
 import argparse
@@ -17,7 +15,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from posverify import check
-from tests.estimate import simulations
+from tests.estimate import questions, simulations
 from tests.estimate.simulations import FAMILIES, World, covers
 
 
@@ -75,6 +73,11 @@ def modelled(rng, models):
                 hits["two periods"].append(
                     covers(result.mean_contrasts[-3].modelled.interval, truth)
                 )
+            name = list(questions.QUESTIONS)[number % len(questions.QUESTIONS)]
+            *given, truth = questions.study(name, rng, people)
+            hits["rules and the like"].append(
+                covers(check(*given).means[0].modelled.interval, truth)
+            )
         print(people, "people:", ", ".join(f"{row} {np.mean(h):.1%}" for row, h in hits.items()))
 
 
@@ -92,8 +95,11 @@ def designs(rng, models):
 if __name__ == "__main__":
     jobs = {job.__name__: job for job in (exact, width, modelled, designs)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=jobs)
-    parser.add_argument("--models", type=int, default=200, help="how many to draw for each size")
+    parser.add_argument("job", choices=jobs, nargs="?", help="by default, a short run of each")
+    parser.add_argument("--models", type=int, help="how many to draw for each size")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    jobs[options.job](np.random.default_rng(options.seed), options.models)
+    short = {"exact": 78, "width": 22, "modelled": 24, "designs": 100}
+    for name in [options.job] if options.job else jobs:
+        print(f"{name}, on {(models := options.models or short[name])} models")
+        jobs[name](np.random.default_rng(options.seed), models)

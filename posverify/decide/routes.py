@@ -187,6 +187,7 @@ class Termwise(Summed):
             everything = t.sum_over(map(t.Symbol, self.query.covariates), self._chance_of_given)
             slack = max(Fraction(0), 1 - (lower.value(everything, cell.values) or Fraction(0)))
             violations = Violations.of(gaps_among(self.table, events), self.table)
+            violations = violations.under(cell.treatments, self.graph, float(slack))
             self._settings[key] = lower, known, slack, violations
         return self._settings[key]
 

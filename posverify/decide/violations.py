@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from posverify.graphs.graph import Graph
 from posverify.language.printing import stated_text
 from posverify.language.query import values_of
 from posverify.models.strata import Gap
@@ -75,6 +76,10 @@ class Violations:
     impossible: Sequence[Setting] = ()
     #: False if there are no data, and so no shares.
     measured: bool = True
+    #: With several periods: for each gap, the share that would reach each stratum under the
+    #: intervention. They add up to `share`, and the people are still those who were seen there.
+    reach: Mapping[Gap, Array] = field(default_factory=dict)
+    seen: int | None = None
 
     @classmethod
     def of(cls, gaps: Sequence[Gap], table: Table) -> Violations:
@@ -85,6 +90,27 @@ class Violations:
         weight = int(table.weights[inside].sum())
         return cls(tuple(gaps), weight / table.total, table.total, table)
 
+    def under(self, treatments: Collection[str], graph: Graph, share: float) -> Violations:
+        """The same gaps, if an intervention that sends this share into them has several periods.
+
+        Each stratum's part is its weight over the chances of its earlier treatments.
+        """
+        if len(treatments) < 2 or not (self.gaps and self.table):
+            return self
+        reach = {}
+        for gap in self.gaps:
+            reach[gap], rows = gap.strata.weights / self.total, list(gap.strata.rows())
+            names = list(gap.strata.domains)
+            for name in set(names).intersection(treatments):
+                past = [n for n in names if graph.position[n] < graph.position[name]]
+                for scope, power in ((past, 1), ([*past, name], -1)):
+                    counts, places = self.table.marginal(tuple(scope)), [*map(names.index, scope)]
+                    totals = (counts[tuple(row[n] for n in places)] / self.total for row in rows)
+                    reach[gap] = reach[gap] * np.fromiter(totals, float) ** power
+        scale = share / (sum(float(part.sum()) for part in reach.values()) or 1)
+        reach = {gap: part.astype(float) * scale for gap, part in reach.items()}
+        return replace(self, share=share, reach=reach, seen=round(self.share * self.total))
+
     @property
     def strata(self) -> int:
         return sum(map(len, self.gaps))
@@ -92,10 +118,10 @@ class Violations:
     @property
     def people(self) -> int | None:
         """How many people the strata hold, if the weights are counts."""
-        return self.table.people(self.share * self.total) if self.table else None
+        return self.table.people(self.seen or self.share * self.total) if self.table else None
 
-    def _amounts(self, weight: Any) -> tuple[float | None, int | None]:
-        share = tidy(weight / self.total) if self.measured else None
+    def _amounts(self, weight: Any, reach: Any = None) -> tuple[float | None, int | None]:
+        share = tidy(weight / self.total if reach is None else reach) if self.measured else None
         return share, self.table.people(weight) if self.table else None
 
     def _declared(self, cell: Setting) -> bool:
@@ -105,9 +131,11 @@ class Violations:
         """Each stratum, the values that it lacks, and its size."""
         for gap in self.gaps:
             missing = values_of(gap.missing)
-            for row, weight in zip(gap.strata.rows(), gap.strata.weights.tolist(), strict=True):
+            weights = gap.strata.weights.tolist()
+            reaches = self.reach.get(gap, [None] * len(weights))
+            for row, weight, reach in zip(gap.strata.rows(), weights, reaches, strict=True):
                 at = dict(zip(gap.strata.domains, row, strict=True))
-                share, people = self._amounts(weight)
+                share, people = self._amounts(weight, reach)
                 kind = "impossible" if self._declared(at | missing) else "unseen"
                 yield {"at": at, "missing": missing, "share": share, "people": people, "kind": kind}
 
@@ -129,7 +157,7 @@ class Violations:
         seen = None
         if self.table:
             seen = self.table.where(self.table.matching(missing)).select(names).codes
-        left = gap.strata
+        left, reach = gap.strata, self.reach.get(gap)
         while len(left.codes):
             options = [beside for beside in declared if left.matching(beside).any()] or [
                 _generalised(left, number, seen)
@@ -139,7 +167,8 @@ class Violations:
             ]
             beside = max(options, key=lambda o: (left.weights[left.matching(o)].sum(), -len(o)))
             covered = left.matching(beside)
-            amounts = self._amounts(left.weights[covered].sum())
+            own, reach = (None, None) if reach is None else (reach[covered].sum(), reach[~covered])
+            amounts = self._amounts(left.weights[covered].sum(), own)
             yield Rule(
                 missing, beside, int(covered.sum()), *amounts, self._declared(beside | missing)
             )

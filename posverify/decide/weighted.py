@@ -143,7 +143,12 @@ class WeightedRoute(Summed):
             slack = 1 - (lower.value(self.parts[2]) or 0)
         else:
             slack = (lower.value(self.parts[3]) or 0) - known
-        return known, max(slack, 0), Violations.of(gaps_among(self.table, events), self.table)
+        slack, violations = max(slack, 0), Violations.of(gaps_among(self.table, events), self.table)
+        return (
+            known,
+            slack,
+            violations.under(treated, compiled.base, float(slack / (known + slack or 1))),
+        )
 
     def value(self, cell: Query) -> Fraction | None:
         """The formula's value, where it is defined."""

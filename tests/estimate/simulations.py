@@ -19,6 +19,19 @@ FAMILIES = {
     "bow": ("X -> Y; X <-> Y", ONE),
     "random graph": (None, ONE),
 }
+#: The newer questions, on three of those graphs.
+FAMILIES |= {
+    "on the treated": (FAMILIES["front door"][0], "P(Y | do(X=0), X=1)"),
+    "rule": (FAMILIES["back door"][0], "P(Y | do(X := 1 if Z == 0 else X))"),
+    "random assignment": (FAMILIES["back door"][0], "P(Y | do(X ~ {0: 0.7, 1: 0.3}))"),
+    "rule in period two": (FAMILIES["two periods"][0], "P(Y | do(A, B := 0 if L == 0 else 1))"),
+}
+#: For each of their interventions, the chance of being given a level.
+POLICIES = {
+    ":= 1 if Z == 0 else X": lambda v, level: np.where(v["Z"] == 0, 1, v["X"]) == level,
+    "~ {0: 0.7, 1: 0.3}": lambda v, level: (0.7, 0.3, 0)[level],
+    ":= 0 if L == 0 else 1": lambda v, level: (v["L"] > 0) == level,
+}
 
 
 @dataclass
@@ -61,7 +74,11 @@ class World:
     def value(self, do, outcome, given):
         """The chance of the outcome, or with none the mean of Y. NaN if `given` is impossible."""
         grid = dict(zip(self.sizes, np.indices(self.sizes.values()), strict=True))
-        among = self.joint(do) * np.prod([grid[n] == int(v) for n, v in given.items()], axis=0)
+        name = next((name for name in do if do[name] in POLICIES), None)
+        levels = range(self.sizes.get(name, 0))
+        parts = [self.joint(do | {name: n}) * POLICIES[do[name]](grid, n) for n in levels]
+        joint = sum(parts) if name else self.joint(do)
+        among = joint * np.prod([grid[n] == int(v) for n, v in given.items()], axis=0)
         score = grid["Y"] == int(outcome["Y"]) if outcome else grid["Y"]
         return (among * score).sum() / among.sum() if among.any() else np.nan
 

@@ -75,6 +75,10 @@ def test_a_later_group_has_the_share_that_would_reach_it(learner):
     assert (group.among, group.people) == ({"A": "1"}, (a & sick).sum())
     # It holds 17% of those with A=1, and 9% of the table.
     assert group.share == approx(0.35, abs=0.03)
+    reach = [(k == n).mean() * sick[(k == n) & (a == 1)].mean() for n in (0, 1)]
+    violations = effect.violations.to_dict()
+    assert (violations["share"], violations["people"]) == (approx(sum(reach)), group.people)
+    assert [cell["share"] for cell in violations["cells"]] == approx(reach)
 
 
 @pytest.mark.parametrize("test", ["L >= 400", "L > 399", "399 < L <= 2000"])
