@@ -24,7 +24,8 @@ def _sides(implication: Node) -> tuple[t.Condition, t.Condition]:
     """The kernel's premise and conclusion, as the solvers take them."""
 
     def terms(own: Any) -> list[Any]:
-        return [t.Fixed(*term) if isinstance(term[1], str) else t.Symbol(*term) for term in own]
+        listed = sorted(own, key=str) if isinstance(own, frozenset) else own
+        return [t.Fixed(*term) if isinstance(term[1], str) else t.Symbol(*term) for term in listed]
 
     @cache
     def term(node: Node, is_condition: bool) -> Any:

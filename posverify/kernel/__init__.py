@@ -2,7 +2,7 @@
 
 It searches for nothing, and shares no inference with the searches. The numbers of theorems are
 those of Hwang, Choe, Kwon and Lee, "On Positivity Condition for Causal Inference" (2024). Read
-trees, language, models, formulas, claims, cells and results, in that order.
+trees, language, models, formulas, cells, bounds and results, in that order.
 """
 
 from collections.abc import Callable, Iterable
@@ -26,12 +26,22 @@ def require(holds: object, fault: str) -> None:
 
 
 def paired(keys: Iterable[T], values: Iterable[Any]) -> dict[T, Any]:
+    METER.get()(1)
     return dict(zip(keys, values, strict=True))
 
 
+def collected(terms: Iterable[tuple[T, Value]]) -> dict[T, Value]:
+    """Like terms added up, less those that come to 0."""
+    sums: dict[T, Value] = {}
+    for key, amount in terms:
+        sums[key] = sums.get(key, 0) + amount
+    METER.get()(3 + 2 * len(sums))
+    return {key: amount for key, amount in sums.items() if amount}
+
+
 def reachable(start: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> frozenset[T]:
-    found, new = set(), set(start)
-    while new:
+    found = new = set(start)
+    while new := {other for one in new for other in neighbours(one)} - found:
+        METER.get()(len(new))
         found |= new
-        new = {other for one in new for other in neighbours(one)} - found
     return frozenset(found)

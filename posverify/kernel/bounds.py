@@ -1,190 +1,174 @@
 """The tightest bounds: a dual solution shows that no model passes an end, and a model reaches it.
 
 A response is a variable with a setting of its parents, and a model is a distribution of values for
-all responses. An event is a set of (response, value). A polynomial gives each event a weight.
+all responses. An event is a set of (response, value). Its literals multiply in a polynomial.
 """
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, pairwise, product
+from itertools import accumulate, combinations, pairwise, product
 from math import inf, lcm, prod
-from typing import Any
 
-from . import METER, Json, paired, reachable, require
-from .language import number
-from .models import Model, sides
+from . import METER, Json, Value, collected, paired, reachable, require
+from .language import Graph, Question, World, Worlds, number
+from .models import Model
+from .trees import Polynomial, polynomial, terms_of
 
-Polynomial = dict[frozenset[Any], Any]
-ALWAYS: frozenset[Any] = frozenset()
-
-
-def added(*parts: tuple[Any, Polynomial]) -> Polynomial:
-    total = Counter[Any]()
-    for factor, polynomial in parts:
-        total.update({event: factor * weight for event, weight in polynomial.items()})
-    return {event: weight for event, weight in total.items() if weight}
+Event = frozenset[Value]
+ALWAYS = Event()
 
 
 class Responses:
     """The events whose chances the data fix, and those that nobody has."""
 
-    def __init__(self, data: Any, proof: Json) -> None:
-        self.data, self.domains, self.graph = data, data.domains, (graph := data.graph)
-        self.listed = [(n, frozenset(at.items())) for n, at in proof["programs"]["responses"]]
+    def __init__(self, data: Value, proof: Json) -> None:
+        self.data, self.domains, self.graph = data, data.domains, (graph := Graph(proof["graph"]))
+        # Roots that share just one latent can stand in for their part of it, if nobody sets them.
+        self.absorbed = [*map(frozenset, proof["programs"].get("absorbed", ()))]
+        for roots in self.absorbed:
+            [fed], ties = [x for x in graph.hidden_causes(graph.rank) if x & roots], graph.siblings
+            require(graph.ancestors(roots) == roots and not proof["monotone"], "those are no roots")
+            graph.parents = graph.parents | {n: graph.parents[n] | roots for n in fed - roots}
+            graph.siblings = {n: {*roots} if n in roots else x - roots for n, x in ties.items()}
+        self.listed = [(n, *sorted(at.items())) for n, at in proof["programs"]["responses"]]
         self.rank = {name: place for place, name in enumerate(proof["programs"]["order"])}
         self.district = {name: group for group in graph.districts(self.rank) for name in group}
-        self.known: Polynomial = {ALWAYS: 1}
+        self.known: dict[Event, Value] = {ALWAYS: Fraction(1)}
         moved = {self.read(event): number(chance) for chance, event in proof["programs"]["fit"]}
         # The chance that a district's first variables respond so is a product of conditionals.
         for name, place in self.rank.items():
             require(all(self.rank[p] < place for p in graph.parents[name]), "a parent comes late")
             before = [other for other in self.district[name] if self.rank[other] < place]
             given = sorted(graph.with_parents([*before, name]) - {name})
-            counts = self.margin([*given, name])
-            for setting, total in self.margin(given).items():
+            counts = data.margin([*given, name])
+            for setting, total in data.margin(given).items():
                 whole = self.known[start := self.seen(before, at := paired(given, setting))]
                 own = {start | self.seen([name], at | {name: v}): v for v in self.domains[name]}
                 for event, v in own.items():
-                    share = Fraction(counts[*setting, v], total)
-                    self.known[event] = moved.get(event, whole * share)
+                    self.known[event] = moved.get(event, whole * counts[*setting, v] / total)
                 require(sum(self.known[event] for event in own) == whole, "the fit does not add up")
         self.never = [event for event, chance in self.known.items() if not chance]
         for cause, name in proof.get("monotone", ()):
             steps, falls = pairwise(self.domains[cause]), combinations(self.domains[name], 2)
             others = sorted(graph.parents[name] - {cause})
-            domains = [self.domains[other] for other in others]
-            for (z, more), (less, x), *rest in product(steps, falls, *domains):
+            for (z, up), (less, x), *rest in product(steps, falls, *map(self.domains.get, others)):
                 first = self.seen([name], at := paired([*others, cause, name], [*rest, z, x]))
-                self.never.append(first | self.seen([name], at | {cause: more, name: less}))
-        rows = Counter[Any]() if isinstance(data, Model) else self.margin(list(self.rank))
-        groups, total, stated = set(self.district.values()), rows.total(), proof.get("fit") or {}
-        fit = {
-            r: prod(self.known[self.seen(g, paired(self.rank, r))] for g in groups) for r in rows
-        }
-        distance = sum(max(0, Fraction(rows[row], total) - fit[row]) for row in rows)
-        require(distance <= stated.get("distance", 0) * (1 + 1e-9), "the fit is not that near")
-        self.is_near = distance < 1e-6
-        self.has_support = all(fit.values()) and sum(fit.values()) == int(bool(rows))
+                self.never.append(first | self.seen([name], at | {cause: up, name: less}))
+        # A table that no model gives is bounded through a fit, which moves a share of its people.
+        rows = Counter[Value]() if isinstance(data, Model) else data.margin(list(self.rank))
+        self.groups, total, self.model = {*self.district.values()}, rows.total(), cache(self._model)
+        cells = [paired(self.rank, row) for row in rows]
+        fit = [prod(self.known[self.seen(group, at)] for group in self.groups) for at in cells]
+        self.moved = sum(max(0, Fraction(rows[r], total) - p) for r, p in paired(rows, fit).items())
+        self.has_support = all(fit) and sum(fit) == int(bool(rows))
+        stated = (proof["fit"] or {"distance": 0})["distance"] * (1 + 1e-9)
+        require(self.moved <= stated and (rows or not moved), "the fit is not that near")
 
-    def margin(self, names: list[str]) -> Counter[Any]:
-        counts, data = Counter[Any](), self.data
-        if isinstance(data, Model):
-            settings = product(*map(self.domains.get, names))
-            return +Counter({row: data.chance(paired(names, row)) for row in settings})
-        for *cell, count in zip(*[data.columns[name] for name in names], data.counts, strict=True):
-            counts[tuple(cell)] += count
-        return counts
-
-    def seen(self, names: Any, at: Json) -> frozenset[Any]:
+    def seen(self, names: Value, at: Json) -> Event:
         METER.get()(4 * len(names))
         parents = self.graph.parents
-        return frozenset(((n, frozenset((p, at[p]) for p in parents[n])), at[n]) for n in names)
+        return Event(((n, *sorted((p, at[p]) for p in parents[n])), at[n]) for n in names)
 
-    def read(self, event: Json) -> frozenset[Any]:
-        return frozenset((self.listed[r], self.domains[self.listed[r][0]][v]) for r, v in event)
+    def read(self, event: Json) -> Event:
+        return Event((self.listed[r], self.domains[self.listed[r][0]][v]) for r, v in event)
 
-    def chance(self, *listed: tuple[Json, Json]) -> Polynomial:
-        """The chance of an event in each of some worlds; in an event, a treatment has its natural
-        value. Districts are independent, so one whose part is known becomes a number.
-        """
-        worlds, parents = [world for world in listed if world[1]], self.graph.parents
-        steps = [(n, w) for w, (do, at) in enumerate(worlds) for n in self.graph.ancestors(at, do)]
-        steps.sort(key=lambda step: self.rank[step[0]])
-        if len(worlds) == 1 and len(both := self.domains[last := steps[-1][0]]) == 2:
-            do, at = worlds[0][0], dict(worlds[0][1])
-            if at.pop(last) == both[0]:  # One polynomial serves both values.
-                other = self.chance((do, at | {last: both[1]}))
-                return added((1, self.chance((do, at))), (-1, other))
-        states: Any = {(ALWAYS, ALWAYS): 1}
-        for place, (name, w) in enumerate(steps, 1):
-            (do, at), group, following = worlds[w], self.district[name], Counter[Any]()
-            needed = {(parent, v) for other, v in steps[place:] for parent in parents[other]}
-            closes, values = group.isdisjoint(dict(steps[place:])), self.domains[name]
-            for (live, event), x in product(states, [at[name]] if name in at else values):
-                own = self.seen([name], {n: y for (n, v), y in live if v == w} | do | {name: x})
-                own |= {part for part in event if part[0][0] in group}
-                kept = frozenset(step for step in (*live, ((name, w), x)) if step[0] in needed)
-                if closes and own in self.known:
-                    following[kept, event - own] += states[live, event] * self.known[own]
-                elif len(dict(own)) == len(own) and self.known.get(own) != 0:
-                    following[kept, event | own] += states[live, event]
-            states = +following
-        return {event: weight for (_, event), weight in states.items()}
+    def chance(self, *worlds: World) -> Value:
+        """A district's part of an event is a number if the data fix it, and else an unknown."""
+        needed, (event, do) = Worlds(self.graph, *worlds), worlds[0]
+        require(not any(roots & needed.treated for roots in self.absorbed), "a root is set")
+        name, value = max(event, key=lambda term: self.rank[term[0]], default=("", ""))
+        one_world = not worlds[1:] and all("world" not in getattr(x, "detail", ()) for _, x in do)
+        if one_world and self.domains.get(name, [])[:-1] == [value]:  # One polynomial serves both.
+            rest, other = event - {(name, value)}, (name, self.domains[name][1])
+            return self.chance((rest, do)) + -1 * self.chance((rest | {other}, do))
 
-    def ratio(self, entry: Json) -> tuple[Polynomial, Polynomial]:
-        """An entry's quantity, as one polynomial over another. `among` adds worlds to `given`."""
-        name, given, among, ratios = entry.get("mean"), entry["given"], entry.get("among", ()), []
-        cells: Any = [(Fraction(v), {name: v}) for v in self.domains.get(name, ())]
-        for sign, side in zip((1, -1), sides(entry), strict=False):
-            worlds = [(x, (side["do"], given | at)) for x, at in cells or [(1, entry["outcome"])]]
-            top = added(*[(x, self.chance(world, *among)) for x, world in worlds])
-            bottom = self.chance((side["do"], given), *among)
-            unit = Fraction(1, bottom[ALWAYS] if bottom.keys() == {ALWAYS} else 1)
-            ratios.append(((sign * unit, top), added((unit, bottom))))
-        require(ratios[0][1] == ratios[-1][1], "the two sides have different conditions")
-        return added(*[top for top, _ in ratios]), ratios[0][1]
+        def part(own: list[Json]) -> Value:
+            own.sort(key=lambda at: self.rank[next(iter(at))])
+            events = [*accumulate([ALWAYS, *(self.seen([*at][:1], at) for at in own)], Event.union)]
+            if len(dict(whole := events[-1])) < len(whole) or 0 in map(self.known.get, events):
+                return 0
+            return self.known[whole] if whole in self.known else polynomial([(whole, 1)])
 
-    def limit(self, sign: int, top: Polynomial, bottom: Polynomial, end: Json) -> Any:
+        trees = self.data.expansion(needed, self.groups, part)
+        return self.data.summed(needed, trees, needed.symbols)
+
+    def limit(self, sign: int, top: Value, bottom: Value, end: Json) -> Value:
         """sign * top <= limit * bottom in every model, if no response type takes the difference
         above 0 once the dual's terms are added. Those have mean 0, as districts are independent.
         """
         if not (end and end["limit"]):
             return sign * inf
-        parts = [(sign, top), (-Fraction(end["limit"]), bottom)]
-        for multiplier, event, side in ((y, self.read(e), self.read(s)) for y, e, s in end["dual"]):
-            group = self.district[next(iter(event))[0][0]]
-            require(all(name not in group for (name, _), _ in side), "a dual term is not centred")
-            parts.append((Fraction(multiplier), {side: self.known[event], event | side: -1}))
-        scale = lcm(*[weight.denominator for weight in added(*parts).values()])
-        terms = {event: int(weight * scale) for event, weight in added(*parts).items()}
+        gap = terms_of(sign * top + -(limit := Fraction(end["limit"])) * bottom)
+        parts = [(Event(event), weight) for event, weight in gap.items()]
+        for text, *events in end["dual"]:
+            y, (event, side) = Fraction(text), map(self.read, events)
+            own, others = ({self.district[r[0]] for r, _ in part} for part in (event, side))
+            require(own.isdisjoint(others), "a dual term is not centred")
+            parts += [(side, y * self.known[event]), (event | side, -y)]
+        scale = lcm(*[weight.denominator for _, weight in parts])
+        terms = collected((event, int(weight * scale)) for event, weight in parts)
         terms |= dict.fromkeys(self.never, -1 - 2 * sum(map(abs, terms.values())))
 
         @cache
-        def branch(group: frozenset[Any]) -> int:
+        def branch(group: frozenset[Value]) -> int:
             METER.get()(8 * len(group))
             [(chosen, _)] = Counter(r for event, _ in group for r, _ in event).most_common(1)
-            left = {value: Counter[Any]() for value in self.domains[chosen[0]]}
+            left = {value: Counter[Value]() for value in self.domains[chosen[0]]}
             for event, weight in group:
                 for value in [v for r, v in event if r == chosen] or left:
                     left[value][event - {(chosen, value)}] += weight
             return max(map(greatest, left.values()))
 
-        def greatest(terms: Polynomial) -> int:  # Events that share no response are chosen apart.
-            total, at = int(terms.pop(ALWAYS, 0)), dict[Any, Any]()
-            for event in terms:
-                for response, _ in event:
-                    at.setdefault(response, []).append(event)
+        def greatest(terms: dict[Event, int]) -> int:  # Events with no common response go apart.
+            total, at = terms.pop(ALWAYS, 0), defaultdict[Value, Value](list)
+            for response, own in [(response, event) for event in terms for response, _ in event]:
+                at[response].append(own)
             while first := at and at.popitem()[1]:
                 group = reachable(first, lambda event: [e for r, _ in event for e in at.pop(r, ())])
                 total += branch(frozenset((event, terms[event]) for event in group))
             return total
 
         require(greatest(terms) <= 0, "the dual solution does not prove the bound")
-        return sign * Fraction(end["limit"])
+        return sign * limit
 
-    def value(self, top: Polynomial, bottom: Polynomial, model: Json) -> Fraction:
-        """A model is a list of latents, each with a weight for some types of its own responses."""
-        home: dict[Any, Any] = {}
-        for latent in [[(number(p), dict(self.read(kind))) for p, kind in own] for own in model]:
-            fed = frozenset(name for name, _ in latent[0][1])
-            shared = len(fed) < 2 or len(latent) < 2 or self.graph.hidden_causes(fed) == [fed]
-            require(shared and sum(p for p, _ in latent) == 1, "a model has a strange latent")
-            home |= dict.fromkeys(latent[0][1], latent)
+    def _model(self, text: str) -> Value:
+        """A latent weighs some types of its own responses. One left out has the first value."""
+        home, having, weights = dict[Value, int](), defaultdict[Value, set[int]](set), []
+        for u, latent in enumerate(json.loads(text)):
+            kinds, chances = [dict(self.read(k)) for _, k in latent], [number(p) for p, _ in latent]
+            own, scale = set().union(*kinds), lcm(*[chance.denominator for chance in chances])
+            fed, graph = {response[0] for response in own if latent[1:]}, self.graph
+            home |= dict.fromkeys(own, u)
+            weights.append([p.numerator * (scale // p.denominator) for p in chances])
+            shared = len(fed) < 2 or graph.hidden_causes(fed) == graph.districts(fed) == [fed]
+            require(shared and sum(chances) == 1, "a model has a strange latent")
+            for (place, kind), response in product(enumerate(kinds), own):
+                having[u, response, kind.get(response, self.domains[response[0]][0])].add(place)
 
-        def chance(event: frozenset[Any]) -> Any:
-            METER.get()(len(own := {id(home[r]): home[r] for r, _ in event}) + 8)
-            parts = [(u, [(r, v) for r, v in event if home[r] is u]) for u in own.values()]
-            return prod([sum(p for p, kind in u if kind.items() >= set(at)) for u, at in parts])
+        def chance(event: Event) -> Fraction:
+            METER.get()(len(event) + 4)
+            types: dict[int, set[int]] = {}
+            for u, places in [(home[r], having[home[r], r, value]) for r, value in event]:
+                types[u] = types.get(u, places) & places
+            top = prod([sum([weights[u][place] for place in types[u]]) for u in types])
+            return Fraction(top, prod([sum(weights[u]) for u in types]))
 
         whole = isinstance(self.data, Model) or len(self.rank) == len(self.graph.rank)
         fits = whole and all(chance(event) == p for event, p in self.known.items())
         require(fits and not any(map(chance, self.never)), "a model does not give the data")
-        return Fraction(*(sum(w * chance(e) for e, w in side.items()) for side in (top, bottom)))
+        return chance
 
-    def ends(self, entry: Json, item: Json) -> tuple[Any, list[Fraction], bool]:
+    def ends(self, question: Question, item: Json) -> tuple[Value, list[Fraction], bool]:
         """The proved range, the values that models reach, and whether the condition is possible."""
-        (top, bottom), low, high = self.ratio(entry), item["low"], item["high"]
-        limits = self.limit(-1, top, bottom, low), self.limit(1, top, bottom, high)
-        reached = sorted(self.value(top, bottom, e["model"]) for e in (low, high) if e["model"])
-        return limits, reached, self.limit(-1, bottom, {ALWAYS: 1}, item["possible"]) > 0
+        ratios, reached = question.ratios(self.domains, self.chance), []
+        sides = [(t, b) if type(b) is Polynomial else (t * Fraction(1, b), 1) for t, b in ratios]
+        require(sides[0][1] == sides[-1][1], "the two sides have different conditions")
+        ratio = sum(x * top for x, (top, _) in zip((1, -1), sides, strict=False)), sides[0][1]
+        for model in filter(None, (item["low"]["model"], item["high"]["model"])):
+            chance = self.model(json.dumps(model))
+            top, bottom = (sum(x * chance(e) for e, x in terms_of(p).items()) for p in ratio)
+            reached.append(Fraction(top, bottom))
+        limits = self.limit(-1, *ratio, item["low"]), self.limit(1, *ratio, item["high"])
+        return limits, sorted(reached), self.limit(-1, ratio[1], 1, item["possible"]) > 0

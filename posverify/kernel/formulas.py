@@ -1,20 +1,16 @@
 """Formulas: their values on given data, and their equality on every positive model of a graph."""
 
-import operator
 from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
 from itertools import count
 
-from . import METER, Value, reachable, require
-from .language import COMPARISONS, Graph, Node, Term, parse, sign
+from . import Value, collected, reachable, require
+from .language import COMPARISONS, Graph, Node, Term, Terms, Worlds, parse
 from .models import Source
-from .trees import Tree, Variable, is_zero, pointwise, sum_product, total, tree_of
+from .trees import Tree, is_zero, pointwise, sum_product, total, tree_of
 
-#: A NaN spreads through sums and products, as an undefined value does.
-UNDEFINED = float("nan")
-_TESTS = operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge
 #: The number of a shape, and the terms that it reads.
 Atom = tuple[int, tuple[Term, ...]]
 #: A product of atoms, each to a power.
@@ -22,25 +18,23 @@ Form = dict[Atom, int]
 
 
 def is_defined(value: Value) -> bool:
+    """An undefined value is a NaN, which spreads through sums and products. Others are exact."""
     return not isinstance(value, float)
 
 
 def divide(top: Value, bottom: Value) -> Value:
-    return Fraction(top, bottom) if is_defined(top) and bottom > 0 else UNDEFINED
+    return Fraction(top, bottom) if is_defined(top) and bottom > 0 else float("nan")
 
 
 class Evaluator:
     """Prop. 6.1: a zero factor absorbs an undefined one, and nothing else does. True is 1.
 
     With a `fill` of 0 or 1, the result is a lower or an upper bound on every limit of a formula's
-    values on positive models: an undefined term is at least 0, and a probability at most 1.
+    values on positive models, if it is `safe`: a term is at least 0, and a probability at most 1.
     """
 
     def __init__(self, source: Source) -> None:
         self.source, self.value, self._chance = source, cache(self._filled), cache(self._joint)
-
-    def variable(self, symbol: Term) -> Variable:
-        return self.source.variables[symbol[0]]._replace(primes=symbol[1])
 
     def _filled(self, node: Node, fill: int | None = None) -> Tree:
         tree, fills = self._value(node, fill), fill == 0 or (fill == 1 and node.kind == "P")
@@ -50,46 +44,38 @@ class Evaluator:
         # A sum takes its body's factors one by one, since their product may be too large to hold.
         opened = node.kind in ("Sum", "exists") and node.parts[0].kind in ("*", "and")
         parts = [self.value(part, fill) for part in (node.parts[0] if opened else node).parts]
+        bound = map(self.source.variable, node.detail if parts else ())
         match node.kind:
             case "number":
                 return node.detail
             case "P":
-                event, given, do = node.detail
-                require(not do, "a formula holds do(...), which the data do not show")
-                return pointwise(divide, self._chance(event + given), self._chance(given))
+                event, given, _ = node.detail
+                return pointwise(divide, self._chance(event | given), self._chance(given))
+            case "defined":
+                return self.source.weight("", node)
             case "Sum" | "*" | "and":
-                return sum_product(parts, map(self.variable, node.detail))
+                return sum_product(parts, bound)
             case "/":
                 return pointwise(divide, parts[0], self.value(node.parts[1], None))
             case "+" | "-":
-                return total(parts) if node.kind == "+" else pointwise(operator.sub, *parts)
+                return total(parts) if node.kind == "+" else pointwise(lambda a, b: a - b, *parts)
             case "exists":
-                return is_zero(is_zero(sum_product(parts, map(self.variable, node.detail))))
+                return is_zero(is_zero(sum_product(parts, bound)))
             case "forall" | "or":
-                none = sum_product(map(is_zero, parts), map(self.variable, node.detail))
-                return is_zero(none)
+                return is_zero(sum_product(map(is_zero, parts), bound))
             case "not" | "implies":
                 return is_zero(sum_product([parts[0], *map(is_zero, parts[1:])]))
-        test = _TESTS[COMPARISONS.index(node.kind)]
-        return pointwise(lambda a, b: int(is_defined(a) and test(a, b)), *parts)
+        return pointwise(lambda a, b: int(is_defined(a) and COMPARISONS[node.kind](a, b)), *parts)
 
-    def _joint(self, terms: tuple[Term, ...]) -> Tree:
+    def _joint(self, terms: Terms) -> Tree:
         """The joint distribution, with each variable tied to its stated value or to its symbol."""
-        trees, variables = self.source.factors(frozenset(name for name, _ in terms))
-        ties = [self.source.event({name: v}) for name, v in terms if isinstance(v, str)]
+        trees, variables = self.source.factors(frozenset(dict(terms)))
+        ties = [self.source.weight(name, v) for name, v in terms if not isinstance(v, int)]
         for name, primes in [term for term in terms if isinstance(term[1], int) and term[1]]:
-            ends = [self.variable((name, 0)), self.variable((name, primes))]
+            ends = [self.source.variable((name, 0)), self.source.variable((name, primes))]
             ties.append(tree_of(ends, {(v, v): 1 for v in self.source.domains[name]}))
-        free = {self.variable(term) for term in terms if term[1] == 0}
+        free = {self.source.variable(term) for term in terms if term[1] == 0}
         return sum_product([*trees, *ties], variables - free)
-
-
-def product(factors: Iterable[tuple[Atom, int]], divisor: Form | None = None) -> Form:
-    powers = {atom: -power for atom, power in (divisor or {}).items()}
-    for atom, power in factors:
-        powers[atom] = powers.get(atom, 0) + power
-    METER.get()(3 + 2 * len(powers))
-    return {atom: power for atom, power in powers.items() if power}
 
 
 class Algebra:
@@ -105,40 +91,37 @@ class Algebra:
 
     def __init__(self, graph: Graph) -> None:
         #: A shape is (members, None) for a c-factor, or (the names summed, factors) for a sum.
-        self._shapes: list[Value] = []
-        self.graph, self._fresh, self._number = graph, count(-1, -1), cache(self._new_shape)
-        self.form, self._marginal = cache(self._form), cache(self._expanded)
+        self._shapes, self._number, self._fresh = list[Value](), cache(self._new), count(-1, -1)
+        self.graph, self.form, self._marginal = graph, cache(self._form), cache(self._expanded)
 
-    def _new_shape(self, *shape: Value) -> int:
+    def _new(self, *shape: Value) -> int:
         self._shapes.append(shape)
         return len(self._shapes) - 1
-
-    def require_equal(self, formula: Node, effect: Node) -> None:
-        require(self.form(formula) == self.form(effect), "a formula does not reduce to its effect")
 
     def _form(self, node: Node) -> Form:
         parts = [self.form(part) for part in node.parts]
         if node.kind == "P":
             event, given, do = node.detail
-            return product(self._marginal(event + given, do).items(), self._marginal(given, do))
+            parts = [self._marginal(event | given, do), self._marginal(given, do)]
         if node.kind == "Sum":
             return self._sum(parts[0], set(node.detail))
-        require(node.kind in ("*", "/") or node.detail == 1, "a formula has more than *, / and Sum")
-        divisor = parts.pop() if node.kind == "/" else {}
-        return product([factor for part in parts for factor in part.items()], divisor)
+        require(node.kind in ("P", "*", "/") or node.detail == 1, "a formula adds or scales")
+        powers = [1] * len(parts) if node.kind in ("*", "number") else [1, -1]
+        return collected((a, x * p[a]) for p, x in zip(parts, powers, strict=True) for a in p)
 
-    def _expanded(self, event: tuple[Term, ...], do: tuple[Term, ...]) -> Form:
-        """Rule 1. A summed value has a negative number of primes, so that no formula names it."""
-        terms = {term[0]: term for term in event + do}
-        require(len(terms) == len(set(event)) + len(set(do)), "a probability names a node twice")
-        names = self.graph.ancestors(dict(event), dict(do))
-        summed = {name: (name, next(self._fresh)) for name in sorted(names - terms.keys())}
-        return self._reduce(self._c_factors(names, terms | summed), set(summed.values()))
+    def _expanded(self, event: Terms, do: Terms) -> Form:
+        needed = Worlds(self.graph, (event, do))  # Rule 1.
+        require(not needed.rules, "the formula of a rule or a range has no proof at all sizes")
+        return self._reduce(self._c_factors(needed.mechanisms), needed.symbols - event - do)
 
-    def _c_factors(self, names: Iterable[str], terms: dict[str, Term]) -> Form:
-        """Rule 2."""
-        reads = {d: sorted(self.graph.with_parents(d)) for d in self.graph.districts(names)}
-        return {(self._number(d, None), tuple([terms[n] for n in reads[d]])): 1 for d in reads}
+    def _c_factors(self, needed: Iterable[list[Term]]) -> Form:
+        """Rule 2. A district is a c-factor only if it reads one value of each node."""
+        reads: dict[str, set[Term]] = {}
+        for terms in needed:
+            reads.setdefault(terms[0][0], set()).update(terms)
+        read = {d: set[Term]().union(*[reads[n] for n in d]) for d in self.graph.districts(reads)}
+        require(all(len(dict(ts)) == len(ts) for ts in read.values()), "a district has two worlds")
+        return {(self._number(d, None), tuple(sorted(read[d]))): 1 for d in read}
 
     def _sum(self, form: Form, summed: set[Term]) -> Form:
         """Sum first over what no divisor reads, since the result may cancel a divisor."""
@@ -156,9 +139,9 @@ class Algebra:
             for _ in range(0 if inner is None or summed.isdisjoint(terms) else power):
                 wider.update(bound := [(name, next(self._fresh)) for name in names])
                 slots = [*terms, *bound]
-                factors += [((s, tuple([slots[i] for i in reads])), p) for s, reads, p in inner]
+                factors += [((s, tuple([slots[i] for i in reads])), p) for (s, reads), p in inner]
                 factors.append(((shape, terms), -1))
-        return product(factors), wider
+        return collected(factors), wider
 
     def _reduce(self, form: Form, summed: set[Term]) -> Form:
         """Rule 3, for the values that one c-factor alone reads, while it applies."""
@@ -168,41 +151,39 @@ class Algebra:
             for (shape, terms), power in form.items():
                 members, inner = self._shapes[shape]
                 lone = [t for t in terms if readers[t] == power == 1 and inner is None]
-                if gone := {
-                    t for t in lone if t[0] in members and self.graph.is_childless(t[0], members)
-                }:
-                    rest = self._c_factors(members - dict(gone).keys(), {t[0]: t for t in terms})
+                if gone := {t for t in lone if self.graph.is_last(t[0], members)}:
+                    at, left, parents = dict(terms), members - dict(gone).keys(), self.graph.parents
+                    rest = self._c_factors([(n, at[n]) for n in (m, *parents[m])] for m in left)
                     factors += [*rest.items(), ((shape, terms), -1)]
                     summed = summed - gone
             if summed is before:
                 return self._pack(form, summed)
-            form = product(factors)
+            form = collected(factors)
 
     def _pack(self, form: Form, summed: set[Term]) -> Form:
         """Rule 4. Each group of factors that summed values tie together becomes one atom."""
-        readers = {term: [atom for atom in form if term in atom[1]] for term in sorted(summed)}
+        readers = {t: [atom for atom in form if t in atom[1]] for t in sorted(summed, key=str)}
         ties = {term: summed & {t for _, ts in readers[term] for t in ts} for term in readers}
         factors = [(atom, power) for atom, power in form.items() if summed.isdisjoint(atom[1])]
         while readers:
             tied = reachable([next(iter(readers))], ties.__getitem__)
-            group = dict.fromkeys(atom for term in sorted(tied) for atom in readers.pop(term))
+            group = dict.fromkeys(a for term in sorted(tied, key=str) for a in readers.pop(term))
             atoms = sorted(group, key=lambda atom: (atom[0], form[atom]))
             terms = dict.fromkeys([*(term for atom in atoms for term in atom[1]), *tied])
             free, bound = [t for t in terms if t not in tied], [t for t in terms if t in tied]
             slot = {term: place for place, term in enumerate(free + bound)}
-            inner = tuple((a[0], tuple(slot[t] for t in a[1]), form[a]) for a in atoms)
+            inner = tuple(((a[0], tuple(slot[t] for t in a[1])), form[a]) for a in atoms)
             factors.append(((self._number(tuple(t[0] for t in bound), inner), tuple(free)), 1))
-        return product(factors)
+        return collected(factors)
 
-    def _divides(self, shape: int, power: int) -> bool:
-        return power < 0 or any(self._divides(s, p) for s, _, p in self._shapes[shape][1] or ())
+    def _divides(self, factors: Value) -> bool:
+        return any(p < 0 or self._divides(self._shapes[a[0]][1] or ()) for a, p in factors)
 
     def is_bounded(self, node: Node) -> bool:
         """No c-factor exceeds 1, and a form is at most its own sum over all that it reads."""
-        if any(self._divides(atom[0], power) for atom, power in self.form(node).items()):
-            whole = self._sum(self.form(node), {t for _, terms in self.form(node) for t in terms})
-            return not any(self._divides(atom[0], power) for atom, power in whole.items())
-        return True
+        if self._divides((form := self.form(node)).items()):
+            form = self._sum(form, {term for _, terms in form for term in terms})
+        return not self._divides(form.items())
 
     def safe(self, formula: Node, effect: Node, dominating: Iterable[str] = ()) -> list[Node]:
         """Conditions under which the formula is right wherever it and the effect are defined.
@@ -211,14 +192,14 @@ class Algebra:
         continuous. So is a product in which a zero hides only bounded factors. If it hides others,
         the product still tends to 0 where it is at most a multiple of a probability that is 0.
         """
-        self.require_equal(formula, effect)
+        require(self.form(formula) == self.form(effect), "a formula does not reduce to its effect")
         above, found = [node for node in map(parse, dominating) if node.kind == "P"], []
         nodes = sorted(reachable([formula], lambda node: node.parts), key=lambda node: node.serial)
         asked = effect.free.difference(*[node.detail for node in nodes if node.kind == "Sum"])
         for node in nodes:
             if node.kind == "*" and (risky := [f for f in node.parts if not self.is_bounded(f)]):
-                ways = [sign(p, "=") for p in above if self.is_bounded(Node("/", node, p))]
-                ways.append(Node("and", *(sign(factor, ">=") for factor in risky)))
-                guard = Node("implies", sign(node, "="), Node("or", *ways))
+                ways = [p.sign("=") for p in above if self.is_bounded(Node("/", node, p))]
+                ways.append(Node("and", *(factor.sign(">=") for factor in risky)))
+                guard = Node("implies", node.sign("="), Node("or", *ways))
                 found.append(Node("forall", guard, detail=sorted(guard.free - asked)))
         return found

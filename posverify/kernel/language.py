@@ -1,21 +1,27 @@
-"""Formulas, conditions and graphs, read from the text that posverify prints."""
+"""Formulas, conditions, queries and graphs, read from the text that posverify prints."""
 
+import operator as op
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from graphlib import TopologicalSorter
-from itertools import count
+from itertools import chain, count, product
+from typing import NamedTuple
 
-from . import METER, T, Value, reachable, require
+from . import METER, Json, T, Value, paired, reachable, require
 
 Names = frozenset[str]
 #: A name with a stated value, such as ("X", "1"), or a symbol: a name with a number of primes.
 Term = tuple[str, Value]
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<->|->|[<>!]=|(?:\$|-(?=\d))?\w[\w.]*|\S', re.S)
-COMPARISONS, _SERIALS = ("=", "!=", "<", "<=", ">", ">="), count()
+Terms = frozenset[Term]
+#: An event, and the intervention under which it happens.
+World = tuple[Terms, Terms]
+_SERIALS, _TRUTH = count(), {"true": "1", "false": "0"}
+_TOKEN = r'"(?:[^"\\]|\\.)*"|<->|->|[<>!]=|(?:\$|-(?=\d))?\w[\w.]*|\S'
+COMPARISONS = {"=": op.eq, "!=": op.ne, "<": op.lt, "<=": op.le, ">": op.gt, ">=": op.ge}
 _STRENGTH = {"implies": 1, "or": 2, "and": 3, "+": 5, "-": 5, "*": 6, "/": 6}
 _STRENGTH |= dict.fromkeys(COMPARISONS, 4)
 
@@ -29,28 +35,32 @@ def number(text: str) -> Fraction:
 
 
 class Node:
-    """`detail` is a number's value, a binder's symbols, or the event, given and do of `P`."""
+    """`detail` is a number, a binder's symbols, the event, given and do of `P`, or a definition."""
 
-    def __init__(self, kind: str, *parts: "Node", detail: Value = ()) -> None:
+    def __init__(self, kind: str, *parts: "Node", detail: Value = (), reads: Value = ()) -> None:
         self.kind, self.parts, self.detail, self.serial = kind, parts, detail, next(_SERIALS)
-        self.free: set[Term] = set().union(*[part.free for part in parts])
-        if kind == "P":
-            self.free = {term for terms in detail for term in terms if type(term[1]) is int}
-        self.free -= set(detail if parts else ())
+        symbols = {(name, value) for name, value in reads if type(value) is int}
+        self.free: set[Term] = symbols.union(*[p.free for p in parts]) - {*(parts and detail)}
+
+    def sign(self, comparison: str) -> "Node":
+        """A comparison with 0. So `>=` says that the formula is defined."""
+        return Node(comparison, self, Node("number", detail=0))
 
 
 def probability(event: Iterable[Term], given: Iterable[Term] = (), do: Iterable[Term] = ()) -> Node:
-    return Node("P", detail=(tuple(event), tuple(given), tuple(do)))
+    return Node("P", detail=(parts := [*map(Terms, (event, given, do))]), reads=chain(*parts))
 
 
-def sign(formula: Node, comparison: str) -> Node:
-    """A comparison with 0. So `>=` says that the formula is defined."""
-    return Node(comparison, formula, Node("number", detail=0))
+def defined_in(proof: Json) -> dict[str, Node]:
+    """The file gives each rule, range or `[test]` a table of weights, and `M[X=0]` its world."""
+    return {x["text"]: Node("defined", detail=x, reads=x["symbols"]) for x in proof["definitions"]}
 
 
 class Reader:
-    def __init__(self, text: str) -> None:
-        self.tokens, self.labels = ["", *reversed(_TOKEN.findall(text))], dict[str, Node]()
+    def __init__(self, text: str, labels: dict[str, Node] | None = None) -> None:
+        self.labels = dict(labels or {})
+        words = [*map(re.escape, sorted(self.labels, key=len, reverse=True)), _TOKEN]
+        self.tokens = ["", *reversed(re.findall("|".join(words), text, re.S))]
 
     def take(self, *wanted: str) -> str:
         return self.tokens.pop() if self.tokens[-1] in wanted else ""
@@ -63,12 +73,14 @@ class Reader:
         word = self.tokens.pop()
         return re.sub(r'\\(["\\])', r"\1", word[1:-1]) if word[0] == '"' else word
 
+    def term(self) -> Term:
+        if defined := self.labels.get(self.take(*self.labels)):
+            return defined.detail["name"], defined
+        name, primes = self.word(), len(list(iter(lambda: self.take("'"), "")))
+        return name, self.word() if self.take("=") else primes
+
     def terms(self) -> list[Term]:
-        found: list[Term] = []
-        while not found or self.take(","):
-            name, primes = self.word(), len(list(iter(lambda: self.take("'"), "")))
-            found.append((name, self.word() if self.take("=") else primes))
-        return found
+        return [self.term(), *(self.term() for _ in iter(lambda: self.take(","), ""))]
 
     def expression(self, weakest: int = 1) -> Node:
         left = self.unit()
@@ -85,25 +97,24 @@ class Reader:
             case "not":
                 return Node(kind, self.expression(_STRENGTH["="]))
             case "forall" | "exists" | "Sum":
-                symbols = self.then(self.terms(), ":") if not self.take("[") else self.terms()
-                return Node(
-                    kind, self.unit() if self.take("]") else self.expression(), detail=symbols
-                )
+                own = self.then(self.terms(), "]") if self.take("[") else self.terms()
+                require(all(type(value) is int for _, value in own), "only a symbol can be bound")
+                return Node(kind, self.expression() if self.take(":") else self.unit(), detail=own)
             case "adj" if self.take("("):
                 level, strata = self.then(self.terms(), ";"), self.then(self.terms(), ")")
-                ways = sign(probability(strata), "="), sign(probability(level + strata), ">")
+                ways = probability(strata).sign("="), probability(level + strata).sign(">")
                 return Node("forall", Node("or", *ways), detail=strata)
             case "P" if self.take("("):
                 event, is_set = self.terms(), self.take("|") and self.take("do") and self.take("(")
                 do = self.then(self.terms(), ")") if is_set else []
                 given = self.terms() if self.take(",") or self.tokens[-1] != ")" else []
                 return self.then(probability(event, given, do), ")")
-        digits = {"true": "1", "false": "0"}.get(kind, kind)
-        return self.labels.get(kind) or Node("number", detail=number(digits))
+        return self.labels.get(kind) or Node("number", detail=number(_TRUTH.get(kind, kind)))
 
 
-def parse(text: str) -> Node:
-    reader = Reader(text)
+def parse(text: str, labels: dict[str, Node] | None = None, is_query: bool = False) -> Node:
+    reader = Reader(text, labels)
+    require(is_query or "do" not in reader.tokens, "the data do not show do(...)")
     while reader.take("let", ";"):  # A long formula names its repeated parts.
         label = reader.then(reader.word(), "=")
         reader.labels[label] = reader.expression()
@@ -148,22 +159,15 @@ class Graph:
 
     def districts(self, names: Iterable[str]) -> list[Names]:
         """The parts of this set that hidden causes connect: its c-components."""
-        inside, found = frozenset(names), dict[str, Names]()
-        METER.get()(3 * len(inside))
-        for name in sorted(inside):
-            part = found.get(name) or reachable([name], lambda n: self.siblings[n] & inside)
-            found |= {} if name in found else dict.fromkeys(part, part)
-        return list(dict.fromkeys(found.values()))
+        left, found = set(names), list[Names]()
+        for name in filter(left.__contains__, sorted(left)):
+            found.append(reachable([name], lambda node: self.siblings[node] & left))
+            left.difference_update(found[-1])
+        return found
 
-    def tied_districts(self, outcome: Names, given: Names, do: Names) -> list[Names]:
-        """The districts of Eq. 9 that sums tie to the outcome. The others cancel out."""
-        districts = self.districts(self.ancestors(outcome | given, do))
-        reads = {members: self.with_parents(members) - given - do for members in districts}
-        tied = reachable(outcome, lambda name: (n for r in reads.values() if name in r for n in r))
-        return [members for members in districts if reads[members] & tied]
-
-    def is_childless(self, name: str, among: Iterable[str]) -> bool:
-        return not any(name in self.parents[other] for other in among)
+    def is_last(self, name: str, among: Collection[str]) -> bool:
+        """Whether the node is one of these, and has no child among them."""
+        return name in among and not any(name in self.parents[other] for other in among)
 
     def hidden_causes(self, names: Collection[str]) -> list[Names]:
         """The largest sets of these nodes that one latent may feed: the bidirected cliques."""
@@ -174,3 +178,100 @@ class Graph:
             cliques = {c for c in cliques if not any(c < other for other in cliques)}
         fed = {frozenset(v for u in c for v in self._feeds[u] if v in names) for c in cliques}
         return sorted([one for one in fed if not any(one < other for other in fed)], key=sorted)
+
+
+class Worlds:
+    """The mechanisms and the rules that some events rest on. Their chance is the sum, over all the
+    `symbols`, of the chance that the mechanisms give their terms, times the rules' weights.
+    In an event, and in its own rule, a treatment has its natural value. Its children read the value
+    that is set, which is `X'` if a rule sets it. Worlds share a mechanism with the same inputs.
+    """
+
+    def __init__(self, graph: Graph, *worlds: World, inputs: Json = None) -> None:
+        #: Each mechanism's own term, and then its inputs. Each rule, and the terms that it reads.
+        self.mechanisms, self.rules = list[list[Term]](), dict[Node, list[Term]]()
+        parents, shared, self.treated = inputs or graph.parents, dict[Value, Term](), set[str]()
+
+        @cache
+        def natural(name: str, world: World) -> Term:
+            reads = [actual(parent, world) for parent in sorted(parents[name])]
+            value = dict(world[0]).get(name, 0 if world == worlds[0] else -1 - len(shared))
+            if type(value) is Node:  # A range.
+                self.rules[value], value = [(name, 0)], 0
+            if name in dict(world[0]) or (name, *reads) not in shared:
+                shared[name, *reads] = name, value
+                self.mechanisms.append([(name, value), *reads])
+            return shared[name, *reads]
+
+        @cache
+        def actual(name: str, world: World) -> Term:
+            self.treated.update(do := dict(world[1]))
+            if type(value := do.get(name)) is not Node:
+                return natural(name, world) if value is None else (name, value)
+            if other := value.detail.get("world"):
+                return natural(name, (Terms(), Terms(other.items())))
+            read = [n for n, primes in value.free if not primes]
+            self.rules[value] = [(natural if n == name else actual)(n, world) for n in read]
+            return name, 1
+
+        for event, do in worlds:
+            require(len(dict(event)) == len(event), "a probability names a node twice")
+            names = reachable(dict(event), lambda n: {*parents[n]} - dict(do).keys())  # noqa: B023
+            for name in sorted(names & graph.rank.keys(), key=graph.rank.__getitem__):
+                natural(name, (event, do))
+        self.terms = {term for own in (*self.mechanisms, *self.rules.values()) for term in own}
+        self.symbols = {term for term in self.terms if type(term[1]) is int}
+
+
+class Question(NamedTuple):
+    """The outcome of a mean is a symbol. A contrast takes away the same question under `versus`."""
+
+    outcome: Terms
+    given: Terms
+    do: Terms
+    versus: Terms = Terms()
+    among: tuple[World, ...] = ()  # More conditions, in other worlds.
+
+    @staticmethod
+    def of(entry: Json, defined: dict[str, Node]) -> "Question":
+        nodes = {(node.detail["name"], node.detail["value"]): node for node in defined.values()}
+        parts = [entry.get(part) or {} for part in ("outcome", "given", "do", "versus")]
+        own = [Terms((n, nodes.get((n, v), str(v))) for n, v in part.items()) for part in parts]
+        outcome = Terms([(entry["mean"], 0)]) if entry.get("mean") else own[0]
+        among = [(Terms(event.items()), Terms(x.items())) for event, x in entry.get("among", ())]
+        return Question(outcome, own[1], own[2], own[3], tuple(among))
+
+    def at(self, values: dict[Term, str]) -> "Question":
+        outcome, given, do = (Terms((t[0], values.get(t, t[1])) for t in part) for part in self[:3])
+        return self._replace(outcome=outcome, given=given, do=do)
+
+    def sides(self) -> list["Question"]:
+        levels = [self.do, self.versus] if self.versus else [self.do]
+        return [self._replace(do=level, versus=Terms()) for level in levels]
+
+    def cells(self, domains: Json) -> list["Question"]:
+        """Each side, at each setting of its symbols."""
+        symbols = [term for part in self[:3] for term in part if type(term[1]) is int]
+        rows = product(self.sides(), *[domains[name] for name, _ in symbols])
+        return [side.at(paired(symbols, values)) for side, *values in rows]
+
+    def scores(self, domains: Json) -> dict["Question", Value]:
+        """A side is a sum of cells: itself, or for a mean each value times its chance."""
+        return {c: 1 if c == self else Fraction(min(c.outcome)[1]) for c in self.cells(domains)}
+
+    def ratios(self, domains: Json, chance: Value) -> Iterator[tuple[Value, Value]]:
+        """For each side, that sum jointly with the conditions, and the chance of the conditions."""
+        for side in self.sides():
+            cells = [(x, c.outcome | c.given) for c, x in side.scores(domains).items() if x]
+            top = sum(score * chance((event, side.do), *self.among) for score, event in cells)
+            yield top, chance((side.given, side.do), *self.among)
+
+    def tied_districts(self, graph: Graph) -> list[Names]:
+        """The districts of Eq. 9 that sums tie to the outcome. The others cancel out."""
+        outcome, given, do = ({*dict(terms)} for terms in self[:3])
+        plain = not any(type(value) is Node for terms in self[:3] for _, value in terms)
+        require(plain and do.isdisjoint(outcome | given), "this rule is for ordinary effects")
+        districts = graph.districts(graph.ancestors(outcome | given, do))
+        reads = {members: graph.with_parents(members) - given - do for members in districts}
+        tied = reachable(outcome, lambda name: (n for r in reads.values() if name in r for n in r))
+        return [members for members in districts if reads[members] & tied]

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from copy import copy
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from math import lcm
 from operator import eq
-from random import Random
 
-from . import METER, Json, Value, paired, reachable, require
-from .interventions import is_counterfactual, replaced
-from .language import Graph, Names, number
+from . import METER, Json, Value, collected, paired, reachable, require
+from .language import Graph, Names, Node, Question, Term, World, Worlds, number
 from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, split, sum_product, tree_of
 
 Values = dict[str, str]
@@ -23,11 +21,10 @@ class Source:
     """The even distribution on all cells but the `impossible` ones. Tables and models refine it."""
 
     def __init__(self, graph: Graph, domains: Json, impossible: Sequence[Values] = ()) -> None:
-        self.graph, self.domains, self.values = graph, domains, {n: {*domains[n]} for n in domains}
+        self.graph, self.domains = graph, domains
+        self.values = {name: {v for v in domains[name] if type(v) is str} for name in domains}
         self.variables = {n: Variable(r, 0, len(domains[n])) for n, r in graph.rank.items()}
-        require(
-            all(len(domains[n]) == len(self.values[n]) > 0 for n in domains), "a domain repeats"
-        )
+        require(all(len(domains[n]) == len(self.values[n]) > 0 for n in domains), "a domain is odd")
         #: Trees that are all positive at exactly the possible cells. Their product weighs a cell.
         self.weights = self.without(impossible)
 
@@ -35,9 +32,28 @@ class Source:
         require(all(v in self.values[n] for n, v in values.items()), "a value is not in its domain")
         return {self.variables[name]: value for name, value in values.items()}
 
-    def event(self, values: Values) -> Tree:
-        """1 where the variables have these values, and 0 elsewhere."""
-        return tree_of(list(self.at(values)), {tuple(values.values()): 1})
+    def variable(self, symbol: Term) -> Variable:
+        return self.variables[symbol[0]]._replace(primes=symbol[1])
+
+    def placed(self, tree: Tree, terms: Sequence[Term]) -> Tree:
+        """A function of some nodes, with a stated value or a symbol in place of each."""
+        stated = self.at({name: value for name, value in terms if type(value) is not int})
+        return restrict(tree, {self.variables[t[0]]: self.variable(t) for t in terms} | stated)
+
+    def weight(self, name: str, value: Value) -> Tree:
+        """1 where the variable has this value and 0 elsewhere, or else a definition's table."""
+        if type(value) is not Node:
+            return tree_of([*self.at({name: value})], {(value,): 1})
+        cells = {tuple(row): number(weight) for *row, weight in value.detail["rows"]}
+        return tree_of([*map(self.variable, value.detail["symbols"])], cells)
+
+    def event(self, terms: Iterable[Term]) -> Tree:
+        return sum_product([self.weight(name, value) for name, value in terms])
+
+    def summed(self, worlds: Worlds, trees: Iterable[Tree], symbols: Iterable[Term]) -> Tree:
+        """The product of these trees and the rules' weights, summed over some symbols."""
+        weights = [self.placed(self.weight("", rule), own) for rule, own in worlds.rules.items()]
+        return sum_product([*trees, *weights], map(self.variable, symbols))
 
     def without(self, patterns: Iterable[Values]) -> list[Tree]:
         zeros: dict[Value, dict[Value, int]] = {}
@@ -46,7 +62,7 @@ class Source:
         return [tree_of(variables, cells, 1) for variables, cells in zeros.items()]
 
     def support(self) -> list[Tree]:
-        return self.weights
+        return self.factors(Names(self.graph.rank))[0]
 
     def factors(self, names: Names) -> Factors:
         variables = {self.variables[name] for name in names}.union(*map(scope, self.weights))
@@ -55,48 +71,40 @@ class Source:
     def chance(self, values: Values, times: Tree = 1) -> Value:
         """The chance of these values, with each cell weighted by `times`."""
         read = scope(times).union(fixed := self.at(values))
-        trees, variables = self.factors(
-            frozenset(n for n, v in self.variables.items() if v in read)
-        )
+        trees, variables = self.factors(Names(n for n, v in self.variables.items() if v in read))
         return sum_product([restrict(t, fixed) for t in (*trees, times)], variables - fixed.keys())
 
     def lies_within(self, support: Iterable[Tree]) -> bool:
         return all(zeros == 0 or self.chance({}, zeros) == 0 for zeros in map(is_zero, support))
 
-    def reweighted(self, draw: Random) -> "Source":
-        """The same support, with an arbitrary weight for each cell."""
-
-        def weighted(tree: Tree, names: list[str]) -> Tree:
-            if tree == 0 or not names:
-                return tree and draw.getrandbits(64) + 1
-            own, values = self.variables[names[0]], self.domains[names[0]]
-            return split(own, {v: weighted(restrict(tree, {own: v}), names[1:]) for v in values})
-
-        other = Source(self.graph, self.domains)
-        other.weights = [weighted(sum_product(self.support()), list(self.graph.rank))]
-        return other
+    def expansion(self, worlds: Worlds, districts: Iterable[Names], chance: Value) -> list[Tree]:
+        """Districts are independent (Lemma 5.1). `chance` gets the values in one's mechanisms."""
+        trees = []
+        for own in ([ts for ts in worlds.mechanisms if ts[0][0] in names] for names in districts):
+            symbols, cells = sorted(worlds.symbols & {term for terms in own for term in terms}), {}
+            for row in product(*[self.domains[name] for name, _ in symbols]):
+                at = paired(symbols, row)
+                cells[row] = chance([{t[0]: at.get(t, t[1]) for t in terms} for terms in own])
+            trees.append(tree_of([*map(self.variable, symbols)], cells))
+        return trees
 
 
 class Table(Source):
     def __init__(self, graph: Graph, domains: Json, data: Json) -> None:
         super().__init__(graph, domains)
-        self.counts, self._marginal = data["counts"], cache(self._count)
+        self.counts, vars(self)["factors"] = data["counts"], cache(self.factors)
         self.columns = paired(data["columns"], zip(*data["rows"], strict=True))
         require(all(type(n) is int and n > 0 for n in self.counts), "a count is not positive")
         require(all({*self.columns[n]} <= self.values[n] for n in domains), "a row is strange")
 
-    def _count(self, *names: str) -> Factors:
+    def margin(self, names: Sequence[str]) -> Counter[Value]:
         METER.get()(len(self.counts) * (1 + len(names) // 4))
-        variables, counts = [self.variables[name] for name in names], Counter[Value]()
-        for row in zip(self.counts, *[self.columns[name] for name in names], strict=True):
-            counts[row[1:]] += row[0]
-        return [tree_of(variables, counts), Fraction(1, counts.total())], set(variables)
+        rows = zip(self.counts, *[self.columns[name] for name in names], strict=True)
+        return Counter(collected([(row[1:], row[0]) for row in rows]))
 
     def factors(self, names: Names) -> Factors:
-        return self._marginal(*sorted(names))
-
-    def support(self) -> list[Tree]:
-        return self.factors(frozenset(self.graph.rank))[0]
+        variables, counts = [self.variables[name] for name in names], self.margin([*names])
+        return [tree_of(variables, counts), Fraction(1, counts.total())], set(variables)
 
 
 class Model(Source):
@@ -105,12 +113,10 @@ class Model(Source):
     def __init__(self, graph: Graph, domains: Json, data: Json) -> None:
         super().__init__(graph, domains)
         self.latents, self.stated = data["latents"], {n: data["mechanisms"][n] for n in graph.rank}
-        require(self.latents.keys().isdisjoint(graph.rank), "a latent has the name of a node")
+        require(self.latents.keys().isdisjoint(domains), "a latent has the name of a node")
         for place, (name, row) in enumerate(self.latents.items(), 1):
-            self.values[name], self.variables[name] = (
-                {*range(len(row))},
-                Variable(-place, 0, len(row)),
-            )
+            self.values[name] = {*range(len(row))}
+            self.variables[name] = Variable(-place, 0, len(row))
             self.stated[name] = {"inputs": [], "rows": [], "otherwise": row}
         self.inputs = {name: stated["inputs"] for name, stated in self.stated.items()}
         self.feeds = {u: {n for n in graph.rank if u in self.inputs[n]} for u in self.latents}
@@ -120,6 +126,7 @@ class Model(Source):
         for name, fed in self.feeds.items():
             shared = len(fed) < 2 or graph.hidden_causes(fed) == [fed]
             require(shared, f"{name} feeds {', '.join(sorted(fed))}, which share no hidden cause")
+        self.tied = {n: {v for u in self.inputs[n] for v in self.feeds.get(u, ())} for n in domains}
         self.mechanisms = {name: self._mechanism(name, self.stated[name]) for name in self.stated}
 
     def _mechanism(self, name: str, stated: Json) -> list[Tree]:
@@ -134,20 +141,17 @@ class Model(Source):
         for text, row in rows.items():
             whole = [p.numerator * (scale // p.denominator) for p in row]
             require(sum(whole) == scale, f"a row of the mechanism of {name} does not sum to 1")
-            values = range(own.size) if name in self.latents else self.domains[name]
-            trees[text] = split(own, paired(values, whole))
-        cells = {when: trees[text] for when, text in listed.items()}
-        return [
-            tree_of([self.variables[i] for i in inputs], cells, trees[rest]),
-            Fraction(1, scale),
-        ]
+            trees[text] = split(own, paired(self.domains.get(name, range(own.size)), whole))
+        cells, inputs = {w: trees[listed[w]] for w in listed}, [self.variables[x] for x in inputs]
+        return [tree_of(inputs, cells, trees[rest]), Fraction(1, scale)]
 
     def factors(self, names: Names) -> Factors:
         needed = sorted(reachable(names, self.inputs.__getitem__))
         return [t for n in needed for t in self.mechanisms[n]], {self.variables[n] for n in needed}
 
-    def confounded(self, name: str) -> set[str]:
-        return {other for u in self.inputs[name] for other in self.feeds.get(u, ())}
+    def margin(self, names: Sequence[str]) -> Counter[Value]:
+        settings = product(*map(self.domains.get, names))
+        return +Counter({row: self.chance(paired(names, row)) for row in settings})
 
     def c_factor(self, members: Names) -> Tree:
         """Q[members]: the chance of their values when every other node is set."""
@@ -156,34 +160,28 @@ class Model(Source):
         return sum_product(trees, [self.variables[u] for u in latents])
 
     def support(self) -> list[Tree]:
-        districts = dict.fromkeys(reachable([name], self.confounded) for name in self.graph.rank)
+        districts = dict.fromkeys(reachable([n], self.tied.__getitem__) for n in self.graph.rank)
         return list(map(self.c_factor, districts))
 
-    def effect(self, entry: Json) -> Fraction | None:
-        """An effect, a mean or a contrast, or `None` if its conditioning event is impossible."""
-        if any(is_counterfactual(side, self.domains) for side in sides(entry)):
-            ends: Value = [replaced(self, side) for side in sides(entry)]
-            return None if None in ends else ends[0] - sum(ends[1:])
-        payoff, given, values, world = self.event(entry["outcome"]), entry["given"], [], copy(self)
-        if name := entry.get("mean"):
-            payoff = split(self.variables[name], {v: Fraction(v) for v in self.domains[name]})
-        for do in [side["do"] for side in sides(entry)]:
-            world.inputs = self.inputs | dict.fromkeys(do, ())
-            world.mechanisms = self.mechanisms | {n: [self.event({n: do[n]})] for n in do}
-            if not (chance := world.chance(do | given) if given else 1):
-                return None
-            values.append(Fraction(world.chance(do | given, payoff), chance))
-        return values[0] - sum(values[1:])
+    def chance_in(self, *worlds: World) -> Value:
+        needed = Worlds(self.graph, *worlds, inputs=self.inputs)
+        for name, count in Counter(terms[0][0] for terms in needed.mechanisms).items():
+            certain = self.mechanisms[name][1] == 1  # Whole numbers that sum to 1 leave no chance.
+            require(count == 1 or certain, f"{name} is random, and runs in two worlds")
+        trees = [self.placed(t, ts) for ts in needed.mechanisms for t in self.mechanisms[ts[0][0]]]
+        return self.summed(needed, trees, needed.symbols)
+
+    def effect(self, question: Question) -> Value:
+        """`None` if the conditioning event is impossible."""
+        ratios = question.ratios(self.domains, self.chance_in)
+        values: Value = [Fraction(top, bottom) if bottom else None for top, bottom in ratios]
+        return None if None in values else values[0] - sum(values[1:])
 
     def agrees_with(self, other: "Model") -> bool:
-        """Whether the observations are the same. P(V) is a product of c-factors (Lemma 5.1). If the
-        other's are the same wherever this model gives a chance, it has nothing left for elsewhere.
-        """
+        """P(V) is a product of c-factors. If they agree on this support, nothing is left over."""
         differing = [name for name, own in self.stated.items() if own != other.stated.get(name)]
         changed = [node for name in differing for node in self.feeds.get(name, [name])]
-        parts = {
-            reachable([c], lambda n: self.confounded(n) | other.confounded(n)) for c in changed
-        }
+        parts = {reachable([name], lambda n: self.tied[n] | other.tied[n]) for name in changed}
         return self.lies_within(pointwise(eq, self.c_factor(p), other.c_factor(p)) for p in parts)
 
     def require_fits(self, data: Source, shown: str, empty: Iterable[Values]) -> None:
@@ -192,14 +190,8 @@ class Model(Source):
         if isinstance(data, Model):
             return require(data.agrees_with(self), "the pair lacks the network's distribution")
         require(data.lies_within(own := self.support()), "the pair rules out a cell of the data")
-        if shown != "covers the rows":
-            require(self.lies_within(data.support()), "the pair allows a cell that the data lack")
+        exact = shown == "covers the rows" or self.lies_within(data.support())
+        require(exact, "the pair allows a cell that the data lack")
         if shown == "same distribution":
             same = pointwise(eq, sum_product(own), sum_product(data.support()))
             require(same == 1, "the pair has another distribution than the table")
-
-
-def sides(entry: Json) -> list[Json]:
-    """An effect or a mean, or the two whose difference a contrast is."""
-    levels = [do for do in (entry["do"], entry.get("versus")) if do is not None]
-    return [entry | {"do": do, "versus": None} for do in levels]

@@ -1,202 +1,238 @@
-"""A whole file, claim by claim. For `check`, each item of evidence proves a range for an entry."""
+"""A whole file, claim by claim. In `check`, each item of evidence proves a range of values."""
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache, cached_property
-from math import inf
-from random import Random
+from functools import cache
+from itertools import product
+from math import inf, prod
+from random import getrandbits
 
-from . import Json, Refused, Value, require
+from . import METER, Json, Refused, Value, reachable, require
 from .bounds import Responses
 from .cells import Derivation
-from .claims import check_failure, check_formula, check_hedge, check_pair
 from .formulas import Algebra, Evaluator, is_defined
-from .language import Graph, Node, parse, probability
-from .models import Model, Source, Table, sides
-from .trees import is_zero, restrict, sum_product
+from .language import Graph, Node, Question, Terms, Worlds, defined_in, number, parse, probability
+from .models import Model, Source, Table
+from .trees import is_zero, pointwise, restrict, tree_of
 
-FORMAT = "posverify-result/1"
-GROUPS = ("lemmas", "effects", "contrasts", "means", "mean_contrasts")
+FORMAT, IF_DEFINED = "posverify-result/1", "the formula is defined"
+GROUPS = ("effects", "contrasts", "means", "mean_contrasts")
+VERDICTS = {"identify": ["identified", "not identifiable"], "audit": ["sound", "unsound"]}
+VERDICTS["check"] = [*VERDICTS["identify"], "undefined", "unknown", "needs a model"]
 #: The errors that text or JSON of the wrong shape leads to.
 DAMAGED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-#: How far a stated float may be from the exact number, as a share of the largest outcome.
-TOLERANCE = 1e-9
 Range = tuple[Value, Value]
 
 
-def findings(proof: Json, implications: list[Node]) -> Iterator[tuple[str, bool | None, str]]:
-    """Each claim's place, whether it holds (`None` if it owns to having no proof), and what was
-    found. The implications between conditions that are left to cvc5 are added to the list.
-    """
+def findings(proof: Json, implications: list[Value]) -> Iterator[tuple[str, bool | None, str]]:
+    """Each claim's place, whether it holds (`None` if it owns to lacking a proof), and why."""
     require(proof["format"] == FORMAT, f"the format is not {FORMAT}")
-    check = Check(proof) if proof["call"] == "check" else None
+    check, defines = proof["call"] == "check" and Check(proof).whole(), bool(proof["definitions"])
     for group, place, entry in [(g, *item) for g in GROUPS for item in enumerate(proof.get(g, ()))]:
         try:
-            text = check.entry(entry) if check else _claim(proof, entry, implications)
-            yield f"{group}[{place}]", True, text
+            text = check.entry(entry) if check else check_claim(proof, entry, implications)
+            yield f"{group}[{place}]", True, text + ", as the file defines its terms" * defines
         except (Refused, *DAMAGED) as fault:
             text = str(fault) if isinstance(fault, Refused) else f"it is malformed ({fault!r})"
             yield f"{group}[{place}]", None if entry.get("unproved") else False, text
 
 
-def _claim(proof: Json, entry: Json, implications: list[Node]) -> str:
-    graph, effect, verdict = Graph(proof["graph"]), parse(proof["query"]), entry["verdict"]
+def check_pair(graph: Graph, domains: Json, pair: Json, defined: Json) -> list[Model]:
+    """Two models with the same observations and different effects: `posverify-pair/1`."""
+    first, second = models = [Model(graph, domains, data) for data in pair["models"]]
+    effects = [model.effect(asked := Question.of(pair["query"], defined)) for model in models]
+    for n, effect, text in zip((1, 2), effects, pair["effects"], strict=True):
+        require(effect == (text and number(text)), f"the effect in model {n} is not {text}")
+    require(effects[0] != effects[1], "the two models agree on the effect")
+    require(first.agrees_with(second), "the two models disagree on the observations")
+    cell = first.at({name: v for part in asked[:3] for name, v in part if type(v) is str})
+    met = Evaluator(first).value(parse(condition := pair.get("condition", "true"), defined))
+    require(restrict(met, cell) == 1, f"the observations do not meet the condition {condition}")
+    return models
+
+
+def check_claim(proof: Json, entry: Json, implications: list[Value]) -> str:
+    """The verdict of `identify` or `audit`. What is left to cvc5 is listed, with its proof."""
+    graph, defined, verdict = Graph(proof["graph"]), defined_in(proof), entry["verdict"]
+    require(verdict in VERDICTS[proof["call"]], f"{verdict} is no verdict that has a proof")
+    asked = Question(*parse(proof["query"], defined, is_query=True).detail)
     if verdict == "not identifiable":
-        check_hedge(graph, effect, entry["hedge"])
+        check_hedge(graph, asked, entry["hedge"])
     if verdict == "unsound":
-        check_failure(graph, effect, entry)
+        check_failure(Model(graph, entry["domains"], entry["model"]), asked, entry, defined)
     claimed = entry["condition"] or verdict in ("identified", "sound")
-    implications += check_formula(graph, effect, entry) if claimed else []
+    for text, implication in (check_formula(graph, asked, entry) if claimed else {}).items():
+        require(proof["implications"].get(text), f"no proof is stored that this suffices: {text}")
+        implications.append((implication, proof["implications"][text]))
     return f"{verdict}{', given an implication that is left to cvc5' * bool(implications)}"
 
 
-def key(entry: Json) -> Value:
-    parts = (entry["do"], entry["given"], entry["outcome"], entry.get("versus") or {})
-    return entry.get("mean"), *(frozenset(part.items()) for part in parts)
+def check_formula(graph: Graph, asked: Question, entry: Json) -> dict[str, Node]:
+    """The formula is right on positive models. Elsewhere that takes the implications returned."""
+
+    def somewhere(formula: Node, comparison: str) -> Node:
+        return Node("exists", formula.sign(comparison), detail=sorted(formula.free - effect.free))
+
+    algebra, formula, evidence = Algebra(graph), parse(entry["formula"]), entry["evidence"]
+    effect, given, do = probability(*asked[:3]), asked.given, asked.do
+    needs = algebra.safe(formula, effect, evidence.get("dominating", ()))
+    if given:  # It is possible if it is seen with the treatments that reach it, or by a formula.
+        worlds, chances = Worlds(graph, (given, do)), [*map(parse, evidence["given"])]
+        seen = probability(worlds.terms - (worlds.symbols - given - do))
+        needs += [need for c in chances for need in algebra.safe(c, probability(given, do=do))]
+        needs.append(Node("or", *(somewhere(chance, ">") for chance in [seen, *chances])))
+    premises = {text: parse(text) for text in (entry["condition"], entry.get("assumed")) if text}
+    if needs and entry["verdict"] == "sound" and not entry["assumed"]:
+        premises[IF_DEFINED] = somewhere(formula, ">=")
+    safe = Node("and", somewhere(formula, ">="), *needs)
+    return {text: Node("implies", premise, safe) for text, premise in premises.items()}
 
 
-def conditions(entry: Json) -> list[Json]:
-    return [{"do": side["do"], "outcome": entry["given"], "given": {}} for side in sides(entry)]
+def check_hedge(graph: Graph, asked: Question, hedge: Json) -> None:
+    """A hedge (Shpitser and Pearl) under a district that the effect reads, as in section 7.3."""
+    forest, subforest = {*hedge["forest"]}, {*hedge["subforest"]}
+    for nodes in (forest, subforest):
+        rooted = reachable(hedge["roots"], lambda name: graph.parents[name] & nodes)  # noqa: B023
+        require(graph.districts(nodes) == [rooted], "a set of the hedge is no rooted c-forest")
+    read = set().union(*asked.tied_districts(graph))
+    require(subforest <= forest & read and forest - read, "the hedge does not bear on the effect")
 
 
-def asked_by(cell: Json) -> Node:
-    outcome = [(cell["mean"], 0)] if cell.get("mean") else cell["outcome"].items()
-    return probability(outcome, cell["given"].items(), cell["do"].items())
+def check_failure(model: Model, asked: Question, entry: Json, defined: Json) -> None:
+    """A model that meets the condition, on which the formula is wrong or is nowhere defined."""
+    values = {(name := n.rstrip("'"), len(n) - len(name)): v for n, v in entry["values"].items()}
+    at = {model.variable(s): model.at({s[0]: v}).popitem()[1] for s, v in values.items()}
+    cell = {model.variable(s): values[s] for s in probability(*asked[:3]).free}
+    texts, truth = (entry["assumed"] or "true", entry["formula"]), model.effect(asked.at(values))
+    met, found = (restrict(Evaluator(model).value(parse(text, defined)), cell) for text in texts)
+    require(met == 1, "the model does not meet the condition")
+    nowhere = entry["assumed"] and pointwise(lambda value, _: is_defined(value), found) == 0
+    wrong = restrict(pointwise(lambda value, _: is_defined(value) and value != truth, found), at)
+    require(nowhere or wrong == 1, "the formula does not fail on the model")
 
 
 class Check:
+    """A result of `check`, on a table, a network or a declared support."""
+
     def __init__(self, proof: Json) -> None:
         self.proof, self.graph, self.domains = proof, Graph(proof["graph"]), proof["domains"]
-        self.data = self.declared = Source(self.graph, self.domains, proof.get("impossible", ()))
-        for name, kind in (("table", Table), ("network", Model)):
+        self.data = declared = Source(self.graph, self.domains, proof["impossible"])
+        for name, kind in (("network", Model), ("table", Table)):
             self.data = kind(self.graph, self.domains, proof[name]) if name in proof else self.data
-        self.algebra, self.parse = Algebra(self.graph), cache(parse)
-        self.value, self.ranges = Evaluator(self.data).value, dict[Value, Range]()
-        #: The conditioning events that every model allows, and the pairs that were accepted.
-        self.possible, self.pairs = set[Value](), dict[int, list[Model]]()
-        #: The values that the models at the ends of an entry's bounds give it.
-        self.reached: dict[Value, list[Fraction]] = {}
+        require(self.data.lies_within(declared.weights), "a declared cell occurs in the data")
+        self.is_generic = self.data is not declared or proof.get("random weights")
+        if proof.get("random weights"):  # What holds of these holds of all weights on a support.
+            METER.get()(prod(map(len, self.domains.values())))
+            cells = {row: getrandbits(64) + 1 for row in product(*self.domains.values())}
+            declared.weights.append(tree_of([declared.variables[n] for n in self.domains], cells))
+        self.algebra, self.defined = Algebra(self.graph), defined_in(proof)
+        self.value, self.parse = Evaluator(self.data).value, cache(lambda x: parse(x, self.defined))
+        self.responses = cache(lambda: Responses(self.data, proof))
+        #: Proved so far: ranges, values that models reach, events that all models allow, and pairs.
+        self.ranges, self.reached = dict[Question, Range](), dict[Question, list[Fraction]]()
+        self.possible, self.pairs = set[Question](), dict[int, Value]()
 
-    @cached_property
-    def responses(self) -> Responses:
-        return Responses(self.data, self.proof)
+    def whole(self) -> "Check":
+        proof, defined, texts = self.proof, self.defined, [self.proof["query"], *self.proof["arms"]]
+        queries = [Question(*parse(text, defined, is_query=True).detail) for text in texts]
+        groups = [queries, *([Question.of(entry, defined) for entry in proof[g]] for g in GROUPS)]
+        asked, *own = ({cell for q in group for cell in q.cells(self.domains)} for group in groups)
+        require(all(cells <= asked for cells in own), "an entry is not a cell of the query")
+        require((own[0] or own[2]) == asked, "a cell of the query has no entry")
+        return self
 
     def entry(self, entry: Json) -> str:
-        """Check an effect, a mean or a contrast."""
-        self.in_query(entry)
-        verdict, evidence, events = entry["verdict"], entry["evidence"], conditions(entry)
-        chances = [self.range(event, entry.get("given_evidence", ())) for event in events]
-        (low, high), rules = self.range(entry, evidence), {item["rule"] for item in evidence}
+        """Check an effect, a mean or a contrast. One among other people states its own question."""
+        question, verdict = Question.of(entry, self.defined), entry["verdict"]
+        require(verdict in VERDICTS["check"], f"{verdict} is no verdict")
+        events = [Question(q.given, Terms(), q.do, among=q.among) for q in question.sides()]
+        chances = [self.range(event, entry["given_evidence"]) for event in events]
+        low, high = self.range(question, items := entry["evidence"])
         if verdict == "identified":
             require(low == high, "the evidence leaves the effect open")
-            require({*map(key, events)} <= self.possible, "the condition may be impossible")
-            if entry.get("formula") and not rules & {"formula", "cell by cell"}:
-                require(self.value(parse(entry["formula"])) == low, "the formula has another value")
-        if verdict == "undefined":
-            require((0, 0) in chances, "the condition may be possible")
-        reached = self.reached.get(key(entry), [])
-        if verdict == "not identifiable" and entry["certificate"]:
-            covers = entry["shown"] == "covers the rows" and "violations" in entry
-            strata = self.find(entry, lambda entry: entry["violations"]["cells"]) if covers else ()
-            empty = [*self.proof["impossible"], *(row["at"] | row["missing"] for row in strata)]
-            self.pair(entry)[0].require_fits(self.data, entry["shown"], empty)
-        if self.data is self.declared and rules != {"equal sides"}:
+            require(self.possible.issuperset(events), "the condition may be impossible")
+            # The evidence proves this very formula, or else its value on these data.
+            if (own := entry.get("formula")) and {"rule": "formula", "formula": own} not in items:
+                value, found = self.value(self.parse(own)), self.applied(question, items)
+                require(self.is_generic and (value, value) in found, "the formula is not proved")
+        require(verdict != "undefined" or (0, 0) in chances, "the condition may be possible")
+        text = verdict + (self.refuted(question, entry) if verdict == "not identifiable" else "")
+        if type(self.data) is Source and items != [{"rule": "equal sides"}]:
             low, high = 1 - len(events), 1  # A support alone gives no number.
-        slack = TOLERANCE * max(map(abs, self.scores(entry).values()), default=1)
-        for name in [n for n in ("treated", "compliers") if "dual" in (entry.get(n) or {})]:
-            own, among = entry[name], entry | self.population(entry, name)
-            ends, values, possible = self.responses.ends(among, own["dual"])
-            sure = possible and self.responses.is_near and ends[0] == ends[1]
-            require(sure or own["verdict"] != "identified", f"the effect on the {name} is open")
-            self.numbers(own, ends[0], ends[1], values, slack)
-        return self.numbers(entry, low, high, reached, slack)
+        text += f", and its {self.numbers(question, entry, low, high)}"
+        if any(item["rule"] == "dual" for item in items) and (moved := self.responses().moved):
+            text += f", on a fit that moves {float(moved):.2g} of the table"
+        others = [f"{n}: {self.entry(entry[n])}" for n in ("treated", "compliers") if entry.get(n)]
+        return "; ".join([text, *others])
 
-    def numbers(self, entry: Json, low: Value, high: Value, reached: Value, slack: float) -> str:
-        """The stated numbers, against the proved range and the values that models reach."""
-        verdict, estimate, attained = entry["verdict"], entry["estimate"], entry.get("attained")
-        if verdict == "not identifiable" and (
-            self.proof["monotone"] or not entry.get("certificate")
-        ):
-            require(len({*reached}) > 1 and self.responses.has_support, "no two models disagree")
-        right = estimate is None or (
-            verdict == "identified" and high - slack <= estimate <= low + slack
-        )
-        require(right, f"the estimate {estimate} is not what the evidence gives")
-        if verdict == "undefined" or entry.get("bounds_checked") is False:
-            return f"{verdict}, but not its bounds"
-        wide = entry["bounds"][0] - slack <= low and high <= entry["bounds"][1] + slack
+    def numbers(self, question: Question, entry: Json, low: Value, high: Value) -> str:
+        """The stated floats may be off by a billionth of the largest outcome."""
+        slack = 1e-9 * max(map(abs, question.sides()[0].scores(self.domains).values()))
+        estimate, attained, (least, most) = map(entry.get, ("estimate", "attained", "bounds"))
+        right = entry["verdict"] == "identified" and high - slack <= (estimate or 0) <= low + slack
+        require(estimate is None or right, f"the estimate {estimate} does not follow")
+        wide = least - slack <= low and high <= most + slack
         require(wide, f"the evidence gives only the bounds [{float(low):g}, {float(high):g}]")
-        least, most = (reached[0], reached[-1]) if reached else (high, low)
-        require(
-            all(least - slack <= x <= most + slack for x in attained or ()), "an end is not reached"
-        )
-        require(
-            attained == entry["bounds"] or not entry.get("sharp"), "the bounds may not be sharp"
-        )
-        return f"{verdict}, and its {'bounds' if estimate is None else 'estimate'}"
+        ends = self.reached.get(question) or [high, low]
+        within = all(ends[0] - slack <= end <= ends[-1] + slack for end in attained or ())
+        require(within, "an end is not reached")
+        require(attained == [least, most] or not entry.get("sharp"), "the bounds may not be sharp")
+        return "sharp " * bool(entry.get("sharp")) + "bounds" if estimate is None else "estimate"
 
-    def population(self, contrast: Json, name: str) -> Json:
-        """The treated, or those whom the monotone instruments move between the two levels."""
-        if name == "treated":
-            return {"given": contrast["given"] | contrast["do"]}
-        (cause,), outcomes = contrast["do"], dict(asked_by(contrast).detail[0])
-        others = self.graph.ancestors(outcomes, [cause])
-        causes = {z for z, x in self.proof["monotone"] if x == cause} - others
-        levels = sorted([s["do"][cause] for s in sides(contrast)], key=self.domains[cause].index)
-        worlds = [
-            ({z: self.domains[z][end] for z in causes}, {cause: levels[end]}) for end in (0, -1)
-        ]
-        return {"among": worlds}
-
-    def in_query(self, entry: Json) -> None:
-        query = self.parse(self.proof["query"]).detail
-        for side in sides(entry):
-            self.data.at(side["do"] | side["given"] | side["outcome"])
-            own = [dict(terms) for terms in asked_by(side).detail]
-            asked = [{n: own[i].get(n) if v == 0 else v for n, v in query[i]} for i in range(3)]
-            require(own == asked, "the entry is not a cell of the query")
+    def refuted(self, question: Question, entry: Json) -> Value:
+        """By a pair, which need not be monotone, or by the models at the ends of the bounds."""
+        if self.proof["monotone"] or not entry.get("certificate"):
+            differ = len({*self.reached.get(question, ())}) > 1
+            require(differ and self.responses().has_support, "no two models disagree")
+            return ""
+        covers = entry["shown"] == "covers the rows"
+        strata = self.find(entry, lambda x: x.get("violations", {}).get("cells", ())) * covers
+        empty = [*self.proof["impossible"], *(row["at"] | row["missing"] for row in strata)]
+        self.pair(question, entry).require_fits(self.data, entry["shown"], empty)
+        return " on a support that covers the rows" * covers
 
     def find(self, entry: Json, part: Value) -> Json:
-        """A part of an entry, or of the entry that `same_as` names there."""
-        if isinstance(found := part(entry), dict) and "same_as" in found:
-            group, place = found["same_as"].rstrip("]").split("[")
-            return part(self.proof[group][int(place)])
-        return found
+        """A part of an entry, or of the entry that `same_as` names there, such as `effects[0]`."""
+        where = part(entry)["same_as"][:-1].split("[") if "same_as" in part(entry) else ()
+        return part(self.proof[where[0]][int(where[1])] if where else entry)
 
-    def pair(self, entry: Json) -> list[Model]:
-        """Two models of this graph, with the same observations, that disagree on this entry."""
+    def pair(self, question: Question, entry: Json) -> Value:
+        """One of two models of this graph that have the same observations, and differ on this."""
         pair = self.find(entry, lambda entry: entry["certificate"])
-        ours = pair and all(pair[part] == self.proof[part] for part in ("graph", "domains"))
-        require(ours, "it has no pair for this graph and these domains")
-        models = self.pairs.get(id(pair)) or check_pair(self.graph, self.domains, pair)
-        require(models[0].effect(entry) != models[1].effect(entry), "the two models agree on it")
-        return self.pairs.setdefault(id(pair), models)
+        ours = all(pair[part] == self.proof[part] for part in ("graph", "domains"))
+        require(ours, "its pair is for another graph, or for other domains")
+        if id(pair) not in self.pairs:
+            self.pairs[id(pair)] = *check_pair(self.graph, self.domains, pair, self.defined), pair
+        (first, second, _), own = self.pairs[id(pair)], Question.of(pair["query"], self.defined)
+        differ = question == own or first.effect(question) != second.effect(question)
+        require(differ, "the two models agree on it")
+        return first
 
-    def scores(self, entry: Json) -> dict[str, Fraction]:
-        return {value: Fraction(value) for value in self.domains.get(entry.get("mean"), ())}
+    def applied(self, question: Question, evidence: Json) -> list[Range]:
+        rules = {item["rule"] for item in evidence} - {"parts", "dual"}
+        fits = rules <= {"equal sides"} or question.cells(self.domains) == [question]
+        require(fits and not (rules and question.among), "a rule is for another kind of question")
+        return [getattr(self, "by_" + x["rule"].replace(" ", "_"))(question, x) for x in evidence]
 
-    def range(self, entry: Json, evidence: Json) -> Range:
+    def range(self, question: Question, evidence: Json) -> Range:
         """Where all the ranges meet. On a sample they may not, and then the later ones prevail."""
-        is_cell = not entry.get("mean") and len(sides(entry)) == 1
-        rules, low, high = (CELL_RULES if is_cell else {}) | RULES, -inf, inf
-        found = [rules[item["rule"]](self, entry, item) for item in evidence]
-        for least, most in [*found, self.ranges.get(key(entry)) or self.from_parts(entry)]:
+        found, low, high = self.applied(question, evidence), -inf, inf
+        for least, most in [*found, self.ranges.get(question) or self.by_parts(question, {})]:
             low, high = (min(max(end, least), most) for end in (low, high))
-        self.ranges[key(entry)] = low, high
-        self.possible |= {key(entry)} if low > 0 else set()
+        self.ranges[question] = low, high
+        self.possible |= {question} if low > 0 else set()
         return low, high
 
-    def from_parts(self, entry: Json) -> Range:
-        """A contrast from its sides, and a mean from its cells, as far as those are checked."""
-        if len(both := sides(entry)) > 1:
-            (low, high), (least, most) = (self.range(side, ()) for side in both)
+    def by_parts(self, question: Question, item: Json) -> Range:
+        """A contrast from its sides, and a mean from its cells. Those may come with evidence."""
+        for cell, own in zip(question.cells(self.domains), item.get("cells", ()), strict=False):
+            self.range(cell, own)
+        if question.versus:
+            (low, high), (least, most) = (self.range(side, ()) for side in question.sides())
             return low - most, high - least
-        if not (name := entry.get("mean")):
-            return int(not entry["outcome"]), 1
-        cells = [
-            (x, entry | {"mean": None, "outcome": {name: v}}) for v, x in self.scores(entry).items()
-        ]
-        ranked, ends = sorted((score, *self.range(cell, ())) for score, cell in cells), []
+        if question in (scores := question.scores(self.domains)):
+            return int(not (question.outcome or question.among)), 1
+        ranked, ends = sorted((score, *self.range(c, ())) for c, score in scores.items()), []
         for order in (ranked, ranked[::-1]):  # The spare mass goes to the first values with room.
             mean, spare = 0, max(0, 1 - sum(low for _, low, _ in ranked))
             for score, low, high in order:
@@ -204,74 +240,64 @@ class Check:
             ends.append(mean)
         return ends[0], ends[1]
 
-    def by_formula(self, cell: Json, item: Json) -> Range:
+    def proved(self, item: Json, effect: Node) -> Node:
         """A formula that is right on positive models is right where its value is their limit."""
-        formula = self.parse(item.get("formula") or cell["formula"])
-        guards = self.algebra.safe(formula, asked_by(cell), item.get("dominating", ()))
-        value = self.value(formula)
-        return (value, value) if is_defined(value) and self.value(Node("and", *guards)) else (0, 1)
+        guards = self.algebra.safe(formula := self.parse(item["formula"]), effect)
+        require(self.value(Node("and", *guards)) == 1, "a zero hides an unbounded factor")
+        return formula
 
-    def by_terms(self, cell: Json, item: Json) -> Range:
-        """A distribution's defined terms count towards it, and the rest may go wherever undefined
-        ones could send it. With no formula, the terms are P(x, y) <= P(y | do(x)): consistency.
+    def by_formula(self, cell: Question, item: Json) -> Range:
+        value = self.value(self.proved(item, probability(*cell[:3])))
+        return (value, value) if is_defined(value) else (0, 1)
+
+    def by_defined_terms(self, cell: Question, item: Json) -> Range:
+        """A formula gives the distribution of the outcome, the conditions and what the rules read,
+        given the conditions that are `held`. Its defined terms count, and the rest may go wherever
+        undefined ones could send it. With no formula, the terms are P(x, y) <= P(y | do(x)).
         """
-        do, given = item["do"].items(), item["given"].items() if item["formula"] else ()
-        beside = {n: v for n, v in cell["given"].items() if n not in dict([*do, *given])}
-        event = [(name, 0) for name in (*cell["outcome"], *beside)]
-        same = probability(cell["outcome"].items(), [*given, *beside.items()], do)
-        self.algebra.require_equal(same, asked_by(cell))
-        least, most = self.value(probability([*event, *do])), 1
-        if item["formula"]:
-            self.algebra.require_equal(self.parse(item["formula"]), probability(event, given, do))
-            least, most = (self.value(self.parse(item["formula"]), fill) for fill in (0, 1))
-        hit, free = self.data.event(cell["outcome"]), self.data.at(cell["outcome"])
-        spare, at = (
-            max(0, 1 - sum_product([least], free | self.data.at(beside))),
-            self.data.at(beside),
-        )
-        masses = (
-            sum_product([restrict(t, at), x], free)
-            for t in (least, most)
-            for x in (hit, is_zero(hit))
-        )
+        held = Terms(term for term in cell.given if term[0] in item["held"])
+        before, beside = Worlds(self.graph, (held, cell.do)), cell.given - held
+        moved = before.rules or (before.terms - before.symbols - held and not item["formula"])
+        require(not moved, "the chance of a condition that is held may depend on the treatment")
+        free = {(name, 0) for name, _ in cell.outcome | beside}
+        worlds = Worlds(self.graph, (held | free, cell.do))
+        given = {(rule.detail["name"], 1) for rule in worlds.rules}
+        free |= worlds.symbols & given.union(*worlds.rules.values())
+        effect = probability(free - given, held, (dict(cell.do) | dict(given)).items())
+        seen = probability(worlds.terms - worlds.symbols | free, held)
+        formula = self.proved(item, effect) if item["formula"] else seen
+        least, most = self.value(formula, 0), self.value(formula, 1) if item["formula"] else 1
+        hit, met = self.data.event(cell.outcome), self.data.event(beside)
+        spare = max(0, 1 - self.data.summed(worlds, [least], free))
+        parts = [[tree, met, outcome] for tree in (least, most) for outcome in (hit, is_zero(hit))]
+        masses = (self.data.summed(worlds, trees, free) for trees in parts)
         own, rest, own_most, rest_most = (x if is_defined(x) else 1 + spare for x in masses)
         towards, away = min(spare, own_most - own), min(spare, rest_most - rest)
         if not beside:
-            return own + spare - away, own + towards
+            return own + min(spare - away, towards), own + towards
         low = Fraction(own, own + rest + away) if own + rest + away else 1
         return low, Fraction(own + towards, own + rest + towards) if own + towards else 0
 
-    def by_cells(self, cell: Json, item: Json) -> Range:
-        """A derivation. Its steps must give the formula on other weights for the same cells too."""
-        if item["as"] == "positive":  # One term of Eq. 9 is.
-            steps, at = (
-                Derivation(self.data, item["steps"]),
-                item["at"] | cell["do"] | cell["outcome"],
-            )
-            term = steps.cells(self.graph.ancestors(cell["outcome"], cell["do"]), at)
-            require(all(map(steps.positive.get, term)), "the term may be zero")
-            self.possible.add(key(cell))
-            return 0, 1
-        value = Derivation(self.data, item["steps"]).effect(cell, item)
-        if not isinstance(self.data, Model):
-            text = item.get("formula") or cell["formula"]
-            other = self.data.reweighted(Random(text + str(item)))
-            values = value, Derivation(other, item["steps"]).effect(cell, item)
-            stated = self.value(parse(text)), Evaluator(other).value(parse(text))
-            require(values == stated, "the derivation gives another formula")
-        return value, value
+    def by_cell_by_cell(self, cell: Question, item: Json) -> Range:
+        require(self.is_generic, "a derivation on a declared support needs random weights")
+        steps = Derivation(self.data, item["steps"])
+        if item["as"] != "positive":
+            return (value := steps.effect(cell, item)), value
+        at, districts = item["at"] | dict(cell.do | cell.outcome), cell.tied_districts(self.graph)
+        term = steps.cells(set().union(*districts), at)
+        require(all(map(steps.positive.get, term)), "the term of Eq. 9 may be zero")
+        self.possible.add(cell)
+        return 0, 1
 
-    def by_dual(self, entry: Json, item: Json) -> Range:
-        (low, high), self.reached[key(entry)], possible = self.responses.ends(entry, item)
-        require(low < high or self.responses.is_near, "ends that meet on a fit identify nothing")
-        self.possible.update(map(key, conditions(entry)) if possible else ())
+    def by_dual(self, question: Question, item: Json) -> Range:
+        (low, high), self.reached[question], possible = self.responses().ends(question, item)
+        rounded = self.responses().moved < 1e-6 and self.responses().has_support
+        require(low < high or rounded, "ends that meet on a fit identify nothing")
+        events = {Question(q.given, Terms(), q.do, among=q.among) for q in question.sides()}
+        self.possible |= events if possible else set()
         return low, high
 
-    def by_equal_sides(self, contrast: Json, item: Json) -> Range:
-        self.algebra.require_equal(*map(asked_by, sides(contrast)))
+    def by_equal_sides(self, contrast: Question, item: Json) -> Range:
+        first, second = (self.algebra.form(probability(*side[:3])) for side in contrast.sides())
+        require(first == second, "the two sides may differ")
         return 0, 0
-
-
-CELL_RULES = {"formula": Check.by_formula, "defined terms": Check.by_terms}
-CELL_RULES |= {"cell by cell": Check.by_cells}
-RULES = {"equal sides": Check.by_equal_sides, "dual": Check.by_dual}

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from operator import add
 
-from . import METER, Value
+from . import METER, Value, collected
 
 Tree = Value
 #: Every tree splits in the order of these tuples: latents first, then causes before effects.
@@ -40,13 +40,13 @@ def tree_of(variables: Sequence[Variable], cells: dict[Value, Tree], otherwise: 
 
 
 def restrict(tree: Tree, values: dict[Variable, Value]) -> Tree:
-    """The function with some variables held at these values."""
+    """The function with some variables held at values, or renamed to other copies of themselves."""
     if type(tree) is not Split or not values:
         return tree
-    if tree.variable in values:
-        return restrict(tree.branches.get(values[tree.variable], tree.otherwise), values)
+    if type(new := values.get(tree.variable, tree.variable)) is not Variable:
+        return restrict(tree.branches.get(new, tree.otherwise), values)
     branches = {value: restrict(branch, values) for value, branch in tree.branches.items()}
-    return split(tree.variable, branches, restrict(tree.otherwise, values))
+    return split(new, branches, restrict(tree.otherwise, values))
 
 
 def pointwise(function: Callable[[Value, Value], Value], first: Tree, second: Tree = 0) -> Tree:
@@ -110,3 +110,24 @@ def _descend(trees: list[Tree], summed: list[Variable], known: dict[Value, Tree]
         other = _descend([copies, *[tree.otherwise for tree in here], *rest], later, known)
         known[key] = split(top, ways, other) if later == summed else total([*ways.values(), other])
     return known[key] if scale == 1 else pointwise(lambda x, _: x and x * scale, known[key])
+
+
+class Polynomial(dict[tuple[Value, ...], Value]):
+    """A leaf with unknowns: the coefficient of each product of them. A constant is a number."""
+
+    def __add__(self, other: Value) -> Value:
+        return polynomial([*self.items(), *terms_of(other).items()])
+
+    def __mul__(self, other: Value) -> Value:
+        return polynomial((u + v, self[u] * b) for u in self for v, b in terms_of(other).items())
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def terms_of(value: Value) -> dict[tuple[Value, ...], Value]:
+    return dict(value) if isinstance(value, Polynomial) else {(): value} if value else {}
+
+
+def polynomial(terms: Iterable[tuple[Iterable[Value], Value]]) -> Value:
+    kept = Polynomial(collected((tuple(sorted(unknowns)), amount) for unknowns, amount in terms))
+    return kept if any(kept) else kept.get((), 0)

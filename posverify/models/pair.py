@@ -13,13 +13,14 @@ from weakref import WeakKeyDictionary
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
-from posverify.kernel import Refused, claims, language
+from posverify.kernel import Refused, language, results
 from posverify.kernel import models as kernel
 from posverify.language.counterfactual import stored_query
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains
 from posverify.language.terms import TRUE, Condition, Prob, postorder
+from posverify.models.definitions import definitions
 from posverify.models.fields import field_of
 from posverify.models.metering import metered
 from posverify.models.model import Model
@@ -75,7 +76,12 @@ class Pair:
         try:
             with metered(self.models[0].deadline):
                 pair = self.written
-                return claims.check_pair(_kernel_graph(pair["graph"]), pair["domains"], pair)
+                listed = definitions([self.query], [self.condition], self.domains)
+                graph, defined = (
+                    _kernel_graph(pair["graph"]),
+                    language.defined_in({"definitions": listed}),
+                )
+                return results.check_pair(graph, pair["domains"], pair, defined)
         except Refused as fault:
             return str(fault)
 

@@ -61,12 +61,9 @@ class Audit(FormulaVerdict, OneClaim):
     @cached_property
     def checked(self) -> bool:
         """Whether the kernel accepted the verdict, and what it leaves to a solver was proved."""
-        from posverify.claims.implications import stored_proof
-
         proof, implications = self._put_to_kernel(ALLOWANCE)
-        deadline = Deadline(_SECONDS_FOR_IMPLICATIONS)
-        stored = (stored_proof(each, self.graph, self.stated, deadline) for each in implications)
-        return proof["effects"][0]["checked"] and all(stored)
+        stored = self._stored(implications, _SECONDS_FOR_IMPLICATIONS)
+        return proof["effects"][0]["checked"] and all(stored.values())
 
     def _entry(self) -> dict[str, Any]:
         # The proof of `unsound` is the model alone.

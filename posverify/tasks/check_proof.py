@@ -6,16 +6,21 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import inf, prod
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.cell_by_cell import Derived
 from posverify.decide.effect import Effect
-from posverify.decide.evidence import evidence_for, is_complete
+from posverify.decide.evidence import CONSISTENCY, among_treated, evidence_for, is_complete
 from posverify.errors import TooLarge
-from posverify.estimate.quantities import Quantity
+from posverify.estimate.quantities import Quantity, are_ordinary, sides_of, stratifier
 from posverify.kernel import Refused, results
-from posverify.kernel.results import DAMAGED, FORMAT
+from posverify.kernel.language import Question, Terms
+from posverify.kernel.results import DAMAGED, FORMAT, GROUPS
 from posverify.language.query import Query
+from posverify.models.definitions import definitions
 from posverify.models.metering import metered
 from posverify.models.pair import counted
 from posverify.tasks.proofs import ALLOWANCE
@@ -24,9 +29,12 @@ if TYPE_CHECKING:
     from posverify.tasks.check_result import Check
 
 A = TypeVar("A", Effect, Quantity)
-GROUPS = ("effects", "contrasts", "means", "mean_contrasts")
+Entry = dict[str, Any]
 _DECIDED = ("identified", "not identifiable", "undefined")
-_POPULATIONS = ("treated", "compliers")
+#: The keys that a proof takes over from the result. The others have no proof, and stay out of it.
+_KEPT = {"do", "outcome", "given", "mean", "versus", "verdict", "estimate", "bounds", "attained"}
+_KEPT |= {"sharp", "formula", "route", "reason", "violations", "certificate"}
+_NO_BOUNDS = {"bounds": [-inf, inf], "attained": None, "sharp": False}
 #: What the allowance grows by for each entry, since the search's time does too.
 _PER_ENTRY = 100
 #: Seconds that the kernel may take past the time limit, for what the searches finished.
@@ -44,8 +52,6 @@ def passed(result: Check, deadline: Deadline) -> Check:
         metered(Deadline(deadline.remaining + _GRACE), steps),
     ):
         referee = _Referee(result, whole=False)
-        for lemma in _lemmas(result):
-            referee.judged(lemma, _head(lemma))
         for group in answers.values():
             for place, answer in enumerate(group):
                 if answer.verdict in _DECIDED:
@@ -57,17 +63,18 @@ def proved(result: Check) -> tuple[Check, str]:
     """The result after the kernel has seen all of it, bounds included, and its proof as JSON."""
     with metered(Deadline()):
         referee = _Referee(result, whole=True)
-    written, lemmas = result.to_dict(), _lemmas(result)
-    entries = {"lemmas": [lemma.to_dict() for lemma in lemmas]} | {g: written[g] for g in GROUPS}
+    written, answers = result.to_dict(), {group: list(getattr(result, group)) for group in GROUPS}
+    entries = {g: [{k: e[k] for k in e if k in _KEPT} for e in written[g]] for g in GROUPS}
     referee.proof |= {"asked": result.asked, **entries}
-    answers = {"lemmas": lemmas} | {group: list(getattr(result, group)) for group in GROUPS}
     for name, group in answers.items():
         for place, entry in enumerate(entries[name]):
+            answer = replace(group[place], checked=False)
+            entry |= {"evidence": [], "given_evidence": [], "unproved": True}
             with suppress(TooLarge), metered(Deadline()):
-                group[place] = referee.judged(group[place], entry)
-            entry |= {key: getattr(group[place], key) for key in ("verdict", "estimate", "checked")}
-            if entry["verdict"] in _DECIDED and not entry["checked"]:
-                entry["unproved"] = True
+                answer = referee.judged(answer, entry)
+                referee.add_populations(answer, entry, written[name][place])
+            group[place] = answer
+            entry |= {key: getattr(answer, key) for key in ("verdict", "estimate", "checked")}
     return _with(result, answers), json.dumps(referee.proof, default=_plain)
 
 
@@ -81,17 +88,10 @@ def _plain(option: Any) -> Any:
     return list(option) if isinstance(option, Iterable) else str(option)
 
 
-def _lemmas(result: Check) -> list[Effect]:
-    """The cells behind the means, where the result does not list them."""
-    sides = (side for mean in result.means for side in mean.sides)
-    return [] if result.effects else [effect for side in sides for effect in side.effects]
-
-
-def _head(answer: Effect | Quantity) -> dict[str, Any]:
-    """The part of an entry that its verdict rests on."""
-    entry: dict[str, Any] = {"do": answer.do, "outcome": answer.outcome, "given": answer.given}
-    entry |= {"verdict": answer.verdict, "estimate": answer.estimate, "bounds_checked": False}
-    entry |= {"certificate": answer.certificate and answer.certificate.written}
+def _head(answer: Effect | Quantity) -> Entry:
+    """The part of an entry that its verdict rests on, but for the pair."""
+    entry: Entry = {"do": answer.do, "outcome": answer.outcome, "given": answer.given}
+    entry |= {"verdict": answer.verdict, "estimate": answer.estimate, **_NO_BOUNDS}
     if isinstance(answer, Quantity):
         return entry | {"mean": answer.mean, "versus": answer.versus}
     cells = list(answer.violations.listed()) if answer.shown == "covers the rows" else []
@@ -99,95 +99,210 @@ def _head(answer: Effect | Quantity) -> dict[str, Any]:
     return entry | {"formula": formula, "violations": {"cells": cells}}
 
 
+def _arms(result: Check, cells: Sequence[Query]) -> list[Query]:
+    """Queries whose cells are exactly these. With `versus`, the result's own query is not one."""
+    query, levels = result.query, dict.fromkeys(cell.do for cell in cells)
+    if type(query) is Query and not query.ranging and len(levels) == 1:
+        return [query]
+    own = {cell.do for cell in query.cells(result.domains)}
+    if own == levels.keys():
+        return [query]
+    from posverify.language.counterfactual import query_of
+
+    first = [query] * (own <= levels.keys())
+    others = (do for do in levels if not (first and do in own))
+    return first + [query_of(query.outcome, do, query.given) for do in others]
+
+
 class _Referee:
-    """With `whole`, the bounds are put to the kernel as well as the verdicts."""
+    """Puts entries to the kernel. With `whole`, it asks about their bounds too."""
 
     def __init__(self, result: Check, whole: bool) -> None:
         self.result, self.whole = result, whole
         # Where a formula needs a model, the table lacks some nodes.
         uncounted = set(result.graph.nodes).difference(result.domains)
         self.graph = result.graph.hide(uncounted) if uncounted else result.graph
-        domains = {name: list(values) for name, values in result.domains.items()}
-        self.proof: dict[str, Any] = {"format": FORMAT, "call": "check", "graph": str(self.graph)}
-        self.proof |= {"query": str(result.query), "domains": domains}
+        effects = result.effects or [effect for mean in result.means for effect in _parts(mean)]
+        self.proof: Entry = {"format": FORMAT, "call": "check", "graph": str(self.graph)}
+        if whole:
+            query, *arms = map(str, _arms(result, [effect.cell for effect in effects]))
+            self.proof |= {"query": query, "arms": arms}
+        self.proof |= {"domains": {name: list(values) for name, values in result.domains.items()}}
         self.proof |= {"impossible": list(map(dict, result.impossible))}
         self.proof |= {"monotone": list(map(list, result.monotone))}
-        self.proof |= {"fit": result.fit and result.fit.to_dict()}
+        self.proof |= {"fit": result.fit and {"distance": result.fit.distance}}
         self.proof |= {"table": counted(result.table)} if result.table else {}
         self.proof |= {"network": result.network.to_dict()} if result.network else {}
+        unusual = [effect for effect in effects if type(effect.cell) is not Query]
+        formulas = [e.formula for e in unusual if e.formula and e.verdict == "identified"]
+        self.proof["definitions"] = definitions([e.cell for e in unusual], formulas, result.domains)
+        if result.basis == "declared support" and any(map(_needs_numbers, effects)):
+            cells_in_all = prod(map(len, result.domains.values()))
+            self.proof["random weights"] = cells_in_all <= (
+                limits.RANDOM_WEIGHTS if whole else ALLOWANCE // 4
+            )
         self._kernel = results.Check(self.proof)
         #: The cells whose verdicts were accepted.
         self._accepted: set[object] = set()
 
-    def judged(self, answer: A, entry: dict[str, Any]) -> A:
+    def judged(self, answer: A, entry: Entry) -> A:
         """The answer as the kernel leaves it. The entry gains its evidence."""
-        if type(self.result.query) is not Query:
-            entry["unproved"] = True
-            return answer
-        for attempt in self._attempts(answer, entry):
-            if not (fault := self._fault(entry | attempt)):
-                break
-        entry |= attempt
+        fault = self._settle(entry, self._attempts(answer))
         if answer.verdict not in _DECIDED:
             return answer
         if not fault:
             self._accepted.add(answer.cell if isinstance(answer, Effect) else None)
-            return replace(answer, checked=True)
-        if isinstance(fault, Refused) and self._should_pass(answer):
+        elif isinstance(fault, Refused) and self._should_pass(answer):
             reason = (
                 f"the kernel refused the proof of '{answer.verdict}' ({fault}). This is a fault in "
                 "posverify; please report it"
             )
             return replace(answer, verdict="unknown", estimate=None, reason=reason, checked=False)
-        return replace(answer, checked=False)
+        return replace(answer, checked=not fault)
 
-    def _fault(self, entry: dict[str, Any]) -> Exception | None:
+    def _settle(self, entry: Entry, attempts: Iterable[Entry]) -> Exception | None:
+        """Keep the first evidence that proves all of the entry, or else the most of it."""
+        tried, faults = [], []
+        for attempt in attempts:
+            tried.append(attempt)
+            faults.append(self._fault(entry | attempt))
+            if not faults[-1]:
+                entry |= attempt
+                entry.pop("unproved", None)
+                return None
+        lacking = [["bounds"]] * self.whole
+        lacking += [["formula"], *[["formula", "bounds"]] * self.whole] * bool(entry.get("formula"))
+        for parts in lacking:
+            less: Entry = _NO_BOUNDS if "bounds" in parts else {}
+            less = less | ({"formula": None} if "formula" in parts else {})
+            for attempt in tried:
+                if not self._fault(entry | attempt | less):
+                    stated = entry["bounds"]
+                    entry |= attempt | less | {"left out": parts}
+                    entry |= {"bounds": self._hull(entry, stated)}
+                    entry.pop("unproved", None)
+                    return None
+        return faults[0]
+
+    def _hull(self, entry: Entry, stated: Sequence[float]) -> list[float]:
+        """The stated bounds, widened to those that are proved."""
+        low, high = self._kernel.ranges[Question.of(entry, self._kernel.defined)]
+        return [min(stated[0], float(low)), max(stated[1], float(high))]
+
+    def _fault(self, entry: Entry) -> Exception | None:
+        """What a failed attempt proved on the way is forgotten, since the file will lack it."""
+        kernel = self._kernel
+        question = Question.of(entry, kernel.defined)
+        events = [side._replace(outcome=side.given, given=Terms()) for side in question.sides()]
+        touched = {question, *question.sides(), *question.cells(kernel.domains), *events}
+        before = [(q, kernel.ranges.get(q), q in kernel.possible) for q in touched]
         try:
-            self._kernel.entry(entry)
+            kernel.entry(entry)
         except (Refused, *DAMAGED) as fault:
+            kernel.reached.pop(question, None)
+            for one, known, possible in before:
+                kernel.ranges.update({one: known}) if known else kernel.ranges.pop(one, None)
+                kernel.possible.difference_update([] if possible else [one])
             return fault
         return None
 
     def _should_pass(self, answer: Effect | Quantity) -> bool:
         """Whether the kernel has a rule for all that the verdict rests on."""
-        if answer.certificate or answer.ends:
+        if answer.certificate or (answer.ends and are_ordinary(sides_of(answer))):
             return True
         if isinstance(answer, Effect):
-            return is_complete(answer)
-        return all(e.cell in self._accepted for e in _parts(answer))
+            can_count = self._kernel.is_generic or not _needs_numbers(answer)
+            return is_complete(answer) and can_count
+        return all(effect.cell in self._accepted for effect in _parts(answer))
 
-    def _attempts(self, answer: Effect | Quantity, entry: dict[str, Any]) -> Iterator[Any]:
-        """Evidence for all that the entry states, and if that fails, for its verdict alone."""
-        ends, alone = answer.ends, {"bounds_checked": False}
-        if self.whole:
-            parts = {name: getattr(answer, name) for name in _POPULATIONS if entry.get(name)}
-            among = {n: entry[n] | {"dual": self._dual(p)} for n, p in parts.items() if p.ends}
-            yield self._evidence(answer, True, ends and self._dual(answer)) | among
-        elif answer.verdict == "not identifiable" and ends and ends.reached:
+    def _attempts(self, answer: Effect | Quantity) -> Iterator[Entry]:
+        """Evidence for all that the entry states, and then for its verdict alone."""
+        ends, pair = answer.ends, answer.certificate
+        shown: Entry = {
+            "shown": answer.shown if isinstance(answer, Effect) else self._shown(answer)
+        }
+        if not self.whole and answer.verdict == "not identifiable" and ends and ends.reached:
             # The pair's own two models are far quicker to check in the form that the programs use.
-            yield self._evidence(answer, False, self._dual(answer, False)) | {"certificate": None}
-        needed = (
-            ends and answer.verdict in _DECIDED and (self.result.monotone or not answer.certificate)
-        )
-        yield self._evidence(answer, False, needed and self._dual(answer)) | alone
+            yield {"evidence": [self._dual(answer, False)], "given_evidence": []}
+        shown |= {"certificate": pair.written} if pair and not self.whole else {}
+        needed = ends and (self.whole or self.result.monotone or not pair)
+        for duals in [[self._dual(answer)], []] if needed else [[]]:
+            for own, given in self._evidence(answer):
+                yield {"evidence": own + duals, "given_evidence": given, **shown}
+        if self.whole and answer.verdict != "identified":
+            yield {"evidence": [], "given_evidence": [], **shown}
 
-    def _dual(self, answer: Effect | Quantity, limits: bool = True) -> Any:
+    def _dual(self, answer: Effect | Quantity, limits: bool = True) -> Entry:
         if "programs" not in self.proof:
             self.proof["programs"] = answer.ends.programs.to_dict()
         return {"rule": "dual", **answer.ends.to_dict(limits)}
 
-    def _evidence(self, answer: Effect | Quantity, with_bounds: bool, dual: Any) -> dict[str, Any]:
-        duals = [dual] if dual else []
+    def _evidence(self, answer: Effect | Quantity) -> Iterator[tuple[list[Entry], list[Entry]]]:
         if isinstance(answer, Effect):
-            own, given = evidence_for(answer, self.graph, with_bounds)
-            own = [] if answer.route == "bounds" else own
-            return {"evidence": own + duals, "given_evidence": given, "shown": answer.shown}
-        idle = answer.verdict == "identified" and answer.reason and not answer.ends
-        loose = any(effect.shown == "covers the rows" for effect in _parts(answer))
-        shown = "covers the rows" if loose else "same support"
-        if answer.attained and answer.attained[0] < answer.attained[1] and not self.result.fit:
-            shown = "same distribution"
-        return {"evidence": [{"rule": "equal sides"}] if idle else duals, "shown": shown}
+            yield from evidence_for(answer, self.graph, self.whole)
+        elif answer.forced:
+            yield [{"rule": "equal sides"}], []
+        elif self.result.effects or answer.versus:
+            yield [], []
+        else:
+            # The result does not list the cells of this mean, so their evidence goes with it.
+            order = {value: n for n, value in enumerate(self.result.domains[answer.mean or ""])}
+            effects = sorted(_parts(answer), key=lambda e: order[e.outcome[answer.mean or ""]])
+            ways = (evidence_for(effect, self.graph, self.whole) for effect in effects)
+            for way in zip(*ways, strict=False):
+                cells = [
+                    own + ([self._dual(effect)] if effect.ends else [])
+                    for effect, (own, _) in zip(effects, way, strict=True)
+                ]
+                yield [{"rule": "parts", "cells": cells}], max((g for _, g in way), key=len)
+
+    def _shown(self, quantity: Quantity) -> str:
+        if quantity.attained and quantity.attained[0] < quantity.attained[1]:
+            return "same support" if self.result.fit else "same distribution"
+        loose = any(effect.shown == "covers the rows" for effect in _parts(quantity))
+        return "covers the rows" if loose else "same support"
+
+    def add_populations(self, answer: Effect | Quantity, entry: Entry, written: Entry) -> None:
+        """The contrast among the treated and among the compliers, each with its own question."""
+        for name in ("treated", "compliers"):
+            if not (isinstance(answer, Quantity) and (part := getattr(answer, name))):
+                continue
+            own = {key: entry[key] for key in ("do", "versus", "outcome", "mean", "given")}
+            own |= {key: value for key, value in written[name].items() if key in _KEPT}
+            evidence = [self._dual(part)] if part.ends else []
+            if name == "compliers":
+                own["among"] = self._compliers(answer)
+            else:
+                own["given"] = answer.given | answer.do
+                evidence[:0] = self._by_strata(answer)
+            given = [CONSISTENCY] * (name == "treated")
+            if self._settle(own, [{"evidence": evidence, "given_evidence": given}]):
+                entry["left out"] = [*entry.get("left out", ()), name]
+            else:
+                entry[name] = own
+
+    def _by_strata(self, contrast: Quantity) -> list[Entry]:
+        if not (route := stratifier(contrast.sides)):
+            return []
+        cells = [[among_treated(route, effect.cell, contrast.do)] for effect in _parts(contrast)]
+        return [{"rule": "parts", "cells": cells}]
+
+    def _compliers(self, contrast: Quantity) -> list[list[dict[str, str]]]:
+        from posverify.bounds.monotone import compliers
+
+        result, levels = self.result, [side.effects[0].do for side in contrast.sides]
+        outcomes = _parts(contrast)[0].cell.outcomes
+        people = compliers(result.graph, result.domains, result.monotone, levels, outcomes)
+        assert people
+        ((((_, worlds),), _),) = people.ratios
+        return [[dict(event), dict(do)] for do, event in worlds]
+
+
+def _needs_numbers(effect: Effect) -> bool:
+    """Whether its proof compares values, which on a declared support takes random weights."""
+    by_cells = isinstance(effect.source, Derived) or isinstance(effect.given_source, Derived)
+    by_value = effect.route == "consistency" or type(effect.cell) is not Query
+    return by_cells or (by_value and effect.verdict == "identified")
 
 
 def _parts(quantity: Quantity) -> Sequence[Effect]:

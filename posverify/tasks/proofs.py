@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.errors import TooLarge
 from posverify.files import as_path, write_text
-from posverify.language.query import Query
+from posverify.language.query import Query, as_domains
 from posverify.tasks.result import Result
 
 if TYPE_CHECKING:
@@ -58,33 +58,50 @@ class OneClaim(Provable):
     def _entry(self) -> dict[str, Any]:
         """The verdict, with the formula, condition, hedge or model that it rests on."""
 
-    def _put_to_kernel(self, steps: int | None) -> tuple[dict[str, Any], list[Node]]:
-        """The proof, and the implications between conditions that the kernel leaves over."""
+    def _put_to_kernel(self, steps: int | None) -> tuple[dict[str, Any], dict[str, Node]]:
+        """The proof so far, and the implications that the kernel leaves over, by their premises."""
         from posverify.kernel import Refused
-        from posverify.kernel.results import DAMAGED, FORMAT, findings
+        from posverify.kernel.results import DAMAGED, FORMAT, IF_DEFINED, findings
         from posverify.models.metering import metered
 
-        entry = {"evidence": {}, **self._entry(), "checked": True}
-        if entry["formula"] and self.query.given and type(self.query) is Query:
+        entry = {"evidence": {}, **self._entry()}
+        if entry["formula"] and self.query.given:
             entry["evidence"] |= {"given": _chances_of_given(self.graph, self.query)}
-        head = {"format": FORMAT, "call": self.view, "graph": str(self.graph)}
-        proof = head | {"query": str(self.query), "effects": [entry]}
-        accepted, implications = False, list["Node"]()
+        proof: dict[str, Any] = {"format": FORMAT, "call": self.view, "graph": str(self.graph)}
+        proof |= {"query": str(self.query), "effects": [entry]}
+        proof |= {"definitions": self._definitions(entry)}
+        # Each premise stands in for its stored proof, until the kernel has said what must follow.
+        premises = filter(None, (entry["condition"], entry.get("assumed"), IF_DEFINED))
+        proof |= {"implications": {text: text for text in premises}}
+        accepted, implications = False, list[Any]()
         with suppress(TooLarge, Refused, *DAMAGED), metered(Deadline(), steps):
             accepted = all(valid for _, valid, _ in findings(proof, implications))
-        entry["checked"] = accepted and entry["verdict"] != "unknown"
-        return proof, implications
+        entry["checked"] = accepted
+        return proof, {premise: implication for implication, premise in implications}
 
-    def proof(self) -> dict[str, Any]:
+    def _definitions(self, entry: dict[str, Any]) -> list[dict[str, Any]]:
+        """Only a model, which has domains, gives a rule or a bracket a table."""
+        from posverify.models.definitions import definitions
+
+        stated = [getattr(self, part, None) for part in ("formula", "assumed")]
+        nodes = [node for node in stated if node and entry.get("model")]
+        return definitions([self.query], nodes, as_domains(entry.get("domains")))
+
+    def _stored(self, implications: dict[str, Node], seconds: float) -> dict[str, str | None]:
         from posverify.claims.implications import stored_proof
 
+        domains, deadline = getattr(self, "stated", {}), Deadline(seconds)
+        return {
+            p: stored_proof(one, self.graph, domains, deadline) for p, one in implications.items()
+        }
+
+    def proof(self) -> dict[str, Any]:
         proof, implications = self._put_to_kernel(None)
-        domains, deadline = getattr(self, "stated", {}), Deadline(DEFAULT_TIMEOUT)
-        stored = [stored_proof(one, self.graph, domains, deadline) for one in implications]
-        proof["effects"][0]["checked"] &= all(stored)
-        vars(self)["checked"] = proof["effects"][0]["checked"]
-        proof["effects"][0] |= {} if self.checked else {"unproved": True}
-        return proof | {"domains": {n: list(v) for n, v in domains.items()}, "implications": stored}
+        stored, (entry,) = self._stored(implications, DEFAULT_TIMEOUT), proof["effects"]
+        vars(self)["checked"] = entry["checked"] = entry["checked"] and all(stored.values())
+        entry |= {} if self.checked else {"unproved": True}
+        domains = {name: list(values) for name, values in getattr(self, "stated", {}).items()}
+        return proof | {"domains": domains, "implications": stored}
 
     @cached_property
     def checked(self) -> bool:
@@ -97,5 +114,7 @@ def _chances_of_given(graph: Graph, query: Query) -> list[str]:
     """A formula for the chance of the conditioning event under the intervention, if it has one."""
     from posverify.derive.methods import Solution, solve
 
+    if type(query) is not Query:
+        return []
     found = solve(graph, Query(query.given, query.do))
     return [str(found.formula)] if isinstance(found, Solution) else []

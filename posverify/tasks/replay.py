@@ -106,7 +106,7 @@ def replay(
     True
     >>> proof["effects"][0]["estimate"] = 0.6
     >>> replay(proof).reason
-    'effects[0]: the estimate 0.6 is not what the evidence gives'
+    'effects[0]: the estimate 0.6 does not follow'
     """
     if reading and data is None:
         raise InputError(f"{min(reading)} says how to read a table, so it needs data (--data)")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, require
-from posverify.kernel.language import Node
+from posverify.kernel.language import Question, parse
 from posverify.kernel.results import GROUPS, Check, findings
+from posverify.language.counterfactual import stored_query
 from posverify.language.query import as_domains
+from posverify.models.definitions import definitions, is_faithful
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from posverify.claims.proof import Referee
 
-#: Parts of an entry that rest on sampling or on a fitted model, or that are other questions.
-_BESIDE = ("interval", "positivity", "modelled", "ratio", "odds_ratio", "treated", "overlap")
+_UNCOVERED = (
+    "no proof covers violations, nor what a result adds to a proof: intervals, groups, modelled "
+    "answers, ratios, the overlap population and remedies"
+)
 
 
 class Finding(NamedTuple):
@@ -32,7 +36,8 @@ class Finding(NamedTuple):
 
 
 def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> Finding:
-    implications: list[Node] = []
+    """What the kernel finds, and then what it takes as given: definitions and implications."""
+    implications: list[Any] = []
     found = list(findings(proof, implications))
     lines = [f"{place}: {text}" for place, valid, text in found if valid]
     if failed := [one for one in found if not one[1]]:
@@ -40,46 +45,85 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> Finding:
         return Finding(valid, f"{place}{' is not proved' * (valid is None)}: {text}", tuple(lines))
     if not found:
         raise InputError("it holds no claim")
+    is_check, entries = proof["call"] == "check", _entries(proof)
+    domains = as_domains(proof["domains"] if is_check else proof["effects"][0].get("domains"))
+    for stated in proof["definitions"]:
+        require(is_faithful(stated, domains), f"the definition of {stated['text']} is not its own")
+    lines += ["each definition is the one that its text gives"] * bool(proof["definitions"])
     if implications:
         from posverify.claims.implications import implication_flaw
 
         graph, domains = Graph.parse(proof["graph"]), as_domains(proof["domains"])
-        stored = [*proof["implications"], *[None] * len(implications)]
-        for implication, script in zip(implications, stored, strict=False):
+        for implication, script in implications:
             if flaw := implication_flaw(implication, script, graph, domains, referee()):
                 return Finding(False, flaw, tuple(lines))
         lines.append("cvc5 proved that implication")
-    entries = [entry for group in GROUPS for entry in proof.get(group, ())]
-    bare = {k for e in entries for k in _BESIDE if e.get(k) and "dual" not in e[k]}
-    if beside := [key for key in _BESIDE if key in bare]:
-        lines.append(f"no proof covers: {listing(beside)}")
-    return Finding(True, None, tuple(lines))
+    lines += [_UNCOVERED] * is_check
+    lacking = [f"{part} of {place}" for place, e in entries for part in e.get("left out", ())]
+    note = (
+        f"the proof does not cover all that the result showed: it leaves out the {listing(lacking)}"
+    )
+    return Finding(True, note if lacking else None, tuple(lines))
+
+
+def _entries(result: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    return [(f"{g}[{n}]", entry) for g in GROUPS for n, entry in enumerate(result.get(g) or ())]
 
 
 def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
     """With no evidence, only pairs can be checked, each against its own entry's graph and query."""
-    entries = {f"{g}[{n}]": e for g in GROUPS for n, e in enumerate(result.get(g) or ())}
-    pairs = [entry["certificate"] for entry in entries.values() if entry["certificate"]]
-    # The first format named no graph but the pairs' own.
-    graph = result.get("graph") or (pairs and pairs[0]["graph"])
-    kernel = cache(lambda: Check(result | {"graph": graph} | ({"table": table} if table else {})))
-    lines = []
-    for place, entry in entries.items():
+    kernel = cache(lambda: _kernel_for(result, table))
+    asked = cache(lambda: set(_asked(result, kernel())))
+    lines, pairless = [], []
+    for place, entry in _entries(result):
         try:
             _require_coherent(entry)
-            if entry["verdict"] == "not identifiable":
-                kernel().in_query(entry)
-                model = kernel().pair(entry)[0]
-                if table:
-                    model.require_fits(kernel().data, entry.get("shown") or "covers the rows", ())
-                lines.append(f"{place}: its two models fit the graph and disagree on it")
+            if entry["verdict"] != "not identifiable":
+                continue
+            low, high = entry.get("attained") or (0, 0)
+            if low < high and not entry["certificate"]:
+                pairless.append(place)
+                continue
+            require(entry["certificate"], "it has no pair")
+            question = Question.of(entry, kernel().defined)
+            own = question.cells(result["domains"])
+            require(asked().issuperset(own), "it is not a cell of the query")
+            model = kernel().pair(question, entry)
+            if table:
+                model.require_fits(kernel().data, entry.get("shown") or "covers the rows", ())
+            tied = ", and fit the data" * bool(table)
+            lines.append(f"{place}: its two models are the graph's, disagree on it{tied}")
         except Refused as fault:
             return Finding(False, f"{place}: {fault}", tuple(lines))
-    unseen = "no estimate or bound was checked"
+    unseen = "no other verdict, estimate or bound was checked"
     if not table:
         unseen = f"saw no table, so no pair was tied to the data, and {unseen}"
+    if pairless:
+        unseen = f"the models of {listing(pairless)} are not in this JSON; {unseen}"
+    unseen += ", nor that a pair is monotone" * bool(result.get("monotone"))
     note = f"{unseen}; --proof (write_proof) writes a file that holds the evidence"
-    return Finding(True if lines else None, note if lines else f"not checked: {note}", tuple(lines))
+    valid = bool(lines and not pairless)
+    return Finding(valid or None, note if valid else f"not checked: {note}", tuple(lines))
+
+
+def _kernel_for(result: dict[str, Any], table: dict[str, Any] | None) -> Check:
+    entries, domains = [entry for _, entry in _entries(result)], as_domains(result["domains"])
+    # The first format named no graph but the pairs' own.
+    graph = result.get("graph") or next(filter(None, (e["certificate"] for e in entries)))["graph"]
+    parts = [
+        (e["outcome"] or {e["mean"]: domains[e["mean"]][0]}, e["do"], e["given"]) for e in entries
+    ]
+    cells = [stored_query(list(part), domains) for part in parts]
+    whole = {"graph": graph, "impossible": [], "definitions": definitions(cells, [], domains)}
+    return Check(result | whole | ({"table": table} if table else {}))
+
+
+def _asked(result: dict[str, Any], kernel: Check) -> Iterator[Question]:
+    """The query's cells, and the same under each level that `versus` may have named."""
+    others = {Question.of(entry, kernel.defined).versus for _, entry in _entries(result)}
+    cells = Question(*parse(result["query"], kernel.defined, True).detail).cells(kernel.domains)
+    levels = [level for level in others if level] if len(others) == 2 else []
+    return (cell._replace(do=do) for cell in cells for do in (cell.do, *levels))
 
 
 def _require_coherent(entry: dict[str, Any]) -> None:

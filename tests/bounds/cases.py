@@ -184,7 +184,7 @@ def unproved(result):
         for entry in proof[group]:
             if entry["verdict"] != "unknown" and not entry["checked"]:
                 return f"the kernel did not accept a verdict in {group}: {entry['reason']}"
-            if entry["attained"] and entry.get("bounds_checked") is False:
-                return f"the kernel did not accept some bounds in {group}"
+            if entry.get("left out"):
+                return f"the kernel did not accept {entry['left out']} in {group}"
     replayed = posverify.replay(proof)
     return None if replayed.valid else replayed.reason
