@@ -20,13 +20,16 @@ from posverify.language.query import Domains, Query
 from posverify.language.signs import both
 from posverify.language.split import split
 from posverify.language.walk import substitute, variables_of
+from posverify.models.generate import RandomModels
 from posverify.models.model import Model
 from posverify.models.pair import Pair
+from posverify.models.positivity import meets
 from posverify.smt.answers import Scope, Witness, scope_of, scope_text
 from posverify.smt.problem import without
 from posverify.smt.search import Search, prove_impossible
 from posverify.witness.assemble import certify, shrunk
 from posverify.witness.under_condition import from_model
+from posverify.witness.wrong_formula import redrawn
 
 #: With more variables, going cell by cell on a support takes too long.
 _FEW = 12
@@ -70,7 +73,8 @@ class PairSearch:
     ) -> None:
         self.graph, self.query, self.given, self.stated = graph, query, given, stated
         self.premise, self.deadline = premise_of(given, query), deadline
-        self.pairs = pairs
+        self.pairs, self._draws = pairs, RandomModels()
+        self._draws.heaviest = 9
         self._rules: CellRules | None = None
 
     def decide(self, most_supports: int = limits.SUPPORTS_TRIED) -> PairVerdict:
@@ -145,16 +149,23 @@ class PairSearch:
 
     def _pair(self, witness: Witness) -> PairVerdict | None:
         assert witness.model
-        graph, cell, given = self.graph, self._cell(witness), self.given
+        cell, given = self._cell(witness), self.given
         if type(cell) is Query:
-            pair = from_model(graph, cell, given, witness.model, self.deadline)
-        elif pair := self.pairs(graph, cell, witness.model, self.deadline):
+            pair = from_model(self.graph, cell, given, witness.model, self.deadline)
+        else:
             # A pair's condition is read without primes, so the cell's values are written in.
             own = self.query.scope | {s: witness.values[s] for s in self.query.ranging}
             given = substitute(given, {s: t.Fixed(s.name, value) for s, value in own.items()})
-            pair = certify(graph, cell, pair.models, given)
-            pair = pair and shrunk(pair)
+            pair = self._by_check(cell, given, witness.model)
         return PairVerdict(verdict="found", certificate=pair) if pair else None
+
+    def _by_check(self, cell: Query, given: t.Condition, model: Model) -> Pair | None:
+        # The solver's even weights can hide a difference that almost all others show.
+        uneven = redrawn(model, self.graph, self.graph.order, self._draws)
+        model = uneven if meets(uneven, given, cell.values) else model
+        found = self.pairs(self.graph, cell, model, self.deadline)
+        pair = found and certify(self.graph, cell, found.models, given)
+        return pair and shrunk(pair)
 
     def _is_covered(self, witness: Witness) -> bool:
         query, deadline = self.query, self.deadline

@@ -17,6 +17,7 @@ from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
 from posverify.language.domains import tests_in
 from posverify.language.query import Domains, Query
+from posverify.language.split import split
 from posverify.language.walk import variables_of
 from posverify.smt.problem import without
 from posverify.smt.search import prove_impossible
@@ -112,8 +113,9 @@ class Determinism:
             for choices in product(range(4), repeat=len(usable))
         )
         seen = {self.graph}
-        # No effect reads these mechanisms. A natural value would.
-        replaced = self.query.treatments if type(self.query) is Query else ()
+        # The query reads the mechanism of a treatment only for its natural value.
+        compiled = split(self.graph, self.query)
+        replaced = set(self.query.treatments).difference(map(compiled.origin.get, compiled.parents))
         for plan in islice(plans, MAX_REWIRINGS):
             self.deadline.check()
             parents = {node: set(self.graph.parents[node]) for node in self.graph.nodes}

@@ -192,8 +192,10 @@ class CounterfactualRules(CellRules):
         if not compiled.given:
             others = self._at_other_values(outcomes, each_known) if stated else t.FALSE
             return either([each_known, others])
-        seen = t.Comparison(t.Prob(query.outcome + query.do), "=")
-        occurs = t.Not(for_each_term(compiled, seen, compiled.outcome))
+        read = {node for _, reads in compiled.assigned.values() for node in reads}
+        event = [x for x in query.outcome if x.name not in compiled.outcome or x.name in read]
+        unseen = t.Not(possible(self.graph, tuple(event), query.do))
+        occurs = t.Not(for_each_term(compiled, unseen, compiled.outcome))
         others = self._at_other_values(outcomes, each_zero) if stated else t.FALSE
         defined = both([occurs, either([each_zero, others])])
         return either([for_each_term(compiled, known, compiled.outcome), defined])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, product
@@ -141,26 +141,8 @@ class Trial:
         return chosen
 
     def redrawn(self, model: Model) -> Model:
-        """A model with the same support, new weights, and positive rows where no data reach."""
-        mechanisms = dict(model.mechanisms)
         model.deadline = self.deadline
-        for node in self.relevant:
-            old, size = mechanisms[node], len(model.domains[node])
-            inputs = tuple(dict.fromkeys((*old.inputs, *self.graph.parents[node])))
-            if prod(len(model.values[other]) for other in inputs) > _MOST_ROWS:
-                continue
-            places = [index for index, other in enumerate(inputs) if other in model.domains]
-            reached = model.marginal(tuple(inputs[index] for index in places))
-            rows = {}
-            for setting in product(*(model.values[other] for other in inputs)):
-                row = self._models.row(size)
-                if tuple(setting[index] for index in places) in reached:
-                    before = old.row(setting[: len(old.inputs)])
-                    kept = [new if p else p for new, p in zip(row, before, strict=True)]
-                    row = tuple(p / sum(kept) for p in kept)
-                rows[setting] = row
-            mechanisms[node] = Mechanism(inputs, rows)
-        return Model(model.domains, model.latents, mechanisms)
+        return redrawn(model, self.graph, self.relevant, self._models)
 
     def shrunk(self, failure: Failure) -> Failure:
         """Fewer inputs and plainer rows, for as long as it fails. A positive model stays so."""
@@ -187,3 +169,25 @@ def _settings_of(query: Query, domains: Domains) -> Iterator[dict[t.Symbol, str]
     """The values of the query's symbols in each cell."""
     for values in product(*(domains[symbol.name] for symbol in query.ranging)):
         yield dict(zip(query.ranging, values, strict=True))
+
+
+def redrawn(model: Model, graph: Graph, nodes: Iterable[str], draws: RandomModels) -> Model:
+    """A model with the same support, new weights, and positive rows where no data reach."""
+    mechanisms = dict(model.mechanisms)
+    for node in nodes:
+        old, size = mechanisms[node], len(model.domains[node])
+        inputs = tuple(dict.fromkeys((*old.inputs, *graph.parents[node])))
+        if prod(len(model.values[other]) for other in inputs) > _MOST_ROWS:
+            continue
+        places = [index for index, other in enumerate(inputs) if other in model.domains]
+        reached = model.marginal(tuple(inputs[index] for index in places))
+        rows = {}
+        for setting in product(*(model.values[other] for other in inputs)):
+            row = draws.row(size)
+            if tuple(setting[index] for index in places) in reached:
+                before = old.row(setting[: len(old.inputs)])
+                kept = [new if p else p for new, p in zip(row, before, strict=True)]
+                row = tuple(p / sum(kept) for p in kept)
+            rows[setting] = row
+        mechanisms[node] = Mechanism(inputs, rows)
+    return Model(model.domains, model.latents, mechanisms)
