@@ -235,6 +235,7 @@ def by_districts(compiled: Split, deadline: Deadline | None = None) -> Weighted 
     tied = connected_groups([compiled.outcome, *(set(nodes) - held for nodes in scopes + read)])[0]
     factors, scaled = [], False
     for number, (district, scope) in enumerate(zip(districts, scopes, strict=True), 1):
+        (deadline or Deadline()).check()
         found = _c_factor(compiled, district, scope, deadline)
         if isinstance(found, Obstacle):
             if number in tied:
@@ -254,6 +255,8 @@ def _c_factor(
     if copied := _copied(compiled, scope):
         return Obstacle(_two_values(compiled, district, copied), members)
     outside = [origin[node] for node in scope if node not in district]
+    if not compiled.base.siblings[members[0]]:
+        return t.Prob(_symbols(district), _symbols(node for node in scope if node not in district))
     found = short_formula(compiled.base, Query(_symbols(members), _symbols(outside)), deadline)
     if isinstance(found, Hedge):
         reason = f"it needs the distribution of {listing(members)} under intervention"

@@ -13,6 +13,8 @@ from posverify.language.walk import named_values
 
 #: Rounds of adding what the rules give, and the settings that a rule is tried at in each.
 _ROUNDS, _MOST_SETTINGS = 12, 4096
+#: Values of a large domain that are put to its tests.
+_MOST_TRIED = 200
 
 
 def tests_in(*roots: t.Node) -> list[Bracket]:
@@ -103,9 +105,11 @@ def widened_values(values: Iterable[str], steps: int) -> tuple[str, ...]:
 def _representatives(name: str, domain: Sequence[str], tests: Iterable[Bracket]) -> list[str]:
     """One value for each way of passing and failing the tests of this variable."""
     own = [test.expression for test in tests if test.expression.names == (name,)]
-    named = {meaning(v) for test in tests for n, v in test.expression.telling_values() if n == name}
-    kinds = {tuple(test.at([value]) for test in own): value for value in reversed(domain)}
-    return [*kinds.values(), *(value for value in domain if meaning(value) in named)]
+    telling = {v for test in tests for n, v in test.expression.telling_values() if n == name}
+    named = sorted(telling.intersection(domain))
+    tried = [*named, *domain[:: 1 + len(domain) // _MOST_TRIED], domain[-1]]
+    kinds = {tuple(test.at([value]) for test in own): value for value in reversed(tried)}
+    return [*kinds.values(), *named]
 
 
 def _closed(
@@ -118,7 +122,7 @@ def _closed(
         before = sum(map(len, grown.values()))
         for target, rule in rules:
             known = set(map(meaning, grown[target.name]))
-            settings = product(*(sorted(stated.get(n) or grown[n]) for n in rule.names))
+            settings = product(*(stated.get(n) or sorted(grown[n]) for n in rule.names))
             results = {meaning(rule.at(each)) for each in islice(settings, _MOST_SETTINGS)}
             grown[target.name].update(map(spelled, results - known))
         if sum(map(len, grown.values())) == before:
