@@ -39,7 +39,7 @@ def paper_files() -> list[Path]:
     folder = (
         package / "encodings" if (package / "encodings").is_dir() else package.parent / "encodings"
     )
-    return sorted(folder.glob("*.toml"))
+    return sorted(path for path in folder.glob("*.toml") if path.name != "conditions.toml")
 
 
 @contextmanager

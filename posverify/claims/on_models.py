@@ -55,10 +55,10 @@ def _number_text(number: Fraction | None) -> str:
 @dataclass(frozen=True)
 class ValueClaim(Claim):
     kind = "value"
-    keys = ("model", "formula", "at")
+    keys = ("model", "formula", "query", "at")
 
     model: Model
-    formula: t.Formula
+    formula: t.Formula | Query
     at: Mapping[t.Symbol, str]
 
     @classmethod
@@ -67,16 +67,24 @@ class ValueClaim(Claim):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], place: str) -> Self:
+        if "query" in data:
+            if "formula" in data or data.get("at"):
+                raise InputError(f"{place} has a query, so it takes no `formula` and no `at`")
+            model = model_of(field_of(data, "model", dict, place), "the model")
+            return cls(model, Query.parse(field_of(data, "query", str, place)), {})
         formula = parse_formula(field_of(data, "formula", str, place))
         model, values = _model_and_values(data, place, formula)
         return cls(model, formula, values)
 
     def to_dict(self) -> dict[str, Any]:
-        stated = {"formula": str(self.formula), "at": spelled_values(self.at)}
+        key = "query" if isinstance(self.formula, Query) else "formula"
+        stated = {key: str(self.formula), "at": spelled_values(self.at)}
         return {**stated, "model": model_dict(self.model)}
 
     def decide(self, deadline: Deadline) -> Finding:
         self.model.deadline = deadline
+        if isinstance(self.formula, Query):
+            return Finding(_number_text(self.model.effect(self.formula)), ONE_MODEL)
         value = Evaluator(self.model, deadline).value(self.formula, self.at)
         return Finding(_number_text(value), ONE_MODEL)
 

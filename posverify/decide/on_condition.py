@@ -1,6 +1,6 @@
 """The verdict on a condition: a proof that it identifies an effect, or two models that meet it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,7 +15,8 @@ from posverify.derive.zeros import CellRules, CounterfactualRules
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.domains import closure, suited
+from posverify.language.domains import closure, suitable_domains, suited
+from posverify.language.evaluate import Evaluator
 from posverify.language.query import Domains, Query
 from posverify.language.signs import both
 from posverify.language.split import split
@@ -33,6 +34,9 @@ from posverify.witness.wrong_formula import redrawn
 
 #: With more variables, going cell by cell on a support takes too long.
 _FEW = 12
+#: The supports on which an ordinary effect also gets the linear programs of `check`.
+_THOROUGH_TRIES = 3
+_DRAWN_MODELS = 12
 #: Finds a pair for a cell, on a model's distribution or its support.
 Pairs = Callable[[Graph, Query, Model, Deadline], Pair | None]
 
@@ -85,6 +89,8 @@ class PairSearch:
             if matching.settled:
                 return PairVerdict(verdict="none", implied=condition, scope=scope_of(self.stated))
         if len(self.graph.nodes) > _FEW:
+            if type(self.query) is not Query and (found := self._on_drawn_models()):
+                return found
             # Conditions from c-factors would be too long for a search at given sizes.
             sound = [each for each in sound if each is sound[0] or isinstance(each, t.Adj)]
         search = self._search(sound)
@@ -105,7 +111,7 @@ class PairSearch:
                     return found
                 search = self._search(sound + learnt)
                 supports = self._supports(search, sound + learnt)
-            elif found := self._pair(witness):
+            elif found := self._pair(witness, thorough=tried <= _THOROUGH_TRIES):
                 return found
         if search.settled:
             return PairVerdict(
@@ -147,19 +153,36 @@ class PairSearch:
     def _cell(self, witness: Witness) -> Query:
         return self.query.at(witness.values)
 
-    def _pair(self, witness: Witness) -> PairVerdict | None:
+    def _pair(self, witness: Witness, thorough: bool = False) -> PairVerdict | None:
         assert witness.model
-        cell, given = self._cell(witness), self.given
+        cell, pair = self._cell(witness), None
         if type(cell) is Query:
-            pair = from_model(self.graph, cell, given, witness.model, self.deadline)
-        else:
-            # A pair's condition is read without primes, so the cell's values are written in.
-            own = self.query.scope | {s: witness.values[s] for s in self.query.ranging}
-            given = substitute(given, {s: t.Fixed(s.name, value) for s, value in own.items()})
-            pair = self._by_check(cell, given, witness.model)
+            pair = from_model(self.graph, cell, self.given, witness.model, self.deadline)
+        if not pair and (thorough or type(cell) is not Query):
+            pair = self._by_check(witness.values, witness.model)
         return PairVerdict(verdict="found", certificate=pair) if pair else None
 
-    def _by_check(self, cell: Query, given: t.Condition, model: Model) -> Pair | None:
+    def _on_drawn_models(self) -> PairVerdict | None:
+        """Models with few possible cells, for a graph with too many cells to give a solver."""
+        query, draws = self.query, RandomModels()
+        domains = suitable_domains(self.graph.nodes, query, [self.given], self.stated)
+        values = {symbol: domains[symbol.name][-1] for symbol in query.ranging}
+        draws.most_rows, draws.zeros = 4, (1, 1, 1, 1, 0)
+        for _ in range(_DRAWN_MODELS):
+            model = draws.model(self.graph, domains)
+            model.deadline = self.deadline
+            with suppress(TooLarge):
+                met = Evaluator(model, self.deadline).holds(self.premise, values)
+                if met and (pair := self._by_check(values, model)):
+                    return PairVerdict(verdict="found", certificate=pair)
+        return None
+
+    def _by_check(self, values: Mapping[t.Symbol, str], model: Model) -> Pair | None:
+        cell, given = self.query.at(values), self.given
+        if type(cell) is not Query:
+            # A pair's condition is read without primes, so the cell's values are written in.
+            own = self.query.scope | {symbol: values[symbol] for symbol in self.query.ranging}
+            given = substitute(given, {s: t.Fixed(s.name, value) for s, value in own.items()})
         # The solver's even weights can hide a difference that almost all others show.
         uneven = redrawn(model, self.graph, self.graph.order, self._draws)
         model = uneven if meets(uneven, given, cell.values) else model

@@ -196,7 +196,7 @@ def as_query(source: object, graph: Graph, counterfactual: bool = False) -> Quer
     if type(source) is not Query and not counterfactual:
         raise InputError(
             f"{source} is more than an ordinary effect, which is all that this call takes; "
-            "`identify`, `check`, `audit` and `counterexample` take it"
+            "`identify`, `check`, `audit`, `counterexample` and `compare` take it"
         )
     source.require_fit(graph)
     return source

@@ -12,7 +12,7 @@ from math import prod
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
-from posverify.smt.normal import depth_of, marginal_of, test_of
+from posverify.smt.normal import depth_of, marginal_of
 from posverify.smt.problem import Problem
 from posverify.smt.sat import TooHard, new_solver, solve
 
@@ -30,15 +30,18 @@ _MOST_STEPS_PER_DISTRICT = 8
 
 
 def can_chase(problem: Problem) -> bool:
-    """Thresholds, and events that compare two values of one variable, are left to Z3."""
-    events = [m.event for node in t.postorder(problem.goal) if (m := marginal_of(node))]
-    plain = all(len({term.name for term in event}) == len(event) for event in events)
-    return plain and not problem.thresholds and depth_of(problem.goal) <= _MOST_DEPTH
+    return depth_of(problem.goal) <= _MOST_DEPTH
+
+
+def _plain_event(node: t.Node) -> tuple[t.Term, ...] | None:
+    """The event of `P(...) > 0`, unless it compares two values of one variable."""
+    event = marginal.event if (marginal := marginal_of(node)) else ()
+    return event if event and len({term.name for term in event}) == len(event) else None
 
 
 class Chase:
-    """It leaves stated domains aside, and of a graph it uses only how districts combine. A test
-    in brackets may be any relation between values.
+    """It leaves stated domains aside, and of a graph it uses only how districts combine. Any
+    comparison but a plain event's, such as a test or a threshold, may be any relation between values.
 
     `by_name` tries for a quantifier only values that were introduced together, as one would to
     match two conditions part by part. That scales to many variables, and can miss a proof.
@@ -57,11 +60,11 @@ class Chase:
         self._names: list[str] = []
         #: How many rounds of new values led to each value.
         self._ages: list[int] = []
-        self._events = {n: m.event for n in t.postorder(problem.goal) if (m := marginal_of(n))}
+        self._events = {n: event for n in t.postorder(problem.goal) if (event := _plain_event(n))}
         self._free = {node: sorted(node.free) for node in t.postorder(problem.goal)}
-        #: For each test, its literal at each setting met so far.
+        #: For each other comparison, its literal at each setting met so far.
         self._tests: dict[t.Node, dict[tuple[int, ...], int]] = {
-            node: {} for node in self._free if test_of(node)
+            node: {} for node in self._free if type(node) is t.Comparison and node not in self._events
         }
         marginals = dict.fromkeys(frozenset(x.name for x in e) for e in self._events.values())
         #: For each marginal whose ancestors form several districts, those with their parents.
@@ -93,7 +96,7 @@ class Chase:
         self._wanted: list[tuple[int, Callable[[], object]]] = []
 
     def refutes(self) -> bool:
-        """If not, and not `by_name`, `cells` meets the goal. It may raise `TooHard`."""
+        """If not, and it `is_exact`, `cells` meets the goal. It may raise `TooHard`."""
         self._clauses.append([self._atom(self._completed(frozenset(), 0))])
         self._clauses.append([self._literal(self.problem.goal, True, self.scope)])
         with new_solver() as solver:
@@ -105,6 +108,11 @@ class Chase:
                     return True
                 self._extend(true)
         return False
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether a world that it ends in does meet the goal."""
+        return not (self.by_name or self._tests)
 
     @property
     def cells(self) -> list[Event]:

@@ -43,6 +43,7 @@ _CHEAP, _OPTIONAL = 20_000, 200_000
 #: How many supports to try where a solution need not give a witness.
 _MOST_FAILURES = 4
 _MOST_DENSE = 2
+_EARLY_SUBSETS = 10
 
 
 def find(
@@ -146,7 +147,7 @@ class Search:
     def glance(self) -> None:
         """Try the smallest sizes now, in case no time is left when the answer is asked for."""
         with suppress(OutOfTime, TooLarge):
-            self.match_parts(thorough=len(plans.small_sizes(self.problem)) > 1)
+            self.match_parts()
             next(self.smallest_witnesses(), None)
 
     def smallest_witnesses(self) -> Iterator[Witness]:
@@ -179,8 +180,11 @@ class Search:
         small = plans.small_sizes(self.problem)
         first_order = self.encoding in (None, "first-order")
         if first_order:
-            self.match_parts(thorough=len(small) > 1)
+            self.match_parts()
             yield from self._cheaply(plans.small_sizes)
+            if len(small) > 1:
+                # Among many variables, a failed proof costs more than all these tries.
+                yield from self._cheaply(lambda p: islice(plans.uneven_sizes(p), _EARLY_SUBSETS))
             self.try_first_order()
             yield from self._cheaply(plans.uneven_sizes)
         even = plans.even_sizes(self.problem)
@@ -236,9 +240,11 @@ class Search:
         if self.settled or self._seen or hopeless or not can_chase(problem):
             return None
         chase = Chase(problem, use_graph, effort, self.deadline)
+        if not chase.is_exact:
+            chase.effort //= 10
         with suppress(TooHard):
             if not chase.refutes():
-                return None if chase.by_name or problem.tested else chase
+                return chase if chase.is_exact else None
             self._settle(Proof("first-order", {}, problem.also))
         return None
 
