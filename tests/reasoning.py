@@ -52,9 +52,9 @@ def nearby(rng, graph):
     """The graph with one edge fewer or more, as someone might have drawn it by mistake."""
     edges = [set(graph.directed), set(graph.bidirected)]
     side = rng.choice(edges)
-    pair = rng.choice([*side, *side, *combinations(graph.order, 2)])
+    pair = rng.choice([*sorted(side) * 2, *combinations(graph.order, 2)])
     side ^= {pair}
-    return Graph(*edges, graph.nodes)
+    return Graph(*map(sorted, edges), graph.nodes)
 
 
 def mutated(rng, formula, graph):

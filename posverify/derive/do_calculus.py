@@ -20,7 +20,7 @@ _MOST_NODES_FOR_SHORTCUTS = 100
 
 def derivation_of(plan: Plan, queries: Sequence[Query]) -> Derivation:
     """`queries` leads by rule 2 from the one asked to the one whose joint effect is planned."""
-    writer = _Writer(plan, queries[0])
+    writer = _StepWriter(plan, queries[0])
     for before, after in pairwise(queries):
         writer.add(before.formula, after.formula, "2")
     last = queries[-1]
@@ -35,7 +35,7 @@ def derivation_of(plan: Plan, queries: Sequence[Query]) -> Derivation:
     return Derivation(queries[0], tuple(writer.steps))
 
 
-class _Writer:
+class _StepWriter:
     def __init__(self, plan: Plan, query: Query) -> None:
         self.plan, self.graph = plan, plan.graph
         self.line = Line(query)

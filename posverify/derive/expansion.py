@@ -23,7 +23,7 @@ from posverify.language.query import Domains
 from posverify.language.walk import Steps, run, substitute, terms_of
 
 
-class _Term(NamedTuple):
+class _Summand(NamedTuple):
     """`weight * Sum[summed](product of the factors)`. No two terms of a product share `summed`."""
 
     weight: Fraction = Fraction(1)
@@ -31,8 +31,8 @@ class _Term(NamedTuple):
     factors: tuple[t.Formula, ...] = ()
 
 
-_Terms = list[_Term]
-_ONE = [_Term()]
+_Summands = list[_Summand]
+_ONE = [_Summand()]
 
 
 def divisors_of(formula: t.Formula) -> list[t.Formula] | None:
@@ -73,7 +73,7 @@ def are_equal(
     (top, bottom), (above, below) = map(_as_ratio, (formula, effect))
     with suppress(TooLarge):
         difference = t.Difference(t.Product((top, below)), t.Product((above, bottom)))
-        return _Expansion(normaliser, difference, domains).is_zero()
+        return _Polynomial(normaliser, difference, domains).is_zero()
     return False
 
 
@@ -83,7 +83,7 @@ def _as_ratio(formula: t.Formula) -> tuple[t.Formula, t.Formula]:
     return formula, t.ONE
 
 
-class _Expansion:
+class _Polynomial:
     def __init__(self, normaliser: Normaliser, root: t.Formula, domains: Domains) -> None:
         self.normaliser, self.root, self.domains = normaliser, root, domains
         primes = (term.primes for term in terms_of(root) if isinstance(term, t.Symbol))
@@ -99,7 +99,7 @@ class _Expansion:
                 weights[frozenset(form.items())] += term.weight  # type: ignore[assignment]
         return not any(weights.values())
 
-    def _terms(self, node: t.Formula) -> Steps[_Terms]:
+    def _terms(self, node: t.Formula) -> Steps[_Summands]:
         self.normaliser.deadline.check()
         if isinstance(node, Bracket):
             return _Cases(node.expression.symbols).number(node.expression.tree)
@@ -111,12 +111,12 @@ class _Expansion:
             own = tuple(map(new.__getitem__, node.symbols))
             return [term._replace(summed=own + term.summed) for term in inner]
         if isinstance(node, t.Quotient):
-            divisor = _Term(factors=(t.Quotient(t.ONE, node.denominator),))
+            divisor = _Summand(factors=(t.Quotient(t.ONE, node.denominator),))
             if isinstance(node.denominator, Bracket) and not node.denominator.free:
-                divisor = _Term(1 / node.denominator.at({}))
+                divisor = _Summand(1 / node.denominator.at({}))
             return _times((yield self._terms(node.numerator)), [divisor])
         if isinstance(node, t.Prob):
-            return [_Term(factors=(node,))]
+            return [_Summand(factors=(node,))]
         found = _ONE if isinstance(node, t.Product) else []
         for place, child in enumerate(node.children):
             assert isinstance(child, t.Formula)
@@ -127,7 +127,7 @@ class _Expansion:
                 found += _negated(terms) if place and isinstance(node, t.Difference) else terms
         return _few(found)
 
-    def _settled(self, term: _Term) -> _Term:
+    def _settled(self, term: _Summand) -> _Summand:
         """With the value written in, wherever a test allows a symbol only one."""
         weight, summed, factors = term.weight, list(term.summed), list(term.factors)
         kept: list[t.Formula] = []
@@ -135,7 +135,7 @@ class _Expansion:
             self.normaliser.deadline.check()
             test, symbol, value = found
             if value is None:
-                return _Term(Fraction(0))
+                return _Summand(Fraction(0))
             factors = [substitute(factor, {symbol: value}) for factor in factors]
             if symbol in summed:
                 summed.remove(symbol)
@@ -152,7 +152,7 @@ class _Expansion:
                     isinstance(factor, Bracket) and type(factor.expression.tree) is ast.Compare
                 )
                 rest += [factor] * (not is_test or factor not in rest)
-        return _Term(weight, tuple(summed), tuple(rest))
+        return _Summand(weight, tuple(summed), tuple(rest))
 
     def _only(
         self, test: t.Formula, summed: list[t.Symbol]
@@ -175,25 +175,25 @@ class _Expansion:
         return None
 
 
-def _few(terms: _Terms) -> _Terms:
+def _few(terms: _Summands) -> _Summands:
     if len(terms) > limits.EXPANDED_TERMS:
         raise TooLarge("the formula has too many terms when it is multiplied out")
     return terms
 
 
-def _times(one: _Terms, other: _Terms) -> _Terms:
+def _times(one: _Summands, other: _Summands) -> _Summands:
     _few(_ONE * (len(one) * len(other)))
     return [
-        _Term(a.weight * b.weight, a.summed + b.summed, a.factors + b.factors)
+        _Summand(a.weight * b.weight, a.summed + b.summed, a.factors + b.factors)
         for a, b in product(one, other)
     ]
 
 
-def _negated(terms: _Terms) -> _Terms:
+def _negated(terms: _Summands) -> _Summands:
     return [term._replace(weight=-term.weight) for term in terms]
 
 
-def _not(test: _Terms) -> _Terms:
+def _not(test: _Summands) -> _Summands:
     return _ONE + _negated(test)
 
 
@@ -203,7 +203,7 @@ class _Cases:
     def __init__(self, symbols: tuple[t.Symbol, ...]) -> None:
         self.symbols = symbols
 
-    def number(self, node: ast.expr) -> _Terms:
+    def number(self, node: ast.expr) -> _Summands:
         match node:
             case ast.IfExp(test, then, otherwise):
                 return self._either(test, self.number(then), self.number(otherwise))
@@ -211,15 +211,15 @@ class _Cases:
                 return self._truth(node)
         return self._atom(node)
 
-    def _atom(self, node: ast.expr) -> _Terms:
+    def _atom(self, node: ast.expr) -> _Summands:
         bracket = Bracket.of(Expression.of(node, self.symbols))
-        return [] if bracket is t.ZERO else [_Term(factors=(bracket,))]
+        return [] if bracket is t.ZERO else [_Summand(factors=(bracket,))]
 
-    def _either(self, test: ast.expr, then: _Terms, otherwise: _Terms) -> _Terms:
+    def _either(self, test: ast.expr, then: _Summands, otherwise: _Summands) -> _Summands:
         truth = self._truth(test)
         return _times(truth, then) + _times(_not(truth), otherwise)
 
-    def _truth(self, node: ast.expr) -> _Terms:
+    def _truth(self, node: ast.expr) -> _Summands:
         match node:
             case ast.UnaryOp(ast.Not(), operand):
                 return _not(self._truth(operand))
@@ -232,7 +232,7 @@ class _Cases:
                 return _all([self._compared(test, *sides) for test, sides in links])
         return _not(self._equal(node, ast.Constant(0)))
 
-    def _compared(self, test: ast.cmpop, left: ast.expr, right: ast.expr) -> _Terms:
+    def _compared(self, test: ast.cmpop, left: ast.expr, right: ast.expr) -> _Summands:
         if isinstance(test, ast.In | ast.NotIn):
             none = _all([_not(self._equal(left, part)) for part in getattr(right, "elts", [right])])
             return _not(none) if isinstance(test, ast.In) else none
@@ -243,7 +243,7 @@ class _Cases:
             found = self._atom(ast.Compare(low, [ast.Lt()], [high]))
         return found if isinstance(test, ast.Eq | ast.Lt | ast.Gt) else _not(found)
 
-    def _equal(self, left: ast.expr, right: ast.expr) -> _Terms:
+    def _equal(self, left: ast.expr, right: ast.expr) -> _Summands:
         for one, other in ((left, right), (right, left)):
             if isinstance(one, ast.Compare | ast.BoolOp):
                 one = ast.IfExp(one, ast.Constant(1), ast.Constant(0))
@@ -260,7 +260,7 @@ class _Cases:
         return True, ""
 
 
-def _all(tests: list[_Terms]) -> _Terms:
+def _all(tests: list[_Summands]) -> _Summands:
     found = _ONE
     for test in tests:
         found = _times(found, test)

@@ -74,14 +74,14 @@ def where_defined(formula: t.Formula, first: Iterable[t.Term] = ()) -> t.Conditi
 
     It recurses, so the sums must not nest deeply. In each event, `first` is written first.
     """
-    writer = _Writer(frozenset(first))
+    writer = _ConditionWriter(frozenset(first))
     try:
         return writer.all_of(writer.signs(formula, [], is_whole=True)[1])
     except _Unsuited:
         return None
 
 
-class _Writer:
+class _ConditionWriter:
     def __init__(self, first: Event) -> None:
         self._first = first
 

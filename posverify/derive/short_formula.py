@@ -27,14 +27,14 @@ class _Factor(NamedTuple):
 
 def reduced_formula(plan: Plan, outcomes: Collection[str]) -> t.Formula:
     """The plan's joint effect, given those of its outcomes that are not listed."""
-    writer = _Writer(plan)
+    writer = _FormulaWriter(plan)
     factors = [factor for stage in plan.targets for factor in writer.c_factor(stage)]
     factors.sort(key=writer.place)
     given = set(plan.outcomes).difference(outcomes)
     return writer.write(writer.conditional(factors, plan.sort(outcomes), given))
 
 
-class _Writer:
+class _FormulaWriter:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._kernels: dict[Stage, list[_Factor]] = {}

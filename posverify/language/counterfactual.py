@@ -21,6 +21,10 @@ from posverify.language.regimes import Draw, Range, Rule, Under, read_query, rea
 from posverify.language.terms import Fixed, Prob, Symbol
 
 
+class OutsideDomain(InputError):
+    """A rule gives a value that its treatment does not have."""
+
+
 def query_of(outcome: Sequence[Any], do: Sequence[Any] = (), given: Sequence[Any] = ()) -> Query:
     """An ordinary query if these terms make one, and otherwise a `Counterfactual`."""
     names = {term.name for term in do}
@@ -217,7 +221,7 @@ def value_among(name: str, result: Any, domains: Domains, source: str) -> str:
     for value in domains[name]:
         if meaning(value) == meaning(result):
             return value
-    raise InputError(
+    raise OutsideDomain(
         f"{source} {spelled(result)}, which is outside the domain of {name}: its values are "
         f"{values_listing(domains[name])}"
     )
@@ -230,7 +234,7 @@ def given_by(rule: Rule, values: Sequence[Any], domains: Domains) -> str:
         return value_among(rule.name, result, domains, "gives")
     except InputError as error:
         where = ", ".join(map("{}={}".format, rule.expression.names, values))
-        raise InputError(f"at {where}, the rule for {rule.name} {error}") from None
+        raise OutsideDomain(f"at {where}, the rule for {rule.name} {error}") from None
 
 
 def tabulated(rule: Rule, domains: Domains) -> dict[tuple[str, ...], str]:

@@ -1,14 +1,15 @@
 """Which domains suit a query's rules, and small ones in which its tests both pass and fail."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
 from posverify.errors import InputError
 from posverify.language import terms as t
+from posverify.language.counterfactual import OutsideDomain
 from posverify.language.expressions import Bracket, Expression, meaning, spelled
 from posverify.language.query import Domains, Query, padded, require_value
-from posverify.language.regimes import Range, Rule
+from posverify.language.regimes import Draw, Range, Rule, Under
 from posverify.language.walk import named_values
 
 #: Rounds of adding what the rules give, and the settings that a rule is tried at in each.
@@ -50,6 +51,15 @@ def closure(query: Query) -> t.Condition:
     return t.all_of(parts)
 
 
+def _stated_values(query: Query) -> Iterator[t.Fixed]:
+    terms: Sequence[object] = query.terms
+    for term in terms:
+        if isinstance(term, Draw):
+            yield from (t.Fixed(term.name, value) for value, _ in term.chances)
+        elif isinstance(term, Under | t.Fixed):
+            yield from term.world if isinstance(term, Under) else [term]
+
+
 def suited(query: Query) -> t.Condition:
     """It holds on all domains that suit the query, and names the query's symbols and values.
 
@@ -57,8 +67,7 @@ def suited(query: Query) -> t.Condition:
     """
     terms: Sequence[object] = query.terms
     ranges = [Bracket.of(term.expression) for term in terms if isinstance(term, Range)]
-    named = t.Prob([*query.ranging, *(x for x in query.mentioned.terms if type(x) is t.Fixed)])
-    idle = [t.Comparison(named, ">=")]
+    idle = [t.Comparison(t.Prob([*query.ranging, *_stated_values(query)]), ">=")]
     idle_ranges = [t.for_all(sorted(test.free), t.Comparison(test, ">=")) for test in ranges]
     rules = [] if (closed := closure(query)) is t.TRUE else [closed]
     return t.all_of([*idle, *idle_ranges, *rules])
@@ -88,7 +97,10 @@ def telling_values(
             values[name] = {*found.get(name, ()), *_representatives(name, stated[name], tests)}
         else:
             values[name] = set(widened_values(own, size - 2))
-    values = _closed(values, filter(None, map(assignment, tests)), stated) or values
+    rules = list(filter(None, map(assignment, tests)))
+    # A case of a rule, such as `X' + 10`, may go on for ever although the whole rule does not.
+    bounded = [rule for rule in rules if _closed(values, [rule], stated)]
+    values = _closed(values, bounded, stated) or values
     return found | {name: padded(own, 0) for name, own in values.items()}
 
 
@@ -123,7 +135,10 @@ def _closed(
         for target, rule in rules:
             known = set(map(meaning, grown[target.name]))
             settings = product(*(stated.get(n) or sorted(grown[n]) for n in rule.names))
-            results = {meaning(rule.at(each)) for each in islice(settings, _MOST_SETTINGS)}
+            try:
+                results = {meaning(rule.at(each)) for each in islice(settings, _MOST_SETTINGS)}
+            except InputError:
+                return None
             grown[target.name].update(map(spelled, results - known))
         if sum(map(len, grown.values())) == before:
             return grown
@@ -146,12 +161,11 @@ def suitable_domains(
 
 def require_suitable(query: Query, roots: Sequence[t.Node], stated: Domains) -> None:
     """Raise `InputError` if the stated domains lack a value, or if no domains suit a rule."""
-    strict = [x for x in query.terms if type(x) is t.Fixed]
-    for name, values in named_values(t.Prob(strict), *roots).items():
+    for name, values in named_values(t.Prob(_stated_values(query)), *roots).items():
         for value in values if name in stated else ():
             require_value(name, value, stated)
     query.require_values(stated)
     try:
         query.require_values(suitable_domains(query.variables, query, roots, stated))
-    except InputError as error:
+    except OutsideDomain as error:
         raise InputError(f"{error}. Keep the rule within a range, or give domains") from None

@@ -41,7 +41,7 @@ def _plain_event(node: t.Node) -> tuple[t.Term, ...] | None:
 
 class Chase:
     """It leaves stated domains aside, and of a graph it uses only how districts combine. Any
-    comparison but a plain event's, such as a test or a threshold, may be any relation between values.
+    other comparison than a plain event's, such as a threshold, is an unknown relation.
 
     `by_name` tries for a quantifier only values that were introduced together, as one would to
     match two conditions part by part. That scales to many variables, and can miss a proof.
@@ -64,7 +64,9 @@ class Chase:
         self._free = {node: sorted(node.free) for node in t.postorder(problem.goal)}
         #: For each other comparison, its literal at each setting met so far.
         self._tests: dict[t.Node, dict[tuple[int, ...], int]] = {
-            node: {} for node in self._free if type(node) is t.Comparison and node not in self._events
+            node: {}
+            for node in self._free
+            if type(node) is t.Comparison and node not in self._events
         }
         marginals = dict.fromkeys(frozenset(x.name for x in e) for e in self._events.values())
         #: For each marginal whose ancestors form several districts, those with their parents.

@@ -182,3 +182,15 @@ def judged(kind, seed):
         assert posverify.replay(effect.certificate.to_dict()).valid, "the pair"
         assert effect.certificate.graph == posverify.Graph.parse(world.graph)
     return effect
+
+
+def visits(count):
+    """A graph in which each visit's count L and dose A cause all that comes later."""
+    names = [*(f"{letter}{n}" for n in range(count) for letter in "LA"), "Y"]
+    return "; ".join(f"{a} -> {b}" for a, b in combinations(names, 2))
+
+
+def when_low(count):
+    """The rule "start once the count is low, and never stop"."""
+    rules = (f"A{n} := 1 if L{n} < 350 else {f'A{n - 1}' if n else 0}" for n in range(count))
+    return f"P(Y | do({', '.join(rules)}))"
