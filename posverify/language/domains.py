@@ -2,7 +2,8 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, product
+from fractions import Fraction
+from itertools import islice, pairwise, product
 
 from posverify.errors import InputError
 from posverify.language import terms as t
@@ -92,6 +93,8 @@ def telling_values(
             # `X == Z` suits only domains of Z that lie within that of X.
             for name in names.difference(stated) if sides[1].template == "_0" else ():
                 values[name].update(stated.get(sides[0].name, ())[:size])
+    for name, value in _between_thresholds(tests):
+        values[name].add(value)
     for name, own in values.items():
         if name in stated:
             values[name] = {*found.get(name, ()), *_representatives(name, stated[name], tests)}
@@ -102,6 +105,20 @@ def telling_values(
     bounded = [rule for rule in rules if _closed(values, [rule], stated)]
     values = _closed(values, bounded, stated) or values
     return found | {name: padded(own, 0) for name, own in values.items()}
+
+
+def _between_thresholds(tests: Iterable[Bracket]) -> Iterator[tuple[str, str]]:
+    """Only a value such as 2.5 tells `Z <= 2` from `Z < 3`."""
+    ends = sorted(
+        (name, meaning(value), isinstance(sign, ast.LtE | ast.Gt))
+        for test in tests
+        for name, sign, value in test.expression.compared()
+        if isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        if not isinstance(meaning(value), str)
+    )
+    for (name, low, closed), (other, high, also_closed) in pairwise(ends):
+        if name == other and closed and not also_closed and high - low <= 1:
+            yield name, spelled(Fraction(low + high, 2))
 
 
 def widened_values(values: Iterable[str], steps: int) -> tuple[str, ...]:

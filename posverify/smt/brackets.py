@@ -7,9 +7,10 @@ if it is a bin, and any other if it is a word. What is not linear is left as an 
 
 import ast
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import pairwise
 
-from posverify.language.expressions import meaning, stated
+from posverify.language.expressions import compute, meaning, stated
 from posverify.smt.smtlib import call, compared, joined, real
 
 _TESTS = {ast.Eq: "=", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -30,7 +31,7 @@ class Brackets:
         functions = self._functions.items()
         return lines + [f"(declare-fun {f} ({' '.join(['Real'] * n)}) Real)" for f, n in functions]
 
-    def constant(self, value: str) -> str:
+    def constant(self, value: object) -> str:
         if isinstance(number := meaning(value), str):
             return self._words.setdefault(number, f"word{len(self._words)}")
         return real(number + 0)
@@ -58,8 +59,8 @@ class Brackets:
         return among if isinstance(test, ast.In) else f"(not {among})"
 
     def number(self, node: ast.expr, scope: Mapping[str, str]) -> str:
-        if (value := stated(node)) is not None:
-            return self.constant(value)
+        with suppress(KeyError, TypeError, ArithmeticError):
+            return self.constant(compute(node, {}))
         match node:
             case ast.Name(name):
                 return scope[name]

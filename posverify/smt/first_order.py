@@ -15,6 +15,7 @@ from posverify.language import terms as t
 from posverify.language.evaluate import COMPARE
 from posverify.language.expressions import Bracket, meaning
 from posverify.language.signs import expand
+from posverify.language.walk import substitute
 from posverify.smt.brackets import Brackets
 from posverify.smt.normal import has_difference, marginal_of, normal_form, test_of
 from posverify.smt.problem import Problem
@@ -184,23 +185,22 @@ class FirstOrder:
         return call(type(node).__name__.lower(), parts)
 
     def _test(self, test: Bracket) -> str:
-        """The settings that pass, where they are few, and otherwise arithmetic."""
-        symbols = test.expression.symbols
-        domains = [self.problem.stated.get(symbol.name, ()) for symbol in symbols]
-        listed = all(0 < len(domain) <= MOST_LISTED_VALUES for domain in domains)
-        if listed and prod(map(len, domains)) <= _MOST_SETTINGS_TESTED:
-            passing = [
-                joined(
-                    "and", [f"(= {self._term(s)} {self._term(t.Fixed(s.name, v))})" for s, v in at]
-                )
-                for values in product(*domains)
-                if test.at(dict(at := list(zip(symbols, values, strict=True))))
-            ]
-            return joined("or", passing)
-        scope = {
-            f"_{n}": f"({self._number(s.name)} {self._term(s)})" for n, s in enumerate(symbols)
-        }
-        return self._brackets.truth(test.expression.tree, scope)
+        """Case by case for the variables with few stated values, and in arithmetic for the rest."""
+        domains = {s: self.problem.stated.get(s.name, ()) for s in test.expression.symbols}
+        listed = {s: own for s, own in domains.items() if 0 < len(own) <= MOST_LISTED_VALUES}
+        if prod(map(len, listed.values())) > _MOST_SETTINGS_TESTED:
+            listed = {}
+        cases = []
+        for values in product(*listed.values()):
+            at = {s: t.Fixed(s.name, value) for s, value in zip(listed, values, strict=True)}
+            parts = [f"(= {self._term(s)} {self._term(fixed)})" for s, fixed in at.items()]
+            rest: t.Formula = substitute(test, at)
+            if isinstance(rest, Bracket) and rest.free:
+                symbols = enumerate(rest.expression.symbols)
+                scope = {f"_{n}": f"({self._number(s.name)} {self._term(s)})" for n, s in symbols}
+                parts.append(self._brackets.truth(rest.expression.tree, scope))
+            cases += [joined("and", parts)] * (rest is not t.ZERO)
+        return joined("or", cases)
 
     def _number(self, name: str) -> str:
         """The function from a variable's values to the numbers that they stand for."""

@@ -37,7 +37,7 @@ def test_random_questions_are_decided_rightly(call):
         (WHERE_LOW, WEIGHTED.replace("< 350", "<= 350"), "adj(X=1; Z)", "unsound"),
         (
             "P(Y | do(X ~ {0: 0.25, 1: 0.75}))",
-            "Sum[Z]((P(Y | X=0, Z) + 3 * P(Y | X=1, Z)) * P(Z)) / 4",
+            "Sum[Z]((P(Y | X=0, Z) + [3] * P(Y | X=1, Z)) * P(Z)) / [4]",
             None,
             "sound",
         ),
@@ -95,7 +95,9 @@ def test_a_threshold_is_read_on_the_stated_domain(domain):
 
 def test_the_condition_may_name_both_values_of_the_treatment():
     query = "P(Y | do(X), X)"
-    assert counterexample("backdoor", query, identify("backdoor", query).condition).verdict == "none"
+    assert (
+        counterexample("backdoor", query, identify("backdoor", query).condition).verdict == "none"
+    )
     pair = counterexample("backdoor", query, "P(X) > 0 and P(X') > 0").certificate
     assert replay(pair.to_dict()).valid
 
