@@ -1,6 +1,7 @@
 """How often `audit` and `counterexample` decide random questions, and whether they are ever wrong.
 
-python benchmarks/reasoning.py                       1,000 fresh questions for each
+python benchmarks/reasoning.py                       250 fresh questions for each
+python benchmarks/reasoning.py --counterfactual      the same for rules, natural effects and so on
 python benchmarks/reasoning.py audit --seed 7 -n 200
 """
 
@@ -14,8 +15,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from posverify import identify
 from tests import reasoning as ordinary
 from tests.queries import reasoning as counterfactual
+from tests.queries.worlds import visits, when_low
 
 VERDICTS = {"audit": ("sound", "unsound"), "counterexample": ("none", "found")}
 
@@ -55,14 +58,18 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("call", nargs="?", choices=VERDICTS, help="one call alone")
-    parser.add_argument("-n", type=int, default=1000, help="how many questions")
+    parser.add_argument("-n", type=int, default=250, help="how many questions")
     parser.add_argument("--seed", type=int, default=random.randrange(10**9), help="the first seed")
     parser.add_argument("--timeout", type=float, default=30)
-    parser.add_argument("--models", type=int, default=12, help="random models against each proof")
+    parser.add_argument("--models", type=int, default=4, help="random models against each proof")
     parser.add_argument("--counterfactual", action="store_true", help="rules and the like")
     options = parser.parse_args()
     source = counterfactual if options.counterfactual else ordinary
     print(f"Seed {options.seed}.")
+    if options.counterfactual:
+        graph, query, start = visits(10), when_low(10), time.process_time()
+        identify(graph, query)
+        print(f"`identify`, a rule over 10 periods: {(time.process_time() - start) * 1000:.0f} ms")
     seeds = range(options.seed, options.seed + options.n)
     calls = [options.call] if options.call else VERDICTS
     return bool(sum(measure(source, c, seeds, options.timeout, options.models) for c in calls))

@@ -10,6 +10,17 @@ from posverify.language.parser import parse_condition, parse_formula
 from tests.queries.worlds import KINDS, case
 from tests.reasoning import mutated, nearby, statement
 
+#: Changes to a formula's text. Some are harmless, or are so if few values pass a test.
+SLIPS = [
+    (" < ", " <= "),
+    (" >= 1", " > 0"),
+    (" >= 1", " == 1"),
+    (" != 0", " == 1"),
+    ("[Z >= ", "[not Z < "),
+    ("X=0", "X=1"),
+    ("0.7", "[7/10]"),
+]
+
 
 def _case(seed):
     return case(KINDS[seed % len(KINDS)], seed)
@@ -24,6 +35,8 @@ def question(seed):
         drawn = Graph(graph.directed, (), graph.nodes) if rng.random() < 0.2 else drawn
         drawn = nearby(rng, drawn) if _fits(drawn, world.names) else graph
     formula = mutated(rng, found.formula, graph) if rng.random() < 0.3 else found.formula
+    if rng.random() < 0.2:
+        formula = str(formula).replace(*rng.choice(SLIPS), 1)
     kind = rng.choice(["positivity", "positivity", "zeros", "determinism"])
     parts = [statement(rng, graph, query, kind)] * (rng.random() < 0.7)
     parts += [f"({found.condition})"] * (rng.random() < 0.5)
