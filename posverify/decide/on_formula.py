@@ -287,7 +287,7 @@ class Auditor:
         if self.trial.tried if self.assumed else self._known.evidence:
             return None
         subject = "meets the condition" if self.assumed else "defines the formula"
-        counted = self.assumed or self._premise
+        counted = both([self._closure, self.assumed or self._premise])
         if why := why_vacuous(counted, self.graph, self.stated, self.deadline, subject):
             found = self._sound("", scope_of(self.stated), "vacuous")
             return replace(found, evidence=f"There is nothing to prove, since {why}.", vacuous=why)

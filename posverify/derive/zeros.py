@@ -19,7 +19,7 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Query
-from posverify.language.signs import both, either
+from posverify.language.signs import both, either, expand
 from posverify.language.split import Split
 from posverify.language.walk import substitute
 from posverify.models.distribution import Distribution
@@ -185,6 +185,7 @@ class CounterfactualRules(CellRules):
 
     def _identified(self, query: Query) -> t.Condition:
         compiled, (zero, known) = self.compiled, self._joint(query)
+        known = either([known, self._without_natural_values(query)])
         outcomes = self._symbols(compiled.outcome)
         # Each outcome is summed over its range, or else has the cell's value.
         stated = compiled.terms.keys() >= compiled.outcome.keys()
@@ -199,6 +200,19 @@ class CounterfactualRules(CellRules):
         others = self._at_other_values(outcomes, each_zero) if stated else t.FALSE
         defined = both([occurs, either([each_zero, others])])
         return either([for_each_term(compiled, known, compiled.outcome), defined])
+
+    def _without_natural_values(self, query: Query) -> t.Condition:
+        """Where the rules ignore the natural values, only the sum over those need be known."""
+        compiled = self.compiled
+        treatments = {compiled.origin[node] for node in compiled.assigned}
+        asked = {*compiled.outcome, *compiled.given}
+        natural = [x for x in query.outcome if x.name in treatments and x.name not in asked]
+        if not natural:
+            return t.FALSE
+        rules = [weight for weight in compiled.weights.values() if weight.free & {*natural}]
+        ignored = t.Forall(self._symbols(dict(natural)), both([expand(r, ">") for r in rules]))
+        rest = tuple(term for term in query.outcome if term not in natural)
+        return both([ignored, self._joint(Query(rest, query.do))[1]])
 
     def covers(self, source: Distribution, cell: Query) -> bool:
         compiled, at = self.compiled, dict(zip(self.asked.terms, cell.terms, strict=True))

@@ -40,9 +40,19 @@ def assignment(test: t.Node) -> tuple[t.Symbol, Expression] | None:
     return None
 
 
+def _ranges(query: Query) -> list[Expression]:
+    terms: Sequence[object] = query.terms
+    return [term.expression for term in terms if isinstance(term, Range)]
+
+
 def closure(query: Query) -> t.Condition:
-    """That each rule gives only values that its treatment has. Other domains make no sense."""
-    parts: list[t.Condition] = []
+    """That each rule gives only values that its treatment has, and that no range is empty.
+
+    On other domains the query makes no sense.
+    """
+    parts: list[t.Condition] = [
+        t.Exists(test.symbols, t.Comparison(Bracket.of(test), ">")) for test in _ranges(query)
+    ]
     for term in query.do:
         if isinstance(term, Rule):
             reads = term.expression.symbols
@@ -66,12 +76,8 @@ def suited(query: Query) -> t.Condition:
 
     So a witness of a goal that includes it has a cell of the query.
     """
-    terms: Sequence[object] = query.terms
-    ranges = [Bracket.of(term.expression) for term in terms if isinstance(term, Range)]
-    idle = [t.Comparison(t.Prob([*query.ranging, *_stated_values(query)]), ">=")]
-    idle_ranges = [t.for_all(sorted(test.free), t.Comparison(test, ">=")) for test in ranges]
-    rules = [] if (closed := closure(query)) is t.TRUE else [closed]
-    return t.all_of([*idle, *idle_ranges, *rules])
+    idle = t.Comparison(t.Prob([*query.ranging, *_stated_values(query)]), ">=")
+    return idle if (closed := closure(query)) is t.TRUE else t.And((idle, closed))
 
 
 def telling_values(
@@ -182,7 +188,13 @@ def require_suitable(query: Query, roots: Sequence[t.Node], stated: Domains) -> 
         for value in values if name in stated else ():
             require_value(name, value, stated)
     query.require_values(stated)
+    small = suitable_domains(query.variables, query, roots, stated)
     try:
-        query.require_values(suitable_domains(query.variables, query, roots, stated))
+        query.require_values(small)
     except OutsideDomain as error:
         raise InputError(f"{error}. Keep the rule within a range, or give domains") from None
+    for test in _ranges(query):
+        (name,) = test.names
+        if not any(test.at([value]) for value in small[name]):
+            hint = "" if name in stated else f" that was tried; give a domain for {name}"
+            raise InputError(f"`{test}` holds for no value of {name}{hint}")

@@ -14,7 +14,7 @@ from posverify.errors import InputError, listing, require_choice
 from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.domains import assignment, closure, require_suitable, tests_in
+from posverify.language.domains import closure, require_suitable, tests_in
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains, as_query
 from posverify.language.signs import both
@@ -197,9 +197,8 @@ def _side(
 def _claimed(
     first: t.Condition, second: t.Condition, queries: Iterable[Query | None]
 ) -> tuple[t.Condition, t.Condition]:
-    """Where a condition reads a rule, only the domains that hold the rule's values count."""
-    ruled = any(map(assignment, tests_in(first, second)))
-    closed = [closure(query) for query in queries if query and ruled]
+    """Where a condition tests values, only the domains that suit the queries count."""
+    closed = [closure(query) for query in queries if query and tests_in(first, second)]
     return both([*closed, first]), both([*closed, second])
 
 

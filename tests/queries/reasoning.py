@@ -7,6 +7,7 @@ from posverify import Graph, Query, audit, check, counterexample, evaluate, hold
 from posverify.derive.methods import at_values
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
+from posverify.language.walk import substitute
 from tests.queries.worlds import KINDS, case
 from tests.reasoning import mutated, nearby, statement
 
@@ -38,7 +39,10 @@ def question(seed):
     if rng.random() < 0.2:
         formula = str(formula).replace(*rng.choice(SLIPS), 1)
     kind = rng.choice(["positivity", "positivity", "zeros", "determinism"])
-    parts = [statement(rng, graph, query, kind)] * (rng.random() < 0.7)
+    # A rule's treatment has no value of its own for the statement to take.
+    level = {t.Symbol(name): t.Fixed(name, "1") for name in query.treatments}
+    said = at_values(parse_condition(statement(rng, graph, query, kind)), query)
+    parts = [f"({substitute(said, level)})"] * (rng.random() < 0.7)
     parts += [f"({found.condition})"] * (rng.random() < 0.5)
     return (
         world.graph,

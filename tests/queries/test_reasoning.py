@@ -105,7 +105,8 @@ def test_the_condition_may_name_both_values_of_the_treatment():
 def test_zeros_identify_a_rule_that_hidden_confounding_would_not():
     bow, rule = "Z -> X -> Y; X <-> Y", "P(Y | do(X := 1 if Z == 0 else X))"
     assert counterexample(bow, rule, "P(X=1 | Z=0) = 1").verdict == "none"
-    assert counterexample(bow, rule, "P(X=1 | Z=1) = 1").verdict == "found"
+    assert counterexample(bow, rule, "P(X=1 | Z=1) = 1").verdict == "none"
+    assert counterexample(bow, rule, "P(X=0 | Z=1) = 1").verdict == "found"
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,13 @@ def test_a_rule_must_stay_in_the_domain(rule, domains, message):
         counterexample("backdoor", f"P(Y | do({rule}))", None, domains)
     with pytest.raises(InputError, match=message):
         audit("backdoor", f"P(Y | do({rule}))", "P(Y)", None, domains)
+
+
+def test_a_range_holds_some_value():
+    formula = identify("backdoor", RANGE).formula
+    assert audit("backdoor", RANGE, formula, "forall Z: P(X, Z) > 0").verdict == "sound"
+    with pytest.raises(InputError, match="holds for no value of Z"):
+        audit("backdoor", RANGE, formula, domains={"Z": 3})
 
 
 def test_a_claim_states_the_value_of_a_query():

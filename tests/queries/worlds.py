@@ -60,7 +60,7 @@ class World:
                 sums = list(accumulate(own.row(tuple(map(at.get, own.inputs)))))
                 for rank, cut in enumerate(cuts):
                     value = model.domains[name][bisect_left(sums, cut)]
-                    self.tables[name][*map(int, setting), rank] = int(value)
+                    self.tables[name][*map(Fraction, setting), rank] = Fraction(value)
         self.noise = {u: len(row) for u, row in self.weights.items()}
         return self
 

@@ -1,0 +1,51 @@
+; format: "posverify-proof/1"
+; claim: "Dynamic regime: that some follow it to the end is weaker"
+; premise: "(forall L0: P(L0) = 0 or (exists A0: [A0 == (1 if L0 < 350 else 0)] and P(L0, A0) > 0)) and (forall L0, A0, L1: [A0 == (1 if L0 < 350 else 0)] and P(L0, A0, L1) > 0 implies (exists A1: [A1 == (1 if L1 < 350 else A0)] and P(L0, A0, L1, A1) > 0))"
+; conclusion: "forall L0: P(L0) = 0 or (exists A0, L1, A1: [A0 == (1 if L0 < 350 else 0)] and [A1 == (1 if L1 < 350 else A0)] and P(L0, A0, L1, A1) > 0)"
+; graph: null
+; domains: {}
+; encoding: "first-order"
+; If this is unsat, the premise implies the conclusion.
+(set-logic UFLRA)
+(declare-sort DA0_0 0)
+(declare-sort DA1_1 0)
+(declare-sort DL0_2 0)
+(declare-sort DL1_3 0)
+; Which cells are possible. At least one is.
+(declare-fun support (DA0_0 DA1_1 DL0_2 DL1_3) Bool)
+(assert (exists ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL0_2 DL0_2) (xL1_3 DL1_3)) (support xA0_0 xA1_1 xL0_2 xL1_3)))
+(declare-fun P_L0_2 (DL0_2) Bool)
+(assert (forall ((xL0_2 DL0_2)) (=> (exists ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL1_3 DL1_3)) (support xA0_0 xA1_1 xL0_2 xL1_3)) (P_L0_2 xL0_2))))
+(assert (forall ((xL0_2 DL0_2)) (! (=> (P_L0_2 xL0_2) (exists ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL1_3 DL1_3)) (support xA0_0 xA1_1 xL0_2 xL1_3))) :pattern ((P_L0_2 xL0_2)))))
+(declare-fun numberA0_0 (DA0_0) Real)
+(declare-fun inversenumberA0_0 (Real) DA0_0)
+(assert (forall ((xA0_0 DA0_0)) (! (= (inversenumberA0_0 (numberA0_0 xA0_0)) xA0_0) :pattern ((numberA0_0 xA0_0)))))
+(declare-fun numberL0_2 (DL0_2) Real)
+(declare-fun inversenumberL0_2 (Real) DL0_2)
+(assert (forall ((xL0_2 DL0_2)) (! (= (inversenumberL0_2 (numberL0_2 xL0_2)) xL0_2) :pattern ((numberL0_2 xL0_2)))))
+(define-fun part16 ((xA0_0 DA0_0) (xL0_2 DL0_2)) Bool (= (numberA0_0 xA0_0) (ite (< (numberL0_2 xL0_2) 350.0) 1.0 0.0)))
+(declare-fun P_A0_0_L0_2 (DA0_0 DL0_2) Bool)
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2)) (=> (exists ((xA1_1 DA1_1) (xL1_3 DL1_3)) (support xA0_0 xA1_1 xL0_2 xL1_3)) (P_A0_0_L0_2 xA0_0 xL0_2))))
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2)) (! (=> (P_A0_0_L0_2 xA0_0 xL0_2) (exists ((xA1_1 DA1_1) (xL1_3 DL1_3)) (support xA0_0 xA1_1 xL0_2 xL1_3))) :pattern ((P_A0_0_L0_2 xA0_0 xL0_2)))))
+(declare-fun P_A0_0_L0_2_L1_3 (DA0_0 DL0_2 DL1_3) Bool)
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (exists ((xA1_1 DA1_1)) (support xA0_0 xA1_1 xL0_2 xL1_3)) (P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3))))
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2) (xL1_3 DL1_3)) (! (=> (P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3) (exists ((xA1_1 DA1_1)) (support xA0_0 xA1_1 xL0_2 xL1_3))) :pattern ((P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3)))))
+(declare-fun numberA1_1 (DA1_1) Real)
+(declare-fun inversenumberA1_1 (Real) DA1_1)
+(assert (forall ((xA1_1 DA1_1)) (! (= (inversenumberA1_1 (numberA1_1 xA1_1)) xA1_1) :pattern ((numberA1_1 xA1_1)))))
+(declare-fun numberL1_3 (DL1_3) Real)
+(declare-fun inversenumberL1_3 (Real) DL1_3)
+(assert (forall ((xL1_3 DL1_3)) (! (= (inversenumberL1_3 (numberL1_3 xL1_3)) xL1_3) :pattern ((numberL1_3 xL1_3)))))
+(define-fun part29 ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL1_3 DL1_3)) Bool (= (numberA1_1 xA1_1) (ite (< (numberL1_3 xL1_3) 350.0) 1.0 (numberA0_0 xA0_0))))
+(declare-fun P_A0_0_A1_1_L0_2_L1_3 (DA0_0 DA1_1 DL0_2 DL1_3) Bool)
+(assert (forall ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (support xA0_0 xA1_1 xL0_2 xL1_3) (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3))))
+(assert (forall ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL0_2 DL0_2) (xL1_3 DL1_3)) (! (=> (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3) (support xA0_0 xA1_1 xL0_2 xL1_3)) :pattern ((P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3)))))
+(define-fun part33 () Bool (and (forall ((xL0_2 DL0_2)) (or (not (P_L0_2 xL0_2)) (and (exists ((xA0_0 DA0_0)) (part16 xA0_0 xL0_2)) (forall ((xA0_0 DA0_0)) (or (not (part16 xA0_0 xL0_2)) (P_A0_0_L0_2 xA0_0 xL0_2)))))) (forall ((xA0_0 DA0_0) (xL0_2 DL0_2) (xL1_3 DL1_3)) (or (not (and (part16 xA0_0 xL0_2) (P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3))) (and (exists ((xA1_1 DA1_1)) (part29 xA0_0 xA1_1 xL1_3)) (forall ((xA1_1 DA1_1)) (or (not (part29 xA0_0 xA1_1 xL1_3)) (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3))))))))
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2)) (=> (P_A0_0_L0_2 xA0_0 xL0_2) (P_L0_2 xL0_2))))
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3) (P_L0_2 xL0_2))))
+(assert (forall ((xA0_0 DA0_0) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3) (P_A0_0_L0_2 xA0_0 xL0_2))))
+(assert (forall ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3) (P_L0_2 xL0_2))))
+(assert (forall ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3) (P_A0_0_L0_2 xA0_0 xL0_2))))
+(assert (forall ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL0_2 DL0_2) (xL1_3 DL1_3)) (=> (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3) (P_A0_0_L0_2_L1_3 xA0_0 xL0_2 xL1_3))))
+(assert (and part33 (not (forall ((xL0_2 DL0_2)) (or (not (P_L0_2 xL0_2)) (exists ((xA0_0 DA0_0) (xA1_1 DA1_1) (xL1_3 DL1_3)) (and (part16 xA0_0 xL0_2) (part29 xA0_0 xA1_1 xL1_3) (P_A0_0_A1_1_L0_2_L1_3 xA0_0 xA1_1 xL0_2 xL1_3))))))))
+(check-sat)
