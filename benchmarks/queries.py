@@ -1,40 +1,46 @@
 """Each kind of counterfactual query on fresh random models with zeros, against the tests' oracle.
 
-python benchmarks/queries.py [CASES_OF_EACH_KIND] [FIRST_SEED]
+python benchmarks/queries.py
+python benchmarks/queries.py --networks --count 300 --seed 5000
 """
 
-import statistics
+import argparse
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "queries"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from worlds import KINDS, judged
+from tests.queries.checking import KINDS, judged
+
+COLUMNS = ("identified", "not identifiable", "sharp", "undefined", "unknown", "wrong")
 
 
-def main(count: int = 100, first: int = 1000) -> None:
-    print("| kind | identified | not identifiable | undefined | unknown | wrong | checked | ms |")
-    print("|---" * 8 + "|")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=100, help="cases of each kind")
+    parser.add_argument("--seed", type=int, default=1000, help="the first case")
+    parser.add_argument("--networks", action="store_true", help="in place of distributions")
+    options, total = parser.parse_args(), Counter()
+    print(f"| kind | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
     for kind in KINDS:
-        tally, times = Counter[str](), []
-        for seed in range(first, first + count):
-            start = time.process_time()
+        tally = Counter()
+        for seed in range(options.seed, options.seed + options.count):
             try:
-                effect = judged(kind, seed)
+                answer = judged(kind, seed, options.networks)
             except AssertionError as fault:
                 print(f"wrong: {kind}, seed {seed}: {fault}", file=sys.stderr)
                 tally["wrong"] += 1
                 continue
-            times.append(time.process_time() - start)
-            tally.update([effect.verdict, "checked" * effect.checked])
-            if effect.verdict == "unknown":
-                print(f"open: {kind}, seed {seed}: {effect.reason}", file=sys.stderr)
-        columns = ("identified", "not identifiable", "undefined", "unknown", "wrong", "checked")
-        counts = " | ".join(str(tally[column]) for column in columns)
-        print(f"| {kind} | {counts} | {statistics.median(times) * 1000:.0f} |", flush=True)
+            tally[answer.verdict] += 1
+            tally["sharp"] += answer.sharp and answer.verdict == "not identifiable"
+            if answer.verdict == "unknown":
+                print(f"open: {kind}, seed {seed}: {answer.reason}", file=sys.stderr)
+        print(f"| {kind} | {' | '.join(str(tally[column]) for column in COLUMNS)} |", flush=True)
+        total += tally
+    print(f"decided: {1 - total['unknown'] / (options.count * len(KINDS)):.2%}")
+    return bool(total["wrong"])
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    sys.exit(main())

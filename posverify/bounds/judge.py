@@ -187,7 +187,7 @@ class Bounds:
         if found.verdict == "identified":
             effect = replace(effect, route="bounds", formula=None, adjustment=None)
             effect = replace(effect, violations=replace(effect.violations, gaps=(), share=0.0))
-        elif found.verdict:
+        elif found.verdict == "not identifiable":
             lacking = "the effect rests on cells that the data lack"
             cause = (
                 lacking if effect.violations.gaps else "hidden confounding (a hedge) leaves room"
@@ -271,6 +271,9 @@ class Bounds:
             return Tightened(today)
         found, self._fit_is_used = _reaching((min(low, high), high), ends), True
         if ends.limits and ends.limits[0] == ends.limits[1]:
+            if not ends.possible and self.monotone:
+                reason = "the bounds meet, but in some model nobody meets the condition"
+                return replace(found, verdict="unknown", reason=reason)
             return self._identified(found, last) if ends.possible else found
         return self._refuted(found, cells, last) if found.attained else found
 

@@ -48,9 +48,10 @@ class Pricing:
 
     def promising(self, weights: Array, so_far: Array, nodes: Array) -> Array:
         """A mask of further nodes, on types that beat what each root has `so_far`."""
-        below, through = self._below(weights, self._noise.copy())
+        unit = np.abs(weights).max() or 1.0
+        below, through = self._below(weights / unit, self._noise.copy())
         gain = np.full(self._count, -np.inf)
-        gain[self.roots] = below[self.roots] - so_far
+        gain[self.roots] = below[self.roots] - so_far / unit
         for arcs, parents, children in reversed(self._levels):
             through[arcs] += (gain - below)[self._node[arcs]]
             np.maximum.at(gain, children, through[parents])

@@ -13,6 +13,7 @@ from posverify.bounds.diagram import Diagram, Event
 from posverify.bounds.pricing import Pricing
 from posverify.bounds.simplex import ONE, ZERO, Infeasible, LinearProgram, Vector
 from posverify.deadline import Deadline
+from posverify.models.table import Array
 
 _FEW_NODES, _MOST_ROUNDS = 300, 30
 _MINUS = -ONE
@@ -82,6 +83,53 @@ class Optimum:
     mixture: Mixture
 
 
+class _Part:
+    """A program on some arcs. Its rows are the constraints, the roots, and then other nodes.
+
+    If it is `elastic`, two more columns for each constraint let it be missed. They are numbered
+    after all the arcs.
+    """
+
+    def __init__(
+        self,
+        diagram: Diagram,
+        roots: Sequence[int],
+        columns: Sequence[Vector],
+        rhs: Sequence[fmpq],
+        elastic: bool,
+        deadline: Deadline,
+    ) -> None:
+        self._arcs, self._columns, self._program = diagram.arcs, columns, LinearProgram(deadline)
+        self._first, self._row = len(rhs), {root: len(rhs) + n for n, root in enumerate(roots)}
+        misses = [{row: sign} for sign in (ONE, _MINUS) for row in range(len(rhs) * elastic)]
+        self._place = {len(columns) + place: place for place in range(len(misses))}
+        self._program.extend(misses, [*rhs, *[ONE] * len(roots)])
+
+    def grown(self, numbers: Iterable[int]) -> _Part:
+        """With these arcs as well."""
+        row, place, before = self._row, self._place, len(self._row)
+        new = [(number, self._arcs[number]) for number in numbers if number not in place]
+        for number, arc in new:
+            place[number] = len(place)
+            row.setdefault(arc.node, self._first + len(row))
+        columns = [{**self._columns[number], row[arc.node]: ONE} for number, arc in new]
+        for column, (_, arc) in zip(columns, new, strict=True):
+            for child in arc.children:
+                column[row[child]] = _MINUS
+        self._program.extend(columns, [ZERO] * (len(row) - before))
+        return self
+
+    def _own(self, costs: Vector) -> Vector:
+        return {self._place[arc]: cost for arc, cost in costs.items() if arc in self._place}
+
+    def rough_multipliers(self, costs: Vector) -> Array:
+        return self._program.rough_multipliers(self._own(costs))
+
+    def maximize(self, costs: Vector) -> tuple[Vector, Vector]:
+        (flow, dual), arcs = self._program.maximize(self._own(costs)), list(self._place)
+        return {arcs[place]: x for place, x in flow.items()}, dual
+
+
 class Program:
     """The distributions that meet the constraints and never give a banned event.
 
@@ -131,24 +179,12 @@ class Program:
         self._pricing = Pricing(diagram, self._roots) if sparse else None
         self._used: list[int] = []
 
-    def _part(self, arcs: Sequence[int], elastic: bool) -> LinearProgram:
-        """The program on these arcs. Its rows are the constraints, the roots, and other nodes."""
-        every, first = self._diagram.arcs, len(self._rhs)
-        nodes = dict.fromkeys([*self._roots, *(every[arc].node for arc in arcs)])
-        row = {node: first + place for place, node in enumerate(nodes)}
-        columns = [
-            {**self._columns[number], row[arc.node]: ONE}
-            | {row[child]: _MINUS for child in arc.children}
-            for number in arcs
-            for arc in [every[number]]
-        ]
-        columns += [{place: sign} for sign in (ONE, _MINUS) for place in range(first * elastic)]
-        rhs = [*self._rhs, *[ONE] * len(self._roots), *[ZERO] * (len(nodes) - len(self._roots))]
-        return LinearProgram(columns, rhs, self._deadline)
+    def _part(self, elastic: bool) -> _Part:
+        return _Part(self._diagram, self._roots, self._columns, self._rhs, elastic, self._deadline)
 
     @cached_property
-    def _whole(self) -> LinearProgram:
-        return self._part(range(self.size), bool(self._prices))
+    def _whole(self) -> _Part:
+        return self._part(bool(self._prices)).grown(range(self.size))
 
     def maximize(self, polynomial: Polynomial) -> Optimum:
         if not self.size:
@@ -176,10 +212,17 @@ class Program:
         elastic = self.size in costs
         found = self._pricing and self._sifted(self._pricing, polynomial, costs, elastic)
         if not found:
-            whole = self._part(range(self.size), elastic) if self._pricing else self._whole
+            whole = self._part(elastic).grown(range(self.size)) if self._pricing else self._whole
             found = whole.maximize(costs)
         self._used = [self._diagram.arcs[arc].node for arc in found[0] if arc < self.size]
         return found
+
+    @cached_property
+    def _rough_entries(self) -> tuple[Array, Array, Array]:
+        """Each entry's event, its constraint, and its value in floating point."""
+        listed = enumerate(self._entries.values())
+        events, rows, factors = zip(*((n, *e) for n, own in listed for e in own.items()), strict=True)
+        return np.array(events), np.array(rows), np.array(factors, dtype=float)
 
     def _sifted(
         self, pricing: Pricing, polynomial: Polynomial, costs: Vector, elastic: bool
@@ -187,22 +230,26 @@ class Program:
         """Solve on the nodes of the last solution, and add those that its multipliers favour."""
         nodes = np.zeros(len(self._diagram.nodes), dtype=bool)
         nodes[self._used] = True
-        roots = range(len(self._rhs), len(self._rhs) + len(self._roots))
+        part, first = self._part(elastic), len(self._rhs)
+        roots = slice(first, first + len(self._roots))
+        weights = [polynomial.get(event, ZERO) for event in self._entries]
+        rough = np.array(weights, dtype=float)
+        events, rows, factors = self._rough_entries
         for _ in range(_MOST_ROUNDS):
-            program = self._part(arcs := pricing.arcs_among(nodes), elastic)
-            arcs += range(self.size, self.size + 2 * len(self._rhs) * elastic)
-            own = {place: costs[arc] for place, arc in enumerate(arcs) if arc in costs}
-            flow, dual = program.maximize(own)
-            weights = [
-                polynomial.get(event, ZERO) - sum(a * dual.get(r, 0) for r, a in entries.items())
-                for event, entries in self._entries.items()
-            ]
-            so_far = [dual.get(row, ZERO) for row in roots]
-            if pricing.greatest(weights) <= sum(so_far, ZERO):
-                return {arcs[place]: x for place, x in flow.items()}, dual
-            unit = max(map(abs, weights))
-            rough = (np.array([float(x / unit) for x in exact]) for exact in (weights, so_far))
-            if not (more := pricing.promising(next(rough), next(rough), nodes)).any():
+            dual = part.grown(pricing.arcs_among(nodes)).rough_multipliers(costs)
+            paid = np.bincount(events, factors * dual[rows], len(rough))
+            more = pricing.promising(rough - paid, dual[roots], nodes)
+            if not more.any():
+                flow, exact = part.maximize(costs)
+                left = [
+                    weight - sum(a * exact.get(row, 0) for row, a in entries.items())
+                    for weight, entries in zip(weights, self._entries.values(), strict=True)
+                ]
+                so_far = [exact.get(row, ZERO) for row in range(roots.start, roots.stop)]
+                if pricing.greatest(left) <= sum(so_far, ZERO):
+                    return flow, exact
+                more = pricing.promising(*(np.array(x, dtype=float) for x in (left, so_far)), nodes)
+            if not more.any():
                 break
             nodes |= more
         return None

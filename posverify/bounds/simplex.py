@@ -27,24 +27,36 @@ class Infeasible(TooLarge):
 class LinearProgram:
     """The solutions of `A x = b, x >= 0`, where A is given by its columns."""
 
-    def __init__(self, columns: Sequence[Vector], rhs: Sequence[fmpq], deadline: Deadline) -> None:
+    def __init__(self, deadline: Deadline) -> None:
         import highspy
 
-        self.columns, self.rhs, self.deadline = columns, rhs, deadline
-        self._status = highspy.HighsModelStatus
+        self.columns: list[Vector] = []
+        self.rhs: list[fmpq] = []
+        self.deadline, self._status = deadline, highspy.HighsModelStatus
         highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         self._highs = highs
         for option, value in (("output_flag", False), ("presolve", "off"), ("simplex_strategy", 0)):
             highs.setOptionValue(option, value)
-        self._all = np.arange(len(columns), dtype=np.int32)
+        highs.changeObjectiveSense(highspy.ObjSense.kMaximize)
+
+    def extend(self, columns: Sequence[Vector], rhs: Sequence[fmpq]) -> None:
+        """Add rows, which the old columns do not touch, and columns. HiGHS keeps its basis."""
+        self.columns += columns
+        self.rhs += rhs
+        self._all = np.arange(len(self.columns), dtype=np.int32)
         zeros, b = np.zeros(len(columns)), np.array(list(map(float, rhs)))
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         rows = np.array([row for column in columns for row in column], dtype=np.int32)
-        entries = np.array([float(a) for column in columns for a in column.values()])
-        by_column, maximize = 1, -1
-        shape = (len(columns), len(rhs), len(rows), by_column, maximize, 0.0)
-        limits = (zeros, zeros + np.inf, b, b)
-        highs.passModel(*shape, zeros, *limits, starts, rows, entries, 0 * self._all)
+        entries = np.array([a for column in columns for a in column.values()], dtype=float)
+        self._highs.addRows(len(b), b, b, 0, np.zeros(len(b), dtype=np.int32), [], [])
+        limits = zeros, zeros + np.inf
+        self._highs.addCols(len(columns), zeros, *limits, len(rows), starts, rows, entries)
+
+    def rough_multipliers(self, costs: Mapping[int, fmpq]) -> np.ndarray:
+        """The multipliers of the rows in floating point, to guide a search for columns."""
+        self._set_costs(costs, unit := max(map(abs, costs.values()), default=ZERO) or ONE)
+        self._run()
+        return np.array(self._highs.getSolution().row_dual) * float(unit)
 
     def maximize(self, costs: Mapping[int, fmpq]) -> tuple[Vector, Vector]:
         """An optimal solution and the multipliers of the rows, both without their zeros.
@@ -94,7 +106,7 @@ class LinearProgram:
         self._highs.changeColsBounds(len(lower), self._all, lower, lower + np.inf)
         self._highs.changeRowsBounds(len(b), np.arange(len(b), dtype=np.int32), b, b)
 
-    def _basic_solution(self, costs: Mapping[int, fmpq]) -> tuple[Vector, Vector]:
+    def _run(self) -> None:
         highs, status = self._highs, self._status
         while True:
             # In slices, so that the time limit and Ctrl-C act within a second.
@@ -107,7 +119,10 @@ class LinearProgram:
             raise Infeasible
         if found != status.kOptimal:
             raise TooLarge("the linear program could not be solved in floating point")
-        basis = highs.getBasicVariables()[1].tolist()
+
+    def _basic_solution(self, costs: Mapping[int, fmpq]) -> tuple[Vector, Vector]:
+        self._run()
+        basis = self._highs.getBasicVariables()[1].tolist()
         rows: dict[int, Vector] = {row: {} for row in range(len(self.rhs))}
         for j in basis:
             if j < 0:
@@ -121,7 +136,7 @@ class LinearProgram:
 
 def _magnified(vector: Mapping[int, fmpq], unit: fmpq, size: int) -> np.ndarray:
     dense, far = np.zeros(size), unit * int(_FAR)
-    dense[list(vector)] = [float(max(-far, min(far, a)) / unit) for a in vector.values()]
+    dense[list(vector)] = [a / unit if abs(a) < far else _FAR if a > 0 else -_FAR for a in vector.values()]
     return dense
 
 
@@ -133,11 +148,13 @@ def _solve(
     for number, row in rows.items():
         for j in row:
             holding.setdefault(j, set()).add(number)
-    waiting = sorted((len(row), number) for number, row in rows.items())
+    waiting = sorted((len(row), number) for number, row in rows.items() if len(row) != 1)
+    #: Rows with one entry, which are most. They need no place in the heap.
+    single = [number for number, row in rows.items() if len(row) == 1]
     pivots: list[tuple[int, int, Vector]] = []
     steps: list[tuple[int, int, fmpq]] = []
-    while waiting:
-        length, number = heapq.heappop(waiting)
+    while rows:
+        length, number = (1, single.pop()) if single else heapq.heappop(waiting)
         if number not in rows or len(rows[number]) != length:
             continue
         if not length:
@@ -152,7 +169,8 @@ def _solve(
         for other in holding.pop(pivot):
             target = rows[other]
             factor = target.pop(pivot) / row[pivot]
-            b[other] -= factor * b[number]
+            if b[number]:
+                b[other] -= factor * b[number]
             steps.append((other, number, factor))
             for j, a in row.items():
                 if j == pivot:
@@ -163,7 +181,10 @@ def _solve(
                 else:
                     del target[j]
                     holding[j].discard(other)
-            heapq.heappush(waiting, (len(target), other))
+            if len(target) == 1:
+                single.append(other)
+            else:
+                heapq.heappush(waiting, (len(target), other))
     x: Vector = {}
     for number, pivot, row in reversed(pivots):
         value = b[number]
