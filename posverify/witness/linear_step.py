@@ -23,28 +23,33 @@ _MOST_WORK = 10**9
 
 def step_unseen(network: Network, cell: Query) -> tuple[Network, Network] | None:
     """Move one mechanism or latent in a direction that keeps P(V) and changes the effect."""
-    acting = network.acting(cell)
-    do, given = network.codes(cell.do), network.codes(cell.given)
-    event = given | network.codes(cell.outcome)
-    weights = network.outcome_weights(cell)
-    top, bottom = int(weights[tuple(network.codes(cell.outcome).values())]), int(weights.sum())
-    for name in reversed(acting):
-        district = _district(network, name)
+    for name in reversed(network.acting(cell)):
+        district = district_of(network, name)
         if len(district) == 1:
             continue
-        slope = gradient(network, acting, name, do, event)
-        if given:
-            slope = slope * bottom - gradient(network, acting, name, do, given) * top
+        slope = slope_of(network, cell, name)
         for block, matrix in _blocks(network, name, district):
             network.deadline.check()
             table = network.tables[name]
-            direction = _direction(matrix, table[block], slope[block])
+            direction = direction_in(matrix, table[block], slope[block])
             if direction is not None:
                 return network, network.changed({name: _stepped(table, block, direction)})
     return None
 
 
-def _district(network: Network, name: str) -> list[str]:
+def slope_of(network: Network, cell: Query, name: str) -> Array:
+    """The effect's derivative by each entry of an acting table, up to a factor that all share."""
+    acting, do, given = network.acting(cell), network.codes(cell.do), network.codes(cell.given)
+    outcome = network.codes(cell.outcome)
+    slope = gradient(network, acting, name, do, given | outcome)
+    if given:
+        weights = network.outcome_weights(cell)
+        top, bottom = int(weights[tuple(outcome.values())]), int(weights.sum())
+        slope = slope * bottom - gradient(network, acting, name, do, given) * top
+    return slope
+
+
+def district_of(network: Network, name: str) -> list[str]:
     """The variables and latents that are joined to this one through latents."""
 
     def joined(other: str) -> list[str]:
@@ -91,7 +96,7 @@ def _blocks(
         yield block, matrix.reshape(len(rows), table[block].size)
 
 
-def _direction(matrix: Array, entries: Array, slope: Array) -> Array | None:
+def direction_in(matrix: Array, entries: Array, slope: Array) -> Array | None:
     """A change of the positive entries that keeps row sums, lies in the kernel and has a slope."""
     size = entries.shape[-1]
     movable = ((entries > 0) & ((entries > 0).sum(axis=-1, keepdims=True) > 1)).ravel()

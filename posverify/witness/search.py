@@ -16,6 +16,7 @@ from posverify.language.query import Domains, Query
 from posverify.models.network import Network
 from posverify.models.table import Array
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
+from posverify.witness.joint_step import step_together
 from posverify.witness.linear_step import step_unseen
 from posverify.witness.patterns import Cells, Demand, decide_pattern, find_pattern
 
@@ -57,6 +58,7 @@ class ModelSearch:
         acting = acting_nodes(self.graph, cell)
         varying = [bool(d.latents and acting & d.parents.keys()) for d in self.demands]
         doubts = cycle([doubtful[number] for number in rng.permutation(len(doubtful))])
+        stuck = []
         for turn in range(rounds if any(varying) else min(rounds, 3)):
             doubt = next(doubts, None) if turn % 2 else None
             patterns = [
@@ -69,8 +71,11 @@ class ModelSearch:
                 network = self._weighted(patterns, plain, rng)
                 free = network.unreached(cell)
                 pair = differ_in_a_free_row(network, free, cell, rng)
-                if pair := pair or step_unseen(generic(network, free, rng), cell):
+                if pair := pair or step_unseen(network := generic(network, free, rng), cell):
                     yield pair
+                else:
+                    stuck.append(network)
+        yield from filter(None, (step_together(network, cell) for network in stuck))
 
     def _first_pattern(self, demand: Demand) -> Pattern:
         """Grow the latents from one value up. If that fails, the largest that can matter serve."""
