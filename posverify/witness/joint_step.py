@@ -17,8 +17,8 @@ from posverify.models.table import Array
 from posverify.witness.linear_step import direction_in, district_of, slope_of
 
 #: The step is this many times shorter than one that would empty an entry.
-_SHORTER = 64
-_MOST_CELLS, _MOST_ENTRIES = 500, 1000
+_SHORTER = 10**4
+_MOST_CELLS, _MOST_ENTRIES = 500, 1500
 
 
 def step_together(network: Network, cell: Query) -> tuple[Network, Network] | None:
@@ -70,6 +70,7 @@ def _steps(maps: Sequence[Array], tables: Sequence[Array], slopes: Sequence[Arra
         return np.hstack([np.dstack(both) for both in zip(rows, ends, strict=True)])
 
     matrix = stacked(maps, len(maps[0])).reshape(len(maps[0]), -1)
+    matrix //= np.gcd.reduce(matrix, axis=1, keepdims=True, initial=0).clip(1)
     if (found := direction_in(matrix, stacked(tables, 1)[0], stacked(slopes, 1)[0])) is None:
         return []
     cuts = np.cumsum([table.size // table.shape[-1] for table in tables])[:-1]
