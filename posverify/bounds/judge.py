@@ -262,7 +262,7 @@ class Bounds:
         if self._misfit and self._misfit.finding != "rounding":
             # A fit lies on the edge of what the graph allows, where ends can meet by accident.
             if high - low < _HAIR:
-                return Tightened(today)
+                return Tightened(today) if cells else self._on_fit(ends, today, adjusted)
             if adjusted and outer[1] - outer[0] > (today[1] - today[0]) * _REAL_GAIN:
                 found = _reaching(today, ends)
                 self._fit_gives_models |= bool(found.attained)
@@ -276,6 +276,23 @@ class Bounds:
                 return replace(found, verdict="unknown", reason=reason)
             return self._identified(found, last) if ends.possible else found
         return self._refuted(found, cells, last) if found.attained else found
+
+    def _on_fit(self, ends: Ends, today: Range, adjusted: bool) -> Tightened:
+        """Ends that meet among the treated or the compliers, who have no formula to fall back on."""
+        assert self._built and self._misfit
+        if not (ends.possible and ends.limits) or ends.limits[0] != ends.limits[1] or adjusted:
+            return Tightened(today)
+        point: Any = _rounded(ends.limits)
+        if not self._built.outer.fitted.moved:
+            # The fit keeps the table's conditionals, so this is an ordinary plug-in estimate.
+            reason = "the bounds meet on the table's own conditionals"
+            self._fit_is_used = True
+            return Tightened(point, point, ends, "identified", point[0], reason)
+        if self._misfit.finding == "against the graph":
+            return Tightened(today)
+        reason = "the bounds meet on a fit, but no model gives the table itself"
+        self._fit_is_used = True
+        return Tightened(point, point, ends, "unknown", None, reason)
 
     def _identified(self, found: Tightened, last: bool) -> Tightened:
         if not self.estimates or (self.fit and not last):

@@ -1,14 +1,17 @@
 """Contrasts and means get programs of their own, since two ends need not be reached together."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
 from posverify.bounds import Bounds, Objective
 from posverify.bounds.judge import exactly
 from posverify.bounds.monotone import compliers
+from posverify.deadline import OutOfTime
 from posverify.decide.effect import Effect
 from posverify.decide.violations import tidy
+from posverify.errors import TooLarge
 from posverify.estimate.quantities import MorePairs, Population, Quantity, Side, are_ordinary
 from posverify.language.query import values_of
 from posverify.models.pair import Pair
@@ -107,6 +110,13 @@ def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
             return None
         treated = replace(_open(contrast, "treated"), share=tidy(float(share.limits[1])))
     found = _tightened(treated, bounds, objective_of(contrast.sides, contrast.do))
+    if found.verdict == "unknown" and len(bounds.data.domains[name]) == 2:
+        untreated = contrast.sides[1]
+        pairs = (effect.certificate for effect in untreated.effects if effect.certificate)
+        with suppress(TooLarge, OutOfTime):
+            if any(len(set(map(untreated.value_in, pair.models))) > 1 for pair in pairs):
+                reason = "the pair of models for the other level disagrees on the treated too"
+                found = replace(found, verdict="not identifiable", reason=reason)
     return found if found.ends or contrast.treated else None
 
 
