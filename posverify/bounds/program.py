@@ -221,7 +221,9 @@ class Program:
     def _rough_entries(self) -> tuple[Array, Array, Array]:
         """Each entry's event, its constraint, and its value in floating point."""
         listed = enumerate(self._entries.values())
-        events, rows, factors = zip(*((n, *e) for n, own in listed for e in own.items()), strict=True)
+        events, rows, factors = zip(
+            *((n, *e) for n, own in listed for e in own.items()), strict=True
+        )
         return np.array(events), np.array(rows), np.array(factors, dtype=float)
 
     def _sifted(

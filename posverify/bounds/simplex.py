@@ -136,7 +136,9 @@ class LinearProgram:
 
 def _magnified(vector: Mapping[int, fmpq], unit: fmpq, size: int) -> np.ndarray:
     dense, far = np.zeros(size), unit * int(_FAR)
-    dense[list(vector)] = [a / unit if abs(a) < far else _FAR if a > 0 else -_FAR for a in vector.values()]
+    dense[list(vector)] = [
+        a / unit if abs(a) < far else _FAR if a > 0 else -_FAR for a in vector.values()
+    ]
     return dense
 
 

@@ -21,7 +21,8 @@ def unless_bounded(more: MorePairs, bounds: Bounds | None) -> MorePairs:
     """No search for more pairs is needed where the programs supply them."""
 
     def pairs(effect: Effect) -> Iterator[Pair]:
-        supplied = bounds and (bounds.monotone or (effect.sharp and effect.ends))
+        by_programs = effect.sharp and effect.ends and effect.shown != "covers the rows"
+        supplied = bounds and (bounds.monotone or by_programs)
         return iter(()) if supplied else more(effect)
 
     return pairs

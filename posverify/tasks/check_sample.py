@@ -140,7 +140,10 @@ def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool
     contrasts = [*result.contrasts, *result.mean_contrasts]
     routes = {effect.source for effect in effects}
     routes |= {stratifier(contrast.sides) for contrast in contrasts[:1]} - {None}
-    programs = any(e.ends for e in effects) or any(q.ends for q in (*result.means, *contrasts))
+    parts = [part for whole in contrasts for part in (whole.treated, whole.compliers) if part]
+    programs = any(e.ends for e in effects) or any(
+        q.ends for q in (*result.means, *contrasts, *parts)
+    )
     if modelling and type(result.query) is Query:
         return {name: result.domains[name] for name in result.query.variables}
     if programs or len(routes) > 1 or any(not r or isinstance(r, ClosedForm) for r in routes):

@@ -42,7 +42,9 @@ def drawn(seed):
     for parent, child in monotone:
         place, table = world.inputs[child][0].index(parent), world.tables[child]
         for key in sorted(table):
-            table[key] = max(table[key], table.get((*key[:place], key[place] - 1, *key[place + 1 :]), 0))
+            table[key] = max(
+                table[key], table.get((*key[:place], key[place] - 1, *key[place + 1 :]), 0)
+            )
     return world, monotone
 
 

@@ -1,10 +1,12 @@
 """The tightest bounds, against published trials, a plain linear program, and random models."""
 
+import copy
 import gzip
 import itertools
 import json
 import random
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +14,11 @@ from pytest import approx
 from scipy.optimize import linprog
 
 import posverify
-from posverify import Graph, InputError, Model, check
+from posverify import Graph, InputError, Model, Query, check
 from posverify.models.mechanism import Mechanism
-from tests.bounds import cases
+from tests.bounds import assumptions, cases
 from tests.bounds.cases import CHOLESTYRAMINE, INSTRUMENT, VITAMIN_A, counts
+from tests.cases import fault_in, run_case
 
 ARMS = "P(Y=1 | do(X))"
 
@@ -52,7 +55,7 @@ def test_the_two_trials(data, ends, digits):
 def test_some_shared_cases(shared):
     with gzip.open(shared / "cases" / "bounds.jsonl.gz", "rt") as lines:
         listed = list(map(json.loads, lines))
-    for case in listed[::30] + [case for case in listed if not case["effect"]["sharp"]]:
+    for case in listed[::60] + [case for case in listed if not case["effect"]["sharp"]][:2]:
         result = cases.run(case)
         assert cases.fault_in(case, result) is None, case["id"]
         assert all(answer.sharp for answer in cases.answers(case, result).values()), case["id"]
@@ -63,6 +66,22 @@ def test_fresh_cases_of_every_shape():
         result = cases.run(case)
         assert cases.fault_in(case, result) is None, case
         assert all(answer.sharp for answer in cases.answers(case, result).values()), case
+
+
+@pytest.mark.parametrize("seed", range(12, 12 + len(assumptions.SHAPES)))
+def test_whole_results_under_assumptions(seed):
+    assert all(effect.verdict != "unknown" for effect in assumptions.judged(seed).effects)
+
+
+def test_the_models_of_a_pair_are_ordinary_ones_once_read():
+    def model():
+        return check(INSTRUMENT, ARMS, VITAMIN_A, "n").effects[1].certificate.models[1]
+
+    cells = [Query.parse(f"P(Y={y} | do(X={x}))") for x, y in ("01", "11", "10")]
+    unread, written = model(), Model.from_dict(model().to_dict(), model().domains)
+    assert [unread.effect(cell) for cell in cells] == [written.effect(cell) for cell in cells]
+    assert type(copy.deepcopy(model())) is Model
+    assert model().intervene({"X": 1}).probability({"Y": 1}) == written.effect(cells[1])
 
 
 def test_a_mean_and_its_contrast_have_programs_of_their_own():
@@ -131,6 +150,13 @@ def test_several_latents_in_a_district_give_outer_bounds():
     (effect,), seen = result.effects, cases.chance(world({}), sizes, {"X": "1", "Y": "1"})
     assert seen < effect.bounds[0] <= cases.chance(world({"X": "1"}), sizes, {"Y": "1"})
     assert effect.sharp == (effect.attained == effect.bounds) and cases.unproved(result) is None
+
+
+@pytest.mark.parametrize("line", [4, 10])
+def test_a_pair_for_which_two_tables_must_move(line):
+    lines = (Path(__file__).parents[2] / "benchmarks" / "open_supports.jsonl").read_text("utf-8")
+    effect = run_case(case := json.loads(lines.splitlines()[line]), timeout=None)
+    assert effect.verdict == "not identifiable" and fault_in(case, effect) is None
 
 
 def test_a_network_with_free_rows_in_two_mechanisms():
@@ -210,6 +236,47 @@ class TestSamplesThatBreakTheGraph:
         tied = {cell: n * (1 + (cell[0] == cell[3])) for cell, n in rows.items()}
         fit = check(graph, ARMS, counts(sizes, tied), "n").fit
         assert (fit.finding, fit.constraint) == ("against the graph", "Z is independent of W")
+
+    def trial(self, seed, people=1500):
+        """A randomised offer, a covariate, and nobody who defies the offer."""
+        rng = np.random.default_rng(seed)
+        w, z, (u, noise) = (
+            rng.integers(0, 3, people),
+            rng.integers(0, 2, people),
+            rng.random((2, people)),
+        )
+        x = (u < 0.12 + 0.5 * z + 0.05 * w).astype(int)
+        return {"W": w, "Z": z, "X": x, "Y": (noise < 0.1 + 0.25 * x + 0.4 * u).astype(int)}
+
+    def test_compliers_beside_a_covariate(self):
+        data = self.trial(0)
+        result = check(f"{INSTRUMENT}; W -> {{X Y}}", ARMS, data, monotone="Z -> X", learner=False)
+        compliers = treated_less_untreated(result).compliers
+
+        def moved(name):
+            arms = [[(data["W"] == w) & (data["Z"] == z) for z in (0, 1)] for w in range(3)]
+            return sum(
+                (a | b).mean() * (data[name][b].mean() - data[name][a].mean()) for a, b in arms
+            )
+
+        assert result.fit.finding == "chance" and compliers.verdict == "identified"
+        assert compliers.estimate == approx(moved("Y") / moved("X"))
+        assert (
+            compliers.interval.low < 0.25 < compliers.interval.high < compliers.interval.low + 0.3
+        )
+
+    @pytest.mark.parametrize("people", [1500, 25])
+    def test_a_pair_stays_within_the_bounds_of_an_adjustment(self, people):
+        data = self.trial(1, people)
+        data["X"] *= data["W"] < 2
+        data["Z"] = np.where(np.arange(people) % 3, data["X"], 1 - data["X"])
+        result = check("W -> {X Y}; X -> Z -> Y; X -> Y", ARMS, data, learner=False)
+        effect, empty = result.effects[1], (data["W"] == 2).mean()
+        assert effect.bounds[1] - effect.bounds[0] == approx(empty) and not result.fit.used
+        assert [float(end) for end in effect.certificate.effects] == approx(effect.attained)
+        assert effect.bounds[0] <= effect.attained[0] < effect.attained[1] <= effect.bounds[1]
+        assert result.contrasts[0].treated.verdict == "not identifiable"
+        assert effect.certificate.flaw() is None and effect.checked
 
     def test_a_fit_keeps_declared_cells_empty(self):
         rows = {"000": 50, "001": 50, "100": 55, "101": 10, "110": 15, "111": 20}

@@ -1,0 +1,23 @@
+"""`check` on each kind of query, against the oracle. benchmarks/queries.py runs many more."""
+
+import numpy as np
+import pytest
+
+from posverify import check
+from tests.queries.checking import KINDS, judged
+
+
+@pytest.mark.parametrize("network", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_verdicts_bounds_and_pairs(kind, network):
+    verdicts = {judged(kind, seed, network).verdict for seed in range(1, 9, 2)}
+    assert "unknown" not in verdicts
+
+
+def test_a_rule_over_many_periods_is_refuted_from_one_of_its_terms():
+    nodes = [f"{kind}{n}" for n in range(5) for kind in "LA"] + ["Y"]
+    graph = "; ".join(f"{a} -> {{{' '.join(nodes[n + 1 :])}}}" for n, a in enumerate(nodes[:-1]))
+    data = dict(zip(nodes, np.random.default_rng(0).integers(0, 2, (11, 300)), strict=True))
+    rule = ", ".join(f"A{n} := L{n}" for n in range(5))
+    (effect,) = check(graph, f"P(Y=1 | do({rule}))", data, learner=False).effects
+    assert effect.verdict == "not identifiable" and effect.certificate.flaw() is None
