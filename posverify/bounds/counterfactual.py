@@ -12,7 +12,7 @@ from posverify.language.counterfactual import query_of
 from posverify.language.query import Domains, Query
 from posverify.language.regimes import Under
 from posverify.language.split import split
-from posverify.language.terms import Fixed
+from posverify.language.terms import Fixed, Symbol
 
 
 def objective_of_cell(cell: Query, graph: Graph, domains: Domains) -> Objective:
@@ -39,6 +39,11 @@ def _terms(
 ) -> Iterator[tuple[Fraction, Counterfactual]]:
     """`M := M[X=0]` is a sum over m, of setting M to m in those who would have it under X=0."""
     nested: list[Any] = [term for term in cell.do if isinstance(term, Under)]
+    if nested:
+        # One that nothing reads is left as it is: it only sums a world of its own away.
+        stand_ins = {term: Symbol(term.name) for term in nested}
+        plain = split(graph, replace(cell, do=tuple(stand_ins.get(x, x) for x in cell.do)))
+        nested = [term for term in nested if term.name in map(plain.origin.get, plain.assigned)]
     for values in product(*(domains[term.name] for term in nested)):
         chosen = {term: Fixed(term.name, v) for term, v in zip(nested, values, strict=True)}
         worlds: dict[Any, dict[str, str]] = {}

@@ -205,11 +205,8 @@ class Ends:
         count = len(self.programs.fitted.known.responses.names)
 
         def model(point: Point) -> list[Any]:
-            latents, unread = [], set(range(count))
-            for block in (block for mixture in point.values() for block in mixture.blocks):
-                own = sorted({response for _, kind in block for response in kind})
-                latents.append([[str(p), [[r, kind.get(r, 0)] for r in own]] for p, kind in block])
-                unread.difference_update(own)
+            latents = [block for mixture in point.values() for block in mixture.written]
+            unread = set(range(count)).difference(*(mixture.block_of for mixture in point.values()))
             return [*latents, [["1", [[response, 0] for response in sorted(unread)]]]]
 
         def end(own: End) -> dict[str, Any]:

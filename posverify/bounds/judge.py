@@ -278,7 +278,7 @@ class Bounds:
         return self._refuted(found, cells, last) if found.attained else found
 
     def _on_fit(self, ends: Ends, today: Range, adjusted: bool) -> Tightened:
-        """Ends that meet among the treated or the compliers, who have no formula to fall back on."""
+        """Ends that meet among the treated or the compliers, who have no formula of their own."""
         assert self._built and self._misfit
         if not (ends.possible and ends.limits) or ends.limits[0] != ends.limits[1] or adjusted:
             return Tightened(today)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -36,6 +37,11 @@ class Mixture:
     @cached_property
     def block_of(self) -> dict[int, int]:
         return {r: n for n, block in enumerate(self.blocks) for _, kind in block for r in kind}
+
+    @cached_property
+    def written(self) -> list[Any]:
+        """The blocks, as a proof holds them."""
+        return [[[str(p), list(map(list, kind.items()))] for p, kind in own] for own in self.blocks]
 
     def spans_blocks(self, event: Event) -> bool:
         """Whether the event's chance rests on two blocks being independent."""
@@ -250,7 +256,7 @@ class Program:
                 so_far = [exact.get(row, ZERO) for row in range(roots.start, roots.stop)]
                 if pricing.greatest(left) <= sum(so_far, ZERO):
                     return flow, exact
-                more = pricing.promising(*(np.array(x, dtype=float) for x in (left, so_far)), nodes)
+                more = pricing.promising(np.array(left, float), np.array(so_far, float), nodes)
             if not more.any():
                 break
             nodes |= more

@@ -56,7 +56,7 @@ class LinearProgram:
         """The multipliers of the rows in floating point, to guide a search for columns."""
         self._set_costs(costs, unit := max(map(abs, costs.values()), default=ZERO) or ONE)
         self._run()
-        return np.array(self._highs.getSolution().row_dual) * float(unit)
+        return np.array(np.multiply(self._highs.getSolution().row_dual, float(unit)))
 
     def maximize(self, costs: Mapping[int, fmpq]) -> tuple[Vector, Vector]:
         """An optimal solution and the multipliers of the rows, both without their zeros.

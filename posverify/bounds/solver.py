@@ -165,7 +165,7 @@ def on_table(
     The `brief` deadline holds where the two ends are unlikely to be closed.
     """
     # Monotonicity speaks of a response with all the latents held fixed, so they must stay.
-    graph, first = (graph, {}) if monotone else absorbed(graph, graph.nodes)
+    graph, first = (graph, {}) if monotone else absorbed(graph, query.treatments)
     if not all(map(graph.may_confound, graph.districts())):
         deadline = brief
     ancestors = graph.ancestors([*query.variables, *(name for edge in monotone for name in edge)])

@@ -101,4 +101,5 @@ def _restored(network: Network, steps: dict[str, Array], last: str) -> Network |
 
 def _along(network: Network, name: str, step: Array, length: Fraction) -> Array:
     moved: Array = network.tables[name].astype(object) * length.denominator
-    return moved + step * length.numerator
+    moved += step * length.numerator
+    return moved
