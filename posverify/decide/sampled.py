@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -97,6 +98,8 @@ class Group:
 def _condition_text(column: str, condition: Mapping[str, Any]) -> str:
     name = quote_name(column)
     if (values := condition.get("in")) is not None:
+        if len(values) == 1 and re.match(r"<-?[0-9]", values[0]):  # The lowest bin is no "=<".
+            return f"{name} < {values[0][1:]}"
         return f"{name}={values[0]}" if len(values) == 1 else f"{name} in {{{', '.join(values)}}}"
     start, end = (condition.get(key) for key in ("from", "below"))
     if end is None:

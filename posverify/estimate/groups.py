@@ -58,6 +58,8 @@ class Found(NamedTuple):
     #: Every box on this many covariates was tried.
     depth: int
     propensities: Propensities | None
+    #: Whether some stratum has nobody with the level.
+    empty: bool = False
 
 
 def histogram(need: Need, chances: Array, has: Array, people: Array, fitted: bool) -> Propensities:
@@ -125,12 +127,12 @@ class _Inquiry:
         rate = self.with_level / self.total
         price = 1 / (self.threshold or 1)
         scores = self.people * (1 - price * self.has)
-        drawn, most = None, self.total - self.with_level
+        drawn, most, empty = None, self.total - self.with_level, True
         if (strata := self.finder.strata(need.given)) is not None:
             strata = np.unique(strata[need.rows], return_inverse=True)[1]
             chances = np.bincount(strata, self.people * self.has) / np.bincount(strata, self.people)
             drawn = histogram(need, chances[strata], self.has, self.people, fitted=False)
-            most = float(self.people @ (chances < 1 / price)[strata])
+            most, empty = float(self.people @ (chances < 1 / price)[strata]), not chances.all()
         if not rate and not self.covered.all():
             everyone = np.ones_like(self.covered)
             limit = _upper_limit(0, self.total / self._design_effect(everyone), self.surprise)
@@ -138,7 +140,7 @@ class _Inquiry:
                 self._add({}, everyone, limit)
         elif 0 < rate < 1 and most and self._evidence(most, 0) >= self.surprise:
             depth = self._search(scores, strata)
-        return Found(tuple(self._distinct()), depth, drawn)
+        return Found(tuple(self._distinct()), depth, drawn, empty)
 
     def _distinct(self) -> Iterator[Group]:
         """The groups from the largest down, less any that a simpler one says as well."""

@@ -75,9 +75,9 @@ class Inspector:
         """`effects` are the arm's cells, with the least settled first."""
         found = self._follow(regime).found if regime else list(self._of_formula(effects[0]))
         groups: list[Group] = [group for _, one in found for group in one.groups]
-        gaps = any(
-            effect.violations.gaps or effect.verdict == "needs a model" for effect in effects
-        )
+        # An effect that ran out of time lists no gaps, so the search's own count too.
+        gaps = any(e.violations.gaps or e.verdict == "needs a model" for e in effects)
+        gaps |= effects[0].verdict == "unknown" and any(one.empty for _, one in found)
         finding: Finding = "rare" if groups else "sparse" if gaps else "holds"
         if any(group.declared for group in groups):
             finding = "declared"
