@@ -113,6 +113,7 @@ class TableDecider:
                         f"the formula that you named is undefined here, though {found[0].label} "
                         "identifies the effect"
                     )
+            self._pairs.open_levels.add(cell.do)
             return self._effect(cell, *self._fallbacks(cell)[0])
         except Impossible as proof:
             return replace(undefined(cell), given_source=proof.route)

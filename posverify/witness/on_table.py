@@ -53,8 +53,8 @@ class TablePairs:
     graph: Graph
     table: Table
     deadline: Deadline
-    #: The treatment levels for which a pair has been wanted.
-    asked: set[object] = field(default_factory=set)
+    #: The treatment levels that no formula has settled.
+    open_levels: set[object] = field(default_factory=set)
     _fits: dict[tuple[str, ...], fitting.Fit] = field(default_factory=dict)
     #: Models that many cells share, once they are known to agree with each other and the table.
     _accepted: dict[tuple[int, bool], Models] = field(default_factory=dict)
@@ -119,7 +119,6 @@ class TablePairs:
     def _pairs(self, request: Request) -> Iterator[Pair]:
         cell, gaps, exact, _ = request
         shown = "same support" if exact else "covers the rows"
-        self.asked.add(cell.do)
         for builder in BUILDERS:
             with suppress(NoModel, TooLarge):
                 for models in builder(self, request):
@@ -157,7 +156,7 @@ def _from_a_hedge(pairs: TablePairs, request: Request) -> Iterator[Models]:
 def _in_every_unreached_row(pairs: TablePairs, request: Request) -> Iterator[Models]:
     """One pair for all the treatment levels, where they are too many to have one each."""
     fit, levels = pairs.fit(request.cell.treatments), pairs.table_size(request.cell.treatments)
-    if levels > _MANY_LEVELS and len(pairs.asked) > 1 and fit.is_exact == request.exact:
+    if levels > _MANY_LEVELS and len(pairs.open_levels) > 1 and fit.is_exact == request.exact:
         yield from fit.apart_in_unreached_rows
 
 

@@ -89,7 +89,7 @@ def _draw(shape, rng):
     first, second = (chance(world(level), sizes, case["outcome"]) for level in (do, versus))
     case["p"] = [seen[cell] for cell in cells_of(case)]
     case |= {"effect": {"truth": float(first)}, "contrast": {"truth": float(first - second)}}
-    verdict = run(case).contrasts[0].verdict if len(seen) > 1 else "identified"
+    verdict = run_alone(case).contrasts[0].verdict if len(seen) > 1 else "identified"
     return verdict != "identified" and case
 
 
@@ -140,6 +140,14 @@ def run(case, **options):
     do = ", ".join(f"{n}={v}" if v == case["versus"][n] else n for n, v in case["do"].items())
     query = f"P(Y={case['outcome']['Y']} | do({do}))"
     return posverify.check(graph_of(case), query, table_of(case), "p", case["sizes"], **options)
+
+
+def run_alone(case):
+    """Only the case's own effect and contrast, on weights that are known to be exact."""
+    do, versus = (", ".join(map("=".join, case[level].items())) for level in ("do", "versus"))
+    query, options = f"P(Y={case['outcome']['Y']} | do({do}))", {"versus": f"do({versus})"}
+    data = table_of(case), "p", case["sizes"]
+    return posverify.check(graph_of(case), query, *data, weighting="exact", **options)
 
 
 def answers(case, result):

@@ -92,7 +92,7 @@ def test_a_mechanism_that_would_need_too_many_rows_is_refused_at_once():
 def test_a_large_system_gives_a_direction_if_it_has_one(equations, found):
     rng = np.random.default_rng(0)
     matrix, slope = rng.integers(0, 2**39, (equations, 100)), rng.integers(0, 99, (10, 10))
-    step = linear_step._direction(matrix, np.ones((10, 10), int), slope.astype(object))
+    step = linear_step.direction_in(matrix, np.ones((10, 10), int), slope.astype(object))
     assert (step is not None) == found
     if found:
         assert not (matrix.astype(object) @ step.ravel()).any() and not step.sum(axis=1).any()
