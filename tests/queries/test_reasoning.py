@@ -105,7 +105,7 @@ def test_the_condition_may_name_both_values_of_the_treatment():
 def test_zeros_identify_a_rule_that_hidden_confounding_would_not():
     bow, rule = "Z -> X -> Y; X <-> Y", "P(Y | do(X := 1 if Z == 0 else X))"
     assert counterexample(bow, rule, "P(X=1 | Z=0) = 1").verdict == "none"
-    assert counterexample(bow, rule, "P(X=1 | Z=1) = 1").verdict == "none"
+    assert counterexample(bow, rule, "P(X=1 | Z=1) = 1", dict.fromkeys("ZXY", 2)).verdict == "none"
     assert counterexample(bow, rule, "P(X=0 | Z=1) = 1").verdict == "found"
 
 
