@@ -236,25 +236,46 @@ class Evaluator:
         live: tuple[t.Symbol, ...] = ()
         inner = dict(scope)
         plan = self._plan(node)
-        for stage in plan:
-            factor, given, new, kept, listed = stage
+        for place, stage in enumerate(plan):
+            _, given, new, kept, _ = stage
             entries: dict[Cell, list[tuple[Cell, Any]]] = {}
-            for setting in dict.fromkeys(map(picker(live, given), states)):
-                self.deadline.check()
+            probed = False
+            for setting, state in zip(map(picker(live, given), states), states, strict=True):
+                if setting in entries:
+                    continue
                 inner.update(zip(given, setting, strict=True))
-                cells = self._cells(listed, new, kept, inner) if listed else []
-                for cell in () if listed else product(*(domains[s.name] for s in new)):
-                    inner.update(zip(new, cell, strict=True))
-                    cells.append((cell, (yield self._visit(factor, inner))))
-                if stage is plan[-1] and any(value is None for _, value in cells):
-                    return None
-                entries[setting] = [(c, v or _UNDEFINED) for c, v in cells if v or v is None]
+                cells = entries[setting] = yield from self._entries(stage, inner)
+                undefined = [cell for cell, value in cells if value is _UNDEFINED]
+                if undefined and not probed:
+                    # One undefined term settles the sum, and all of them may be far too many.
+                    probed = True
+                    term = inner | dict(zip(live + new, state + undefined[0], strict=True))
+                    if (yield from self._has_no_zero(plan[place + 1 :], term)):
+                        return None
             lookup = Lookup(given, new, entries.get)
             states = join((live, states), lookup, kept, self.deadline, self._most_terms)
             live = kept
         total = states.get((), _ZERO)
         unused = prod(len(domains[s.name]) for s in node.symbols if s not in node.body.free)
         return None if total is _UNDEFINED else total * unused
+
+    def _entries(self, stage: _Stage, scope: _Scope) -> Steps[list[tuple[Cell, Any]]]:
+        """The settings of the stage's new symbols at which its factor is not zero."""
+        self.deadline.check()
+        factor, _, new, kept, listed = stage
+        cells = self._cells(listed, new, kept, scope) if listed else []
+        for cell in () if listed else product(*(self.source.domains[s.name] for s in new)):
+            scope.update(zip(new, cell, strict=True))
+            cells.append((cell, (yield self._visit(factor, scope))))
+        return [(cell, value or _UNDEFINED) for cell, value in cells if value or value is None]
+
+    def _has_no_zero(self, stages: list[_Stage], term: _Scope) -> Steps[bool]:
+        """Whether taking the first way through each of these factors leads to the end."""
+        for stage in stages:
+            if not (cells := (yield from self._entries(stage, term))):
+                return False
+            term.update(zip(stage.new, cells[0][0], strict=True))
+        return True
 
     def _plan(self, node: t.Sum) -> list[_Stage]:
         """Order a sum's factors. Those that list their own cells go first."""
