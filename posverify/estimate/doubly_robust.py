@@ -8,7 +8,7 @@ rare group leaves there with an open outcome, so no model speaks for them.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import sqrt
@@ -20,7 +20,7 @@ from posverify.deadline import Deadline
 from posverify.decide.sampled import Bounds, Group, Propensities
 from posverify.estimate.boxes import inside
 from posverify.estimate.design import Design, End, Ends, Unseen
-from posverify.estimate.groups import Need, hardly_ever, histogram
+from posverify.estimate.groups import Need, hardly_ever, histogram, least_likely
 from posverify.estimate.learners import Learner
 from posverify.estimate.regimes import Regime, Step
 from posverify.estimate.rules import meeting
@@ -83,6 +83,8 @@ class Fitted:
     propensities: tuple[Propensities, ...]
     #: The rare groups of later steps, and the share that would reach each under the regime.
     shares: list[tuple[Group, float]]
+    #: The rare groups that only the fitted chances show.
+    scored: Sequence[Need]
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,14 +127,16 @@ class Estimator:
         """Each row's weight, scaled so that a person has 1 on average."""
         return self.design.shares * float(self.design.people.sum())
 
-    def fit(self, regime: Regime, groups: Sequence[Group], targets: Array) -> Fitted | None:
+    def fit(
+        self, regime: Regime, groups: Sequence[Group], targets: Array, scored: Sequence[Need] = ()
+    ) -> Fitted | None:
         """`targets` has a column for each outcome that is asked about, and NaN if it is missing."""
         population, stages = regime.population(self.sample), list[_Stage]()
         followers = meeting(regime.conditions, self.sample)
         for step in regime.steps:
             if step.again:
                 followers = meeting(regime.conditions, self.sample) & (stages[-1].lost == 0)
-            stage, followers = self._stage(step, np.flatnonzero(followers), groups)
+            stage, followers = self._stage(step, np.flatnonzero(followers), groups, scored)
             stages.append(stage)
         few = self.design.people @ followers < LEAST_FOLLOWERS or self.design.clusters == 1
         if few or not population.any():
@@ -155,12 +159,23 @@ class Estimator:
                 fits.append([self._regress(part, *arrays, limits) for part in stage.parts])
             first[held] = corrected[held] = expected[held] * (population[held, None] | bool(stages))
             self._correct(corrected, held, regime, stages, fits[::-1])
+        if not (groups or scored) and (scored := list(self._scored(stages))):
+            return self.fit(regime, groups, targets, scored)
         drawn = (self._histogram(part, stage.chances) for stage in stages for part in stage.parts)
         chances = stages[0].chances if stages else np.ones(len(population))
         shares = (
             [] if any(step.again for step in regime.steps) else self._shares(stages, population)
         )
-        return Fitted(population, followers, outcomes, corrected, first, chances, (*drawn,), shares)
+        return Fitted(
+            population, followers, outcomes, corrected, first, chances, (*drawn,), shares, scored
+        )
+
+    def _scored(self, stages: Sequence[_Stage]) -> Iterator[Need]:
+        for stage in stages:
+            for need, _, _, has, *_ in stage.parts:
+                rows = least_likely(stage.chances[need.rows], has, need.rows, self.design)
+                if rows is not None:
+                    yield replace(need, rows=rows)
 
     def _correct(
         self,
@@ -200,7 +215,9 @@ class Estimator:
         has = self.sample.having(need.variable, need.level)[rows]
         return histogram(need, chances[rows], has, self.design.people[rows], fitted=True)
 
-    def _stage(self, step: Step, rows: Array, groups: Sequence[Group]) -> tuple[_Stage, Array]:
+    def _stage(
+        self, step: Step, rows: Array, groups: Sequence[Group], scored: Sequence[Need]
+    ) -> tuple[_Stage, Array]:
         """One step for these rows, and a mask of those that go on to the next."""
         sample, parts, entering = self.sample, [], []
         kept, alone, lost, chances, weights = np.zeros((5, len(sample)))
@@ -213,6 +230,8 @@ class Estimator:
                 rare = inside(group.where, sample, rows)
                 entering.append((group, np.bincount(rows, chance * (gets & rare), len(sample))))
                 usual &= ~rare
+            for need in (n for n in scored if (n.variable, n.level) == (step.variable, level)):
+                usual &= ~np.isin(rows, need.rows)
             # With nobody to learn from, the other outcomes stay open too.
             usual &= (has & usual).any()
             modelled = usual & (gets & ~has & usual).any()

@@ -34,6 +34,8 @@ _PRICE_OF_A_COVARIATE = 1.25
 _EDGE = 0.05
 #: A part of a simpler group is listed too, if it stands out as chance would not so often.
 _BY_CHANCE = 1e-4
+#: The choice of where to cut a fitted score is charged as so many looks.
+_PREFIXES = 100
 
 
 def hardly_ever(people: float) -> float:
@@ -194,8 +196,10 @@ class _Inquiry:
             # A column of a few levels has no edge to move: each level is rare or is not.
             for scores in (strict,) if axis.values else (lenient, strict):
                 box = search.best_on(axis, scores)
-                if box and self._judge(search, box, search.holds(box)) is not None:
-                    yield box, scores
+                options = (_to_the_ends(search, box, lenient), box) if box else ()
+                rare = (b for b in options if self._judge(search, b, search.holds(b)) is not None)
+                if found := next(rare, None):
+                    yield found, scores if found is box else lenient
                     break
 
     def _judge(self, search: Search, box: Box, mask: Array) -> float | None:
@@ -272,6 +276,40 @@ class _Inquiry:
         self.groups.append(Group(where, treatment, *counts, limit, share, need.among, declared))
         self._masks.append(mask)
         self.covered |= mask
+
+
+def _to_the_ends(search: Search, box: Box, scores: Array) -> Box:
+    """A range with the tails beyond it that gain too, so that no model is left to guess them."""
+    ((axis, side),) = box.items()
+    if axis.values or not side.any():
+        return box
+    gains, wider = np.bincount(search.codes(axis), scores, len(side)), side.copy()
+    first, last = np.flatnonzero(side)[[0, -1]]
+    for tail in (slice(0, first), slice(last + 1, axis.size)):
+        wider[tail] = gains[tail].sum() > 0
+    return box if (wider == side).all() or wider[:-1].all() else {axis: wider}
+
+
+def least_likely(chances: Array, has: Array, rows: Array, design: Design) -> Array | None:
+    """The rows whose cross-fitted chances are lowest, if they are a rare group.
+
+    This finds a lack that follows a score of many covariates, which no box can describe. A model
+    blurs its edge, so a few more may have the level where the model expects far more than that.
+    """
+    order = np.argsort(chances, kind="stable")
+    people = design.people[rows]
+    sizes, counts, expected = (np.cumsum((people * own)[order]) for own in (1, has, chances))
+    rate = counts[-1] / sizes[-1]
+    strict = min(hardly_ever(sizes[-1]), _EDGE * rate)
+    for edge in (min(2 * _EDGE, rate / 5), strict):
+        last = int((sizes * edge - counts).argmax())
+        size = design.size(found := rows[order[: last + 1]])
+        surprise = log(_PREFIXES / (1 - LEVEL))
+        limit = _upper_limit(counts[last] / sizes[last] * size, size, surprise)
+        most = _EDGE if edge == strict else min(SURELY_RARE, expected[last] / sizes[last] / 2)
+        if sizes[last] >= LEAST_SHARE * sizes[-1] and limit <= min(most, rate / 4):
+            return found
+    return None
 
 
 def _says_as_much(wider: Group, part: Group) -> bool:

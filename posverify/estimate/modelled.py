@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -11,7 +11,7 @@ import numpy as np
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.sampled import Bounds, Modelled, Positivity
-from posverify.decide.violations import tidy
+from posverify.decide.violations import spelled, tidy
 from posverify.estimate.design import Chance, Design, Ends, difference, ratios
 from posverify.estimate.doubly_robust import Estimator, Fitted, mean_of
 from posverify.estimate.influence import Influences
@@ -100,7 +100,18 @@ class DoublyRobust:
             return arm.positivity
         shares = {id(group): share for group, share in fitted.shares}
         groups = (replace(g, share=shares.get(id(g), g.share)) for g in arm.positivity.groups)
-        return replace(arm.positivity, groups=tuple(groups), propensities=fitted.propensities)
+        found = replace(arm.positivity, groups=tuple(groups), propensities=fitted.propensities)
+        return replace(found, finding="rare") if fitted.scored else found
+
+    def notes(self) -> Iterator[str]:
+        sample, people = self.estimator.sample, self.design.people
+        for need in (need for fit in self._fits.values() if fit for need in fit.scored):
+            having = people[need.rows] @ sample.having(need.variable, need.level)[need.rows]
+            yield (
+                f"{spelled({need.variable: need.level})} {'is rare' if having else 'never occurs'} "
+                f"among the {people[need.rows].sum():,.0f} people whom the model finds least "
+                "likely to have it. They form no simple group, and their outcomes are left open."
+            )
 
     def _fit(self, side: Side) -> tuple[Fitted, int] | None:
         arm = self.arm(side)
@@ -161,6 +172,8 @@ class DoublyRobust:
             return mask & meeting(effect.cell.do, sample)
         for side in sides:
             mask &= ~self.arm(side).rare(sample, np.arange(len(sample)))
+            for need in fit.scored if (fit := self._fits.get(self.arm(side))) else ():
+                mask[need.rows] = False
         return mask
 
     def share(self, sides: Sequence[Side], population: Population) -> float:

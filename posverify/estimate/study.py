@@ -177,6 +177,7 @@ class Study:
             fields["treated"] = self._in_population(answer, "treated")
             fields["overlap"] = self._in_population(answer, "overlap")
         if isinstance(model, DoublyRobust) and fields["modelled"]:
+            self.notes.update(dict.fromkeys(model.notes()))
             fields["positivity"] = joint([model.positivity(self._arm(s)) for s in sides_of(answer)])
         return fields
 

@@ -61,7 +61,9 @@ class Completed(Source):
         fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
         markers = {*fixed, *(name for name, _ in absorbing)}
         usable = {*self.nodes} - self.unusable
-        acting = graph.ancestors(query.variables if markers else ()) - graph.ancestors(markers)
+        # A continuous column is slow to read, and matters only if it may come after a marker.
+        before = [graph.ancestors([marker]) for marker in markers]
+        acting = graph.ancestors(query.variables) - set(graph.nodes).intersection(*before)
         names = usable - (self.continuous - acting - {*query.variables})
         if not (absorbing or any(x.absent for x in self.columns(sorted(names)).values())):
             return
@@ -71,7 +73,7 @@ class Completed(Source):
         for name, value in absorbing:
             event = name, match_value(name, value, sample.domains.get(name, ()))
             treatments = {name: levels.get(name) for name in query.treatments}
-            asked = query.outcomes + query.covariates
+            asked = {*arms.queries[0].outcomes, *arms.queries[0].covariates}
             fill = missing.absorbed(sample, self.graph, event, treatments, asked)
             sample = self._add(replace(fill, shunned=shunned), sample)
         # A natural effect also has a world in which the treatments take other values.

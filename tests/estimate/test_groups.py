@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from posverify import check
-from tests.estimate.simulations import PROPENSITIES, members, planted
+from tests.estimate.simulations import PROPENSITIES, confounded, members, planted
 
 QUERY = "P(Y=1 | do(X=1))"
 
@@ -58,3 +58,25 @@ def test_the_lowest_bin_is_named_as_a_range():
     data = {"Z": age, "X": (age >= 20) * (np.arange(600) % 7 > 2), "Y": np.arange(600) % 2}
     data["X"] = data["X"] * 1
     assert finding("backdoor", data, bins={"Z": [20, 40]}).groups[0].rule == "Z < 20"
+
+
+def test_a_rare_tail_runs_to_the_end():
+    rng = np.random.default_rng(0)
+    z = np.linspace(0, 1, 4000)
+    x = (rng.random(4000) < 0.5) * (z < 0.9) + (z == z[-60])
+    (group,) = finding("backdoor", {"Z": z, "X": x * 1, "Y": np.arange(4000) % 2}).groups
+    assert (group.where["Z"].keys(), group.with_level) == ({"from"}, 1)
+
+
+def test_a_lack_along_a_score_of_many_covariates_is_left_open():
+    rng = np.random.default_rng(0)
+    columns = {f"z{n}": rng.standard_normal(5000) for n in range(6)}
+    high = sum(columns.values()) > 2.7
+    x = (rng.random(5000) < 0.5) * ~high
+    y = (rng.random(5000) < 0.1 + x * 0.2) * 1
+    result = check(confounded(columns), QUERY, columns | {"X": x * 1, "Y": y})
+    (effect,) = result.effects
+    assert (effect.positivity.finding, effect.modelled.estimate) == ("rare", None)
+    assert (
+        0.05 < effect.modelled.open_share < 1.2 * high.mean() and "least likely" in result.notes[-1]
+    )

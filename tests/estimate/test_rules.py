@@ -101,3 +101,16 @@ def test_a_range_on_a_continuous_outcome_is_exact():
 def test_a_continuous_treatment_still_needs_bins():
     with pytest.raises(InputError, match="--bin L="):
         check("L -> Y", "P(Y | do(L := 100 if L > 100 else L))", sample(lambda level: 0.5))
+
+
+@pytest.mark.parametrize("second", ["B=1", "B := 1 if L > -9 else 0", "B := 1 if L > -9 else B"])
+def test_the_dead_need_no_later_continuous_covariate(second):
+    rng = np.random.default_rng(0)
+    dead, level = rng.random(3000) < 0.2, rng.standard_normal(3000)
+    treated = (rng.random(3000) < 0.3 + 0.4 * (level > 0)) * 1
+    outcome = dead | (rng.random(3000) < 0.5 - 0.3 * treated + 0.2 * np.tanh(level))
+    later = {name: np.where(dead, np.nan, x) for name, x in (("L", level), ("B", treated))}
+    data = {"D": dead * 1, "Y": outcome * 1} | later
+    graph = "D -> {L B Y}; L -> {B Y}; B -> Y"
+    (effect,) = check(graph, f"P(Y=1 | do({second}))", data, absorbing="D=1").effects
+    assert effect.modelled.estimate == approx(0.2 + 0.8 * 0.2, abs=0.03)
