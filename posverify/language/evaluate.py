@@ -35,6 +35,8 @@ COMPARE = {
     "<=": operator.le,
 }
 _ZERO, _ONE = Fraction(0), Fraction(1)
+#: Steps for each factor, in the search for one undefined term of a sum.
+_PROBES = 20
 
 
 class _Undefined:
@@ -270,12 +272,16 @@ class Evaluator:
         return [(cell, value or _UNDEFINED) for cell, value in cells if value or value is None]
 
     def _has_no_zero(self, stages: list[_Stage], term: _Scope) -> Steps[bool]:
-        """Whether taking the first way through each of these factors leads to the end."""
-        for stage in stages:
-            if not (cells := (yield from self._entries(stage, term))):
-                return False
-            term.update(zip(stage.new, cells[0][0], strict=True))
-        return True
+        """Whether a short search finds a way through these factors on which none is zero."""
+        ways: list[list[tuple[Cell, Any]]] = []
+        for _ in range(_PROBES * len(stages)):
+            ways.append((yield from self._entries(stages[len(ways)], term)))
+            while ways and not ways[-1]:
+                ways.pop()
+            if len(ways) in (0, len(stages)):
+                return bool(ways)
+            term.update(zip(stages[len(ways) - 1].new, ways[-1].pop()[0], strict=True))
+        return not stages
 
     def _plan(self, node: t.Sum) -> list[_Stage]:
         """Order a sum's factors. Those that list their own cells go first."""
@@ -333,14 +339,8 @@ class Evaluator:
             source: Any = self.source
             if do and not hasattr(source, "intervene"):
                 raise InputError("a probability with do(...) needs a model, not a distribution")
-            # A variable named twice is listed twice, so that two different values find nothing.
-            names = [term.name for term in event + ranging]
-            distinct = tuple(sorted(set(names)))
-            spell = _getter(tuple(map(distinct.index, names)))
-            index: dict[Cell, dict[Cell, Any]] = {}
-            for cell, weight in (source.intervene(do) if do else source).marginal(distinct).items():
-                spelled = spell(cell)
-                index.setdefault(spelled[: len(event)], {})[spelled[len(event) :]] = weight
+            names = tuple([term.name for term in event + ranging])
+            index = _index(source.intervene(do) if do else source, names, len(event))
             self._indexes[key] = found = _getter(event), index
         return found[1].get(found[0](scope), {})
 
@@ -377,6 +377,21 @@ class Evaluator:
             return bool((yield self._visit(node.spelled_out(), scope)))
         treated = self._weights(node.terms, node.symbols, {}, scope)
         return len(treated) == len(self._weights((), node.symbols, {}, scope))
+
+
+def _index(source: Marginals, names: tuple[str, ...], cut: int) -> dict[Cell, dict[Cell, Any]]:
+    """A marginal, by its first values and then the rest. A table keeps it for other formulas."""
+    known: dict[object, dict[Cell, dict[Cell, Any]]] = getattr(source, "indexes", {})
+    if (names, cut) not in known:
+        # A variable named twice is listed twice, so that two different values find nothing.
+        distinct = tuple(sorted(set(names)))
+        places = tuple(map(distinct.index, names))
+        first, rest = _getter(places[:cut]), _getter(places[cut:])
+        index: dict[Cell, dict[Cell, Any]] = {}
+        for cell, weight in source.marginal(distinct).items():
+            index.setdefault(first(cell), {})[rest(cell)] = weight
+        known[names, cut] = index
+    return known[names, cut]
 
 
 @lru_cache(maxsize=4096)

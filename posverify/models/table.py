@@ -33,6 +33,8 @@ class Table:
     counted: bool = True
     #: The weight of one person, where people were split between cells and so are not `counted`.
     person: int | None = None
+    #: The evaluator of formulas keeps here what it has made of the marginals.
+    indexes: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     _selections: dict[tuple[str, ...], Table] = field(default_factory=dict, init=False, repr=False)
     _marginals: dict[tuple[str, ...], dict[tuple[str, ...], int]] = field(
         default_factory=dict, init=False, repr=False
