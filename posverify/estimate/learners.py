@@ -17,6 +17,8 @@ from posverify.models.table import Array
 
 #: The linear terms' coefficients are never taken to be smaller than this, on a target of spread 1.
 _LEAST_LINEAR = 0.07
+#: The linear fit that only starts the search sees about so many with the rarer level.
+_FOR_A_FIRST_FIT = 5_000
 #: A learner that takes no weights gets at most so many repeated rows.
 _MOST_REPEATED = 50_000
 
@@ -66,7 +68,9 @@ class Learner:
             model = self._fitted(self.classifier, terms, has.astype(int), weights)
             return lambda at: model.predict_proba(at)[:, 1] if len(at) else np.zeros(0)
         # The linear terms come first. About their fit, the likelihood is nearly one of squares.
-        odds = _logistic(terms, (blocks == 0) * 0.5, has, weights)(terms)[:, 0]
+        step = 1 + int(min(has.sum(), (~has).sum())) // _FOR_A_FIRST_FIT
+        first = _logistic(terms[::step], (blocks == 0) * 0.5, has[::step], weights[::step] * step)
+        odds = first(terms)[:, 0]
         spread = ((chances := _expit(odds)) * (1 - chances)).clip(1e-3)
         working = (odds + (has - chances) / spread)[:, None]
         fitted = _logistic(
