@@ -22,7 +22,7 @@ from posverify.errors import TooLarge
 from posverify.estimate.design import Chance, Ends, difference, ratios
 from posverify.estimate.influence import Influences
 from posverify.estimate.quantities import Quantity, Side, stratifier
-from posverify.estimate.tightest import objective_of
+from posverify.estimate.tightest import objective_for
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.language.split import split
@@ -71,8 +71,9 @@ class Sturdy:
         return [*islice(routes_for(self.graph, cell, self.table, self.deadline), 1), followed]
 
     def programs(self, side: Side) -> tuple[Bounds, Sequence[Sequence[Slope]]] | None:
-        cell = side.effects[0].cell
-        ends = self._ordinary(cell)[1].ends(objective_of([side])) if type(cell) is Query else None
+        programs = self._ordinary(side.effects[0].cell.ordinary)[1]
+        objective = objective_for([side], programs)
+        ends = None if objective is None else programs.ends(objective)
         if not (ends and ends.limits and (slopes := ends.slopes())):
             return None
         return (float(ends.limits[0]), float(ends.limits[1])), slopes

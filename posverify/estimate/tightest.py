@@ -59,7 +59,7 @@ def objective_of(sides: Sequence[Side], natural: dict[str, str] | None = None) -
     return total
 
 
-def _difference(sides: Sequence[Side], bounds: Bounds) -> Objective | None:
+def objective_for(sides: Sequence[Side], bounds: Bounds) -> Objective | None:
     if are_ordinary(sides):
         return objective_of(sides)
     total = Objective()
@@ -76,7 +76,7 @@ def _tightened(quantity: Quantity, bounds: Bounds, objective: Objective | None =
         return exactly(quantity)
     effects = [effect for side in quantity.sides for effect in side.effects]
     found = bounds.judge(
-        objective or _difference(quantity.sides, bounds),
+        objective or objective_for(quantity.sides, bounds),
         quantity.bounds,
         [] if objective else [effect.cell for effect in effects if effect.verdict != "identified"],
         all(effect.adjustment is not None for effect in effects),

@@ -114,3 +114,12 @@ def test_the_dead_need_no_later_continuous_covariate(second):
     graph = "D -> {L B Y}; L -> {B Y}; B -> Y"
     (effect,) = check(graph, f"P(Y=1 | do({second}))", data, absorbing="D=1").effects
     assert effect.modelled.estimate == approx(0.2 + 0.8 * 0.2, abs=0.03)
+
+
+def test_an_effect_that_is_identified_term_by_term_has_a_useful_interval():
+    # Nobody with Z=0 is treated, so the instrument gives the treated their untreated risk.
+    cells = {"Z": "001111", "X": "000011", "Y": "010101"}
+    data = {name: list(values) for name, values in cells.items()}
+    data["n"] = [1580, 140, 520, 120, 230, 780]
+    (effect,) = check("Z -> X -> Y; X <-> Y", "P(Y=1 | do(X=0), X=1)", data, "n").effects
+    assert effect.interval.low < effect.estimate < effect.interval.high < effect.estimate + 0.1
