@@ -187,6 +187,8 @@ class PairSearch:
         uneven = redrawn(model, self.graph, self.graph.order, self._draws)
         model = uneven if meets(uneven, given, cell.values) else model
         found = self.pairs(self.graph, cell, model, self.deadline)
+        for each in found.models if found else ():
+            each.deadline = self.deadline
         pair = found and certify(self.graph, cell, found.models, given)
         return pair and shrunk(pair)
 

@@ -10,8 +10,10 @@ from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from posverify import limits
+from posverify.deadline import Deadline
 from posverify.errors import InputError, TooLarge, values_listing
 from posverify.graphs.graph import Graph
 from posverify.language.expressions import Expression, meaning, spelled
@@ -19,6 +21,9 @@ from posverify.language.printing import quote_name
 from posverify.language.query import Domains, Query, require_value
 from posverify.language.regimes import Draw, Range, Rule, Under, read_query, read_settings
 from posverify.language.terms import Fixed, Prob, Symbol
+
+#: Each rule's last table, with its domains. A search asks for it on model after model.
+_TABLES: WeakKeyDictionary[Rule, tuple[object, dict[tuple[str, ...], str]]] = WeakKeyDictionary()
 
 
 class OutsideDomain(InputError):
@@ -237,12 +242,21 @@ def given_by(rule: Rule, values: Sequence[Any], domains: Domains) -> str:
         raise OutsideDomain(f"at {where}, the rule for {rule.name} {error}") from None
 
 
-def tabulated(rule: Rule, domains: Domains) -> dict[tuple[str, ...], str]:
+def tabulated(
+    rule: Rule, domains: Domains, deadline: Deadline | None = None
+) -> dict[tuple[str, ...], str]:
     """The treatment that the rule gives at each setting of what it reads."""
     reads = [domains[name] for name in rule.expression.names]
     if prod(map(len, reads)) > limits.SETTINGS_READ:
         raise TooLarge(f"the rule for {rule.name} reads over {limits.SETTINGS_READ:,} settings")
-    return {setting: given_by(rule, setting, domains) for setting in product(*reads)}
+    key, deadline = (*reads, domains[rule.name]), deadline or Deadline()
+    if rule not in _TABLES or _TABLES[rule][0] != key:
+        table = {}
+        for setting in product(*reads):
+            deadline.check()
+            table[setting] = given_by(rule, setting, domains)
+        _TABLES[rule] = key, table
+    return _TABLES[rule][1]
 
 
 def stored_query(parts: Sequence[Mapping[str, Any]], domains: Domains) -> Query:

@@ -14,7 +14,7 @@ from posverify.language.regimes import Draw, Range, Rule, Under
 from posverify.language.walk import named_values
 
 #: Rounds of adding what the rules give, and the settings that a rule is tried at in each.
-_ROUNDS, _MOST_SETTINGS = 12, 4096
+_ROUNDS, _MOST_SETTINGS = 12, 256
 #: Values of a large domain that are put to its tests.
 _MOST_TRIED = 200
 
@@ -162,6 +162,7 @@ def _closed(
                 results = {meaning(rule.at(each)) for each in islice(settings, _MOST_SETTINGS)}
             except InputError:
                 return None
+            results.update(map(meaning, Rule(target.name, rule).results()))
             grown[target.name].update(map(spelled, results - known))
         if sum(map(len, grown.values())) == before:
             return grown

@@ -39,7 +39,7 @@ def counterfactual_effect(model: Model, cell: Query) -> Fraction | None:
     for node, (term, reads) in compiled.assigned.items():
         rows = {v: certain(place, len(domains[node])) for place, v in enumerate(domains[node])}
         if isinstance(term, Rule):
-            given = tabulated(term, model.domains)
+            given = tabulated(term, model.domains, model.deadline)
             mechanisms[node] = Mechanism(reads, {at: rows[v] for at, v in given.items()})
         elif isinstance(term, Draw):
             row = tuple(dict(term.chances).get(value, Fraction(0)) for value in rows)

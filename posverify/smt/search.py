@@ -43,7 +43,6 @@ _CHEAP, _OPTIONAL = 20_000, 200_000
 #: How many supports to try where a solution need not give a witness.
 _MOST_FAILURES = 4
 _MOST_DENSE = 2
-_EARLY_SUBSETS = 10
 
 
 def find(
@@ -148,7 +147,7 @@ class Search:
         """Try the smallest sizes now, in case no time is left when the answer is asked for."""
         with suppress(OutOfTime, TooLarge):
             self.match_parts()
-            next(self.smallest_witnesses(), None)
+            next(self._with_room(lambda: self._cheaply(plans.first_sizes)), None)
 
     def smallest_witnesses(self) -> Iterator[Witness]:
         """The cheap first stage of `witnesses`, which then goes on from there."""
@@ -181,10 +180,11 @@ class Search:
         first_order = self.encoding in (None, "first-order")
         if first_order:
             self.match_parts()
-            yield from self._cheaply(plans.small_sizes)
+            yield from self._cheaply(plans.first_sizes)
             if len(small) > 1:
-                # Among many variables, a failed proof costs more than all these tries.
-                yield from self._cheaply(lambda p: islice(plans.uneven_sizes(p), _EARLY_SUBSETS))
+                # Among many variables, a long proof that fails costs more than all these tries.
+                self._chase(bool(self.problem.graph), _CHASE_EFFORT // 4)
+                yield from self._cheaply(plans.uneven_sizes, plans.small_sizes)
             self.try_first_order()
             yield from self._cheaply(plans.uneven_sizes)
         even = plans.even_sizes(self.problem)

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 from math import prod
 
 from posverify.language import terms as t
@@ -10,7 +10,7 @@ from posverify.smt.problem import Problem, Sizes
 
 #: Up to this many cells, every variable gets two values from the start.
 _FEW_CELLS = 256
-_SUBSETS, _MOST_VARYING = 24, 5
+_SUBSETS, _FIRST_SUBSETS, _MOST_VARYING = 24, 6, 5
 _MOST_CELLS_FOR_THRESHOLDS = 500
 
 
@@ -21,6 +21,13 @@ def small_sizes(problem: Problem) -> list[Sizes]:
         for name, size in problem.sizes(2).items()
     }
     return [sizes] if prod(sizes.values()) <= _FEW_CELLS else [_thinned(problem, sizes), sizes]
+
+
+def first_sizes(problem: Problem) -> list[Sizes]:
+    """What to try before any long proof. Among many variables, that is a few subsets."""
+    small = small_sizes(problem)
+    few = [sizes for sizes in small if prod(sizes.values()) <= _FEW_CELLS]
+    return few + list(islice(uneven_sizes(problem), _FIRST_SUBSETS if small[1:] else 0))
 
 
 def uneven_sizes(problem: Problem) -> Iterator[Sizes]:

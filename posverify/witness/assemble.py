@@ -19,6 +19,8 @@ from posverify.models.shrink import shrink
 Models = tuple[Model, Model]
 #: Simpler pairs to try, times the graph's nodes.
 _SHRINKING_EFFORT = 1200
+#: A larger domain makes each try dearer.
+_SMALL_DOMAIN = 20
 
 
 def certify(graph: Graph, cell: Query, models: Models, condition: Condition = TRUE) -> Pair | None:
@@ -40,7 +42,8 @@ def shrunk(pair: Pair) -> Pair:
         )
 
     with suppress(TooLarge, OutOfTime):
-        first, second = shrink(pair.models, is_pair, _SHRINKING_EFFORT // len(names))
+        cost = len(names) * max(1, max(map(len, pair.domains.values())) // _SMALL_DOMAIN)
+        first, second = shrink(pair.models, is_pair, _SHRINKING_EFFORT // cost)
         return certify(pair.graph, cell, (first, second), pair.condition) or pair
     return pair
 

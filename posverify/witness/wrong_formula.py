@@ -187,7 +187,8 @@ def redrawn(model: Model, graph: Graph, nodes: Iterable[str], draws: RandomModel
             if tuple(setting[index] for index in places) in reached:
                 before = old.row(setting[: len(old.inputs)])
                 kept = [new if p else p for new, p in zip(row, before, strict=True)]
-                row = tuple(p / sum(kept) for p in kept)
+                total = sum(kept)
+                row = tuple(p / total for p in kept)
             rows[setting] = row
         mechanisms[node] = Mechanism(inputs, rows)
     return Model(model.domains, model.latents, mechanisms)
