@@ -15,7 +15,7 @@ from posverify.derive.sufficient import by_c_factors
 from posverify.errors import listing
 from posverify.graphs.graph import Graph, reachable
 from posverify.language import terms as t
-from posverify.language.domains import tests_in
+from posverify.language.expressions import Bracket
 from posverify.language.query import Domains, Query
 from posverify.language.split import split
 from posverify.language.walk import variables_of
@@ -144,9 +144,9 @@ class Determinism:
 
         By consistency P(a | b) = P(a | do(x), b) if P(x | b) = 1, for a b that X cannot affect.
         """
-        if type(self.query) is not Query or tests_in(formula):
-            return formula
         nodes = list(t.postorder(formula))
+        if type(self.query) is not Query or any(isinstance(node, Bracket) for node in nodes):
+            return formula
         bound = {symbol for node in nodes if isinstance(node, t.Sum) for symbol in node.symbols}
         made: dict[t.Node, t.Node] = {}
         for node in nodes:

@@ -70,6 +70,12 @@ def test_a_functional_dependency_licenses_an_adjustment(graph, adjusted, functio
     assert (result.verdict, result.scope or "all domains") == (verdict, "all domains")
 
 
+def test_a_weighted_formula_may_need_its_condition():
+    formula = "0.25 * P(Y | X) + 0.75 * P(Y)"
+    assert audit("bow", EFFECT, formula, "P(X) = 1").verdict == "sound"
+    assert audit("bow", EFFECT, formula, "P(X) > 0").verdict == "unsound"
+
+
 @pytest.mark.parametrize("call", ["audit", "counterexample"])
 def test_random_questions_are_decided_rightly(call):
     for seed in range(6):
