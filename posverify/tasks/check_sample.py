@@ -103,7 +103,9 @@ def on_sample(
     if options.bootstrap and weighting and not resampled:
         result = replace(result, notes=[*result.notes, _NOT_RESAMPLED])
 
-    deadline = deadline if deadline.remaining >= _GRACE else Deadline(min(_GRACE, deadline.seconds))
+    if deadline.remaining < _GRACE:
+        limit, deadline = deadline.seconds, Deadline(min(_GRACE, deadline.seconds))
+        deadline.seconds = limit  # A note names the user's own limit.
     study = Study(
         result.graph,
         canonical(sample),
