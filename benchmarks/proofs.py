@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -46,10 +47,17 @@ def main():
     else:
         cases = list(fresh_cases(options.fresh, options.seed, options.harsh))
     counts, whole, kernel = Counter(), [], []
+
+    def timed_pass(result, deadline):
+        result, seconds = timed(lambda: passed(result, deadline))
+        kernel.append(seconds)
+        return result
+
+    run(cases[0])
+    import_module("posverify.tasks.check").passed = timed_pass
     for case in cases[:: options.every]:
         result, seconds = timed(lambda case=case: run(case))
         whole.append(seconds)
-        kernel.append(timed(lambda r=result: passed(r, posverify.deadline.Deadline()))[1])
         # The kernel gets the proof as a file would give it back.
         proof = json.loads(json.dumps(result.proof()))
         (entry,), ((_, valid, text),) = proof["effects"], findings(proof, [])
@@ -58,15 +66,20 @@ def main():
             counts[row, "cases"] += 1
             counts[row, "checked unasked"] += result.effects[0].checked
             counts[row, "proof accepted"] += valid is True
-            counts[row, "bounds too"] += valid is True and entry.get("bounds_checked", True)
-        if not valid or kind == "unknown":
-            print(f"case {case['id']}: {kind}: {entry['reason'] if valid else text}")
-    columns = ["cases", "checked unasked", "proof accepted", "bounds too"]
+            counts[row, "nothing left out"] += valid is True and "left out" not in entry
+        if not valid or "left out" in entry or "refused" in (entry["reason"] or ""):
+            print(f"case {case['id']}: {kind}: {entry.get('left out') or entry['reason']}: {text}")
+    columns = ["cases", "checked unasked", "proof accepted", "nothing left out"]
     print(f"\n| verdict | {' | '.join(columns)} |\n|---|--:|--:|--:|--:|")
     for row in sorted({row for row, _ in counts}):
         print(f"| {row} | {' | '.join(f'{counts[row, column]:,}' for column in columns)} |")
-    for name, times in (("check", whole), ("of which the kernel's last pass", kernel)):
+    without = [total - own for total, own in zip(whole, kernel, strict=True)]
+    for name, times in (("without the kernel's pass", without), ("with it", whole)):
         print(f"{name}: median {statistics.median(times) * 1000:.1f} ms, all {sum(times):.1f} s")
+    ratios = sorted(total / rest for total, rest in zip(whole, without, strict=True))
+    doubled = sum(ratio > 2 for ratio in ratios)
+    print(f"ratio: median {statistics.median(ratios):.2f}, over 2 in {doubled} of {len(ratios):,}")
+    print(f"the longest pass: {max(kernel) * 1000:.0f} ms")
     return counts["all decided", "proof accepted"] < counts["all decided", "cases"]
 
 

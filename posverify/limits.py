@@ -80,7 +80,7 @@ JUDGED_MODEL_CELLS = 100_000
 #: Maximal cliques of bidirected edges, besides one for each such edge.
 CLIQUES = 10_000
 #: Cells of a declared support, for the kernel to check a derivation on it cell by cell.
-RANDOM_WEIGHTS = 200_000
+RANDOM_WEIGHTS = 20_000
 #: Cells of one factor, in exact inference on a model.
 EXACT_FACTOR_CELLS = 3_000_000
 #: Steps in checking one model, which keeps its memory near a gigabyte.

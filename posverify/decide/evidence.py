@@ -56,6 +56,9 @@ def evidence_for(effect: Effect, graph: Graph, with_bounds: bool) -> Iterator[Bo
     if effect.route == "bounds" or not (with_bounds or identified or effect.verdict == "undefined"):
         yield [], []
         return
+    if effect.verdict == "needs a model":
+        yield [CONSISTENCY], []
+        return
     if type(cell) is not Query:
         yield from _counterfactual(effect, graph)
         return

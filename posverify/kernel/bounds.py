@@ -35,7 +35,7 @@ class Responses:
         self.listed = [(n, *sorted(at.items())) for n, at in proof["programs"]["responses"]]
         self.rank = {name: place for place, name in enumerate(proof["programs"]["order"])}
         self.district = {name: group for group in graph.districts(self.rank) for name in group}
-        self.known: dict[Event, Value] = {ALWAYS: Fraction(1)}
+        self.known, self.chance = dict[Event, Value]({ALWAYS: Fraction(1)}), cache(self._chance)
         moved = {self.read(event): number(chance) for chance, event in proof["programs"]["fit"]}
         # The chance that a district's first variables respond so is a product of conditionals.
         for name, place in self.rank.items():
@@ -74,7 +74,7 @@ class Responses:
     def read(self, event: Json) -> Event:
         return Event((self.listed[r], self.domains[self.listed[r][0]][v]) for r, v in event)
 
-    def chance(self, *worlds: World) -> Value:
+    def _chance(self, *worlds: World) -> Value:
         """A district's part of an event is a number if the data fix it, and else an unknown."""
         needed, (event, do) = Worlds(self.graph, *worlds), worlds[0]
         require(not any(roots & needed.treated for roots in self.absorbed), "a root is set")

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import product
-from math import inf, prod
+from math import inf
 from random import getrandbits
 
-from . import METER, Json, Refused, Value, reachable, require
+from . import Json, Refused, Value, paired, reachable, require
 from .bounds import Responses
 from .cells import Derivation
 from .formulas import Algebra, Evaluator, is_defined
 from .language import Graph, Node, Question, Terms, Worlds, defined_in, number, parse, probability
 from .models import Model, Source, Table
-from .trees import is_zero, pointwise, restrict, tree_of
+from .trees import is_zero, pointwise, restrict
 
 FORMAT, IF_DEFINED = "posverify-result/1", "the formula is defined"
 GROUPS = ("effects", "contrasts", "means", "mean_contrasts")
@@ -120,11 +120,12 @@ class Check:
         for name, kind in (("network", Model), ("table", Table)):
             self.data = kind(self.graph, self.domains, proof[name]) if name in proof else self.data
         require(self.data.lies_within(declared.weights), "a declared cell occurs in the data")
-        self.is_generic = self.data is not declared or proof.get("random weights")
-        if proof.get("random weights"):  # What holds of these holds of all weights on a support.
-            METER.get()(prod(map(len, self.domains.values())))
-            cells = {row: getrandbits(64) + 1 for row in product(*self.domains.values())}
-            declared.weights.append(tree_of([declared.variables[n] for n in self.domains], cells))
+        self.is_declared = self.data is declared
+        if self.is_declared and proof.get("random weights"):  # What they show, the support shows.
+            cells = (paired(self.domains, row) for row in product(*self.domains.values()))
+            rows = [[*cell.values()] for cell in cells if declared.chance(cell)]
+            table = {"rows": rows, "counts": [1 + getrandbits(64) for _ in rows]}
+            self.data = Table(self.graph, self.domains, table | {"columns": self.domains})
         self.algebra, self.defined = Algebra(self.graph), defined_in(proof)
         self.value, self.parse = Evaluator(self.data).value, cache(lambda x: parse(x, self.defined))
         self.responses = cache(lambda: Responses(self.data, proof))
@@ -153,11 +154,11 @@ class Check:
             require(self.possible.issuperset(events), "the condition may be impossible")
             # The evidence proves this very formula, or else its value on these data.
             if (own := entry.get("formula")) and {"rule": "formula", "formula": own} not in items:
-                value, found = self.value(self.parse(own)), self.applied(question, items)
-                require(self.is_generic and (value, value) in found, "the formula is not proved")
+                right = (self.value(self.parse(own)),) * 2 in self.applied(question, items)
+                require(right and type(self.data) is not Source, "the formula is not proved")
         require(verdict != "undefined" or (0, 0) in chances, "the condition may be possible")
         text = verdict + (self.refuted(question, entry) if verdict == "not identifiable" else "")
-        if type(self.data) is Source and items != [{"rule": "equal sides"}]:
+        if self.is_declared and items != [{"rule": "equal sides"}]:
             low, high = 1 - len(events), 1  # A support alone gives no number.
         text += f", and its {self.numbers(question, entry, low, high)}"
         if any(item["rule"] == "dual" for item in items) and (moved := self.responses().moved):
@@ -279,7 +280,7 @@ class Check:
         return low, Fraction(own + towards, own + rest + towards) if own + towards else 0
 
     def by_cell_by_cell(self, cell: Question, item: Json) -> Range:
-        require(self.is_generic, "a derivation on a declared support needs random weights")
+        require(type(self.data) is not Source, "a derivation needs random weights on a support")
         steps = Derivation(self.data, item["steps"])
         if item["as"] != "positive":
             return (value := steps.effect(cell, item)), value

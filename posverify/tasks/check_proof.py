@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
-from posverify.decide.cell_by_cell import Derived
+from posverify.decide.cell_by_cell import CellByCell, Derived
 from posverify.decide.effect import Effect
 from posverify.decide.evidence import CONSISTENCY, among_treated, evidence_for, is_complete
+from posverify.decide.impossible import all_but
 from posverify.errors import TooLarge
 from posverify.estimate.quantities import Quantity, are_ordinary, sides_of, stratifier
 from posverify.kernel import Refused, results
@@ -37,6 +38,8 @@ _KEPT |= {"sharp", "formula", "route", "reason", "violations", "certificate"}
 _NO_BOUNDS = {"bounds": [-inf, inf], "attained": None, "sharp": False}
 #: What the allowance grows by for each entry, since the search's time does too.
 _PER_ENTRY = 100
+#: And the factor by which it grows where linear programs were solved.
+_WITH_PROGRAMS = 3
 #: Seconds that the kernel may take past the time limit, for what the searches finished.
 _GRACE = 0.25
 
@@ -45,6 +48,7 @@ def passed(result: Check, deadline: Deadline) -> Check:
     """The result, with each verdict put to the kernel for as long as the allowance lasts."""
     answers = {group: list(getattr(result, group)) for group in GROUPS}
     steps = ALLOWANCE + _PER_ENTRY * sum(map(len, answers.values()))
+    steps *= _WITH_PROGRAMS if any(a.ends for group in answers.values() for a in group) else 1
     if result.table and result.table.codes.size > steps:
         return result
     with (
@@ -139,8 +143,9 @@ class _Referee:
         if result.basis == "declared support" and any(map(_needs_numbers, effects)):
             cells_in_all = prod(map(len, result.domains.values()))
             self.proof["random weights"] = cells_in_all <= (
-                limits.RANDOM_WEIGHTS if whole else ALLOWANCE // 4
+                limits.RANDOM_WEIGHTS if whole else ALLOWANCE // 100
             )
+        self._can_count = result.basis != "declared support" or self.proof.get("random weights")
         self._kernel = results.Check(self.proof)
         #: The cells whose verdicts were accepted.
         self._accepted: set[object] = set()
@@ -211,8 +216,7 @@ class _Referee:
         if answer.certificate or (answer.ends and are_ordinary(sides_of(answer))):
             return True
         if isinstance(answer, Effect):
-            can_count = self._kernel.is_generic or not _needs_numbers(answer)
-            return is_complete(answer) and can_count
+            return is_complete(answer) and (self._can_count or not _needs_numbers(answer))
         return all(effect.cell in self._accepted for effect in _parts(answer))
 
     def _attempts(self, answer: Effect | Quantity) -> Iterator[Entry]:
@@ -238,7 +242,9 @@ class _Referee:
         return {"rule": "dual", **answer.ends.to_dict(limits)}
 
     def _evidence(self, answer: Effect | Quantity) -> Iterator[tuple[list[Entry], list[Entry]]]:
-        if isinstance(answer, Effect):
+        if isinstance(answer, Effect) and answer.route == "by strata":
+            yield from self._on_all_strata(answer) if self._can_count else [([], [])]
+        elif isinstance(answer, Effect):
             yield from evidence_for(answer, self.graph, self.whole)
         elif answer.forced:
             yield [{"rule": "equal sides"}], []
@@ -255,6 +261,16 @@ class _Referee:
                     for effect, (own, _) in zip(effects, way, strict=True)
                 ]
                 yield [{"rule": "parts", "cells": cells}], max((g for _, g in way), key=len)
+
+    def _on_all_strata(self, effect: Effect) -> Iterator[tuple[list[Entry], list[Entry]]]:
+        """The search derived one stratum for all. The kernel needs the whole support derived."""
+        graph = self.graph.subgraph(self.graph.ancestors(effect.cell.variables))
+        domains = {name: self.result.domains[name] for name in graph.nodes}
+        patterns = [dict(cell) for cell in self.result.impossible if cell.keys() <= domains.keys()]
+        reasoner = CellByCell(graph, all_but(domains, patterns), Deadline())
+        route = reasoner.identify(effect.cell)
+        given = reasoner.given_is_possible(effect.cell) if effect.given else None
+        yield from evidence_for(replace(effect, source=route, given_source=given), graph, False)
 
     def _shown(self, quantity: Quantity) -> str:
         if quantity.attained and quantity.attained[0] < quantity.attained[1]:
@@ -301,7 +317,7 @@ class _Referee:
 def _needs_numbers(effect: Effect) -> bool:
     """Whether its proof compares values, which on a declared support takes random weights."""
     by_cells = isinstance(effect.source, Derived) or isinstance(effect.given_source, Derived)
-    by_value = effect.route == "consistency" or type(effect.cell) is not Query
+    by_value = effect.route in ("consistency", "by strata") or type(effect.cell) is not Query
     return by_cells or (by_value and effect.verdict == "identified")
 
 

@@ -141,7 +141,13 @@ def recounted(proof: dict[str, Any], data: object, options: Mapping[str, Any]) -
         raise InputError("data were given, but the result does not come from a table")
     call = proof.get("asked") or {"graph": proof["graph"], "query": proof["query"]}
     call = call | dict(options) | {"data": data, "timeout": 0, "learner": False}
-    table = check(**call).table
+    try:
+        table = check(**call).table
+    except InputError as error:
+        if "format" in proof or not {"missing", "absorbing", "bins"}.isdisjoint(options):
+            raise
+        how = "this JSON does not say how the table was read, as a file from --proof would"
+        raise InputError(f"{how}, and the data could not be counted: {error}") from None
     assert table
     return counted(table)
 

@@ -1,4 +1,4 @@
-"""The kernel refuses each forgery, and none of its checks can go without one of these tests failing."""
+"""The kernel refuses each forgery, and a test fails if any one of its checks is switched off."""
 
 import ast
 import sys

@@ -1,0 +1,279 @@
+"""True results pass the kernel, a bare copy of it agrees, and `replay` says what it checked."""
+
+import ast
+import copy
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from posverify import InputError, audit, check, identify, kernel, limits, replay
+from posverify.bounds import Bounds
+from posverify.decide.on_table import TableDecider
+from posverify.kernel.results import GROUPS
+from posverify.tasks import check_proof
+from tests.kernel.forgeries import (
+    ADJUSTED,
+    BACKDOOR,
+    BOW,
+    FULL,
+    GAP,
+    IV,
+    NETWORK,
+    QUERY,
+    TRIAL,
+    checked,
+    proof,
+    stating,
+    table,
+)
+
+FOLDER, STORED = Path(kernel.__file__).parent, Path(__file__).with_name("stored-result-1.json")
+RULE = "P(Y=1 | do(X := 1 if Z == 0 else X))"
+
+
+def test_the_kernel_is_small_and_stands_alone():
+    texts = [path.read_text("utf-8") for path in FOLDER.glob("*.py")]
+    assert sum(text.count("\n") for text in texts) <= 1500
+    nodes = [node for text in texts for node in ast.walk(ast.parse(text))]
+    names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    froms = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    names |= {node.module for node in froms if not node.level}
+    assert {name.split(".")[0] for name in names} <= sys.stdlib_module_names
+    assert max(node.level for node in froms) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "code", "words"),
+    [
+        (lambda text: text, 0, "effects[1]: valid: not identifiable, and its sharp bounds"),
+        (lambda text: text.replace('"estimate": 0.35,', '"estimate": 0.46,'), 1, "REFUSED"),
+        (lambda text: text.replace("do(X))", "do(X=0))"), 1, "not a cell of the query"),
+        (lambda text: text[: len(text) // 2], 2, "usage"),
+        (lambda text: text.replace('"estimate"', '"estimate": 0.9, "estimate"'), 2, "usage"),
+        (lambda text: json.dumps(audit(BOW, QUERY, "P(Y=1)", timeout=0).proof()), 3, "not proved"),
+    ],
+    ids=["true", "estimate", "query", "truncated", "a key twice", "unknown"],
+)
+def test_a_copy_of_the_folder_checks_a_proof_with_a_bare_python(tmp_path, change, code, words):
+    shutil.copytree(FOLDER, tmp_path / "kernel")
+    text = json.dumps(checked(counts=GAP, query="P(Y=1 | do(X))"))
+    (tmp_path / "proof.json").write_text(change(text), "utf-8")
+    command = [sys.executable, "-S", "-E", "-m", "kernel", "proof.json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (done.returncode, words in done.stdout + done.stderr) == (code, True)
+
+
+def test_a_stored_proof_of_the_first_format():
+    replayed = replay(STORED, data=table(GAP))
+    assert replayed.valid and replayed.reason is None
+
+
+def rows(names, *cells):
+    return {name: [cell[place] for cell in cells] for place, name in enumerate(names)}
+
+
+def on(graph, query, counts, **options):
+    return lambda: check(graph, query, table(counts), "n", learner=False, **options)
+
+
+def gaps(**options):
+    data = rows("ZXY", "000", "001", "010", "011", "100", "101", "110", "111", "110")
+    data["Y"][-1] = None
+    return lambda: check(BACKDOOR, "P(Y | do(X))", data, learner=False, **options)
+
+
+MEDIATION = "Z -> X; X -> Y; Z -> Y"
+CASES = {
+    "every cell": on(BACKDOOR, "P(Y | do(X))", FULL),
+    "an empty stratum": on(BACKDOOR, "P(Y | do(X))", GAP),
+    "means alone": on(BACKDOOR, "P(Y | do(X))", GAP, mean=True),
+    "undefined": on(BACKDOOR, "P(Y=1 | do(X), Z)", (1, 2, 3, 4, 0, 0, 0, 0)),
+    "consistency": on(BOW, "P(Y=1 | do(X))", (0, 0, 2, 4)),
+    "cell by cell": on("Z -> X -> Y", "P(Y=1 | do(Z=0))", (0, 0, 0, 0, 0, 3, 0, 5)),
+    "a trial": on(IV, "P(Y | do(X))", TRIAL),
+    "compliers": on(IV, "P(Y=1 | do(X))", TRIAL, monotone="Z -> X"),
+    "a proxy of the instrument": on("Z <-> X; X -> Y; X <-> Y", "P(Y=1 | do(X))", TRIAL),
+    "a fit": on(IV, "P(Y=1 | do(X))", (90, 2, 3, 5, 4, 80, 9, 7)),
+    "versus": on(BACKDOOR, "P(Y | do(X=1))", GAP, versus="do(X := Z)"),
+    "the treated": on(BACKDOOR, "P(Y=1 | do(X), X)", GAP),
+    "a rule": on(BACKDOOR, RULE, GAP),
+    "a rule that fails": on(BACKDOOR, "P(Y | do(X := Z))", GAP),
+    "a random assignment": on(BACKDOOR, "P(Y=1 | do(X ~ {0: 2/3, 1: 1/3}))", FULL),
+    "a natural effect": on(MEDIATION, "P(Y=1 | do(Z, X := X[Z=0]))", GAP),
+    "a range": on(BACKDOOR, "P(Y >= 1 | do(X), Z < 1)", GAP),
+    "missing outcomes": gaps(missing="bound"),
+    "dropped rows": gaps(missing="drop"),
+    "a network": lambda: check(NETWORK, "P(Y | do(X))"),
+    "a rule on a network": lambda: check(NETWORK, "P(Y=1 | do(X := 1 - X))"),
+    "declared cells": lambda: check(BACKDOOR, "P(Y=1 | do(X))", impossible="X=1, Z=1"),
+    "a rule on declared cells": lambda: check(BACKDOOR, RULE, impossible="X=1, Z=1"),
+    "a derivation on declared cells": lambda: check(
+        "Z -> X -> Y", "P(Y=1 | do(Z=0))", impossible=["Z=0", "Y=0"]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_kind_of_result_is_checked_and_proved_whole(name):
+    result = CASES[name]()
+    answers = [a for group in GROUPS for a in getattr(result, group) if a.verdict != "unknown"]
+    assert answers and all(answer.checked for answer in answers)
+    replayed = replay(result)
+    assert replayed.valid and replayed.reason is None
+
+
+def test_a_declared_support_with_merged_strata_is_proved_on_request(monkeypatch):
+    monkeypatch.setattr("posverify.decide.on_declared._MOST_CELLS", 8)
+    result = check("Z -> X -> Y; W -> Y", "P(Y=1 | do(Z=0))", impossible=["Z=0", "Y=0"])
+    assert result.effects[0].route == "by strata" and replay(result).valid
+
+
+def test_a_step_that_rests_on_the_sat_solver_carries_its_refutation(monkeypatch):
+    monkeypatch.setattr(Bounds, "ends", lambda self, objective: None)
+    data, sizes = rows("ABCD", "0102", "0111", "1201", "1202", "1212"), dict.fromkeys("BCD", 3)
+    graph = "A -> B; A -> D; A <-> C; A <-> D"
+    whole = check(graph, "P(D=0 | do(A=1))", data, domains=sizes).proof()
+    steps = whole["effects"][0]["evidence"][0]["steps"]
+    step = next(step for step in steps if step["rule"] == "refutation")
+    assert replay(whole).valid
+    step["premises"].pop()
+    assert "does not fix the sign" in replay(whole).reason
+
+
+@pytest.mark.parametrize("name", ["an empty stratum", "means alone", "compliers", "a rule"])
+def test_no_estimate_or_sharp_bound_can_be_moved(name):
+    whole, moved = CASES[name]().proof(), 0
+    places = [(group, n) for group in GROUPS for n in range(len(whole[group]))]
+    for (group, n), part in [(p, part) for p in places for part in ("", "treated", "compliers")]:
+        changed = copy.deepcopy(whole)
+        if entry := changed[group][n].get(part) if part else changed[group][n]:
+            if entry["estimate"] is not None:
+                entry["estimate"] += 1e-6
+            else:
+                entry["bounds"][0] += 1e-6
+                entry |= {"attained": None, "sharp": False}
+            moved += 1
+            assert replay(changed).certificates[0].valid is False, (group, n, part)
+    assert moved >= len(places)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda: identify("napkin"),
+        lambda: identify(BOW, QUERY),
+        lambda: identify("X -> W -> Y; X <-> W", "P(Y | do(X), W)"),
+        lambda: identify("frontdoor", "P(Y | do(X=0), X=1)"),
+        lambda: identify(MEDIATION, "P(Y | do(Z=1, X := X[Z=0]))"),
+        lambda: audit(BACKDOOR, QUERY, ADJUSTED),
+        lambda: audit(BACKDOOR, QUERY, "Sum[Z](P(Y=1, X=1, Z) / P(X=1 | Z))", "adj(X=1; Z)"),
+        lambda: audit(BACKDOOR, QUERY, "Sum[Z](P(Y=1, X=1, Z) * (1 / P(X=1 | Z)))"),
+        lambda: audit(BACKDOOR, RULE, ADJUSTED),
+    ],
+)
+def test_identify_and_audit_are_checked(result):
+    pytest.importorskip("cvc5")
+    assert (found := result()).checked and replay(found).valid
+
+
+def test_a_formula_for_a_rule_at_all_sizes_owns_to_having_no_proof():
+    found = identify(BACKDOOR, RULE)
+    assert found.identifiable and not found.checked
+    assert replay(found).certificates[0].valid is None
+
+
+def test_the_stored_proof_of_a_condition_serves_no_other():
+    pytest.importorskip("cvc5")
+    whole = proof("identify", BACKDOOR, QUERY)
+    (script,) = whole["implications"].values()
+    whole = stating(whole, condition="P(X=1) > 0") | {"implications": {"P(X=1) > 0": script}}
+    assert "not shown to suffice" in replay(whole).reason
+
+
+def test_a_definition_must_be_the_one_that_its_text_gives():
+    whole, other = checked(query="P(Y=1 | do(X := Z))"), "X := 1 - Z"
+    text = json.dumps(whole).replace("X := Z", other).replace('":= Z"', f'"{other[2:]}"')
+    assert f"the definition of {other} is not its own" in replay(text).reason
+
+
+def test_a_verdict_that_the_kernel_refuses_is_never_shown(monkeypatch):
+    true = TableDecider.identify
+
+    def wrong(self, cell):
+        return replace(true(self, cell), estimate=0.123)
+
+    monkeypatch.setattr(TableDecider, "identify", wrong)
+    (effect,) = check(BACKDOOR, QUERY, table(FULL), "n").effects
+    assert (effect.verdict, effect.estimate, effect.checked) == ("unknown", None, False)
+    assert "a fault in posverify" in effect.reason
+
+
+def test_past_the_allowance_only_a_proof_makes_it_checked(monkeypatch):
+    monkeypatch.setattr(check_proof, "ALLOWANCE", 1)
+    result = check(BACKDOOR, QUERY, table(FULL), "n")
+    assert not result.effects[0].checked and result.proved.effects[0].checked
+
+
+def test_bounds_that_are_not_proved_are_widened_in_the_proof_and_named():
+    result = check(BACKDOOR, QUERY, table(GAP), "n")
+    narrow = replace(result.effects[0], bounds=(0.65, 0.8), attained=None)
+    whole = replace(result, effects=[narrow]).proof()
+    assert whole["effects"][0]["bounds"] == pytest.approx([0.6, 0.8])
+    assert replay(whole).valid and "leaves out the bounds of effects[0]" in replay(whole).reason
+
+
+def test_with_data_the_table_is_counted_again():
+    whole = checked()
+    assert replay(whole).certificates[0].checked[-1] == "its table was taken as given"
+    assert "counted again" in replay(whole, data=table(FULL)).certificates[0].checked[-1]
+    assert "the data count 0 at X=1, Y=0, Z=1" in replay(whole, data=table(GAP)).reason
+
+
+def test_a_pair_that_is_written_once_is_checked_for_each_entry(monkeypatch):
+    monkeypatch.setattr(limits, "FULL_JSON_BYTES", 0)
+    result = check(BACKDOOR, "P(Y | do(X))", table(GAP), "n")
+    for written in (result.to_dict(), result.proof()):
+        assert written["means"][1]["certificate"].keys() == {"same_as"}
+        assert replay(written).valid
+        pair = {"certificate": written["means"][1]["certificate"], "shown": "same support"}
+        stating(written, verdict="not identifiable", estimate=None, **pair)
+        assert "the two models agree on it" in replay(written).reason
+
+
+class TestTheJsonOfCheck:
+    @pytest.fixture
+    def written(self):
+        return check(BACKDOOR, "P(Y | do(X))", table(GAP), "n").to_dict()
+
+    def test_it_says_that_it_saw_no_table(self, written):
+        assert replay(written).valid and "saw no table" in replay(written).reason
+
+    def test_with_data_the_pairs_are_tied_to_them(self, written):
+        assert "saw no table" not in replay(written, data=table(GAP), weights="n").reason
+        assert "rules out a cell" in replay(written, data=table(FULL), weights="n").reason
+        with pytest.raises(InputError, match="does not say how the table was read"):
+            replay(written, data={"X": [0, 1]})
+
+    def test_with_no_pair_nothing_is_valid(self):
+        replayed = replay(check(BACKDOOR, QUERY, table(FULL), "n").to_dict())
+        assert replayed.certificates[0].valid is None and "not checked" in replayed.reason
+
+    def test_equal_models_under_means(self, written):
+        pair = written["means"][1]["certificate"]
+        pair["models"][1], pair["effects"][1] = pair["models"][0], pair["effects"][0]
+        assert "means[1]: the two models agree" in replay(written).reason
+
+    @pytest.mark.parametrize(
+        ("part", "value", "reason"),
+        [("graph", IV, "another graph"), ("query", "P(Y | do(Z))", "not a cell of the query")],
+    )
+    def test_another_question(self, written, part, value, reason):
+        assert reason in replay(written | {part: value}).reason
+
+    def test_an_edited_estimate(self, written):
+        assert "contradict each other" in replay(stating(written, estimate=0.9)).reason
