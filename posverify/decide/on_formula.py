@@ -22,7 +22,14 @@ from posverify.derive.simplify import finished
 from posverify.errors import TooLarge, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.domains import closure, suitable_domains, suited, tested_in, tests_in
+from posverify.language.domains import (
+    closure,
+    naming,
+    suitable_domains,
+    suited,
+    tested_in,
+    tests_in,
+)
 from posverify.language.numbers import ratio_text
 from posverify.language.query import Domains, Query, padded
 from posverify.language.signs import both, expand
@@ -265,7 +272,7 @@ class Auditor:
         named = named_values(*self.trial.parts)
         values = [t.Fixed(name, value) for name, own in named.items() for value in own]
         tests = [t.for_all(sorted(b.free), t.Comparison(b, ">=")) for b in tests_in(self.formula)]
-        return t.And([goal, suited(self.query), t.Comparison(t.Prob(values), ">="), *tests])
+        return both([goal, suited(self.query), naming(values), *tests])
 
     def _try_pair(self) -> FormulaVerdict | None:
         """Of two models that only the effect tells apart, the formula fails on one."""

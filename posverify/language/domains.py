@@ -11,6 +11,7 @@ from posverify.language.counterfactual import OutsideDomain
 from posverify.language.expressions import Bracket, Expression, meaning, spelled
 from posverify.language.query import Domains, Query, padded, require_value
 from posverify.language.regimes import Draw, Range, Rule, Under
+from posverify.language.signs import both
 from posverify.language.walk import named_values
 
 #: Rounds of adding what the rules give, and the settings that a rule is tried at in each.
@@ -71,13 +72,17 @@ def _stated_values(query: Query) -> Iterator[t.Fixed]:
             yield from term.world if isinstance(term, Under) else [term]
 
 
+def naming(terms: Sequence[t.Term]) -> t.Condition:
+    """A condition that always holds, and gives a witness these symbols and values."""
+    return t.Comparison(t.Prob(terms), ">=") if terms else t.TRUE
+
+
 def suited(query: Query) -> t.Condition:
     """It holds on all domains that suit the query, and names the query's symbols and values.
 
     So a witness of a goal that includes it has a cell of the query.
     """
-    idle = t.Comparison(t.Prob([*query.ranging, *_stated_values(query)]), ">=")
-    return idle if (closed := closure(query)) is t.TRUE else t.And((idle, closed))
+    return both([naming([*query.ranging, *_stated_values(query)]), closure(query)])
 
 
 def telling_values(

@@ -70,6 +70,11 @@ def test_a_functional_dependency_licenses_an_adjustment(graph, adjusted, functio
     assert (result.verdict, result.scope or "all domains") == (verdict, "all domains")
 
 
+def test_a_pair_refutes_a_formula_that_random_models_do_not():
+    graph, given = "B -> A; C -> A; A <-> C", f"{function('A', 'B')} and P(C, B) > 0"
+    assert audit(graph, "P(A, B | do(C))", "P(A | B, C) * P(B)", given).verdict == "unsound"
+
+
 def test_a_weighted_formula_may_need_its_condition():
     formula = "0.25 * P(Y | X) + 0.75 * P(Y)"
     assert audit("bow", EFFECT, formula, "P(X) = 1").verdict == "sound"
