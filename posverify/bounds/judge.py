@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -101,17 +102,15 @@ class Bounds:
             graph, query, data = self.graph, self.query, self.data
             # The searches that follow get the other half of the time.
             deadline = Deadline(self.deadline.remaining / (1 if self.monotone else 2))
-            try:
+            brief = max(_BRIEF, self.deadline.remaining * _BRIEF_SHARE)
+            times = deadline, Deadline(min(brief, deadline.remaining))
+            with self._attempt():
                 if isinstance(data, Model):
                     self._built = on_network(data, query, self.monotone, deadline)
                 else:
-                    brief = max(_BRIEF, self.deadline.remaining * _BRIEF_SHARE)
-                    times = deadline, Deadline(min(brief, deadline.remaining))
                     assumed = self.monotone, self.impossible
                     self._built = on_table(graph, query, data, *assumed, *times)
-            except (TooLarge, OutOfTime) as error:
-                self._refuse(error)
-                self._refused = True
+            self._refused = self._built is None
         return self._built
 
     @property
@@ -131,17 +130,26 @@ class Bounds:
         """Whether the programs are small enough to answer what nobody asked."""
         return self._built is not None and self._built.outer.search.largest < _CHEAP
 
-    def _refuse(self, error: Exception) -> None:
-        late = isinstance(error, OutOfTime)
-        self.obstacle = "the linear programs ran out of time" if late else str(error)
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        """Work that may be given up, with its obstacle noted."""
+        # A large program is millions of small objects with no cycle. Looking for one costs a fifth.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        except (TooLarge, OutOfTime) as error:
+            late = isinstance(error, OutOfTime)
+            self.obstacle = "the linear programs ran out of time" if late else str(error)
+        finally:
+            if collecting:
+                gc.enable()
 
     def objective(self, cell: Query) -> Objective | None:
         if cell not in self._objectives:
             self._objectives[cell] = None
-            try:
+            with self._attempt():
                 self._objectives[cell] = objective_of_cell(cell, self.graph, self.data.domains)
-            except TooLarge as error:
-                self._refuse(error)
         return self._objectives[cell]
 
     def _own_objective(self, cell: Query) -> Objective | None:
@@ -150,10 +158,8 @@ class Bounds:
     def ends(self, objective: Objective) -> Ends | None:
         if objective not in self._ends:
             self._ends[objective] = None
-            try:
+            with self._attempt():
                 self._ends[objective] = self._solver.ends(objective) if self._solver else None
-            except (TooLarge, OutOfTime) as error:
-                self._refuse(error)
         return self._ends[objective]
 
     def settled(

@@ -69,6 +69,7 @@ class LinearProgram:
         try:
             for _ in range(_MOST_REFINEMENTS):
                 x, y = self._basic_solution(costs)
+                self.deadline.check()
                 residual = dict(enumerate(self.rhs))
                 for j, value in x.items():
                     for row, a in self.columns[j].items():
@@ -88,6 +89,7 @@ class LinearProgram:
         raise TooLarge("the linear program could not be solved in exact arithmetic")
 
     def _reduced_costs(self, costs: Mapping[int, fmpq], y: Vector) -> Vector:
+        self.deadline.check()
         gains = {}
         for j, column in enumerate(self.columns):
             gain = costs.get(j, ZERO)

@@ -10,7 +10,9 @@ from functools import cached_property
 from math import prod
 from typing import Literal, NamedTuple
 
+from posverify import limits
 from posverify.deadline import Deadline
+from posverify.derive.reduce import acting_nodes
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
@@ -175,10 +177,22 @@ def _from_the_rows_seen(pairs: TablePairs, request: Request) -> Iterator[Models]
         sizes = {name: max(2, len(values)) for name, values in table.domains.items()}
         entries = sum(prod(map(sizes.__getitem__, graph.with_parents([v]))) for v in graph.nodes)
         large = any(len(table.marginal(group)) > _MANY_SETTINGS for group in fit.groups)
-        if (large or entries > _MANY_ENTRIES) and fit.is_exact:
+        if _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES and fit.is_exact:
+            yield from fit.apart_in_unreached_rows
+        elif (large or entries > _MANY_ENTRIES) and fit.is_exact:
             yield from pairs_in_slices(graph, fit.whole, table, cell, gaps)
+    elif _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES:
+        return
     elif _keeps_empty(base := fit.model(_behind(graph, gaps), gaps), gaps):
         yield from pairs_in_slices(graph, base, table, cell, gaps)
+
+
+def _largest_slice(pairs: TablePairs, cell: Query) -> int:
+    """Entries of the largest mechanism, once all that the treatments cannot affect is held."""
+    graph, treatments = pairs.graph, cell.treatments
+    affected = graph.descendants(treatments, acting_nodes(graph, cell)).difference(treatments)
+    families = (list(affected.intersection(graph.with_parents([name]))) for name in affected)
+    return max(map(pairs.table_size, families), default=1)
 
 
 def _by_solver(pairs: TablePairs, request: Request) -> Iterator[Models]:
@@ -191,7 +205,8 @@ def _by_solver(pairs: TablePairs, request: Request) -> Iterator[Models]:
         # Without the covariates that never vary, the mechanisms may be small enough.
         affected = graph.descendants(cell.treatments).union(cell.variables)
         kept = [n for n in graph.nodes if n in affected or len(table.marginal((n,))) > 1]
-        yield from pairs_on_part(graph.subgraph(kept), table, cell, ROUNDS, pairs.deadline)
+        if len(kept) < len(graph.nodes) and _largest_slice(pairs, cell) <= limits.PATTERN_LITERALS:
+            yield from pairs_on_part(graph.subgraph(kept), table, cell, ROUNDS, pairs.deadline)
 
 
 def _by_solver_with_few_zeros(pairs: TablePairs, request: Request) -> Iterator[Models]:

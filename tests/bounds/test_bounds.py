@@ -1,6 +1,7 @@
 """The tightest bounds, against published trials, a plain linear program, and random models."""
 
 import copy
+import gc
 import gzip
 import itertools
 import json
@@ -319,6 +320,16 @@ def test_the_slopes_are_the_derivatives_of_the_ends():
     ):
         moves = [s.slopes * (conditional(after, s) - conditional(seen, s)) for s in slopes]
         assert sum(move.sum() for move in moves) == approx(new - old, rel=0.01)
+
+
+def test_the_treated_of_an_instrument():
+    data = cases.instrument(1, 2, 2, 2, seed=1)
+    (effect,) = check(INSTRUMENT, "P(Y=1 | do(X=0), X=1)", data, "n").effects
+    (whole,) = check(INSTRUMENT, "P(Y=1 | do(X=0))", data, "n").effects
+    shares = data["n"] / data["n"].sum()
+    seen, treated = shares[(data["X"] == 0) & (data["Y"] == 1)].sum(), shares[data["X"] == 1].sum()
+    assert effect.bounds == approx([(end - seen) / treated for end in whole.bounds])
+    assert effect.sharp and gc.isenabled()
 
 
 def test_out_of_time_keeps_the_bounds_of_a_formula():
