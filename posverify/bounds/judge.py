@@ -36,7 +36,7 @@ _REAL_GAIN = 0.9
 _CHEAP = 2000
 #: Programs that are unlikely to close their ends get these seconds, or this share of the time.
 _BRIEF, _BRIEF_SHARE = 2.0, 1 / 15
-#: Rows of a table for which the kernel is asked whether a fit's models cover them.
+#: Rows of a table on which work that only improves the evidence is still done.
 _FEW_ROWS = 2000
 
 Range = tuple[float, float]
@@ -180,9 +180,28 @@ class Bounds:
         # The other searches know nothing of monotonicity, so their pairs would prove nothing.
         after = effects if self.monotone else refute(effects)
         return [
-            self._tightened(new, True) if cells and old.verdict == "unknown" else exactly(new)
+            self._tightened(new, True) if cells and old.verdict == "unknown" else self._proved(new)
             for old, new in zip(effects, after, strict=True)
         ]
+
+    def _proved(self, effect: Effect) -> Effect:
+        """The kernel has no rule for a sum of terms, so ends that meet stand in for it."""
+        data, obstacle = self.data, self.obstacle
+        if (
+            effect.route == "term by term"
+            and isinstance(data, Table)
+            and len(data.codes) <= _FEW_ROWS
+        ):
+            ends = (objective := self.objective(effect.cell)) and self.ends(objective)
+            self.obstacle = obstacle
+            if (
+                ends
+                and ends.possible
+                and not self._misfit
+                and _rounded(ends.limits) == effect.bounds
+            ):
+                effect = replace(effect, ends=ends)
+        return exactly(effect)
 
     def _tightened(self, effect: Effect, last: bool) -> Effect:
         if effect.verdict not in ("unknown", "not identifiable"):

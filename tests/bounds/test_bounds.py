@@ -332,6 +332,12 @@ def test_the_treated_of_an_instrument():
     assert effect.sharp and gc.isenabled()
 
 
+def test_a_sum_of_terms_gets_its_proof_and_interval_from_the_programs():
+    (effect,) = check(INSTRUMENT, "P(Y=1 | do(X=0), X=1)", CHOLESTYRAMINE, "n").effects
+    assert effect.route == "term by term" and effect.checked
+    assert effect.interval.low <= effect.estimate < effect.interval.high < 0.3
+
+
 def test_out_of_time_keeps_the_bounds_of_a_formula():
     result = check(INSTRUMENT, "P(Y=1 | do(X=1))", VITAMIN_A, "n", timeout=0)
     assert not result.effects[0].sharp and result.effects[0].bounds[0] == approx(9663 / 23682)
