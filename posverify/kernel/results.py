@@ -185,6 +185,7 @@ class Check:
         if self.proof["monotone"] or not entry.get("certificate"):
             differ = len({*self.reached.get(question, ())}) > 1
             require(differ and self.responses().has_support, "no two models disagree")
+        if not entry.get("certificate"):
             return ""
         covers = entry["shown"] == "covers the rows"
         strata = self.find(entry, lambda x: x.get("violations", {}).get("cells", ())) * covers
@@ -200,8 +201,7 @@ class Check:
     def pair(self, question: Question, entry: Json) -> Value:
         """One of two models of this graph that have the same observations, and differ on this."""
         pair = self.find(entry, lambda entry: entry["certificate"])
-        ours = all(pair[part] == self.proof[part] for part in ("graph", "domains"))
-        require(ours, "its pair is for another graph, or for other domains")
+        require(pair["graph"] == self.proof["graph"], "its pair is for another graph")
         if id(pair) not in self.pairs:
             self.pairs[id(pair)] = *check_pair(self.graph, self.domains, pair, self.defined), pair
         (first, second, _), own = self.pairs[id(pair)], Question.of(pair["query"], self.defined)

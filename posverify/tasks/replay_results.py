@@ -49,6 +49,13 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> Finding:
     domains = as_domains(proof["domains"] if is_check else proof["effects"][0].get("domains"))
     for stated in proof["definitions"]:
         require(is_faithful(stated, domains), f"the definition of {stated['text']} is not its own")
+    for place, entry in entries:
+        for name in filter(entry.get, ("treated", "compliers")):
+            own = entry | {"given": entry["given"] | (entry["do"] if name == "treated" else {})}
+            same = all(
+                entry[name][k] == own[k] for k in ("do", "versus", "outcome", "mean", "given")
+            )
+            require(same, f"{place}: its part for the {name} is about another contrast")
     lines += ["each definition is the one that its text gives"] * bool(proof["definitions"])
     if implications:
         from posverify.claims.implications import implication_flaw

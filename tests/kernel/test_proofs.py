@@ -201,6 +201,12 @@ def test_a_definition_must_be_the_one_that_its_text_gives():
     assert f"the definition of {other} is not its own" in replay(text).reason
 
 
+def test_the_part_for_the_treated_must_belong_to_its_contrast():
+    whole = checked(query="P(Y=1 | do(X))")
+    stating(whole, "contrasts", treated=whole["contrasts"][1]["treated"])
+    assert "about another contrast" in replay(whole).reason
+
+
 def test_a_verdict_that_the_kernel_refuses_is_never_shown(monkeypatch):
     true = TableDecider.identify
 
