@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -273,8 +274,12 @@ class _Referee:
         yield from evidence_for(replace(effect, source=route, given_source=given), graph, False)
 
     def _shown(self, quantity: Quantity) -> str:
-        if quantity.attained and quantity.attained[0] < quantity.attained[1]:
-            return "same support" if self.result.fit else "same distribution"
+        if (
+            quantity.attained
+            and quantity.attained[0] < quantity.attained[1]
+            and not self.result.fit
+        ):
+            return "same distribution"
         loose = any(effect.shown == "covers the rows" for effect in _parts(quantity))
         return "covers the rows" if loose else "same support"
 
@@ -292,7 +297,12 @@ class _Referee:
                 own["given"] = answer.given | answer.do
                 evidence[:0] = self._by_strata(answer)
             given = [CONSISTENCY] * (name == "treated")
-            if self._settle(own, [{"evidence": evidence, "given_evidence": given}]):
+            attempt = {"evidence": evidence, "given_evidence": given}
+            # With no models of its own, it may be refuted by the pair of one of its cells.
+            refuted = _parts(answer) if part.verdict == "not identifiable" else ()
+            pairs = ((effect.certificate, effect.shown) for effect in refuted if effect.certificate)
+            others = (attempt | {"certificate": p.written, "shown": shown} for p, shown in pairs)
+            if self._settle(own, chain([attempt], others)):
                 entry["left out"] = [*entry.get("left out", ()), name]
             else:
                 entry[name] = own
