@@ -52,7 +52,7 @@ def probability(event: Iterable[Term], given: Iterable[Term] = (), do: Iterable[
 
 
 def defined_in(proof: Json) -> dict[str, Node]:
-    """The file gives each rule, range or `[test]` a table of weights, and `M[X=0]` its world."""
+    """The file tabulates each rule, range or `[test]`. `M[X=0]` has a world; `X := X` is idle."""
     return {x["text"]: Node("defined", detail=x, reads=x["symbols"]) for x in proof["definitions"]}
 
 
@@ -206,8 +206,8 @@ class Worlds:
         @cache
         def actual(name: str, world: World) -> Term:
             self.treated.update(do := dict(world[1]))
-            if type(value := do.get(name)) is not Node:
-                return natural(name, world) if value is None else (name, value)
+            if type(value := do.get(name)) is not Node or value.detail.get("idle"):
+                return (name, value) if type(value) in (str, int) else natural(name, world)
             if other := value.detail.get("world"):
                 return natural(name, (Terms(), Terms(other.items())))
             read = [n for n, primes in value.free if not primes]

@@ -10,7 +10,7 @@ from posverify import limits
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.counterfactual import tabulated
-from posverify.language.expressions import Bracket
+from posverify.language.expressions import Bracket, Expression
 from posverify.language.numbers import ratio_text
 from posverify.language.parser import parse_formula
 from posverify.language.query import Domains, Query
@@ -48,6 +48,8 @@ def _definition(part: Any, domains: Domains) -> dict[str, Any]:
         found |= {"name": part.name, "value": part.value}
     if isinstance(part, Under):
         return found | {"symbols": [], "world": dict(part.world)}
+    if isinstance(part, Rule) and part.expression == Expression("_0", (t.Symbol(part.name),)):
+        return found | {"symbols": [], "idle": True}
     symbols = [] if isinstance(part, Draw) else list(part.expression.symbols)
     symbols += [t.Symbol(part.name, 1)] if isinstance(part, Rule | Draw) else []
     # Where a variable is continuous or a test has no value, nothing that needs it can be proved.
