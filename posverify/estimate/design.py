@@ -24,10 +24,17 @@ from posverify.models.table import Array
 Z = 1.959963984540054
 
 
+class Sizes(NamedTuple):
+    """For each stratum, Kish's effective number of people, and that of independent units."""
+
+    people: Array
+    units: Array
+
+
 class Unseen(NamedTuple):
     """What a sample's own spread does not show. It adds up over the strata of a formula."""
 
-    #: The variance within strata of one person.
+    #: The variance within strata of one person, or of one cluster.
     variance: float = 0.0
     #: One more person in a stratum could raise or lower the estimate by some step. These are the
     #: sums of the steps' squares and cubes.
@@ -37,11 +44,12 @@ class Unseen(NamedTuple):
     fall3: float = 0.0
 
     @classmethod
-    def of(cls, people: Array, rises: Array, falls: Array, variances: Array | None) -> Unseen:
+    def of(cls, sizes: Sizes, rises: Array, falls: Array, variances: Array) -> Unseen:
         """For strata of these sizes, which can move the estimate by at most so much each."""
+        people, units = sizes
         room = (people > 0) / (people + Z * Z)
         up, down = rises * room, falls * room
-        alone = 0.0 if variances is None else variances @ ((people > 0) * (2 - people).clip(0, 1))
+        alone = variances @ ((people > 0) * (2 - units).clip(0, 1) / people.clip(1))
         return cls(*map(float, (alone, up @ up, (up * up) @ up, down @ down, (down * down) @ down)))
 
     @classmethod
@@ -51,6 +59,11 @@ class Unseen(NamedTuple):
 
     def plus(self, other: Unseen) -> Unseen:
         return Unseen(*[ours + theirs for ours, theirs in zip(self, other, strict=True)])
+
+    def inflated(self, effect: float) -> Unseen:
+        """The same where so many people count as one."""
+        powers = zip(self, (0, 2, 3, 2, 3), strict=True)
+        return Unseen(*[part * effect**power for part, power in powers])
 
     def negated(self) -> Unseen:
         return Unseen(self.variance, self.fall2, self.fall3, self.rise2, self.rise3)
@@ -83,6 +96,10 @@ def difference(first: Ends, second: Ends) -> Ends:
 def unbiased(people: Array) -> Array:
     """Residuals from the mean of so few people are too small by this factor."""
     return np.asarray(np.sqrt(1 + 1 / np.maximum(people - 1, 1)))
+
+
+def _kish(totals: Array, squares: Array) -> Array:
+    return np.asarray(totals * totals / np.where(squares > 0, squares, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,25 +159,22 @@ class Design:
         )
         return Design(shares, people, squares, cubes, units, self.clusters)
 
-    def effective(self, rows: Array, strata: Array, count: int) -> Array:
-        """Kish's effective number of people, or of clusters, in each stratum of some rows."""
+    def effective(self, rows: Array, strata: Array, count: int) -> Sizes:
+        """The sizes of the strata of some rows."""
         totals = np.bincount(strata, self.shares[rows], count)
-        if self.clusters and (units := self.units):
-            stratum = np.full(len(self.shares), -1)
-            stratum[rows] = strata
-            inside = (stratum := stratum[units.row]) >= 0
-            pairs, pair = np.unique(
-                units.unit[inside] * count + stratum[inside], return_inverse=True
-            )
-            squares = np.bincount(pairs % count, np.bincount(pair, units.share[inside]) ** 2, count)
-        else:
-            squares = np.bincount(strata, self.squares[rows], count)
-        sizes: Array = totals * totals / np.where(squares > 0, squares, 1)
-        return sizes
+        people = _kish(totals, np.bincount(strata, self.squares[rows], count))
+        if not (self.clusters and (units := self.units)):
+            return Sizes(people, people)
+        stratum = np.full(len(self.shares), -1)
+        stratum[rows] = strata
+        inside = (stratum := stratum[units.row]) >= 0
+        pairs, pair = np.unique(units.unit[inside] * count + stratum[inside], return_inverse=True)
+        squares = np.bincount(pairs % count, np.bincount(pair, units.share[inside]) ** 2, count)
+        return Sizes(people, _kish(totals, squares))
 
     def size(self, rows: Array) -> float:
-        """The effective size of the rows at these positions."""
-        return float(self.effective(rows, np.zeros(len(rows), dtype=int), 1)[0])
+        """The effective number of people in the rows at these positions."""
+        return float(_kish(self.shares[rows].sum(), self.squares[rows].sum()))
 
     def anything(self, possible: Bounds) -> Ends:
         """The ends of a value of which nothing is known."""
@@ -203,18 +217,20 @@ class Design:
         if self.clusters == 1:
             return Interval(*possible)
         low, high = ends
-        moments = self.moments(low.influence)
-        below = self._margin(moments[0], -moments[1], low.unseen.negated())
-        above = self._margin(
-            *(moments if low is high else self.moments(high.influence)), high.unseen
-        )
+        below, above = self._margin(-low.influence, low.unseen.negated()), self._margin(*high[1:])
         least, most = possible
         # A plug-in value can lie outside what is possible. Its margin then starts from the edge.
         start, stop = (min(most, max(least, end.value)) for end in ends)
         return Interval(tidy(max(least, start - below)), tidy(min(most, stop + above)))
 
-    def _margin(self, variance: float, third: float, unseen: Unseen) -> float:
+    def _margin(self, influence: Array, unseen: Unseen) -> float:
         """The d for which d² = z² (variance + d growth), as the variance grows on the way up."""
+        variance, third = self.moments(influence)
+        if self.clusters:
+            # People count for less by the design effect that the clusters show, never for more.
+            alone, skew = replace(self, units=None).moments(influence)
+            effect = max(1.0, variance / alone) if alone else 1.0
+            third, unseen = max(third, skew * effect**2), unseen.inflated(effect)
         variance, square = variance + unseen.variance, self._quantile**2
         growth = max(0.0, third + unseen.rise3) / (variance + unseen.rise2 or 1)
         half = square * growth / 2

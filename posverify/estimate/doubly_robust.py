@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import sqrt
+from math import log, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -308,15 +308,22 @@ class Estimator:
 
     def _least(self, followers: Array) -> float:
         """Chances are held above this, so that no one person decides the estimate."""
-        people = self.design.people
-        return min(hardly_ever(people.sum()), float(people[followers].sum() / people.sum()) / 20)
+        everyone, some = (float(self.design.people[rows].sum()) for rows in (..., followers))
+        return min(hardly_ever(everyone), some / everyone / min(20, _heaviest(some)))
 
     def on_treated(self, treated: Array, ours: Fitted, theirs: Fitted, target: int) -> Array:
         """Values whose mean is the outcome under `theirs` of those who have the level of `ours`."""
         odds = ours.chances / theirs.chances.clip(self._least(np.flatnonzero(theirs.followers)))
+        ones, others = (float(self.design.people @ part) for part in (treated, theirs.followers))
+        odds = odds.clip(0, max(_heaviest(ones), ones / others * _heaviest(others)))
         expected, outcomes = theirs.expected[:, [target, -1]], theirs.outcomes[:, [target, -1]]
         corrections = (outcomes - expected) * (odds * theirs.followers)[:, None]
         return np.asarray(expected * treated[:, None] + corrections)
+
+
+def _heaviest(people: float) -> float:
+    """How many times the mean weight one of so many people may have."""
+    return max(3.0, sqrt(people) * log(max(people, 2)) / 5)
 
 
 def mean_of(design: Design, values: Array, among: Array, possible: Bounds, informed: Array) -> Ends:

@@ -303,7 +303,8 @@ def least_likely(chances: Array, has: Array, rows: Array, design: Design) -> Arr
     strict = min(hardly_ever(sizes[-1]), _EDGE * rate)
     for edge in (min(2 * _EDGE, rate / 5), strict):
         last = int((sizes * edge - counts).argmax())
-        size = design.size(found := rows[order[: last + 1]])
+        found = rows[order[: last + 1]]
+        size = design.effective(found, np.zeros_like(found), 1).units[0]
         surprise = log(_PREFIXES / (1 - LEVEL))
         limit = _upper_limit(counts[last] / sizes[last] * size, size, surprise)
         most = _EDGE if edge == strict else min(SURELY_RARE, expected[last] / sizes[last] / 2)

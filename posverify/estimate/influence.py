@@ -14,7 +14,7 @@ from posverify.decide.routes import ClosedForm, Consistency, Route, Termwise
 from posverify.decide.sampled import Slope
 from posverify.decide.weighted import WeightedRoute
 from posverify.estimate.cells import Cells
-from posverify.estimate.design import End, Ends, Unseen, unbiased
+from posverify.estimate.design import End, Ends, Sizes, Unseen, unbiased
 from posverify.estimate.gradients import Tape
 from posverify.estimate.quantities import Side
 from posverify.language import terms as t
@@ -35,7 +35,7 @@ class _Part(NamedTuple):
     strata: Array
     #: For each stratum: its share of the whole sample, and its effective size.
     shares: Array
-    people: Array
+    sizes: Sizes
     size: float
 
 
@@ -137,11 +137,11 @@ class Influences:
         scores, weights, empty = scores[arm.cells], population.shares / total, arm.shares == 0
         sums = np.bincount(arm.strata, self.cells.design.shares[arm.cells] * scores, len(weights))
         means = sums / (shares := arm.shares + empty)
-        residuals = (weights * unbiased(arm.people) / shares)[arm.strata] * (
+        residuals = (weights * unbiased(arm.sizes.units) / shares)[arm.strata] * (
             scores - means[arm.strata]
         )
         rises, falls = weights * (most - means), weights * (means - least)
-        unseen, ends = Unseen.of(arm.people, rises, falls, weights * weights * spread), []
+        unseen, ends = Unseen.of(arm.sizes, rises, falls, weights * weights * spread), []
         for fill in (least, most) if weights @ empty else (least,):
             means[empty] = fill
             value, influence = float(weights @ means), np.zeros(len(self.cells))
@@ -215,25 +215,25 @@ class Influences:
                 continue
             own = np.zeros(len(part.cells))
             own[part.hits] = slope[part.entry]
-            means, people = self._add_residuals(influence, part.cells, part.strata, own)
+            means, sizes = self._add_residuals(influence, part.cells, part.strata, own)
             weights = np.zeros(len(means))
             np.maximum.at(weights, part.stratum, np.abs(passing))
             rises = (weights * (most - value) - means).clip(0, weights * (most - least))
             falls = weights * (most - least) - rises
-            unseen = unseen.plus(Unseen.of(people, rises, falls, weights * weights * spread))
+            unseen = unseen.plus(Unseen.of(sizes, rises, falls, weights * weights * spread))
         return End(value, influence, unseen)
 
     def _add_residuals(
         self, influence: Array, rows: Array, strata: Array, slopes: Array
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Sizes]:
         """Add one conditional's part. Returns each stratum's mean slope and effective size."""
         design = self.cells.design
         totals = np.bincount(strata, design.shares[rows])
-        people = design.effective(rows, strata, len(totals))
+        sizes = design.effective(rows, strata, len(totals))
         totals = totals + (totals == 0)
         means = np.bincount(strata, design.shares[rows] * slopes) / totals
-        influence[rows] += (slopes - means[strata]) * (unbiased(people) / totals)[strata]
-        return means, people
+        influence[rows] += (slopes - means[strata]) * (unbiased(sizes.units) / totals)[strata]
+        return means, sizes
 
     def sloped(self, value: float, slopes: Sequence[Slope], width: float) -> End:
         """An end that is given by its derivatives, of a quantity whose range has this width."""
@@ -249,8 +249,8 @@ class Influences:
             rows = np.flatnonzero((context >= 0) & (codes < by_value.shape[1]))
             if len(rows):
                 own = by_value[context[rows], codes[rows]]
-                means, people = self._add_residuals(influence, rows, context[rows], own)
+                means, sizes = self._add_residuals(influence, rows, context[rows], own)
                 rises = by_value[: len(means)].max(axis=1) - means
                 falls = means - by_value[: len(means)].min(axis=1)
-                unseen = unseen.plus(Unseen.of(people, rises, falls, (rises + falls) ** 2 / 4))
+                unseen = unseen.plus(Unseen.of(sizes, rises, falls, (rises + falls) ** 2 / 4))
         return End(value, influence, unseen)

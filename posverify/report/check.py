@@ -158,8 +158,7 @@ def domains(shown: Disclosure) -> Facts:
 def _values(name: str, shown: Disclosure) -> str:
     """A column of numbers comes with its range, so that a stray code such as -99 is seen."""
     result, source = shown.whole, shown.whole.source
-    split = result.table and result.table.person and name in result.query.outcomes
-    continuous = split or name not in result.domains or (source and name in source.continuous)
+    continuous = name not in result.domains or (source and name in source.continuous)
     many = not continuous and len(result.domains[name]) > _MOST_VALUES
     binned = source and name in source.rules and source.rules[name].bins
     extent = shown.extent(name) if continuous or binned or many else None
