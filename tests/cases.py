@@ -67,13 +67,13 @@ def fault_in(case, effect):
 
 
 def _support(model, domains, names):
-    worlds = [{}]
-    for latent, chances in model["latents"].items():
-        worlds = [w | {latent: u} for w in worlds for u, p in enumerate(chances) if Fraction(p)]
-    waiting = dict(model["mechanisms"])
+    worlds, waiting = [{}], dict(model["mechanisms"])
     while waiting:
         name = next(n for n, m in waiting.items() if waiting.keys().isdisjoint(m["inputs"]))
         mechanism = waiting.pop(name)
+        for latent in [other for other in mechanism["inputs"] if other not in worlds[0]]:
+            chances = enumerate(map(Fraction, model["latents"][latent]))
+            worlds = [w | {latent: u} for u, p in chances if p for w in worlds]
         rows = {tuple(row["when"]): row["p"] for row in mechanism["rows"]}
         worlds = [
             world | {name: value}
@@ -84,6 +84,11 @@ def _support(model, domains, names):
             for value, p in zip(domains[name], row, strict=True)
             if p != "0"
         ]
+        # Forgetting each latent once it is read keeps the worlds few.
+        read = {other for later in waiting.values() for other in later["inputs"]}
+        kept = [other for other in worlds[0] if other in domains or other in read]
+        distinct = {tuple(world[other] for other in kept) for world in worlds}
+        worlds = [dict(zip(kept, values, strict=True)) for values in distinct]
     return {tuple(world[name] for name in names) for world in worlds}
 
 

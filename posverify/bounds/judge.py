@@ -12,10 +12,11 @@ from posverify import limits
 from posverify.bounds.counterfactual import objective_of_cell
 from posverify.bounds.misfit import Fit
 from posverify.bounds.objective import Objective
+from posverify.data.cells import is_number
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, Shown, Verdict
 from posverify.decide.violations import tidy
-from posverify.errors import TooLarge
+from posverify.errors import TooLarge, listing
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
@@ -111,6 +112,7 @@ class Bounds:
                     assumed = self.monotone, self.impossible
                     self._built = on_table(graph, query, data, *assumed, *times)
             self._refused = self._built is None
+            self.obstacle = self.obstacle or (self._built.obstacle if self._built else None)
         return self._built
 
     @property
@@ -246,8 +248,16 @@ class Bounds:
     def notes(self) -> list[str]:
         """What a reader of the bounds must know."""
         notes = [f"It is assumed that raising {z} lowers {x} in nobody." for z, x in self.monotone]
-        if fit := self.fit:
-            notes[:0] = [fit.sentence] * (fit.finding != "rounding")
+        for name in sorted({name for edge in self.monotone for name in edge}):
+            if not all(map(is_number, values := self.data.domains[name])):
+                notes.append(
+                    f"The values of {name} are taken to rise in this order: {listing(values)}. To "
+                    "change that, state them from lowest to highest with --domain."
+                )
+        if (fit := self.fit) and fit.finding != "rounding":
+            notes.insert(0, fit.sentence)
+            if self.monotone and self._built and self._built.outer.fitted.moved:
+                notes.append("The table may break a constraint only from assuming monotonicity.")
         if self._no_pair:
             notes.append(
                 "Some models at the ends of the bounds are too large to write as a pair. The proof "
@@ -282,6 +292,14 @@ class Bounds:
         """
         if not (ends := objective and self.ends(objective)):
             return Tightened(today)
+        found = self._judged(ends, today, cells, adjusted, last)
+        # Models of a fit that the table speaks against reach nothing that the data support.
+        against = self._misfit and self._misfit.finding == "against the graph"
+        return replace(found, attained=None) if against and found.estimate is None else found
+
+    def _judged(
+        self, ends: Ends, today: Range, cells: Sequence[Query], adjusted: bool, last: bool
+    ) -> Tightened:
         outer = _rounded(ends.limits) or today
         low, high = max(outer[0], today[0]), min(outer[1], today[1])
         if self._misfit and self._misfit.finding != "rounding":
@@ -307,17 +325,15 @@ class Bounds:
         assert self._built and self._misfit
         if not (ends.possible and ends.limits) or ends.limits[0] != ends.limits[1] or adjusted:
             return Tightened(today)
+        if self._built.outer.fitted.moved:
+            reason = (
+                "the table breaks an inequality, and a fit to it would give a value by accident"
+            )
+            return Tightened(today, verdict="unknown", reason=reason)
+        # The fit keeps the table's conditionals, so this is an ordinary plug-in estimate.
         point: Any = _rounded(ends.limits)
-        if not self._built.outer.fitted.moved:
-            # The fit keeps the table's conditionals, so this is an ordinary plug-in estimate.
-            reason = "the bounds meet on the table's own conditionals"
-            self._fit_is_used = True
-            return Tightened(point, point, ends, "identified", point[0], reason)
-        if self._misfit.finding == "against the graph":
-            return Tightened(today)
-        reason = "the bounds meet on a fit, but no model gives the table itself"
-        self._fit_is_used = True
-        return Tightened(point, point, ends, "unknown", None, reason)
+        reason, self._fit_is_used = "the bounds meet on the table's own conditionals", True
+        return Tightened(point, point, ends, "identified", point[0], reason)
 
     def _identified(self, found: Tightened, last: bool) -> Tightened:
         if not self.estimates or (self.fit and not last):

@@ -44,6 +44,8 @@ class Solver:
     inner: Programs | None
     #: The mechanisms of the variables that the programs leave out.
     rest: Mapping[str, Mechanism] = field(default_factory=dict)
+    #: Why no end can be closed, where the user can change that.
+    obstacle: str | None = None
     _models: dict[object, Model] = field(default_factory=dict)
     _rows_left: int = limits.ALL_END_MODEL_ROWS
 
@@ -194,8 +196,11 @@ def on_table(
     if table.person and graph.with_parents(graph.district(outcomes)) != graph.with_parents(
         outcomes
     ):
-        # A table that keeps only the outcome's means hides some of what an instrument shows.
-        return Solver(outer, None)
+        obstacle = (
+            "they use only the outcome's means, and an instrument can show more; for sharp bounds "
+            "and a verdict, cut the outcome with --bin"
+        )
+        return Solver(outer, None, obstacle=obstacle)
     if all(map(graph.may_confound, graph.districts())):
         return Solver(outer, outer)
     with suppress(TooLarge):

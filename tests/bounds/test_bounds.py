@@ -211,7 +211,20 @@ class TestMonotone:
         flipped = self.data | {"Z": ["10"[int(z)] for z in self.data["Z"]]}
         result = check(INSTRUMENT, ARMS, flipped, "n", monotone=["Z -> X"])
         assert result.fit.finding == "against the graph"
-        assert all(effect.bounds[0] < effect.bounds[1] for effect in result.effects)
+        assert all(e.bounds[0] < e.bounds[1] and not e.sharp for e in result.effects)
+
+    def test_the_order_of_words_is_named(self):
+        words = self.data | {"X": [("placebo", "drug")[int(x)] for x in self.data["X"]]}
+        notes = " ".join(check(INSTRUMENT, ARMS, words, "n", monotone="Z -> X").notes)
+        assert "order: drug, placebo" in notes and "assuming monotonicity" in notes
+        stated = check(INSTRUMENT, ARMS, words, "n", {"X": ["placebo", "drug"]}, monotone="Z -> X")
+        assert stated.fit is None
+
+    def test_compliers_get_no_value_from_a_broken_inequality(self):
+        rows = dict(zip(map("{:03b}".format, range(8)), [40, 30, 9, 21, 41, 24, 15, 20]))  # noqa: B905
+        result = check(INSTRUMENT, ARMS, counts("ZXY", rows), "n", monotone="Z -> X")
+        compliers = treated_less_untreated(result).compliers
+        assert result.fit.finding == "chance" and compliers.bounds == (-1, 1)
 
     @pytest.mark.parametrize(
         "edges", ["X -> Z", "Z -> Y", "Z <-> X", "Z", "Q -> X", 3, [("Z", "X")]]
@@ -336,6 +349,13 @@ def test_a_sum_of_terms_gets_its_proof_and_interval_from_the_programs():
     (effect,) = check(INSTRUMENT, "P(Y=1 | do(X=0), X=1)", CHOLESTYRAMINE, "n").effects
     assert effect.route == "term by term" and effect.checked
     assert effect.interval.low <= effect.estimate < effect.interval.high < 0.3
+
+
+def test_a_continuous_outcome_with_an_instrument_says_why_it_stays_open():
+    z, u, noise = np.random.default_rng(0).random((3, 400))
+    data = {"Z": (z > 0.5) * 1, "X": (u + (z > 0.5) > 0.8) * (noise > 0.1) * 1, "Y": u + noise}
+    result = check(INSTRUMENT, "P(Y | do(X))", data, learner=False)
+    assert not result.means[1].sharp and "cut the outcome with --bin" in " ".join(result.notes)
 
 
 def test_out_of_time_keeps_the_bounds_of_a_formula():
