@@ -193,7 +193,12 @@ def split(graph: Graph, query: Query) -> Split:
 
     asked = {term: run(natural(term.name, None)) for term in query.outcome + query.given}
     taken, node_of = {*graph.nodes, *graph.latent}, dict[_Copy, str]()
-    unclaimed = set(graph.nodes)
+    # A treatment that only rules read leaves its name to its natural value, which may be adjusted.
+    acting = {part for copy in copies.values() if copy.term is None for part in copy.inputs}
+    unclaimed = set(graph.nodes).difference(
+        {copy.name for copy in copies.values()}
+        - {copy.name for copy in copies.values() if copy.term is None or copy in acting}
+    )
     for copy in sorted(copies.values(), key=lambda copy: copy.term is not None):
         node_of[copy] = copy.name if copy.name in unclaimed else _unused(copy.name, taken)
         unclaimed.discard(copy.name)

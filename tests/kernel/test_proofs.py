@@ -130,6 +130,14 @@ def test_each_kind_of_result_is_checked_and_proved_whole(name):
     assert replayed.valid and replayed.reason is None
 
 
+def test_a_treatment_that_only_a_rule_reads_may_be_adjusted_for():
+    counts = [3 + number * number % 11 for number in range(16)]
+    graph, data = "W -> {Z X Y}; Z -> X -> Y; Z <-> Y", table(counts)
+    effects = check(graph, "P(Y | do(Z := 1 - W, X := Z))", data, "n", learner=False).effects
+    assert all(effect.checked for effect in effects)
+    assert sum(effect.estimate for effect in effects) == pytest.approx(1)
+
+
 def test_a_declared_support_with_merged_strata_is_proved_on_request(monkeypatch):
     monkeypatch.setattr("posverify.decide.on_declared._MOST_CELLS", 8)
     result = check("Z -> X -> Y; W -> Y", "P(Y=1 | do(Z=0))", impossible=["Z=0", "Y=0"])
