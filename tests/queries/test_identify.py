@@ -27,7 +27,8 @@ def test_the_back_door_conditions_are_the_known_ones(query, condition):
 @pytest.mark.parametrize("kind", KINDS)
 def test_where_the_condition_holds_the_formula_gives_the_truth(kind):
     held = 0
-    for seed in range(40):
+    # At 108, the formula adjusts for the natural value of a treatment that only a rule reads.
+    for seed in (*range(40), 108):
         world, question = case(kind, seed)
         found, data = identify(world.graph, question.text), world.distribution()
         if not found.identifiable:
