@@ -155,6 +155,8 @@ END_MODEL_ROWS = 60_000
 ALL_END_MODEL_ROWS = 1_000_000
 #: Settings of the treatments and conditions for which models are fitted.
 MODELLED_ARMS = 64
+#: Values of coded covariates, such as hospitals, that get a term of their own in a model.
+LEVEL_TERMS = 600
 #: Entries in one step of differentiating a formula for its interval.
 GRADIENT_ENTRIES = 5_000_000
 #: Settings of the treatments and conditions that are not identifiable, for `instead` to be given.

@@ -12,7 +12,7 @@ from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, Verdict
 from posverify.decide.sampled import Modelled, Sampling
 from posverify.decide.verdicts import Progress
-from posverify.decide.violations import Setting
+from posverify.decide.violations import Setting, spelled
 from posverify.estimate.cells import Cells
 from posverify.estimate.design import Design
 from posverify.estimate.doubly_robust import LEAST_FOLLOWERS, Estimator
@@ -165,6 +165,10 @@ class Study:
         searched = all(arm.regime or arm.positivity.covariates for arm in arms)
         if answer.verdict == "needs a model" and not searched:
             return {}
+        if not all(arm.regime.population(self.sample).any() for arm in arms if arm.regime):
+            self.notes[f"Nobody in the table has {spelled(answer.given)}."] = None
+            if answer.verdict == "needs a model":
+                return {}
         return {"positivity": joint([arm.positivity for arm in arms])}
 
     def _with_model(self, answer: Effect | Quantity) -> dict[str, Any]:

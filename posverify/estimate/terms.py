@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.estimate.boxes import is_scale
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
 _MOST_WAVES, _MOST_CURVES, _MOST_PRODUCTS, _MOST_LEVELS = 12, 120, 120, 50
+#: Whole numbers with so many rows each may be codes, such as those of hospitals.
+_ROWS_OF_A_CODE = 10
 #: The terms of at most this many rows are held at once.
 _BATCH = 20_000
 _QUANTILES = np.linspace(0.002, 0.998, 9)
@@ -60,6 +63,27 @@ class Terms:
             columns += [(name, code) for code in (commonest[1:] if len(codes) <= 2 else commonest)]
         return columns
 
+    @cached_property
+    def _codes(self) -> dict[str, tuple[Array, Array]]:
+        """Columns whose values each get one more term: the column, and those values.
+
+        No curve follows arbitrary codes. Their terms share a penalty, and go if a curve will do.
+        """
+        sample, found, room = self.sample, {}, limits.LEVEL_TERMS
+        for name in self.names:
+            scale = (name, None) in self._columns
+            column = sample.numbers[name] if scale else sample.codes[name]
+            values = np.unique(own := column[self.rows][~np.isnan(column[self.rows])])
+            if scale:
+                repeated = sample.rows[self.rows].sum() >= _ROWS_OF_A_CODE * len(values)
+                wanted = len(values) > _MOST_WAVES and repeated and not (own % 1).any()
+                wanted = wanted and (self.flexible or name in sample.declared)
+            else:
+                wanted = len(values) > _MOST_LEVELS
+            if wanted and len(values) <= room:
+                found[name], room = (column, values), room - len(values)
+        return found
+
     def _plain(self, rows: Array) -> Array:
         sample, plain = self.sample, np.empty((len(self._columns), len(rows)))
         for row, (name, code) in zip(plain, self._columns, strict=True):
@@ -95,14 +119,17 @@ class Terms:
         """A number for each term. Those with the same number share a penalty."""
         basis, names = self._basis, [name for name, _ in self._columns]
         curves = [(names[place],) for place in basis.angles for _ in range(basis.waves)]
-        keys = [()] * len(names) + curves + [(names[a], names[b]) for a, b in basis.pairs]
+        keys: list[object] = [*[()] * len(names), *curves]
+        keys += [(names[a], names[b]) for a, b in basis.pairs]
+        keys += [name for name, (_, values) in self._codes.items() for _ in values]
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         return np.array([numbers[key] for key in keys], dtype=int)
 
     def _of(self, rows: Array) -> Array:
         raw, basis = self._plain(rows), self._basis
+        levels = [column[rows] == values[:, None] for column, values in self._codes.values()]
         if not self.flexible:
-            return raw.T
+            return np.vstack([raw, *levels]).T
         terms = np.empty((len(self.blocks), len(rows)), dtype=np.float32)
         plain, rest = terms[: len(raw)], iter(terms[len(raw) :])
         plain[:] = ((raw - basis.centres) / basis.scales).clip(-6, 6)
@@ -112,6 +139,8 @@ class Terms:
                 np.divide(np.cos(wave * angle), wave, out=next(rest))
         for first, second in basis.pairs:
             np.multiply(plain[first], plain[second], out=next(rest))
+        for level in chain.from_iterable(levels):
+            next(rest)[:] = level
         return terms.T
 
     @cached_property

@@ -207,6 +207,11 @@ class Counterfactual(Query):
                 if name in domains and by_name and (in_words or _in_words(domains[name])):
                     value_among(name, value, domains, f"`{term}` tests for")
             names = term.expression.names
+            for word in term.expression.ordered_words(domains):
+                raise InputError(
+                    f"`{term}` asks whether {word!r} comes before or after another value, but "
+                    'words have no order here. List those that you mean, as in W in ("a", "b").'
+                )
             if isinstance(term, Rule) and term.name in domains:
                 for value in term.results():
                     value_among(term.name, value, domains, f"the rule for {term.name} gives")

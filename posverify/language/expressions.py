@@ -51,6 +51,7 @@ TOKEN = re.compile(
     re.S,
 )
 _BIN = re.compile(rf"<({NUMBER})|({NUMBER})-<({NUMBER})|({NUMBER})\+")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?![0-9])")
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "\n": " ", "\r": " "}
 
 
@@ -218,6 +219,20 @@ class Expression(NamedTuple):
                         if isinstance(left, ast.Name) and (value := stated(part)) is not None:
                             found.append((self.names[int(left.id[1:])], test, value))
         return found
+
+    def ordered_words(self, domains: Mapping[str, Sequence[str]]) -> Iterator[str]:
+        """The words that its tests of order would take alphabetically. That suits only dates."""
+
+        def words(side: ast.expr) -> list[str]:
+            own = domains.get(self.names[int(side.id[1:])], ()) if type(side) is ast.Name else ()
+            return [x for x in (*own, stated(side)) if isinstance(meaning(x), str) and x]
+
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Compare):
+                sides = [words(side) for side in (node.left, *node.comparators)]
+                for left, test, right in zip(sides, node.ops, sides[1:], strict=False):
+                    if left and right and isinstance(test, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+                        yield from (word for word in right + left if not _DATE.match(word))
 
     def telling_values(self) -> Iterator[tuple[str, str]]:
         """Values for its variables that pass and that fail each of its tests."""

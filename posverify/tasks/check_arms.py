@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from posverify.deadline import Deadline
 from posverify.decide.effect import Decider
@@ -11,8 +12,9 @@ from posverify.decide.violations import Setting
 from posverify.errors import InputError, kind_of, listing
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
+from posverify.language.expressions import Expression
 from posverify.language.query import Domains, Query, values_of
-from posverify.language.regimes import read_settings
+from posverify.language.regimes import Rule, Under, read_settings
 from posverify.language.terms import Fixed, Prob, Symbol
 from posverify.models.model import Model
 from posverify.models.table import Table
@@ -32,7 +34,11 @@ class Arms:
         if not isinstance(versus, str):
             raise InputError(f'versus must be text such as "do(X=0)", not {kind_of(versus)}')
         typed = query_of([Symbol("")], read_settings(versus, "versus"))
-        settings = {term.name: term for term in typed.renamed(lambda n: node_named(n, graph)).do}
+        typed = typed.renamed(lambda name: node_named(name, graph))
+        settings: dict[str, Any] = {term.name: term for term in typed.do}
+        # Beside a natural effect, a mediator that is not named takes its course.
+        for name in (term.name for term in query.do if isinstance(term, Under)):
+            settings.setdefault(name, Rule(name, Expression("_0", (Symbol(name),))))
         if settings.keys() != set(query.treatments):
             raise InputError(
                 f"versus must set the query's treatments, which are {listing(query.treatments)}. "

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -77,8 +79,9 @@ class Completed(Source):
             fill = missing.absorbed(sample, self.graph, event, treatments, asked)
             sample = self._add(replace(fill, shunned=shunned), sample)
         # A natural effect also has a world in which the treatments take other values.
-        one_world = not any(isinstance(term, Under) for arm in arms.queries for term in arm.do)
-        for name in graph.sort(levels if one_world else ()):
+        natural: list[Any] = [x for arm in arms.queries for x in arm.do if isinstance(x, Under)]
+        twofold = graph.ancestors(y.name for x in natural for y in (x, *x.world))
+        for name in graph.sort(levels.keys() - twofold):
             if (level := levels[name]) and (found := self._censoring(sample, name, level)):
                 sample = self._add(found, sample)
         for name in query.outcomes if self.missing in ("bound", "level") else ():
@@ -175,6 +178,13 @@ class Completed(Source):
         lacking = [name for name in names if sample.missing(name).any()]
         if not lacking or (self.missing == "level" and {*lacking} <= sample.codes.keys()):
             return super().complete(sample, names)
+        for fill, outcome in product(self._fills, {*lacking}.intersection(self.query.outcomes)):
+            if fill.absorbing and (rows := fill.rows(sample) & sample.missing(outcome)).any():
+                raise InputError(
+                    f"after {spelled({fill.marker: fill.value})} the outcome is the one recorded, "
+                    f"but {outcome} is empty in {rows_text(round(sample.rows[rows].sum()))} of "
+                    "those. Fill it in, as by carrying a death forward."
+                )
         harm = self._harm_of_dropping(sample, names, lacking)
         if self.missing == "drop" and not harm:
             return super().complete(sample, names)
@@ -193,7 +203,11 @@ class Completed(Source):
         self, sample: Sample, names: Sequence[str], lacking: Sequence[str]
     ) -> str | None:
         """Why the rows with missing values are needed all the same, and what to do instead."""
-        for (name, value), gone in self._causes(sample, names, lacking):
+        settled = np.any([fill.rows(sample) for fill in self._fills], axis=0)
+        causes = list(
+            self._causes(sample.where(~settled) if self._fills else sample, names, lacking)
+        )
+        for (name, value), gone in causes[:1]:
             event = spelled({name: value})
             harm = (
                 f"Everyone with {event} lacks {listing(gone)}, so dropping would remove them all."
@@ -208,8 +222,12 @@ class Completed(Source):
                     f'outcome and say --absorbing "{event}".'
                 )
             if {*gone} & {*self.query.treatments}:
+                later = self.graph.descendants([name]).difference(self.query.variables)
+                alike = (at for at, own in causes if {*own} & {*self.query.treatments})
+                events = (spelled(dict([at])) for at in alike if at[0] in later)
+                event = ", ".join([*self.absorbing, *events])
                 return (
-                    f"{harm} If later treatments do not apply after {event}, as after death, say "
+                    f"{harm} If later treatments do not apply after that, as after death, say "
                     f'so with --absorbing "{event}" (in Python, absorbing="{event}").'
                 )
             return f"{harm} If the value does not exist for them, use --missing level."

@@ -126,7 +126,7 @@ class Check(Provable):
         return dict(json.loads(vars(self.proved)["_proof"]))
 
     def write_violations(self, path: Path | str) -> None:
-        """Save every violating stratum as a row of a CSV file."""
+        """Save every violating stratum, or with continuous columns every rare group, as CSV."""
         from posverify.tasks.export import write_rows
 
         listed = [(effect, row) for effect in self.leading for row in effect.violations.listed()]
@@ -141,7 +141,17 @@ class Check(Provable):
             ]
             for effect, row in listed
         )
+        if groups := self._groups:
+            header = ["rarely occurs", "group", "people", "with it", "share"]
+            rows = ([spelled(g.treatment), g.rule, g.people, g.with_level, g.share] for g in groups)
         write_rows(as_path(path), header, rows)
+
+    @property
+    def _groups(self) -> list[Group]:
+        """Continuous columns have no strata, so there the groups say who lacks a level."""
+        answers: Sequence[Effect | Quantity] = self.effects or self.means
+        findings = (a.positivity for a in answers if a.verdict == "needs a model")
+        return list({str(g): g for found in findings if found for g in found.groups}.values())
 
     def write_flags(self, path: Path | str) -> None:
         """Save the table's rows as CSV, flagging those in a stratum that lacks a needed value."""
@@ -150,12 +160,9 @@ class Check(Provable):
         if self.source is None:
             raise InputError("flags are for the rows of a table, and there is none")
         flags: dict[str, tuple[tuple[str, ...], set[tuple[str, ...]]]] = {}
-        # Continuous columns have no strata, so there the groups say who lacks a level.
         groups: dict[str, list[Group]] = {}
-        answers: Sequence[Effect | Quantity] = self.effects or self.means
-        for found in (a.positivity for a in answers if a.verdict == "needs a model"):
-            for group in (group for group in found.groups if group.where) if found else ():
-                groups.setdefault(f"rarely {spelled(group.treatment)}", []).append(group)
+        for group in (group for group in self._groups if group.where):
+            groups.setdefault(f"rarely {spelled(group.treatment)}", []).append(group)
         for effect in self.leading:
             if not effect.violations.gaps and effect.verdict != "needs a model":
                 flags.setdefault(f"never {spelled(effect.do)}", ((), set()))

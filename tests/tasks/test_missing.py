@@ -110,7 +110,9 @@ def test_after_an_absorbing_event_no_treatment_is_needed(absorbing):
 
 def test_the_outcome_of_the_dead_is_never_assumed():
     data = DIED.assign(Y=DIED.Y.where(DIED.D == 0))
-    with pytest.raises(InputError, match=r"Everyone with D=1 lacks Y.*Record their values"):
+    with pytest.raises(
+        InputError, match="after D=1 the outcome is the one recorded, but Y is empty"
+    ):
         check(DEATH, "P(Y=1 | do(A0=1, A1=1))", data, "n", absorbing="D=1", missing="drop")
 
 
