@@ -290,11 +290,12 @@ class Bounds:
         The pair is stated for one of the `cells`. As the `last` word, a verdict may rest on the
         ends alone: with no pair written out, or on a fit that differs only by rounding.
         """
-        if not (ends := objective and self.ends(objective)):
+        # Models of a fit that the table speaks against reach nothing that the data support.
+        against = self._solver and self._misfit and self._misfit.finding == "against the graph"
+        futile = against and adjusted and not (self.monotone or self.is_cheap)
+        if futile or not (ends := objective and self.ends(objective)):
             return Tightened(today)
         found = self._judged(ends, today, cells, adjusted, last)
-        # Models of a fit that the table speaks against reach nothing that the data support.
-        against = self._misfit and self._misfit.finding == "against the graph"
         return replace(found, attained=None) if against and found.estimate is None else found
 
     def _judged(

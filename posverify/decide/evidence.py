@@ -12,6 +12,7 @@ from posverify.derive.adjustment import adjustment_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
+from posverify.language.regimes import Range
 from posverify.language.walk import substitute, terms_of
 
 if TYPE_CHECKING:
@@ -79,7 +80,11 @@ def evidence_for(effect: Effect, graph: Graph, with_bounds: bool) -> Iterator[Bo
 def is_complete(effect: Effect) -> bool:
     """Whether the kernel has a rule for the route, so that a refusal would show a fault."""
     if type(effect.cell) is not Query:
-        return False
+        from posverify.decide.weighted import WeightedRoute
+
+        route, ranged = effect.source, any(isinstance(x, Range) for x in effect.cell.given)
+        plain = isinstance(route, WeightedRoute) and not (route.weighted.scaled or ranged)
+        return plain and effect.verdict == "identified" and effect.route != "bounds"
     if effect.verdict == "undefined":
         return bool(effect.given_source or effect.evidence)
     known = isinstance(effect.source, Adjustment | Termwise | Consistency | Derived)

@@ -138,6 +138,8 @@ class Neighbours:
                 return None
             do = [_unless(x, spared[x.name]) if x.name in spared else x for x in cell.do]
             query = query_of(cell.outcome, do, cell.given)
+            if not any(self._moves(term, spared.get(term.name, ())) for term in cell.do):
+                return None
             if self.data.is_identified(query):
                 places = (
                     f"{name} stays as it was where {' or '.join(spelled(x.beside) for x in lacks)}"
@@ -146,6 +148,14 @@ class Neighbours:
                 return Nearby("rule", query, f"everyone, but {'; '.join(places)}", 1.0)
             violations = replace(self.data.violations(query), impossible=violations.impossible)
         return None
+
+    def _moves(self, setting: Any, lacks: Sequence[Lack]) -> bool:
+        """Whether anyone outside these exceptions gets a level that they did not have."""
+        if type(setting) is not Fixed or setting.name in self.kept:
+            return type(setting) is not Fixed
+        table = self.data.population(sorted({setting.name}.union(*(x.beside for x in lacks))))
+        cases = [values_of([setting]), *(lack.beside for lack in lacks)]
+        return not np.any([table.matching(case) for case in cases], axis=0).all()
 
     def _exceptions(self, cell: Query, violations: Violations) -> Iterator[tuple[str, Lack]]:
         """Each treatment, with histories in which the level that it is given never occurs."""

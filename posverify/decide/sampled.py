@@ -73,6 +73,8 @@ class Group:
     #: Who is at risk, if not everyone: those with these earlier levels and conditions.
     among: Mapping[str, str] = field(default_factory=dict)
     declared: bool = False
+    #: Whether it counts only those who have the level, or whom the intervention would give it.
+    targeted: bool = False
 
     @property
     def rule(self) -> str:

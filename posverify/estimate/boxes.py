@@ -30,6 +30,7 @@ _COARSE_ROWS = 60_000
 #: A column with this few values has them named, and any set of them may be a side of a box.
 _FEW_VALUES = 5
 _REFINED = 6
+MISSING = "missing"
 
 #: For each of some covariates, a mask over its fine grid.
 Box = Mapping["Axis", Array]
@@ -72,7 +73,7 @@ class Axis:
         return len(self.cuts) + 1 if self.values is None else len(self.values)
 
     def codes(self, rows: Array) -> Array:
-        """The place of each row on the grid. A missing value is past the end, and in no box."""
+        """The place of each row on the grid. A missing value is past the end, and in no range."""
         if len(self.sample) <= _COARSE_ROWS or len(rows) > _COARSE_ROWS:
             found: Array = self._codes[rows]
             return found
@@ -113,6 +114,8 @@ class Axis:
         places = np.flatnonzero(side).tolist()
         if self.values is not None:
             return {"in": [self.values[place] for place in places]}
+        if side[-1]:
+            return {"in": [MISSING]}
         edges = {"from": places[0] - 1, "below": places[-1]}
         cuts = {key: float(self.cuts[n]) for key, n in edges.items() if 0 <= n < len(self.cuts)}
         return {key: int(cut) if cut.is_integer() else cut for key, cut in cuts.items()}
@@ -137,7 +140,9 @@ def inside(where: Where, sample: Sample, rows: Array) -> Array:
     """Which of these rows meet a group's conditions."""
     mask = np.ones(len(rows), dtype=bool)
     for name, condition in where.items():
-        if "in" in condition:
+        if name not in sample.domains and "in" in condition:
+            mask &= sample.missing(name)[rows]
+        elif "in" in condition:
             named = np.array([*(value in condition["in"] for value in sample.domains[name]), False])
             mask &= named[sample.codes[name][rows]]
         else:

@@ -97,7 +97,7 @@ class Estimator:
     lots: Array
     learner: Learner
     deadline: Deadline
-    _terms: dict[tuple[str, ...], Terms] = field(default_factory=dict)
+    _terms: dict[object, Terms] = field(default_factory=dict)
     _classifiers: dict[object, Predictor] = field(default_factory=dict)
 
     @classmethod
@@ -240,14 +240,12 @@ class Estimator:
             alone[rows] -= chance * (gets & has & (modelled | ~usual))
             chances[rows[usual & ~modelled]] = 1
             if modelled.any():
-                if step.given not in self._terms:
+                if (key := (step.variable, step.given)) not in self._terms:
                     few = self._taught(rows)
-                    self._terms[step.given] = Terms(
-                        sample, step.given, few, self.learner.is_default
-                    )
+                    self._terms[key] = Terms(sample, *key, few, self.learner.is_default)
                 need, terms = (
                     Need(step.variable, level, step.given, rows[usual]),
-                    self._terms[step.given],
+                    self._terms[key],
                 )
                 parts.append(_Part(need, chance, gets[usual], has[usual], terms, rows[gets | has]))
                 going_on[rows[has & usual]] = True

@@ -192,6 +192,11 @@ class _Inquiry:
     def _singles(self, search: Search, strict: Array) -> Iterator[tuple[Box, Array]]:
         """The rare boxes on one covariate, each with the scores that it is best for."""
         lenient = self.people * (1 - max(1 / _EDGE, 4 * self.total / self.with_level) * self.has)
+        for axis in (axis for axis in search.axes if axis.values is None):
+            box: Box = {axis: np.arange(axis.size + 1) == axis.size}
+            lacking = axis.name not in axis.sample.domains and axis.sample.missing(axis.name).any()
+            if lacking and self._judge(search, box, search.holds(box)) is not None:
+                yield box, strict
         for axis in (axis for axis in search.axes if search.may_gain(axis, lenient)):
             # A column of a few levels has no edge to move: each level is rare or is not.
             for scores in (strict,) if axis.values else (lenient, strict):
@@ -215,6 +220,8 @@ class _Inquiry:
             new = size
         if self._evidence(new, count * new / size) < surprise:
             return None
+        if len(box) > 1 and not all(self._tells(search, box, axis, size, count) for axis in box):
+            return None
         limit = _upper_limit(count, size, surprise)
         if _upper_limit(count * new / size, new, surprise) <= SURELY_RARE:
             return limit
@@ -224,6 +231,13 @@ class _Inquiry:
         return (
             None if _VANISHING < trend <= _upper_limit(count * new / size, new, surprise) else limit
         )
+
+    def _tells(self, search: Search, box: Box, axis: Axis, size: float, count: float) -> bool:
+        """Whether one side of a box leaves out more of the level than a lucky cut would."""
+        wider = search.holds({other: side for other, side in box.items() if other is not axis})
+        rate = float(self.people @ (wider & self.has)) / float(self.people @ wider)
+        luck = axis.log_sides(box[axis]) + log(len(search.axes))
+        return count < rate * size and size * _divergence(count / size, rate) >= luck
 
     def _evidence(self, size: float, count: float) -> float:
         """The log of the likelihood ratio against one chance for everyone."""

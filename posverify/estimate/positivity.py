@@ -119,7 +119,10 @@ class Inspector:
             own, arriving = self.finder.find(need), (reach * gets * chance)[part]
             masks = [inside(group.where, sample, need.rows) for group in own.groups]
             pairs = zip(own.groups, masks, strict=True)
-            groups = tuple(replace(g, share=float(arriving @ mask)) for g, mask in pairs)
+            groups = tuple(
+                replace(g, share=float(arriving @ mask), targeted=not part.all())
+                for g, mask in pairs
+            )
             found = [*found, (need, own._replace(groups=groups))]
             usual = ~np.logical_or.reduce([np.zeros(len(need.rows), dtype=bool), *masks])
             onward[part] -= arriving * has[part]

@@ -17,8 +17,6 @@ from posverify.models.sample import Sample
 from posverify.models.table import Array
 
 _MOST_WAVES, _MOST_CURVES, _MOST_PRODUCTS, _MOST_LEVELS = 12, 120, 120, 50
-#: Whole numbers with so many rows each may be codes, such as those of hospitals.
-_ROWS_OF_A_CODE = 10
 #: The terms of at most this many rows are held at once.
 _BATCH = 20_000
 _QUANTILES = np.linspace(0.002, 0.998, 9)
@@ -37,9 +35,10 @@ class _Basis(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """The terms depend on no treatment and no outcome, so every fold may share them."""
+    """The terms depend on no outcome, so every fold shares them."""
 
     sample: Sample
+    treatment: str
     names: tuple[str, ...]
     #: The rows that set the scales.
     rows: Array
@@ -67,22 +66,36 @@ class Terms:
     def _codes(self) -> dict[str, tuple[Array, Array]]:
         """Columns whose values each get one more term: the column, and those values.
 
-        No curve follows arbitrary codes. Their terms share a penalty, and go if a curve will do.
+        No curve follows arbitrary codes, such as those of hospitals.
         """
         sample, found, room = self.sample, {}, limits.LEVEL_TERMS
         for name in self.names:
             scale = (name, None) in self._columns
             column = sample.numbers[name] if scale else sample.codes[name]
-            values = np.unique(own := column[self.rows][~np.isnan(column[self.rows])])
-            if scale:
-                repeated = sample.rows[self.rows].sum() >= _ROWS_OF_A_CODE * len(values)
-                wanted = len(values) > _MOST_WAVES and repeated and not (own % 1).any()
-                wanted = wanted and (self.flexible or name in sample.declared)
-            else:
-                wanted = len(values) > _MOST_LEVELS
+            rows = self.rows[~np.isnan(column[self.rows])]
+            if (column[rows] % 1).any():
+                continue
+            values, places = np.unique(column[rows], return_inverse=True)
+            wanted = self._jumps(rows, places) if scale else len(values) > _MOST_LEVELS
             if wanted and len(values) <= room:
                 found[name], room = (column, values), room - len(values)
         return found
+
+    def _jumps(self, rows: Array, places: Array) -> bool:
+        """Whether the treatment differs between neighbouring values more than chance explains.
+
+        If it does not, a curve gives its chances, and one right model is enough.
+        """
+        people, codes = self.sample.rows[rows], self.sample.codes[self.treatment][rows]
+        sizes = np.bincount(places, people)
+        for level in np.unique(codes)[1 : _MOST_WAVES + 1] if len(sizes) > 2 else ():
+            rates = np.bincount(places, people * (codes == level)) / sizes
+            both, mean = 1 / sizes[1:] + 1 / sizes[:-1], sizes @ rates / sizes.sum()
+            # A few steep steps, as at a threshold, must not decide it.
+            squares = (np.diff(rates) ** 2 / (both * mean * (1 - mean))).clip(0, 9)
+            if squares.mean() > 1 + 4 / np.sqrt(len(squares)):
+                return True
+        return False
 
     def _plain(self, rows: Array) -> Array:
         sample, plain = self.sample, np.empty((len(self._columns), len(rows)))

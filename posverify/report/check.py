@@ -190,8 +190,10 @@ def notes(shown: Disclosure) -> list[str]:
         around = " An interval adds sampling error." * any(row.interval() for row in bounded)
         said.append(f"Bounds are what the data leave open.{sharp * all(exact or [0])}{around}")
     claims: list[answers.Answer] = [*(result.effects or result.means)]
+    claims += result.contrasts or result.mean_contrasts
     if seen := [a.checked for a in claims if a.verdict not in ("unknown", "needs a model")]:
-        some = f"{sum(seen):,} of {len(seen):,} verdicts; --proof checks them all"
+        some = f"{sum(seen):,} of {len(seen):,} verdicts; "
+        some += "the rest have no proof" if result.is_proved else "--proof waits for the rest"
         said.append(f"An independent kernel checked {'every verdict' if all(seen) else some}.")
     return said
 

@@ -26,6 +26,8 @@ def finding(shown: Disclosure) -> str:
         fails = "nearly fails" if all(group.with_level for group in found) else "fails"
         many = f" in {len(found):,} groups. For one, " if len(found) > 1 else ": "
         return f"Positivity {fails}{many}{claim(found[0])} ({_counts(found[0], shown)})."
+    if "rare" in findings and not any(search.groups for search in shown.searches):
+        return "Positivity fails for those least likely to have the level, in no simple group."
     if findings & {"rare", "declared"}:
         return "Positivity fails, in a group that is too small to describe."
     # With no covariate in the formula there were no groups to try, and the verdict says it all.
@@ -81,7 +83,7 @@ def _counts(group: Group, shown: Disclosure) -> str:
     had = f"fewer than {shown.least}" if few else f"{group.with_level:,}"
     nearly_all = shown.is_small((shown.count({}) or 0) - group.people) if shown.guarded else False
     size = f"about {shown.rounded(group.people):,}" if nearly_all else f"{group.people:,}"
-    return f"{had} of {size} people"
+    return f"{had} of {size} people" + " who would get it" * group.targeted
 
 
 def _limit(group: Group, shown: Disclosure) -> str:

@@ -195,7 +195,8 @@ class Completed(Source):
                 advice.append("If they are missing by pure chance, --missing drop leaves them out.")
         elif not harm:
             spelled_out = self.missing != "level"
-            advice.append(self.advice(lacking) if spelled_out else "Cut such a column with --bin.")
+            cut = 'Cut such a column with --bin, and let any rule test it for == "missing" first.'
+            advice.append(self.advice(lacking) if spelled_out else cut)
         described = self.describe_missing(sample, names)
         raise InputError(f"values are missing in {described} {' '.join(advice)}")
 
@@ -233,10 +234,13 @@ class Completed(Source):
             return f"{harm} If the value does not exist for them, use --missing level."
         for fill in self._fills:
             if shared := sorted({*fill.unread, *fill.treatments}.intersection(lacking)):
+                event = spelled({fill.marker: fill.value})
+                having = "without" if fill.absorbing else "with"
+                mark = "a variable, and intervene on it" if fill.absorbing else fill.marker
                 return (
-                    f"Dropping would remove only people who went on to {listing(shared)}, and so "
-                    "change the share of those who did not. If they were lost to follow-up, mark "
-                    "that in a variable, and intervene on it."
+                    f"The effect needs {listing(shared)} for those {having} {event}, and dropping "
+                    "some of them would change their share. If they were "
+                    f"lost to follow-up, mark that in {mark}."
                 )
         return None
 

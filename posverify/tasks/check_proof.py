@@ -185,7 +185,8 @@ class _Referee:
                 if not self._fault(entry | attempt | less):
                     stated = entry["bounds"]
                     entry |= attempt | less | {"left out": parts}
-                    entry |= {"bounds": self._hull(entry, stated)}
+                    if "bounds" in parts:
+                        entry["bounds"] = self._hull(entry, stated)
                     entry.pop("unproved", None)
                     return None
         return faults[0]

@@ -122,6 +122,10 @@ class Check(Provable):
         vars(result).update(proved=result, _proof=text)
         return result
 
+    @property
+    def is_proved(self) -> bool:
+        return "_proof" in vars(self)
+
     def proof(self) -> dict[str, Any]:
         return dict(json.loads(vars(self.proved)["_proof"]))
 

@@ -43,6 +43,11 @@ def test_a_mean_is_offered_means():
     assert mean["needs"] == [{"Z": "1", "X": "1"}]
 
 
+def test_a_rule_that_moves_nobody_is_not_offered():
+    data = table("Z X Y", "000 001 110 111")
+    assert not any("rule" in offered(e) for e in check("backdoor", CELL, data).to_dict()["effects"])
+
+
 def test_no_cells_defeat_a_hedge():
     (entry,) = check("X -> Y; X <-> Y", CELL, table("X Y", "00 01 10")).to_dict()["effects"]
     assert (entry["verdict"], entry["instead"], entry["needs"]) == ("not identifiable", [], None)

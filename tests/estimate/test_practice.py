@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from posverify import InputError, check
+from posverify import InputError, check, replay
 
 EFFECT = "P(Y=1 | do(X))"
 
@@ -93,3 +93,31 @@ def test_a_natural_effect_under_censoring_against_no_treatment():
     graph, query = "X -> {M C Y}; M -> {C Y}; C -> Y", "P(Y=1 | do(X=1, M := M[X=0], C=0))"
     (contrast,) = check(graph, query, data, versus="do(X=0, C=0)").contrasts
     assert contrast.interval.low < 0.3 < contrast.interval.high < 0.4
+
+
+def test_those_who_lack_a_number_can_be_a_group():
+    rng = np.random.default_rng(0)
+    lacking = rng.random(2000) < 0.1
+    data = {"Z": np.where(lacking, np.nan, rng.normal(size=2000)), "Y": rng.integers(0, 2, 2000)}
+    data["X"] = rng.integers(0, 2, 2000) * ~lacking
+    (effect,) = check("backdoor", "P(Y=1 | do(X=1))", data, missing="level").effects
+    (group,) = effect.positivity.groups
+    assert (group.where, group.people) == ({"Z": {"in": ["missing"]}}, lacking.sum())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_noise_has_no_part_in_a_group(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(size=(2, 8000))
+    data = {"a": a, "b": b, "X": (rng.random(8000) < 1 / (1 + np.exp(4 - a))) * 1}
+    data["Y"] = rng.integers(0, 2, 8000)
+    (effect,) = check("{a b} -> {X Y}; X -> Y", "P(Y=1 | do(X=1))", data, learner=False).effects
+    assert all("b" not in group.where for group in effect.positivity.groups)
+
+
+def test_a_rule_for_those_who_lack_a_number_has_a_proof():
+    rng = np.random.default_rng(0)
+    data = {"Z": np.where(rng.random(900) < 0.1, np.nan, rng.normal(50, 10, 900))}
+    data |= {"X": rng.integers(0, 2, 900), "Y": rng.integers(0, 2, 900)}
+    query = 'P(Y=1 | do(X := 0 if Z == "missing" else 1 if Z >= 60 else 0))'
+    assert replay(check("backdoor", query, data, missing="level", bins={"Z": [60]})).valid
