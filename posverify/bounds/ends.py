@@ -13,10 +13,10 @@ from flint import fmpq
 from posverify.bounds.absorb import Absorbed
 from posverify.bounds.diagram import Event
 from posverify.bounds.expansion import Expansion, combined
-from posverify.bounds.fit import Fitted
+from posverify.bounds.fit import FittedTable
 from posverify.bounds.objective import Objective
 from posverify.bounds.program import ALWAYS, Constraint, Mixture, Optimum, Polynomial
-from posverify.bounds.search import Point, Search, value_at
+from posverify.bounds.search import EndSearch, Point, value_at
 from posverify.bounds.simplex import ONE, ZERO
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.sampled import Slope
@@ -27,7 +27,7 @@ _CERTAIN = {ALWAYS: ONE}
 
 
 @dataclass(frozen=True, eq=False)
-class End:
+class ProvedEnd:
     """The upper end of an objective. The lower end is that of its negative."""
 
     limit: fmpq | None = None
@@ -41,13 +41,13 @@ class End:
 class Programs:
     """The linear programs of one graph and one distribution."""
 
-    def __init__(self, fitted: Fitted, absorbed: Absorbed, deadline: Deadline) -> None:
+    def __init__(self, fitted: FittedTable, absorbed: Absorbed, deadline: Deadline) -> None:
         self.fitted, self.absorbed = fitted, absorbed
         self._ratios: dict[Objective, tuple[Polynomial, Polynomial]] = {}
         self.expansion = Expansion(fitted.known, deadline)
         #: For the slopes, which are asked for once the searches are over.
         self.paths = Expansion(fitted.known, Deadline(), substitute=False)
-        self.search = Search(fitted.known, fitted.base, deadline)
+        self.search = EndSearch(fitted.known, fitted.base, deadline)
 
     def to_dict(self) -> dict[str, Any]:
         """What the evidence for all the ends has in common."""
@@ -92,15 +92,15 @@ class Programs:
                     raise TooLarge("the model couples blocks that the point keeps apart")
         return ratio_at(point, top, bottom)
 
-    def greatest(self, top: Polynomial, bottom: Polynomial, with_model: bool) -> End:
+    def greatest(self, top: Polynomial, bottom: Polynomial, with_model: bool) -> ProvedEnd:
         try:
             best = self._limit(top, bottom)
         except TooLarge:
             if not with_model or len(self.search.moving([*top, *bottom])) < 2:
                 raise
-            return End(None, None, None, *self._reach(top, bottom, None))
+            return ProvedEnd(None, None, None, *self._reach(top, bottom, None))
         found = self._reach(top, bottom, best) if with_model else (None, None)
-        return End(best.value, best.multipliers, best.mixture, *found)
+        return ProvedEnd(best.value, best.multipliers, best.mixture, *found)
 
     def _limit(self, top: Polynomial, bottom: Polynomial) -> Optimum:
         """A ratio is at most t if `top - t * bottom` is never positive (Dinkelbach's method)."""
@@ -154,10 +154,10 @@ class Ends:
     programs: Programs
     objective: Objective
     #: The upper ends of the objective's negative, and of the objective.
-    low: End
-    high: End
+    low: ProvedEnd
+    high: ProvedEnd
     #: The upper end of the negated chance of the condition, if that is below zero.
-    possible: End | None
+    possible: ProvedEnd | None
 
     @property
     def limits(self) -> tuple[fmpq, fmpq] | None:
@@ -209,8 +209,8 @@ class Ends:
             unread = set(range(count)).difference(*(mixture.block_of for mixture in point.values()))
             return [*latents, [["1", [[response, 0] for response in sorted(unread)]]]]
 
-        def end(own: End) -> dict[str, Any]:
-            own = own if limits else End(point=own.point)
+        def end(own: ProvedEnd) -> dict[str, Any]:
+            own = own if limits else ProvedEnd(point=own.point)
             dual = (own.multipliers or {}).items()
             return {
                 "limit": None if own.limit is None else str(own.limit),

@@ -22,7 +22,7 @@ _PRICE_UNIT = 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedTable:
     known: Known
     #: One model that has the known chances.
     base: Point
@@ -36,7 +36,7 @@ class Fitted:
 
 def fitted(
     known: Known, table: Table, impossible: Sequence[Mapping[str, str]], deadline: Deadline
-) -> Fitted:
+) -> FittedTable:
     base, chances = {}, dict(known.chances)
     moved: dict[Event, fmpq] = {}
     broken: list[Broken] = []
@@ -58,13 +58,13 @@ def fitted(
         shares = [share * own[event] for share, event in zip(shares, events, strict=True)]
     seen = [fmpq(weight, table.total) for weight in table.weights.tolist()]
     if shares == seen:
-        return Fitted(near, base, moved)
+        return FittedTable(near, base, moved)
     distance = float(sum((max(p - q, ZERO) for p, q in zip(seen, shares, strict=True)), ZERO))
     same_support = all(shares) and sum(shares, ZERO) == 1
     if distance < ROUNDING and not table.counted:
-        return Fitted(near, base, moved, Fit(distance), same_support)
+        return FittedTable(near, base, moved, Fit(distance), same_support)
     broken += broken_independence(known, table)
-    return Fitted(
+    return FittedTable(
         near, base, moved, Fit.of(distance, broken, table.people(1) is not None), same_support
     )
 

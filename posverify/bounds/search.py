@@ -24,7 +24,7 @@ _MOST_ROUNDS = 8
 Point = Mapping[District, Mixture]
 
 
-class Search:
+class EndSearch:
     def __init__(self, known: Known, base: Point, deadline: Deadline) -> None:
         self.known, self.base, self.deadline = known, base, deadline
         #: Events that later objectives will have, so that one program can serve them all.

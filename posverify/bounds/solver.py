@@ -13,9 +13,9 @@ from posverify import limits
 from posverify.bounds.absorb import absorbed, restored
 from posverify.bounds.counterfactual import twins_of
 from posverify.bounds.diagram import Event
-from posverify.bounds.ends import End, Ends, Programs
+from posverify.bounds.ends import Ends, Programs, ProvedEnd
 from posverify.bounds.expansion import combined
-from posverify.bounds.fit import Fitted, any_mixture, fitted
+from posverify.bounds.fit import FittedTable, any_mixture, fitted
 from posverify.bounds.objective import Objective
 from posverify.bounds.program import ALWAYS
 from posverify.bounds.realize import Parts, Unwritten, fraction, realize, rows_in
@@ -55,13 +55,13 @@ class Solver:
         possible = None
         if bottom.keys() != {ALWAYS} and low.limit is not None and -low.limit == high.limit:
             least = self.outer.search.limit(combined([(-ONE, bottom)]))
-            possible = End(least.value, least.multipliers) if least.value < 0 else None
+            possible = ProvedEnd(least.value, least.multipliers) if least.value < 0 else None
         elif bottom.keys() == {ALWAYS}:
-            possible = End(-ONE)
+            possible = ProvedEnd(-ONE)
         return Ends(self.outer, objective, low, high, possible)
 
-    def _end(self, sign: int, objective: Objective) -> End:
-        def greatest(programs: Programs) -> End:
+    def _end(self, sign: int, objective: Objective) -> ProvedEnd:
+        def greatest(programs: Programs) -> ProvedEnd:
             top, bottom = programs.ratio(objective)
             signed = combined([(sign * ONE, top)])
             return programs.greatest(signed, bottom, programs is self.inner)
@@ -90,7 +90,7 @@ class Solver:
         )
         return next((pair for pair in pairs if pair.effects[0] != pair.effects[1]), None)
 
-    def _model(self, end: End, twins: frozenset[str], objective_of: Objectives) -> Model:
+    def _model(self, end: ProvedEnd, twins: frozenset[str], objective_of: Objectives) -> Model:
         point, inner = end.point, self.inner
         assert point and inner
         known = inner.fitted.known
@@ -137,7 +137,7 @@ def on_network(model: Model, query: Query, monotone: Sequence[Edge], deadline: D
         base = {district: any_mixture(known, district, deadline) for district in chances}
     except Infeasible:
         raise InputError("the network's own rows contradict monotone") from None
-    programs = Programs(Fitted(known, base, {}), {}, deadline)
+    programs = Programs(FittedTable(known, base, {}), {}, deadline)
     return Solver(programs, programs, model.mechanisms)
 
 
@@ -175,7 +175,7 @@ def on_table(
     later = graph.descendants(query.treatments)
     order = sorted(graph.order, key=lambda name: (name not in ancestors, name in later))
 
-    def fit_of(responses: Responses, districts: Sequence[District]) -> Fitted:
+    def fit_of(responses: Responses, districts: Sequence[District]) -> FittedTable:
         own = table.select(responses.order)
         try:
             known = Known.of(responses, districts, own, monotone, deadline)

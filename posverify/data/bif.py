@@ -9,7 +9,7 @@ from pathlib import Path
 
 from posverify.data.cells import fraction
 from posverify.errors import InputError, listing
-from posverify.graphs.bif import Conditional, Declarations
+from posverify.graphs.bif import Declarations, ProbabilityBlock
 from posverify.graphs.reading import read_graph_text
 from posverify.models.mechanism import Mechanism, Row, Setting
 from posverify.models.model import Model
@@ -47,7 +47,7 @@ def parse_bif(text: str) -> Model:
 
 
 def _rows(
-    name: str, block: Conditional, domains: Mapping[str, tuple[str, ...]]
+    name: str, block: ProbabilityBlock, domains: Mapping[str, tuple[str, ...]]
 ) -> Mapping[tuple[str, ...], tuple[str, ...]]:
     size, settings = len(domains[name]), [domains[parent] for parent in block.parents]
     count = prod(map(len, settings))

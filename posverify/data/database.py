@@ -26,7 +26,7 @@ _NUMERIC = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "FLOAT", "DOUBLE")
 _FEW = 8
 
 
-class Relation(Frame):
+class DatabaseFrame(Frame):
     """A file with its first rows in memory. In SQL, its columns are c0, c1 and so on."""
 
     path: Path
@@ -155,7 +155,7 @@ def _columns(
     return columns
 
 
-class Parquet(Relation):
+class Parquet(DatabaseFrame):
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         file = f"read_parquet({self.pattern}, hive_partitioning=false)"

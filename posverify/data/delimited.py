@@ -21,7 +21,7 @@ import numpy as np
 from posverify import limits
 from posverify.data.cells import written
 from posverify.data.columns import Scan
-from posverify.data.database import Relation, quoted
+from posverify.data.database import DatabaseFrame, quoted
 from posverify.data.frames import LAST_ROWS
 from posverify.data.header import find_header, footnotes, skipped_notes
 from posverify.errors import InputError
@@ -36,7 +36,7 @@ _NEITHER_QUOTE_NOR_END = bytes(set(range(256)) - set(b'"\r\n'))
 _TOO_LONG = f"a line is longer than the limit of {limits.LINE_BYTES // 2**20} MiB"
 
 
-class Delimited(Relation):
+class Delimited(DatabaseFrame):
     verbatim = False
     #: DuckDB's threads can take a line within a quoted cell for a row.
     _parallel = True

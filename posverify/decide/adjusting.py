@@ -23,7 +23,7 @@ THIN = 5
 
 
 @dataclass(frozen=True)
-class Arm:
+class Level:
     """One treatment level, at one setting of the conditions. Arrays run over the strata."""
 
     #: The weight of each stratum, and of its part that has the treatment.
@@ -98,7 +98,7 @@ class Adjustment(Route):
         return {y: n for n, y in enumerate(seen)}, self._cells.group(self.query.outcomes)[1]
 
     @cached_property
-    def _known(self) -> dict[tuple[object, ...], tuple[Arm, Array, Violations]]:
+    def _known(self) -> dict[tuple[object, ...], tuple[Level, Array, Violations]]:
         return {}
 
     @cached_property
@@ -114,10 +114,10 @@ class Adjustment(Route):
     def formula(self, cell: Query) -> t.Formula:
         return adjustment_formula(self.query.at(cell.values), self.adjust)
 
-    def arm(self, cell: Query) -> Arm:
+    def arm(self, cell: Query) -> Level:
         return self._at(cell)[0]
 
-    def _at(self, cell: Query) -> tuple[Arm, Array, Violations]:
+    def _at(self, cell: Query) -> tuple[Level, Array, Violations]:
         if (key := (cell.do, cell.given)) not in self._known:
             own = self.query.at(cell.values)
             strata, stratum = self._strata
@@ -126,7 +126,7 @@ class Adjustment(Route):
             weights, within = self._cells.weights[rows], stratum[rows]
             treated = add_up(within, weights, len(population))
             chances = (weights / treated[within]).astype(float)
-            arm = Arm(population, treated, within, self._outcomes[1][rows], chances)
+            arm = Level(population, treated, within, self._outcomes[1][rows], chances)
             lows, violations = np.zeros(0), Violations()
             if total := int(population.sum()):
                 lows, slack = arm.average(population, len(self._outcomes[0]))
@@ -161,7 +161,7 @@ class Adjustment(Route):
     def _reading(
         self,
         cell: Query,
-        arm: Arm,
+        arm: Level,
         lows: Array,
         slack: float,
         defined: bool,

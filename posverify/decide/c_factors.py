@@ -15,7 +15,7 @@ import numpy as np
 
 from posverify import limits
 from posverify.deadline import Deadline
-from posverify.decide.steps import Equation, Index, Members, Step
+from posverify.decide.steps import CellStep, Equation, Index, Members
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -26,7 +26,7 @@ Recipe = Callable[[Index], t.Formula]
 
 
 @dataclass
-class Facts:
+class Marks:
     """Boolean arrays over a district's axes, with length 1 where the factor does not vary."""
 
     zero: Array
@@ -78,9 +78,9 @@ class District:
         self.require_small(graph, members, table)
         self.axes = graph.with_parents(members)
         self._parts: dict[Members, list[Members]] = {}
-        self._facts: dict[Members, Facts] = {}
+        self._facts: dict[Members, Marks] = {}
         self._formulas: dict[tuple[Members, Index], t.Formula] = {}
-        self.steps: list[Step] = []
+        self.steps: list[CellStep] = []
         #: Whether the rules met a cell that is both zero and positive: no model has this support.
         self.contradicted = False
         cells = 0
@@ -90,7 +90,7 @@ class District:
             cells += prod(shape)
             if len(self._facts) >= limits.DISTRICT_SUBSETS or cells > 8 * limits.C_FACTOR_CELLS:
                 raise TooLarge(f"the district of {members[0]} is too large to go cell by cell")
-            self._facts[subset] = Facts(*(np.zeros(shape, dtype=bool) for _ in range(3)))
+            self._facts[subset] = Marks(*(np.zeros(shape, dtype=bool) for _ in range(3)))
         for subset in self._facts:
             self._observe(subset)
         self._spread()
@@ -129,11 +129,11 @@ class District:
             self._parts[subset] = [frozenset(part) for part in self.graph.districts(subset)]
         return self._parts[subset]
 
-    def facts(self, subset: Members) -> Facts:
+    def facts(self, subset: Members) -> Marks:
         parts = [self._facts[part] for part in self.parts(subset)]
         if not parts:
             yes = np.ones((1,) * len(self.axes), dtype=bool)
-            return Facts(~yes, yes, yes)
+            return Marks(~yes, yes, yes)
         return reduce(_product_facts, parts)
 
     def index(self, subset: Members, values: Mapping[str, int]) -> Index:
@@ -238,7 +238,7 @@ class District:
             facts = self._facts[part]
             new = _anywhere(where, facts.zero) & ~facts.positive
             self.contradicted |= bool((new & facts.zero).any())
-            self._record(Step(by, "positive", part, new & ~facts.zero, where), facts.positive)
+            self._record(CellStep(by, "positive", part, new & ~facts.zero, where), facts.positive)
 
     def _learn_zero(self, by: Equation, subset: Members, where: Array) -> None:
         for part in self.parts(subset):
@@ -246,7 +246,7 @@ class District:
             new = _anywhere(alone, facts.zero) & ~facts.zero
             self.contradicted |= bool((new & facts.positive).any())
             self._record(
-                Step(by, "zero", part, new & ~facts.positive, alone), facts.zero, facts.known
+                CellStep(by, "zero", part, new & ~facts.positive, alone), facts.zero, facts.known
             )
 
     def _learn_formula(self, by: Equation, subset: Members, where: Array, recipe: Recipe) -> None:
@@ -261,13 +261,13 @@ class District:
                 if not facts.known[index]:
                     formula = over(recipe(at), self.formula(subset - part, at))
                     self._formulas[part, index], facts.known[index] = formula, True
-                    self.steps.append(Step(by, "value", part, index, at))
+                    self.steps.append(CellStep(by, "value", part, index, at))
                     if formula is t.ZERO:
                         self.contradicted |= bool(facts.positive[index])
                         facts.zero[index] = not facts.positive[index]
-                        self.steps.append(Step(by, "zero", part, index, at))
+                        self.steps.append(CellStep(by, "zero", part, index, at))
 
-    def _record(self, step: Step, *arrays: Array) -> None:
+    def _record(self, step: CellStep, *arrays: Array) -> None:
         if np.any(step.cells):
             # The masks of facts go on growing, so the step keeps a copy.
             self.steps.append(step._replace(where=np.array(step.where)))
@@ -275,9 +275,9 @@ class District:
                 array |= step.cells
 
 
-def _product_facts(a: Facts, b: Facts) -> Facts:
+def _product_facts(a: Marks, b: Marks) -> Marks:
     zero = a.zero | b.zero
-    return Facts(zero, a.positive & b.positive, zero | (a.known & b.known))
+    return Marks(zero, a.positive & b.positive, zero | (a.known & b.known))
 
 
 def _within(at: Index, array: Array) -> Index:

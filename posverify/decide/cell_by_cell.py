@@ -31,7 +31,7 @@ Polynomial = dict[frozenset[Unknown], t.Formula]
 _CONSTANT: frozenset[Unknown] = frozenset()
 
 
-class Impossible(Exception):
+class ImpossibleCondition(Exception):
     """The conditioning event has probability 0 in every model with the support."""
 
     def __init__(self, route: Route) -> None:
@@ -79,12 +79,12 @@ class CellByCell:
         return any(isinstance(d, District) and d.contradicted for d in self._districts.values())
 
     def given_is_possible(self, cell: Query) -> Route | None:
-        """Why every model allows the conditioning event. Raises `Impossible` if none does."""
+        """Why every model allows the conditions. Raises `ImpossibleCondition` if none does."""
         do, given = self._codes(cell.do), self._codes(cell.given)
         factors = self._factors(given, do)
         expansion = self._expand(factors, do | given, ())
         if not expansion.terms:
-            raise Impossible(self._derived(t.ZERO, "sum", expansion))
+            raise ImpossibleCondition(self._derived(t.ZERO, "sum", expansion))
         if self._surely_positive(factors, do | given):
             derivation = partial(self._positive_term, factors, do | given)
             return Derived(self.table, self.deadline, t.ONE, self._name, t.TRUE, derivation)

@@ -39,7 +39,7 @@ from posverify.models.regimes import merged, split_network, split_table
 from posverify.models.strata import Gap
 from posverify.models.table import Table
 from posverify.witness.assemble import Models
-from posverify.witness.fitting import Fit
+from posverify.witness.fitting import RowModels
 
 _MOST_TERMS_REFUTED, _MOST_PAIRS = 8, 3
 
@@ -250,9 +250,9 @@ class CounterfactualDecider:
                 yield pair
 
     @cached_property
-    def _fit(self) -> Fit:
+    def _fit(self) -> RowModels:
         assert isinstance(self.data, Table)
-        return Fit(self.graph, self.data, self.query.treatments, self.deadline)
+        return RowModels(self.graph, self.data, self.query.treatments, self.deadline)
 
     def _candidates(self, effect: Effect) -> Iterator[tuple[Models, bool]]:
         """Pairs that might disagree on the effect, and whether each is known to fit the data."""

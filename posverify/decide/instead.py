@@ -12,8 +12,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from posverify import limits
-from posverify.decide.violations import Rule as Lack
-from posverify.decide.violations import Violations, spelled, tidy
+from posverify.decide.violations import Absence, Violations, spelled, tidy
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
@@ -128,7 +127,7 @@ class Neighbours:
 
     def _rule(self, cell: Query, violations: Violations) -> Nearby | None:
         """Give the level wherever it occurs. Whoever is left alone may reach further strata."""
-        spared: dict[str, list[Lack]] = {}
+        spared: dict[str, list[Absence]] = {}
         for _ in cell.do:
             if not (more := list(self._exceptions(cell, violations))):
                 return None
@@ -149,7 +148,7 @@ class Neighbours:
             violations = replace(self.data.violations(query), impossible=violations.impossible)
         return None
 
-    def _moves(self, setting: Any, lacks: Sequence[Lack]) -> bool:
+    def _moves(self, setting: Any, lacks: Sequence[Absence]) -> bool:
         """Whether anyone outside these exceptions gets a level that they did not have."""
         if type(setting) is not Fixed or setting.name in self.kept:
             return type(setting) is not Fixed
@@ -157,7 +156,7 @@ class Neighbours:
         cases = [values_of([setting]), *(lack.beside for lack in lacks)]
         return not np.any([table.matching(case) for case in cases], axis=0).all()
 
-    def _exceptions(self, cell: Query, violations: Violations) -> Iterator[tuple[str, Lack]]:
+    def _exceptions(self, cell: Query, violations: Violations) -> Iterator[tuple[str, Absence]]:
         """Each treatment, with histories in which the level that it is given never occurs."""
         free = {x.name for x in cell.do if isinstance(x, Fixed | Rule)} - self.kept
         for gap in violations.gaps:
@@ -199,7 +198,7 @@ def _one_of(name: str, values: Sequence[str], domain: Sequence[str]) -> Fixed | 
     return Range(name, Expression.of(test, [Symbol(name), *(Fixed(name, v) for v in listed)]))
 
 
-def _unless(setting: Any, lacks: Sequence[Lack]) -> Rule:
+def _unless(setting: Any, lacks: Sequence[Absence]) -> Rule:
     """The setting of a treatment, except in these histories, where it keeps its natural value."""
     rule = setting.expression if isinstance(setting, Rule) else Expression("_0", (setting,))
     terms: list[Term] = list(rule.symbols)

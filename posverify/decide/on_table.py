@@ -7,7 +7,7 @@ from functools import cached_property
 
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.cell_by_cell import CellByCell, Impossible
+from posverify.decide.cell_by_cell import CellByCell, ImpossibleCondition
 from posverify.decide.choice import Choice
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.routes import Reading, Route
@@ -115,7 +115,7 @@ class TableDecider:
                     )
             self._pairs.open_levels.add(cell.do)
             return self._effect(cell, *self._fallbacks(cell)[0])
-        except Impossible as proof:
+        except ImpossibleCondition as proof:
             return replace(undefined(cell), given_source=proof.route)
         except OutOfTime as error:
             self._obstacles[cell] = str(error)
@@ -123,7 +123,7 @@ class TableDecider:
             return self._effect(cell, route, route.read(cell))
 
     def _given_is_possible(self, cell: Query) -> bool:
-        """Whether every model allows the conditioning event. Raises `Impossible` if none does."""
+        """Whether every model allows the conditions. Raises `ImpossibleCondition` if none does."""
         event = Query(cell.given, cell.do)
         for route in self._choice_for_given:
             reading = route.read(event)
@@ -131,7 +131,7 @@ class TableDecider:
                 self._possible_by[cell] = route
                 return True
             if reading.defined:
-                raise Impossible(route)
+                raise ImpossibleCondition(route)
         for reasoner in self._reasoners:
             try:
                 if derived := reasoner.given_is_possible(cell):
@@ -139,7 +139,7 @@ class TableDecider:
                     return True
             except TooLarge:
                 continue
-            except Impossible:
+            except ImpossibleCondition:
                 if not reasoner.contradicted:
                     raise
         return False

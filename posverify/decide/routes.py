@@ -109,7 +109,7 @@ class ClosedForm(Route):
 
 
 @dataclass(frozen=True, eq=False)
-class Summed(Route):
+class CappedRoute(Route):
     """A formula that says nothing once its sums grow past `most_terms`."""
 
     most_terms: int = field(default=limits.FORMULA_TERMS, kw_only=True)
@@ -127,7 +127,7 @@ class Summed(Route):
 
 
 @dataclass(frozen=True, eq=False)
-class Termwise(Summed):
+class Termwise(CappedRoute):
     """A formula for P(outcomes, given | do) whose defined terms each count towards it.
 
     The mass that they leave over may belong to any cell, and that gives the bounds.

@@ -30,7 +30,7 @@ class Equation(NamedTuple):
     name: str
 
 
-class Step(NamedTuple):
+class CellStep(NamedTuple):
     """Some cells of Q[part] were learnt, each from the equation at a setting that `where` marks."""
 
     equation: Equation
@@ -80,7 +80,7 @@ def steps_for(district: District, wanted: Iterable[Fact], count: int) -> list[di
     return found[::-1]
 
 
-def _read_by(district: District, step: Step, at: Index) -> Iterator[Fact]:
+def _read_by(district: District, step: CellStep, at: Index) -> Iterator[Fact]:
     """All that a step may have used. Some of it was not known then, and is never found."""
     rule, members, name = step.equation
     axis, sets = district.axes.index(name), [members, members - {name}]
@@ -98,7 +98,7 @@ def _read_by(district: District, step: Step, at: Index) -> Iterator[Fact]:
 class _Refutation:
     """The SAT solver's proof of one cell's sign, from the signs that the table shows directly."""
 
-    def __init__(self, district: District, earlier: Sequence[Step], goal: Fact) -> None:
+    def __init__(self, district: District, earlier: Sequence[CellStep], goal: Fact) -> None:
         self.district, graph = district, district.graph
         self.members = graph.district(goal[1])
         self.causes = [group for group in graph.confounders if group[0] in self.members]

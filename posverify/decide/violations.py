@@ -33,7 +33,7 @@ def tidy(number: float) -> float:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Absence:
     """Some values never occur with some others, and that accounts for this many strata."""
 
     missing: Setting
@@ -140,13 +140,13 @@ class Violations:
                 yield {"at": at, "missing": missing, "share": share, "people": people, "kind": kind}
 
     @cached_property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[Absence]:
         """A few rules that cover different strata, the declared ones first and then the largest."""
         heaviest = sorted(self.gaps, key=lambda gap: -gap.strata.weights.sum())[:MOST_RULES]
         found = [rule for gap in heaviest for rule in islice(self.rules_of(gap), MOST_RULES)]
         return sorted(found, key=lambda r: (not r.declared, -(r.share or 0)))[:MOST_RULES]
 
-    def rules_of(self, gap: Gap) -> Iterator[Rule]:
+    def rules_of(self, gap: Gap) -> Iterator[Absence]:
         """Rules that together cover the gap's strata, and nobody who has the missing values."""
         missing, names = values_of(gap.missing), tuple(gap.strata.domains)
         declared = [
@@ -169,7 +169,7 @@ class Violations:
             covered = left.matching(beside)
             own, reach = (None, None) if reach is None else (reach[covered].sum(), reach[~covered])
             amounts = self._amounts(left.weights[covered].sum(), own)
-            yield Rule(
+            yield Absence(
                 missing, beside, int(covered.sum()), *amounts, self._declared(beside | missing)
             )
             left = left.where(~covered)

@@ -11,7 +11,7 @@ from typing import Any
 
 from posverify import limits
 from posverify.deadline import Deadline
-from posverify.decide.routes import NO_INFORMATION, Reading, Summed
+from posverify.decide.routes import NO_INFORMATION, CappedRoute, Reading
 from posverify.decide.violations import Violations
 from posverify.derive.counterfactual import Obstacle, Weighted, by_districts, formulas
 from posverify.derive.weighted import by_cases, in_users_terms
@@ -70,7 +70,7 @@ def routes_for(
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedRoute(Summed):
+class WeightedRoute(CappedRoute):
     """The defined terms count towards the effect. The mass that they leave may go anywhere."""
 
     weighted: Weighted

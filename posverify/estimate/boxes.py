@@ -152,7 +152,7 @@ def inside(where: Where, sample: Sample, rows: Array) -> Array:
     return mask
 
 
-class Search:
+class BoxSearch:
     """Boxes among some rows of a sample."""
 
     def __init__(self, axes: Sequence[Axis], rows: Array, deadline: Deadline) -> None:

@@ -20,7 +20,7 @@ _MIXING = [
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class SampleCells:
     domains: Domains
     #: Positions in `domains`. A missing value comes after the last.
     codes: Mapping[str, Array]
@@ -31,7 +31,7 @@ class Cells:
     _members: dict[tuple[str, ...], dict[tuple[int, ...], Array]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sample: Sample, design: Design, domains: Domains) -> Cells:
+    def of(cls, sample: Sample, design: Design, domains: Domains) -> SampleCells:
         """Each person is split between the two ends of an outcome that has only those."""
         rows = np.arange(len(sample))
         split = [name for name in domains if name not in sample.codes]

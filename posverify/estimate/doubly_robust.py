@@ -22,7 +22,7 @@ from posverify.estimate.boxes import inside
 from posverify.estimate.design import Design, End, Ends, Unseen
 from posverify.estimate.groups import Need, hardly_ever, histogram, least_likely
 from posverify.estimate.learners import Learner
-from posverify.estimate.regimes import Regime, Step
+from posverify.estimate.regimes import Period, Regime
 from posverify.estimate.rules import meeting
 from posverify.estimate.terms import Predictor, Terms
 from posverify.models.sample import Sample
@@ -216,7 +216,7 @@ class Estimator:
         return histogram(need, chances[rows], has, self.design.people[rows], fitted=True)
 
     def _stage(
-        self, step: Step, rows: Array, groups: Sequence[Group], scored: Sequence[Need]
+        self, step: Period, rows: Array, groups: Sequence[Group], scored: Sequence[Need]
     ) -> tuple[_Stage, Array]:
         """One step for these rows, and a mask of those that go on to the next."""
         sample, parts, entering = self.sample, [], []

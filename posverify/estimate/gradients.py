@@ -14,7 +14,7 @@ import numpy as np
 from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
-from posverify.estimate.cells import Cells
+from posverify.estimate.cells import SampleCells
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.walk import substitute
@@ -38,7 +38,7 @@ class Entries:
 
 
 @dataclass(frozen=True, eq=False)
-class Conditional:
+class TapedConditional:
     """One probability of the formula, and the cells that it is read from."""
 
     entries: Entries
@@ -59,12 +59,12 @@ class Tape:
         self,
         formulas: Sequence[t.Formula],
         values: Mapping[str, str],
-        cells: Cells,
+        cells: SampleCells,
         deadline: Deadline,
     ) -> None:
         self._cells, self._deadline = cells, deadline
         self._steps: list[Entries] = []
-        self.conditionals: list[Conditional] = []
+        self.conditionals: list[TapedConditional] = []
         fixed = {t.Symbol(name): t.Fixed(name, value) for name, value in values.items()}
         done: dict[t.Node, Entries] = {}
         roots = [substitute(formula, fixed) for formula in formulas]
@@ -143,7 +143,7 @@ class Tape:
         shares, stratum = cells.design.shares[rows], strata[hits][places]
         values = np.bincount(entry, shares[hits]) / np.bincount(strata, shares)[stratum]
         entries = Entries(symbols, codes[places], values)
-        self.conditionals.append(Conditional(entries, rows, strata, hits, entry, stratum))
+        self.conditionals.append(TapedConditional(entries, rows, strata, hits, entry, stratum))
         return entries
 
     def _weights(self, node: Bracket) -> Entries:

@@ -13,7 +13,7 @@ import numpy as np
 from posverify.deadline import Deadline
 from posverify.decide.sampled import LEVEL, Group, Propensities, Where
 from posverify.decide.violations import Setting
-from posverify.estimate.boxes import Axis, Box, Search, inside
+from posverify.estimate.boxes import Axis, Box, BoxSearch, inside
 from posverify.estimate.design import Design
 from posverify.models.sample import Sample
 from posverify.models.table import Array, group
@@ -162,7 +162,7 @@ class _Inquiry:
                 yield {name: {"in": [value]} for name, value in rest.items()}
 
     def _search(self, scores: Array, strata: Array | None) -> int:
-        search = Search(self.finder.axes(self.need.given), self.need.rows, self.finder.deadline)
+        search = BoxSearch(self.finder.axes(self.need.given), self.need.rows, self.finder.deadline)
         # No smaller group would surprise, even if it were the only one that was looked at.
         least = self.surprise / -log(1 - self.with_level / self.total) / 4
         singles = list(self._singles(search, scores))
@@ -189,7 +189,7 @@ class _Inquiry:
                 break
         return search.depth
 
-    def _singles(self, search: Search, strict: Array) -> Iterator[tuple[Box, Array]]:
+    def _singles(self, search: BoxSearch, strict: Array) -> Iterator[tuple[Box, Array]]:
         """The rare boxes on one covariate, each with the scores that it is best for."""
         lenient = self.people * (1 - max(1 / _EDGE, 4 * self.total / self.with_level) * self.has)
         for axis in (axis for axis in search.axes if axis.values is None):
@@ -207,7 +207,7 @@ class _Inquiry:
                     yield found, scores if found is box else lenient
                     break
 
-    def _judge(self, search: Search, box: Box, mask: Array) -> float | None:
+    def _judge(self, search: BoxSearch, box: Box, mask: Array) -> float | None:
         """The upper limit on the box's chance of the level, if it is rare and no accident."""
         size, count = float(self.people @ mask), float(self.people @ (mask & self.has))
         new = float(self.people @ (mask & ~self.covered))
@@ -232,7 +232,7 @@ class _Inquiry:
             None if _VANISHING < trend <= _upper_limit(count * new / size, new, surprise) else limit
         )
 
-    def _tells(self, search: Search, box: Box, axis: Axis, size: float, count: float) -> bool:
+    def _tells(self, search: BoxSearch, box: Box, axis: Axis, size: float, count: float) -> bool:
         """Whether one side of a box leaves out more of the level than a lucky cut would."""
         wider = search.holds({other: side for other, side in box.items() if other is not axis})
         rate = float(self.people @ (wider & self.has)) / float(self.people @ wider)
@@ -245,7 +245,7 @@ class _Inquiry:
         outside = min(1.0, (self.with_level - count) / rest) if rest > 0 else rate
         return size * _divergence(count / size, rate) + rest * _divergence(outside, rate)
 
-    def _trend(self, search: Search, box: Box, mask: Array) -> float:
+    def _trend(self, search: BoxSearch, box: Box, mask: Array) -> float:
         """The chance that the people outside the box would lead one to expect inside it.
 
         It can only explain a box away, as the low end of chances that are nowhere rare.
@@ -292,7 +292,7 @@ class _Inquiry:
         self.covered |= mask
 
 
-def _to_the_ends(search: Search, box: Box, scores: Array) -> Box:
+def _to_the_ends(search: BoxSearch, box: Box, scores: Array) -> Box:
     """A range with the tails beyond it that gain too, so that no model is left to guess them."""
     ((axis, side),) = box.items()
     if axis.values or not side.any():

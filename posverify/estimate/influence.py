@@ -13,7 +13,7 @@ from posverify.decide.adjusting import Adjustment
 from posverify.decide.routes import ClosedForm, Consistency, Route, Termwise
 from posverify.decide.sampled import Slope
 from posverify.decide.weighted import WeightedRoute
-from posverify.estimate.cells import Cells
+from posverify.estimate.cells import SampleCells
 from posverify.estimate.design import End, Ends, Sizes, Unseen, unbiased
 from posverify.estimate.gradients import Tape
 from posverify.estimate.quantities import Side
@@ -41,7 +41,7 @@ class _Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Influences:
-    cells: Cells
+    cells: SampleCells
     deadline: Deadline
     _tapes: dict[object, Tape] = field(default_factory=dict)
     _parts: dict[object, _Part] = field(default_factory=dict)

@@ -25,7 +25,7 @@ from posverify.models.sample import Sample
 from posverify.models.table import Array
 
 
-class Model(Protocol):
+class OutcomeModel(Protocol):
     @property
     def method(self) -> str: ...
 
@@ -229,7 +229,7 @@ def _outcomes(side: Side, sample: Sample, recorded: Mapping[str, str]) -> Array:
     )
 
 
-def modelled(model: Model, sides: Sequence[Side], population: Population) -> Modelled | None:
+def modelled(model: OutcomeModel, sides: Sequence[Side], population: Population) -> Modelled | None:
     if not (parts := model.ends(sides, population)):
         return None
     design, (least, most) = model.design, sides[0].possible

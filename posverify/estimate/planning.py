@@ -14,7 +14,7 @@ from posverify.decide.missing import with_arrows
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import InputError
 from posverify.estimate.groups import Need
-from posverify.estimate.regimes import Regime, Step
+from posverify.estimate.regimes import Period, Regime
 from posverify.estimate.rules import meeting
 from posverify.graphs.graph import Graph
 from posverify.graphs.separation import Cut, separated
@@ -56,7 +56,7 @@ class Planner:
         if sets is None or (effect.route == "named" and not isinstance(effect.source, Adjustment)):
             return None
         terms: dict[str, Any] = {term.name: term for term in cell.terms}
-        steps = tuple(Step(terms[name], _less(sets[name], query.covariates)) for name in sets)
+        steps = tuple(Period(terms[name], _less(sets[name], query.covariates)) for name in sets)
         return Regime(steps, tuple(terms[name] for name in query.covariates))
 
     def variables(self, effect: Effect) -> set[str]:
@@ -98,7 +98,7 @@ class Planner:
 
     def _mediated(
         self, do: Mapping[str, Any], outcomes: tuple[str, ...], given: tuple[str, ...]
-    ) -> list[Step] | None:
+    ) -> list[Period] | None:
         """The mediation formula: one level for the mediators, then the other for those people."""
         mediators = tuple(name for name, term in do.items() if isinstance(term, Under))
         worlds = {do[name].world for name in mediators}
@@ -111,15 +111,15 @@ class Planner:
             return None
         if not separated(graph, outcomes, mediators, {name, *sets[name]}, Cut(out_of={*mediators})):
             return None
-        second = Step(direct[0], (*sets[name], *mediators), world[0], again=True)
-        return [Step(world[0], sets[name]), second]
+        second = Period(direct[0], (*sets[name], *mediators), world[0], again=True)
+        return [Period(world[0], sets[name]), second]
 
 
-def _steps(sets: Histories, do: Mapping[str, Any], natural: Mapping[str, Any]) -> Iterator[Step]:
+def _steps(sets: Histories, do: Mapping[str, Any], natural: Mapping[str, Any]) -> Iterator[Period]:
     """Those who follow a rule differ in their earlier treatments, which so join the history."""
     varying: list[str] = []
     for name, past in sets.items():
-        yield Step(do[name], (*past, *varying), natural.get(name))
+        yield Period(do[name], (*past, *varying), natural.get(name))
         varying += [] if isinstance(do[name], t.Fixed) else [name]
 
 

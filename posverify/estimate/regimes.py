@@ -37,7 +37,7 @@ class Assignment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class Period:
     """One treatment of a sequence, and the covariates given which it is as good as random."""
 
     term: Fixed | Rule | Draw
@@ -105,7 +105,7 @@ class Step:
 class Regime:
     """Treatments in their order, for the people who meet some conditions."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[Period, ...]
     conditions: tuple[Event, ...] = ()
 
     def population(self, sample: Sample) -> Array:

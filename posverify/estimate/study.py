@@ -13,14 +13,20 @@ from posverify.decide.effect import Effect, Verdict
 from posverify.decide.sampled import Modelled, Sampling
 from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting, spelled
-from posverify.estimate.cells import Cells
+from posverify.estimate.cells import SampleCells
 from posverify.estimate.design import Design
 from posverify.estimate.doubly_robust import LEAST_FOLLOWERS, Estimator
 from posverify.estimate.groups import Finder
 from posverify.estimate.influence import Influences
 from posverify.estimate.intervals import Intervals, Sturdy
 from posverify.estimate.learners import Learner
-from posverify.estimate.modelled import AsFollowed, DoublyRobust, Model, StratumMeans, modelled
+from posverify.estimate.modelled import (
+    AsFollowed,
+    DoublyRobust,
+    OutcomeModel,
+    StratumMeans,
+    modelled,
+)
 from posverify.estimate.positivity import Arm, Inspector, joint
 from posverify.estimate.quantities import Population, Quantity, Side, sides_of
 from posverify.estimate.regimes import Regime
@@ -98,14 +104,14 @@ class Study:
 
     @cached_property
     def _intervals(self) -> Intervals:
-        cells = Cells.of(self.sample, self.design, self.domains)
+        cells = SampleCells.of(self.sample, self.design, self.domains)
         return Intervals(Influences(cells, self.deadline), self.sturdy)
 
     def _rare_cells(self, side: Side) -> Array:
         return self._arm(side).rare(self.sample, self._intervals.influences.cells.rows)
 
     @cached_property
-    def _model(self) -> Model | None:
+    def _model(self) -> OutcomeModel | None:
         """None unless some answer is open, and a model could help it."""
         arms = {self._arm(sides[0]): sides for sides in self._sides.values()}
         helped = (side for arm, sides in arms.items() if arm.regime for side in sides)

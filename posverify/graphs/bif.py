@@ -25,7 +25,7 @@ _LATENT = r"(?is)\W*+(roles?\W.*latent.*|(latent|hidden|unobserved)\W*+(true|yes
 
 
 @dataclass
-class Conditional:
+class ProbabilityBlock:
     """One `probability` block, with its numbers as they were written."""
 
     parents: tuple[str, ...]
@@ -40,7 +40,7 @@ class Declarations:
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0
         self.domains: dict[str, tuple[str, ...]] = {}
-        self.conditionals: dict[str, Conditional] = {}
+        self.conditionals: dict[str, ProbabilityBlock] = {}
         self.latent: list[str] = []
         while block := _BLOCK.search(text, self.at):  # What lies between blocks is prose.
             self.at = block.end()
@@ -97,7 +97,7 @@ class Declarations:
         name, parents = own[0], own[1:] + rest
         if name in self.conditionals or len({name, *parents}) <= len(parents):
             self.fail(f"{name} has two blocks of probabilities, or a parent twice")
-        block = self.conditionals[name] = Conditional(parents)
+        block = self.conditionals[name] = ProbabilityBlock(parents)
         self.expect("{")
         while (keyword := self.expect("(", "table", "default", "property", ";", "}")) != "}":
             if keyword == "(":

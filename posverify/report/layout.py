@@ -131,18 +131,18 @@ class Layers:
         at: dict[Stop, float] = dict.fromkeys(self._before, 0.0)
         for turn in range(40):
             for layer in self.layers[:: -1 if turn % 2 else 1]:
-                wishes = []
+                targets = []
                 for stop in layer:
                     others = self._before[stop] + self._after[stop] or [stop]
                     pulls = [
                         (1, 2, 8)[isinstance(stop, tuple) + isinstance(o, tuple)] for o in others
                     ]
-                    wishes.append((fmean([at[other] for other in others], pulls), sum(pulls)))
+                    targets.append((fmean([at[other] for other in others], pulls), sum(pulls)))
                 offsets = [0.0]
                 for a, b in pairwise(layer):
                     gap = _NODE_GAP if str in (type(a), type(b)) else _EDGE_GAP
                     offsets.append(offsets[-1] + _half(a, sizes) + gap + _half(b, sizes))
-                at.update(zip(layer, _nearest(wishes, offsets), strict=False))
+                at.update(zip(layer, _nearest(targets, offsets), strict=False))
         least = min(value - _half(stop, sizes) for stop, value in at.items())
         return {stop: value - least for stop, value in at.items()}
 
@@ -184,11 +184,11 @@ def _ranks(nodes: Sequence[str], edges: Sequence[Edge]) -> dict[str, int]:
     return rank
 
 
-def _nearest(wishes: Sequence[tuple[float, float]], offsets: Sequence[float]) -> list[float]:
-    """Places as far apart as the offsets, nearest to the weighted wishes: isotonic regression."""
+def _nearest(targets: Sequence[tuple[float, float]], offsets: Sequence[float]) -> list[float]:
+    """Places as far apart as the offsets, nearest to the weighted targets: isotonic regression."""
     pools: list[tuple[float, float, int]] = []
-    for (wish, weight), offset in zip(wishes, offsets, strict=False):
-        mean, count = wish - offset, 1
+    for (target, weight), offset in zip(targets, offsets, strict=False):
+        mean, count = target - offset, 1
         while pools and pools[-1][0] > mean:
             other, more, size = pools.pop()
             mean = (mean * weight + other * more) / (weight + more)

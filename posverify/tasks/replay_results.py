@@ -28,21 +28,23 @@ _UNCOVERED = (
 )
 
 
-class Finding(NamedTuple):
+class EntryFinding(NamedTuple):
     valid: bool | None
     #: Why it is not valid, or what a reader must not take to be checked.
     reason: str | None
     checked: tuple[str, ...] = ()
 
 
-def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> Finding:
+def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> EntryFinding:
     """What the kernel finds, and then what it takes as given: definitions and implications."""
     implications: list[Any] = []
     found = list(findings(proof, implications))
     lines = [f"{place}: {text}" for place, valid, text in found if valid]
     if failed := [one for one in found if not one[1]]:
         place, valid, text = min(failed, key=lambda one: one[1] is None)
-        return Finding(valid, f"{place}{' is not proved' * (valid is None)}: {text}", tuple(lines))
+        return EntryFinding(
+            valid, f"{place}{' is not proved' * (valid is None)}: {text}", tuple(lines)
+        )
     if not found:
         raise InputError("it holds no claim")
     is_check, entries = proof["call"] == "check", _entries(proof)
@@ -63,21 +65,21 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> Finding:
         graph, domains = Graph.parse(proof["graph"]), as_domains(proof["domains"])
         for implication, script in implications:
             if flaw := implication_flaw(implication, script, graph, domains, referee()):
-                return Finding(False, flaw, tuple(lines))
+                return EntryFinding(False, flaw, tuple(lines))
         lines.append("cvc5 proved that implication")
     lines += [_UNCOVERED] * is_check
     lacking = [f"{part} of {place}" for place, e in entries for part in e.get("left out", ())]
     note = (
         f"the proof does not cover all that the result showed: it leaves out the {listing(lacking)}"
     )
-    return Finding(True, note if lacking else None, tuple(lines))
+    return EntryFinding(True, note if lacking else None, tuple(lines))
 
 
 def _entries(result: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [(f"{g}[{n}]", entry) for g in GROUPS for n, entry in enumerate(result.get(g) or ())]
 
 
-def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
+def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> EntryFinding:
     """With no evidence, only pairs can be checked, each against its own entry's graph and query."""
     kernel = cache(lambda: _kernel_for(result, table))
     asked = cache(lambda: set(_asked(result, kernel())))
@@ -101,7 +103,7 @@ def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
             tied = ", and fit the data" * bool(table)
             lines.append(f"{place}: its two models are the graph's, disagree on it{tied}")
         except Refused as fault:
-            return Finding(False, f"{place}: {fault}", tuple(lines))
+            return EntryFinding(False, f"{place}: {fault}", tuple(lines))
     unseen = "no other verdict, estimate or bound was checked"
     if not table:
         unseen = f"saw no table, so no pair was tied to the data, and {unseen}"
@@ -110,7 +112,7 @@ def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
     unseen += ", nor that a pair is monotone" * bool(result.get("monotone"))
     note = f"{unseen}; --proof (write_proof) writes a file that holds the evidence"
     valid = bool(lines and not pairless)
-    return Finding(valid or None, note if valid else f"not checked: {note}", tuple(lines))
+    return EntryFinding(valid or None, note if valid else f"not checked: {note}", tuple(lines))
 
 
 def _kernel_for(result: dict[str, Any], table: dict[str, Any] | None) -> Check:

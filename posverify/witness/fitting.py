@@ -23,7 +23,7 @@ MOST_SETTINGS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class RowModels:
     """Models in which a variable takes only the values seen beside its parents' values."""
 
     graph: Graph

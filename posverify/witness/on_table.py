@@ -57,7 +57,7 @@ class TablePairs:
     deadline: Deadline
     #: The treatment levels that no formula has settled.
     open_levels: set[object] = field(default_factory=set)
-    _fits: dict[tuple[str, ...], fitting.Fit] = field(default_factory=dict)
+    _fits: dict[tuple[str, ...], fitting.RowModels] = field(default_factory=dict)
     #: Models that many cells share, once they are known to agree with each other and the table.
     _accepted: dict[tuple[int, bool], Models] = field(default_factory=dict)
 
@@ -76,9 +76,11 @@ class TablePairs:
     def table_size(self, names: Sequence[str]) -> int:
         return prod(len(self.table.domains[name]) for name in names)
 
-    def fit(self, treatments: tuple[str, ...]) -> fitting.Fit:
+    def fit(self, treatments: tuple[str, ...]) -> fitting.RowModels:
         if treatments not in self._fits:
-            self._fits[treatments] = fitting.Fit(self.graph, self.table, treatments, self.deadline)
+            self._fits[treatments] = fitting.RowModels(
+                self.graph, self.table, treatments, self.deadline
+            )
         return self._fits[treatments]
 
     @cached_property

@@ -76,7 +76,7 @@ def test_dropping_the_censored_is_refused(missing):
 
 def test_dropping_only_among_those_who_stayed_is_refused():
     data = pandas.concat([LOST, table("WACY", [[0, 0, 0, None, 5]])])
-    with pytest.raises(InputError, match=r"missing in 1 of 13 rows.*change the share"):
+    with pytest.raises(InputError, match=r"missing in 1 of 13 rows.*change their share"):
         check(FOLLOWED, "P(Y=1 | do(A, C=0))", data, "n", missing="drop")
     (effect,) = check(FOLLOWED, "P(Y=1 | do(A=0, C=0))", data, "n", missing="bound").effects
     assert effect.bounds == pytest.approx([(205 * n / 95 + 160) / 405 for n in (18, 23)])
