@@ -74,7 +74,8 @@ class Neighbours:
 
     def _among(self, cell: Query, names: Sequence[str]) -> Table:
         """These variables, in the people whom the cell is about as far as that can be seen."""
-        later = self.graph.descendants(cell.treatments)
+        children = (child for name in cell.treatments for child in self.graph.children[name])
+        later = self.graph.descendants(children)
         given = {x.name: x.value for x in cell.given if type(x) is Fixed and x.name not in later}
         table = self.data.population([*dict.fromkeys([*names, *given])])
         return table.where(table.matching(given))
@@ -108,7 +109,7 @@ class Neighbours:
         for gap in violations.gaps:
             baseline = gap.strata.select([name for name in names if name in gap.strata.domains])
             violating |= replace(gap, strata=baseline).holds(table)
-        if violating.all():
+        if violating.all() or not violating.any():
             return None
         inside = table.where(_box_without(table, violating))
         if violations.strata > limits.RULE_EXCEPTIONS and inside.total < table.total * _SLIVER:

@@ -100,7 +100,8 @@ class Remedies:
             decider = self._decider(query)
             return all(decider.identify(cell).verdict == "identified" for cell in cells)
         return not any(map(self._lacks_its_treated, cells)) and all(
-            any(route.value(cell) is not None for route in self._weighted(cell)) for cell in cells
+            any(r.condition_chance != 0 and r.value(cell) is not None for r in self._weighted(cell))
+            for cell in cells
         )
 
     def violations(self, query: Query) -> Violations:

@@ -65,7 +65,7 @@ class Query:
         if not isinstance(prob := parse_formula(text, "query"), Prob):
             raise InputError("the query must be one probability, such as P(Y | do(X))")
         names, treated = {term.name for term in prob.terms}, {term.name for term in prob.do}
-        if len(names) < len(prob.terms) and any(x.name not in treated for x in prob.event):
+        if len(names) < len(prob.terms) and not names <= treated:
             from posverify.language.counterfactual import query_of
 
             return query_of(prob.event, prob.do, prob.given)

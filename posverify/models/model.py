@@ -59,7 +59,7 @@ class Model:
     def __init__(
         self, domains: Domains, latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]
     ) -> None:
-        self.domains: Domains = dict(domains)
+        self.domains: Domains = {name: tuple(values) for name, values in domains.items()}
         self.latents: Mapping[str, Row] = dict(latents)
         self.mechanisms: Mapping[str, Mechanism] = dict(mechanisms)
         #: Bounds the time that the marginals may take.

@@ -18,6 +18,10 @@ def facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     yield from _instead(effect, shown)
     if needs := effect.needs:
         text = f"{count_text(len(needs), 'more cell', 'more cells')} would identify it"
+        if shown.whole.table and any(
+            pattern.items() <= cell.items() for pattern in shown.whole.impossible for cell in needs
+        ):
+            text += ", but not while the declaration holds"
         cells = list(islice(needs, _MOST_CELLS))
         if all(shown.allows_strata(cell.keys() - effect.do.keys()) for cell in cells):
             more = ["… and others, which --json lists"] * (len(needs) > len(cells))

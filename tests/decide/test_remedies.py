@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from hypothesis import given
 
-from posverify import check
+from posverify import Model, check
 from posverify.strategies import counts
 from tests.decide.test_check import CELL, table
 from tests.properties.cases import cases
@@ -46,6 +46,23 @@ def test_a_mean_is_offered_means():
 def test_a_rule_that_moves_nobody_is_not_offered():
     data = table("Z X Y", "000 001 110 111")
     assert not any("rule" in offered(e) for e in check("backdoor", CELL, data).to_dict()["effects"])
+
+
+def test_a_question_about_nobody_is_not_offered():
+    data = table("Z X Y", "010 011 100 101 110 111 200 201")
+    (effect,) = check("backdoor", "P(Y=1 | do(X=1), X=0)", data).effects
+    assert [(x.covers, x.share) for x in effect.instead if x.kind == "outside"] == [
+        ("those with Z=1", 0.5)
+    ]
+
+
+def test_a_network_with_its_domains_as_lists():
+    stored = {"mechanisms": {}}
+    for name, inputs in (("Z", []), ("X", ["Z"]), ("Y", ["Z", "X"])):
+        rows = [{"when": ["0"], "p": ["1", "0"]}] * (name == "X")
+        stored["mechanisms"][name] = {"inputs": inputs, "rows": rows, "otherwise": ["1/2", "1/2"]}
+    (effect,) = check(Model.from_dict(stored, {name: ["0", "1"] for name in "ZXY"}), CELL).effects
+    assert list(effect.needs) == [{"Z": "0", "X": "1"}]
 
 
 def test_no_cells_defeat_a_hedge():
