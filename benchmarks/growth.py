@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import workloads
@@ -50,7 +51,9 @@ def child(name, options):
     if options.limits:
         return report(EXCESSES[name]())
     workload = WORKLOADS[name]
-    # The first run pays for the imports.
+    # The first run pays for the imports, but only a large sample may need this one.
+    if "check" in name:
+        import_module("sklearn.linear_model")
     for size in (workload.size, workload.size, 10 * workload.size):
         report(workload.prepare(size))
 

@@ -281,8 +281,9 @@ WORKLOADS = {
     ),
     "check, float weights": Workload(_weighted, "rows", 100_000),
     "check, bins": Workload(_binned, "rows", 300_000),
+    # The rows grow fifty times too, so that strata stay empty.
     "check, covariates with a pair": Workload(
-        lambda n: _check(confounded(n), 40 if n < 5 else 2000), "covariates", 3
+        lambda n: _check(confounded(n), 40 if n < 5 else 2000), "covariates", 3, 3
     ),
     "check, rows on 30 covariates": Workload(lambda n: _check(confounded(30), n), "rows", 1000),
     "check, values": Workload(lambda n: _check("backdoor", 20_000, n, EFFECT), "values", 3, 3),

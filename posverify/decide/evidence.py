@@ -12,7 +12,6 @@ from posverify.derive.adjustment import adjustment_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
-from posverify.language.regimes import Range
 from posverify.language.walk import substitute, terms_of
 
 if TYPE_CHECKING:
@@ -82,9 +81,13 @@ def is_complete(effect: Effect) -> bool:
     if type(effect.cell) is not Query:
         from posverify.decide.weighted import WeightedRoute
 
-        route, ranged = effect.source, any(isinstance(x, Range) for x in effect.cell.given)
-        plain = isinstance(route, WeightedRoute) and not (route.weighted.scaled or ranged)
-        return plain and effect.verdict == "identified" and effect.route != "bounds"
+        # Conditions and zero chances narrow a query, and the kernel reads it as it was written.
+        cell: Any = effect.cell
+        narrowed = bool(cell.given or {*cell.outcomes} & {*cell.treatments})
+        narrowed |= any(not p for term in cell.do for _, p in getattr(term, "chances", ()))
+        plain = isinstance(route := effect.source, WeightedRoute) and not route.weighted.scaled
+        identified = effect.verdict == "identified" and effect.route != "bounds"
+        return plain and identified and not narrowed
     if effect.verdict == "undefined":
         return bool(effect.given_source or effect.evidence)
     known = isinstance(effect.source, Adjustment | Termwise | Consistency | Derived)

@@ -13,7 +13,7 @@ import numpy as np
 
 from posverify import limits
 from posverify.decide.violations import Absence, Violations, spelled, tidy
-from posverify.errors import TooLarge
+from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
 from posverify.language.expressions import Expression
@@ -67,7 +67,8 @@ class Neighbours:
     def of(self, cell: Query, violations: Violations) -> list[Nearby]:
         found = []
         for propose in (self._treated, self._outside, self._rule):
-            with suppress(TooLarge):
+            # A proposal may be no valid query, as when its rules read each other.
+            with suppress(InputError):
                 if one := propose(cell, violations):
                     found.append(one if violations.measured else replace(one, share=None))
         return found

@@ -221,7 +221,7 @@ def _decompose(
     plan = Plan(graph, last.treatments, outcomes, position, deadline)
     if plan.hedge:
         return plan.hedge
-    decomposer = Decomposer(plan)
+    decomposer = Decomposer(plan, effect_only=method != "q-decomposition")
     effect = decomposer.effect(last.outcomes)
     formula = _primed(effect.formula, query)
     if method == "identify+":

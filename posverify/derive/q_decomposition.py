@@ -112,21 +112,21 @@ def checked_order(graph: Graph, order: object) -> tuple[str, ...]:
 
 
 class Decomposer:
-    """Writes out the c-factors of a plan."""
+    """Writes out the c-factors of a plan. `effect_only` promises that `factors` is not read."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, effect_only: bool = False) -> None:
         self.plan = plan
         self._observed = tuple(map(t.Symbol, plan.ancestors))
         self._place = {node: index for index, node in enumerate(plan.ancestors, 1)}
         self._stages = plan.stages()
-        ends = (r for s in self._stages if not s.source for _, r in self._anchors(s))
-        #: Whether P(V) is split by Markov blankets, since whole prefixes would be too long.
-        self.abridged = (
-            len(self._place) ** 2 > limits.PREDECESSOR_MENTIONS
-            and sum(ends) > limits.PREDECESSOR_MENTIONS
-        )
-        self._sources: dict[Stage, Decomposed] = {}
         sources = {stage.source for stage in self._stages}
+        #: Whether P(V) is split by Markov blankets, since whole prefixes would be too long.
+        self.abridged = False
+        if len(self._place) ** 2 > limits.PREDECESSOR_MENTIONS:
+            stages = [*self._telescoped(), *filter(None, sources)] if effect_only else self._stages
+            ends = (r for s in stages if not s.source for _, r in self._anchors(s))
+            self.abridged = sum(ends) > limits.PREDECESSOR_MENTIONS
+        self._sources: dict[Stage, Decomposed] = {}
         for stage in filter(sources.__contains__, self._stages):
             self._sources[stage] = self._decompose(stage)
 
@@ -147,16 +147,22 @@ class Decomposer:
 
     def _telescoped(self) -> list[Stage]:
         """The targets, with neighbours joined: Q_s / Q_r * Q_r / Q_l has the signs of Q_s / Q_l."""
-        joined: list[Stage] = []
+        joined: list[list[Stage]] = []
         end = None
         for stage in self.plan.targets:
             first, last = self._place[stage.nodes[0]], self._place[stage.nodes[-1]]
             one_run = last - first < len(stage.nodes) and not (stage.source or self.abridged)
             if one_run and first - 1 == end:
-                stage = Stage(joined.pop().nodes + stage.nodes, stage.within, None)
-            joined.append(stage)
+                joined[-1].append(stage)
+            else:
+                joined.append([stage])
             end = last if one_run else None
-        return joined
+        return [
+            Stage(tuple([v for s in row for v in s.nodes]), row[-1].within, None)
+            if row[1:]
+            else row[0]
+            for row in joined
+        ]
 
     def _anchors(self, stage: Stage) -> tuple[Anchor, ...]:
         place = self._place

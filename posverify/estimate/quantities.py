@@ -17,7 +17,7 @@ from posverify.decide.effect import Effect, Stored, Verdict
 from posverify.decide.sampled import Bounds, Estimate, Interval, Modelled, Positivity
 from posverify.decide.violations import tidy
 from posverify.derive.reduce import without_values
-from posverify.errors import TooLarge
+from posverify.errors import InputError, TooLarge
 from posverify.language.query import Domains, Query
 from posverify.models.model import Model
 from posverify.models.pair import Pair
@@ -243,7 +243,12 @@ def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
 
 
 def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
-    values = [value for side in sides if (value := side.value_in(model)) is not None]
+    try:
+        values = [value for side in sides if (value := side.value_in(model)) is not None]
+    except TooLarge:
+        raise
+    except InputError:  # One level's models need not say how a natural effect's worlds are joined.
+        return None
     return values[0] - sum(values[1:]) if len(values) == len(sides) else None
 
 

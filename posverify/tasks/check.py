@@ -158,6 +158,8 @@ def check(
     job = replace(job, on_sample=(weighting or source.weighting) != "exact")
     result = on_table(job, source)
     result = check_sample.on_sample(result, options, patterns, job.limit, job.progress)
+    if source.made_up:
+        result = result.without_the_treated()
     # What `replay` needs to count the table again.
     counting = {"graph": causal, "query": arms.queries[0], "domains": domains}
     counting |= {"mean": mean} | ({"versus": versus} if versus else {})

@@ -40,6 +40,10 @@ def absorbing_events(given: object, graph: Graph, query: Query) -> list[tuple[st
     return sorted(events, key=lambda event: (graph.position[event[0]], event))
 
 
+def _differs(term: object, value: str) -> bool:
+    return isinstance(term, Fixed) and find_value(term.value, (value,)) is None
+
+
 class Completed(Source):
     """The same table, with the graph and the query that go with its filled rows."""
 
@@ -59,6 +63,8 @@ class Completed(Source):
         self._fills: list[Fill] = []
         #: For each outcome that is bounded, the variable that says whether it is recorded.
         self.recorded: dict[str, str] = {}
+        #: Treatments whose values, for some whom the query is about, are filled in and not had.
+        self.made_up: set[str] = set()
         self._remarks = list(remarks)
         fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
         markers = {*fixed, *(name for name, _ in absorbing)}
@@ -78,6 +84,14 @@ class Completed(Source):
             asked = {*arms.queries[0].outcomes, *arms.queries[0].covariates}
             fill = missing.absorbed(sample, self.graph, event, treatments, asked)
             sample = self._add(replace(fill, shunned=shunned), sample)
+            own = arms.queries[0]
+            if not any(x.name == name and _differs(x, event[1]) for x in own.given):
+                self.made_up.update(fill.treatments)
+            if natural_value := self.made_up.intersection(asked):
+                raise InputError(
+                    f"{min(natural_value)} has no value of its own after {spelled(dict([event]))}. "
+                    f"To ask about the others, give another value of {name} as a condition."
+                )
         # A natural effect also has a world in which the treatments take other values.
         natural: list[Any] = [x for arm in arms.queries for x in arm.do if isinstance(x, Under)]
         twofold = graph.ancestors(y.name for x in natural for y in (x, *x.world))

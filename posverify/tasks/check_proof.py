@@ -215,6 +215,9 @@ class _Referee:
 
     def _should_pass(self, answer: Effect | Quantity) -> bool:
         """Whether the kernel has a rule for all that the verdict rests on."""
+        reached = answer.ends and answer.ends.reached
+        if self.result.monotone and answer.certificate and not reached:
+            return False  # It can see that models are monotone only in the programs' own form.
         if answer.certificate or (answer.ends and are_ordinary(sides_of(answer))):
             return True
         if isinstance(answer, Effect):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -121,6 +121,14 @@ class Check(Provable):
         result, text = proved(self)
         vars(result).update(proved=result, _proof=text)
         return result
+
+    def without_the_treated(self) -> "Check":
+        """Where some people have no treatment of their own, "the treated" would count them."""
+        contrasts, mean_contrasts = (
+            [replace(contrast, treated=None, compliers=None) for contrast in group]
+            for group in (self.contrasts, self.mean_contrasts)
+        )
+        return replace(self, contrasts=contrasts, mean_contrasts=mean_contrasts)
 
     @property
     def is_proved(self) -> bool:

@@ -14,6 +14,7 @@ from posverify.graphs.convert import as_graph
 from posverify.graphs.graph import Graph
 from posverify.language.printing import to_latex
 from posverify.language.query import Query, as_query
+from posverify.language.regimes import Range, Rule
 from posverify.language.terms import Condition, Formula, Symbol
 from posverify.tasks.proofs import OneClaim
 from posverify.tasks.result import Status
@@ -39,7 +40,7 @@ class Identification(OneClaim):
 
     @property
     def identifiable(self) -> bool | None:
-        """Whether the effect is identifiable under strict positivity. `None` if time ran out."""
+        """Whether the effect is identifiable under strict positivity. `None` if that is unknown."""
         return self.solution is not None if self.finished else None
 
     @property
@@ -162,4 +163,18 @@ def identify(
         return Identification(causal, asked, method, found, None)
     if isinstance(found, Hedge):
         return Identification(causal, asked, method, None, found)
+    if rule := _constrained_rule(asked):
+        reason = (
+            f"no formula was found, but the conditions may leave the rule for {rule} with nothing "
+            "to do. Write it as it acts on those who meet them, or use `check` with domains"
+        )
+        return Identification(causal, asked, method, None, None, reason, finished=False)
     return Identification(causal, asked, method, None, found.hedge, found.reason)
+
+
+def _constrained_rule(query: Query) -> str | None:
+    """A treatment whose rule a condition restricts, so that an obstacle to it proves nothing."""
+    ranged = {term.name for term in query.given if isinstance(term, Range)}
+    rules: list[Any] = [term for term in query.do if isinstance(term, Rule)]
+    found = (r for r in rules if r.name in query.covariates or ranged & {*r.expression.names})
+    return next((rule.name for rule in found), None)

@@ -21,3 +21,16 @@ def test_a_rule_over_many_periods_is_refuted_from_one_of_its_terms():
     rule = ", ".join(f"A{n} := L{n}" for n in range(5))
     (effect,) = check(graph, f"P(Y=1 | do({rule}))", data, learner=False).effects
     assert effect.verdict == "not identifiable" and effect.certificate.flaw() is None
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "P(Y=1 | do(X := X if Z == 1 else 0), Z=1)",
+        "P(Y < 1, X=1 | do(X=1))",
+        "P(Y=1 | do(X ~ {0: 0, 1: 1}))",
+    ],
+)
+def test_a_query_that_its_own_terms_narrow_is_identified(query):
+    data = {"Z": [0] * 4 + [1] * 4, "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4}
+    assert check("backdoor", query, data).effects[0].verdict == "identified"

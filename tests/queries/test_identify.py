@@ -112,3 +112,10 @@ def test_a_query_is_compared_only_in_a_graph_that_identifies_it():
         compare("P(Y | do(X))", "adj(X; Z)")
     with pytest.raises(InputError, match="not identifiable"):
         compare("P(Y | do(X))", "P(X) > 0", "bow")
+
+
+@pytest.mark.parametrize(
+    "query", ["P(Y | do(X := 10 if X == 40 else X), X < 40)", "P(Y | do(X := min(X, 2)), X=1)"]
+)
+def test_a_rule_that_the_conditions_leave_idle_is_not_refuted(query):
+    assert identify("bow", query).identifiable is not False

@@ -158,3 +158,13 @@ def test_death_and_censoring_over_two_periods(shared):
     with pytest.raises(InputError, match='absorbing="D1=1"'):
         check(graph, query, data, missing="drop")
     assert estimates(check(graph, query, data, absorbing="D1=1")) == pytest.approx([0.092108], 1e-5)
+
+
+def test_the_dead_are_not_among_the_treated():
+    data = {"D": [1, 0, 0, 0, 0], "A": [None, 0, 0, 1, 1], "Y": [1, 0, 1, 0, 1]}
+    options = {"data": data | {"n": [50, 5, 5, 30, 10]}, "weights": "n", "absorbing": "D=1"}
+    graph = "D -> {A Y}; A -> Y"
+    assert check(graph, "P(Y=1 | do(A))", **options).contrasts[1].treated is None
+    with pytest.raises(InputError, match="A has no value of its own after D=1"):
+        check(graph, "P(Y=1 | do(A), A=1)", **options)
+    assert estimates(check(graph, "P(Y=1 | do(A), A=1, D=0)", **options)) == [0.5, 0.25]
