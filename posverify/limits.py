@@ -139,6 +139,8 @@ PATTERN_LITERALS = 3_000_000
 LINEAR_SYSTEM_ENTRIES = 400_000
 #: Open cells that get linear programs. A larger query keeps the bounds of its formulas.
 BOUNDED_CELLS = 256
+#: Those cells times the distinct rows of the table, where they are more than 32.
+BOUNDED_CELL_ROWS = 100_000
 #: Probabilities of a table or a network that the linear programs take in.
 PROGRAM_CHANCES = 60_000
 #: Terms of one effect, written out as the objective of a program.

@@ -35,6 +35,7 @@ _HAIR = 1e-9
 _REAL_GAIN = 0.9
 #: Arcs in a program.
 _CHEAP = 2000
+_FEW_CELLS = 32
 #: Programs that are unlikely to close their ends get these seconds, or this share of the time.
 _BRIEF, _BRIEF_SHARE = 2.0, 1 / 15
 #: Rows of a table on which work that only improves the evidence is still done.
@@ -172,7 +173,9 @@ class Bounds:
         Without `cells`, only their means will be shown, so no cell needs programs of its own.
         """
         unknown = [effect for effect in effects if effect.verdict == "unknown"]
-        if len(unknown) > limits.BOUNDED_CELLS and cells:
+        rows = len(self.data.codes) if isinstance(self.data, Table) else 1
+        most = min(limits.BOUNDED_CELLS, max(_FEW_CELLS, limits.BOUNDED_CELL_ROWS // rows))
+        if len(unknown) > most and cells:
             self._refused, self.obstacle = True, "the query has too many cells for the programs"
         if unknown and self._solver:
             self._cells = {effect.cell for effect in effects}
