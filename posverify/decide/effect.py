@@ -30,16 +30,19 @@ class Stored:
 
     def __init__(self) -> None:
         self._seen: dict[int, tuple[dict[str, Any], int]] = {}
-        #: The length in JSON of all that was asked for, repeats included.
+        #: The length in JSON of all that was asked for, repeats included, until it is large.
         self.size = 0
 
     def __call__(self, part: Model | Violations | Needs) -> dict[str, Any]:
         written, size = self._seen.get(id(part), (None, 0))
         if written is None or self.size + size <= limits.FULL_JSON_BYTES:
             written = part.to_dict()
-            self._seen[id(part)] = written, (size := size or len(json.dumps(written)))
+            self._seen[id(part)] = written, (size := size or self._measured(written))
         self.size += size
         return written
+
+    def _measured(self, written: dict[str, Any]) -> int:
+        return len(json.dumps(written)) if self.size <= limits.FULL_JSON_BYTES else 1
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from posverify.language.numbers import parse_number, ratio_text
 from posverify.models.fields import field_of
 from posverify.models.mechanism import Mechanism, Row
 
+_LONG = 2_000
+
 
 def read_parts(data: object, place: str) -> tuple[dict[str, Row], dict[str, Mechanism]]:
     known: dict[str, Row] = {}
@@ -42,18 +44,22 @@ def write_parts(latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism])
     def text(row: Row) -> list[str]:
         if id(row) not in texts:
             texts[id(row)] = [ratio_text(p) for p in row]
-        return texts[id(row)].copy()
+        return texts[id(row)]
+
+    def written(mechanism: Mechanism) -> dict[str, Any]:
+        """A long mechanism is written once for all the models that have it."""
+        known, is_long = mechanism.indexes, len(mechanism.rows) > _LONG
+        own = text if is_long else lambda row: text(row).copy()
+        found = known.get("written") or {
+            "inputs": list(mechanism.inputs),
+            "rows": [{"when": list(s), "p": own(r)} for s, r in mechanism.rows.items()],
+            "otherwise": own(mechanism.otherwise or next(iter(mechanism.rows.values()))),
+        }
+        return known.setdefault("written", found) if is_long else found
 
     return {
-        "latents": {name: text(row) for name, row in latents.items()},
-        "mechanisms": {
-            name: {
-                "inputs": list(mechanism.inputs),
-                "rows": [{"when": list(s), "p": text(r)} for s, r in mechanism.rows.items()],
-                "otherwise": text(mechanism.otherwise or next(iter(mechanism.rows.values()))),
-            }
-            for name, mechanism in mechanisms.items()
-        },
+        "latents": {name: text(row).copy() for name, row in latents.items()},
+        "mechanisms": {name: written(mechanism) for name, mechanism in mechanisms.items()},
     }
 
 

@@ -179,9 +179,11 @@ def _from_the_rows_seen(pairs: TablePairs, request: Request) -> Iterator[Models]
         sizes = {name: max(2, len(values)) for name, values in table.domains.items()}
         entries = sum(prod(map(sizes.__getitem__, graph.with_parents([v]))) for v in graph.nodes)
         large = any(len(table.marginal(group)) > _MANY_SETTINGS for group in fit.groups)
-        if _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES and fit.is_exact:
+        too_wide = _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES
+        # Models this large are worth sharing among the levels.
+        if (too_wide or (large and table.codes.size > 10 * _MANY_CODES)) and fit.is_exact:
             yield from fit.apart_in_unreached_rows
-        elif (large or entries > _MANY_ENTRIES) and fit.is_exact:
+        if (large or entries > _MANY_ENTRIES) and fit.is_exact and not too_wide:
             yield from pairs_in_slices(graph, fit.whole, table, cell, gaps)
     elif _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES:
         return
