@@ -233,8 +233,7 @@ def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
     others = (pair for effect, _ in refuted.values() for pair in islice(more(effect), _MOST_PAIRS))
     try:
         for pair in chain(own, others):
-            first, second = (_value_in(model, sides) for model in pair.models)
-            if first != second:
+            if _moves(pair, sides):
                 return Quantity(sides, "not identifiable", bounds, certificate=pair)
     except (OutOfTime, TooLarge) as error:
         return Quantity(sides, "unknown", bounds, reason=str(error))
@@ -242,13 +241,18 @@ def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
     return Quantity(sides, "unknown", bounds, reason=reason)
 
 
-def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
+def _moves(pair: Pair, sides: Sequence[Side]) -> bool:
     try:
-        values = [value for side in sides if (value := side.value_in(model)) is not None]
+        first, second = (_value_in(model, sides) for model in pair.models)
     except TooLarge:
         raise
     except InputError:  # One level's models need not say how a natural effect's worlds are joined.
-        return None
+        return False
+    return first != second
+
+
+def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
+    values = [value for side in sides if (value := side.value_in(model)) is not None]
     return values[0] - sum(values[1:]) if len(values) == len(sides) else None
 
 

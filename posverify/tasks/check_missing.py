@@ -78,12 +78,21 @@ class Completed(Source):
         sample = source.arrays(sorted({*names, *(n for n, _ in absorbing)}), (), counting=False)
         levels = {n: find_value(v, sample.domains.get(n, ())) for n, v in fixed.items()}
         shunned = {item for cell in impossible for item in cell.items()}
+        # A natural effect also has a world in which the treatments take other values.
+        natural: list[Any] = [x for arm in arms.queries for x in arm.do if isinstance(x, Under)]
+        twofold = graph.ancestors(y.name for x in natural for y in (x, *x.world))
+        worlds = {term.name for x in natural for term in x.world}
         for name, value in absorbing:
             event = name, match_value(name, value, sample.domains.get(name, ()))
             treatments = {name: levels.get(name) for name in query.treatments}
             asked = {*arms.queries[0].outcomes, *arms.queries[0].covariates}
             fill = missing.absorbed(sample, self.graph, event, treatments, asked)
             sample = self._add(replace(fill, shunned=shunned), sample)
+            if lacking := twofold & {*fill.treatments, *fill.unread} - worlds:
+                raise InputError(
+                    f"the natural effect needs the value that {min(lacking)} would have had, and "
+                    f"after {spelled(dict([event]))} it has none"
+                )
             own = arms.queries[0]
             if not any(x.name == name and _differs(x, event[1]) for x in own.given):
                 self.made_up.update(fill.treatments)
@@ -92,9 +101,6 @@ class Completed(Source):
                     f"{min(natural_value)} has no value of its own after {spelled(dict([event]))}. "
                     f"To ask about the others, give another value of {name} as a condition."
                 )
-        # A natural effect also has a world in which the treatments take other values.
-        natural: list[Any] = [x for arm in arms.queries for x in arm.do if isinstance(x, Under)]
-        twofold = graph.ancestors(y.name for x in natural for y in (x, *x.world))
         for name in graph.sort(levels.keys() - twofold):
             if (level := levels[name]) and (found := self._censoring(sample, name, level)):
                 sample = self._add(found, sample)

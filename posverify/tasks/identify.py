@@ -15,7 +15,7 @@ from posverify.graphs.graph import Graph
 from posverify.language.printing import to_latex
 from posverify.language.query import Query, as_query
 from posverify.language.regimes import Range, Rule
-from posverify.language.terms import Condition, Formula, Symbol
+from posverify.language.terms import Condition, Fixed, Formula, Symbol
 from posverify.tasks.proofs import OneClaim
 from posverify.tasks.result import Status
 
@@ -165,16 +165,22 @@ def identify(
         return Identification(causal, asked, method, None, found)
     if rule := _constrained_rule(asked):
         reason = (
-            f"no formula was found, but the conditions may leave the rule for {rule} with nothing "
-            "to do. Write it as it acts on those who meet them, or use `check` with domains"
+            f"no formula was found, but the query's other terms may leave {rule} as it was. Write "
+            "the rule as it acts on those who meet them, or use `check` with domains"
         )
         return Identification(causal, asked, method, None, None, reason, finished=False)
     return Identification(causal, asked, method, None, found.hedge, found.reason)
 
 
 def _constrained_rule(query: Query) -> str | None:
-    """A treatment whose rule a condition restricts, so that an obstacle to it proves nothing."""
-    ranged = {term.name for term in query.given if isinstance(term, Range)}
-    rules: list[Any] = [term for term in query.do if isinstance(term, Rule)]
-    found = (r for r in rules if r.name in query.covariates or ranged & {*r.expression.names})
-    return next((rule.name for rule in found), None)
+    """A treatment that the query's own terms may leave as it was, so an obstacle proves nothing."""
+    ranged = {term.name for term in query.given + query.outcome if isinstance(term, Range)}
+    asked = {*query.covariates, *query.outcomes}
+    restricted = asked.union(term.name for term in query.do if isinstance(term, Fixed))
+    term: Any
+    for term in query.do:
+        reads = set(term.expression.names) if isinstance(term, Rule) else set()
+        idle = term.name in reads and reads & restricted
+        if term.name in ranged or (reads and (term.name in asked or reads & ranged or idle)):
+            return str(term.name)
+    return None

@@ -115,7 +115,15 @@ def test_a_query_is_compared_only_in_a_graph_that_identifies_it():
 
 
 @pytest.mark.parametrize(
-    "query", ["P(Y | do(X := 10 if X == 40 else X), X < 40)", "P(Y | do(X := min(X, 2)), X=1)"]
+    "query",
+    [
+        "P(Y | do(X := 10 if X == 40 else X), X < 40)",
+        "P(Y | do(X := min(X, 2)), X=1)",
+        "P(Y | do(Z=0, X := 1 if Z == 1 else X))",
+        "P(Y | do(X := X * Z), Z=1)",
+        "P(Y=1, Z=0 | do(X := 1 if Z == 1 else X))",
+        "P(Y | do(X=1), X in (1,))",
+    ],
 )
 def test_a_rule_that_the_conditions_leave_idle_is_not_refuted(query):
-    assert identify("bow", query).identifiable is not False
+    assert identify("Z -> X -> Y; X <-> Y", query).identifiable is not False

@@ -168,3 +168,15 @@ def test_the_dead_are_not_among_the_treated():
     with pytest.raises(InputError, match="A has no value of its own after D=1"):
         check(graph, "P(Y=1 | do(A), A=1)", **options)
     assert estimates(check(graph, "P(Y=1 | do(A), A=1, D=0)", **options)) == [0.5, 0.25]
+
+
+def test_the_dead_lend_no_mediator_to_another_world():
+    data = {
+        "X": [0, 0, 0, 1, 1],
+        "D": [1, 0, 0, 0, 0],
+        "M": [None, 0, 1, 0, 1],
+        "Y": [1, 0, 1, 0, 1],
+    }
+    graph, query = "X -> {D M Y}; D -> {M Y}; M -> Y", "P(Y=1 | do(X=1, M := M[X=0]))"
+    with pytest.raises(InputError, match="M would have had, and after D=1 it has none"):
+        check(graph, query, data, absorbing="D=1")
