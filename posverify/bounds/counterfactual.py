@@ -10,7 +10,7 @@ from posverify.bounds.objective import CERTAIN, Counterfactual, Objective, Sum
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
 from posverify.language.query import Domains, Query
-from posverify.language.regimes import Under
+from posverify.language.regimes import Range, Under
 from posverify.language.split import split
 from posverify.language.terms import Fixed, Symbol
 
@@ -21,7 +21,12 @@ def objective_of_cell(cell: Query, graph: Graph, domains: Domains) -> Objective:
         return Objective.of(cell)
 
     def chance(events: tuple[Any, ...]) -> Sum:
-        return tuple(_terms(query_of(events, cell.do), graph, domains)) if events else CERTAIN
+        if not events:
+            return CERTAIN
+        # The kernel takes no complement of a range. An empty second world keeps ours from it too.
+        ranged = isinstance(max(events, key=lambda term: graph.position[term.name]), Range)
+        terms = _terms(query_of(events, cell.do), graph, domains)
+        return tuple((weight, event + (((), ()),) * ranged) for weight, event in terms)
 
     return Objective(((chance(cell.outcome + cell.given), chance(cell.given)),))
 

@@ -6,6 +6,7 @@ import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from posverify import limits
@@ -295,11 +296,20 @@ class Bounds:
         """
         # Models of a fit that the table speaks against reach nothing that the data support.
         against = self._solver and self._misfit and self._misfit.finding == "against the graph"
-        futile = against and adjusted and not (self.monotone or self.is_cheap)
+        futile = (against and adjusted) or self._is_sparse
+        futile = futile and not (self.monotone or self.is_cheap)
         if futile or not (ends := objective and self.ends(objective)):
             return Tightened(today)
         found = self._judged(ends, today, cells, adjusted, last)
         return replace(found, attained=None) if against and found.estimate is None else found
+
+    @property
+    def _is_sparse(self) -> bool:
+        """Whether the table needs a fit, and most of its people stand alone in their cells."""
+        data = self.data
+        if not (isinstance(data, Table) and self._misfit and len(data.codes) > _FEW_ROWS):
+            return False
+        return (data.people(data.total) or inf) < 2 * len(data.codes)
 
     def _judged(
         self, ends: Ends, today: Range, cells: Sequence[Query], adjusted: bool, last: bool

@@ -86,7 +86,9 @@ class DatabaseFrame(Frame):
         return Scan(_columns(cells, known, arrays["texts"]), np.asarray(times))
 
     def _levels(self, position: int) -> list[str | None]:
-        cells = self.first(position).cells[:255]
+        # A cast that fails is slow, so a column with too many levels to list gets no list.
+        cells = self.first(position).cells
+        cells = cells if len(cells) <= 255 else cells[:1]
         return [cell for cell in cells if cell != "" and "\0" not in (cell or "")]
 
     def _code(self, position: int, levels: Sequence[str | None]) -> str:

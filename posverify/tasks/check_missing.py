@@ -269,13 +269,13 @@ class Completed(Source):
     ) -> Iterator[tuple[tuple[str, str], Sequence[str]]]:
         """The values whose rows all lack some variable, more surely than chance would have it."""
         people = sample.mass if self.weighting == "counts" else sample.rows
-        absent = {name: sample.missing(name) for name in lacking}
+        absent = {name: sample.missing(name) for name in lacking if len(sample)}
         exact = self.weighting == "exact"
         for name in self.graph.sort(sample.codes.keys() & names):
             found: dict[int, list[str]] = {}
             codes, size = sample.codes[name] + 1, len(sample.domains[name]) + 1
             totals = np.bincount(codes, people, size)[1:]
-            for other in (other for other in lacking if other != name):
+            for other in (other for other in absent if other != name):
                 recorded = np.bincount(codes[~absent[other]], minlength=size)[1:]
                 rate = people[absent[other]].sum() / people.sum()
                 telling = (exact and rate < 1) | (rate ** (totals - 1).clip(0) < _CHANCE)

@@ -220,6 +220,8 @@ class _Referee:
             return False  # It can see that models are monotone only in the programs' own form.
         if answer.certificate or (answer.ends and are_ordinary(sides_of(answer))):
             return True
+        if isinstance(answer, Quantity) and answer.ends:
+            return False
         if isinstance(answer, Effect):
             return is_complete(answer) and (self._can_count or not _needs_numbers(answer))
         return all(effect.cell in self._accepted for effect in _parts(answer))

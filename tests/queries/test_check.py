@@ -34,3 +34,10 @@ def test_a_rule_over_many_periods_is_refuted_from_one_of_its_terms():
 def test_a_query_that_its_own_terms_narrow_is_identified(query):
     data = {"Z": [0] * 4 + [1] * 4, "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4}
     assert check("backdoor", query, data).effects[0].verdict == "identified"
+
+
+def test_the_bounds_of_a_range_that_holds_the_first_value_are_proved():
+    data = {"Z": [0] * 4 + [1] * 4, "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4}
+    data["n"] = [9, 5, 2, 3, 2, 3, 6, 8]
+    result = check("Z -> X -> Y; X <-> Y", "P(Y < 1 | do(X))", data, "n", monotone="Z -> X")
+    assert not any(e.get("left out") or e.get("unproved") for e in result.proof()["effects"])
