@@ -296,8 +296,8 @@ class Bounds:
         """
         # Models of a fit that the table speaks against reach nothing that the data support.
         against = self._solver and self._misfit and self._misfit.finding == "against the graph"
-        futile = (against and adjusted) or self._is_sparse
-        futile = futile and not (self.monotone or self.is_cheap)
+        futile = (against and adjusted and not self.is_cheap) or self._is_sparse
+        futile = futile and not self.monotone
         if futile or not (ends := objective and self.ends(objective)):
             return Tightened(today)
         found = self._judged(ends, today, cells, adjusted, last)

@@ -100,6 +100,8 @@ class PairSearch:
             return found
         if first and (found := self._by_determinism()):
             return found
+        if found := self._without_the_unnamed():
+            return found
         learnt: list[t.Condition] = []
         supports, tried = self._supports(search, sound), 0
         while tried < most_supports and (witness := next(supports, None)):
@@ -124,6 +126,17 @@ class PairSearch:
                 f"there is no pair at {sizes}, but no proof covers all sizes; state the domains"
             )
         return PairVerdict(verdict="unknown", reason=reason)
+
+    def _without_the_unnamed(self) -> PairVerdict | None:
+        """What is identified with some variables unobserved is identified. A pair shows nothing."""
+        named = {*variables_of(self.premise), *self.query.variables}
+        if not 2 * len(named) <= _FEW < len(self.graph.nodes):
+            return None
+        graph = self.graph.hide(set(self.graph.nodes) - named)
+        stated = {name: values for name, values in self.stated.items() if name in named}
+        search = PairSearch(graph, self.query, self.given, stated, self.deadline, self.pairs)
+        found = search.decide(_FEW)
+        return found if found.verdict == "none" else None
 
     def _search(self, sound: list[t.Condition], dense: bool = False) -> Search:
         goal = t.And([self.premise, t.Not(t.any_of(sound)), suited(self.query)])

@@ -108,3 +108,8 @@ def test_every_run_prints_the_same():
         for seed in "12"
     }
     assert len(outputs) == 1 and b'"found"' in outputs.pop()
+
+
+def test_zeros_defeat_a_hedge_among_many_covariates():
+    graph = "Z -> X -> Y; X <-> Y; {" + " ".join(f"W{n}" for n in range(14)) + "} -> {X Y}"
+    assert counterexample(graph, "P(Y | do(X))", "exists Z: P(X | Z) = 1").verdict == "none"
