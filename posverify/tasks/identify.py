@@ -15,7 +15,7 @@ from posverify.graphs.graph import Graph
 from posverify.language.printing import to_latex
 from posverify.language.query import Query, as_query
 from posverify.language.regimes import Range, Rule
-from posverify.language.terms import Condition, Fixed, Formula, Symbol
+from posverify.language.terms import Condition, Formula, Symbol
 from posverify.tasks.proofs import OneClaim
 from posverify.tasks.result import Status
 
@@ -176,11 +176,10 @@ def _constrained_rule(query: Query) -> str | None:
     """A treatment that the query's own terms may leave as it was, so an obstacle proves nothing."""
     ranged = {term.name for term in query.given + query.outcome if isinstance(term, Range)}
     asked = {*query.covariates, *query.outcomes}
-    restricted = asked.union(term.name for term in query.do if isinstance(term, Fixed))
     term: Any
     for term in query.do:
         reads = set(term.expression.names) if isinstance(term, Rule) else set()
-        idle = term.name in reads and reads & restricted
+        idle = term.name in reads and reads & (asked | {*query.treatments} - {term.name})
         if term.name in ranged or (reads and (term.name in asked or reads & ranged or idle)):
             return str(term.name)
     return None

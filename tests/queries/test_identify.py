@@ -121,6 +121,7 @@ def test_a_query_is_compared_only_in_a_graph_that_identifies_it():
         "P(Y | do(X := min(X, 2)), X=1)",
         "P(Y | do(Z=0, X := 1 if Z == 1 else X))",
         "P(Y | do(X := X * Z), Z=1)",
+        "P(Y | do(Z := 0 if Z == 1 else Z, X := 1 if Z == 1 else X))",
         "P(Y=1, Z=0 | do(X := 1 if Z == 1 else X))",
         "P(Y | do(X=1), X in (1,))",
     ],
