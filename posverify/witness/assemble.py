@@ -18,7 +18,7 @@ from posverify.models.shrink import shrink
 
 Models = tuple[Model, Model]
 #: Simpler pairs to try, times the graph's nodes.
-_SHRINKING_EFFORT = 1200
+_SHRINKING_EFFORT = 400
 #: A larger domain makes each try dearer.
 _SMALL_DOMAIN = 20
 
