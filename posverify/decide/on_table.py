@@ -146,6 +146,9 @@ class TableDecider:
 
     def _own(self, cell: Query) -> tuple[Route, Reading] | None:
         """A formula that holds on this support alone, or wherever the declared cells are empty."""
+        # With no zero, these rules know no more than the formulas do.
+        if self._pairs.is_full and min(map(len, self.domains.values())) > 1:
+            return None
         if self._by_declaration and self.by_cells:
             with suppress(TooLarge):
                 if (route := self._by_declaration.identify(cell)) and (

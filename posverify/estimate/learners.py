@@ -5,7 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
 from threading import Thread
 from typing import Any
 
@@ -56,6 +59,10 @@ class Learner:
         if not self.is_default:
             models = f"{type(self.classifier).__name__} and {type(self.regressor).__name__}"
         return f"a cross-fitted doubly robust estimate, with {models}"
+
+    def threads(self) -> AbstractContextManager[object]:
+        """The default models' matrices are small, and threads would only wait for each other."""
+        return _thread_pools().limit(limits=1) if self.is_default else nullcontext()
 
     def chances(
         self, terms: Array, blocks: Array, has: Array, weights: Array
@@ -140,6 +147,15 @@ class Learner:
         except (TypeError, ValueError) as error:
             name = type(template).__name__
             raise InputError(f"the learner {name} could not be fitted: {error}") from None
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    # It sees only the libraries that are loaded.
+    import_module("sklearn.linear_model")
+    return ThreadpoolController()
 
 
 def _expit(odds: Array) -> Array:

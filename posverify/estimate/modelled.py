@@ -117,7 +117,8 @@ class DoublyRobust:
         arm = self.arm(side)
         if arm not in self._fits and arm.regime:
             targets = np.column_stack([self._outcomes(one) for one in self.sides[arm]])
-            self._fits[arm] = self.estimator.fit(arm.regime, arm.positivity.groups, targets)
+            with self.estimator.learner.threads():
+                self._fits[arm] = self.estimator.fit(arm.regime, arm.positivity.groups, targets)
         if not (fitted := self._fits.get(arm)):
             return None
         keys = [(one.effects[0].cell, one.scores is None) for one in self.sides[arm]]

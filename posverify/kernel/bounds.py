@@ -152,7 +152,7 @@ class Responses:
             types: dict[int, set[int]] = {}
             for u, places in [(home[r], having[home[r], r, value]) for r, value in event]:
                 types[u] = types.get(u, places) & places
-            top = prod([sum([weights[u][place] for place in types[u]]) for u in types])
+            top = prod([sum(map(weights[u].__getitem__, types[u])) for u in types])
             return Fraction(top, prod([sum(weights[u]) for u in types]))
 
         whole = isinstance(self.data, Model) or len(self.rank) == len(self.graph.rank)
