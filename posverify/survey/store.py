@@ -103,7 +103,8 @@ class Store:
         if not (isinstance(found, dict) and "format" in found and line.endswith(b"\n")):
             raise InputError(f"{self.path} is not a file of census results; name another file")
         for key, value in self.header.items():
-            if found.get(key) != value:
+            # The format says what a record means, whichever release wrote it.
+            if key != "version" and found.get(key) != value:
                 raise InputError(
                     f"{self.path} has {key} {found.get(key)!r}, and this run has {value!r}; "
                     "name another file"
