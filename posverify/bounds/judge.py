@@ -210,7 +210,8 @@ class Bounds:
         return exactly(effect)
 
     def _tightened(self, effect: Effect, last: bool) -> Effect:
-        if effect.verdict not in ("unknown", "not identifiable"):
+        idle = self._refused and not self.monotone
+        if idle or effect.verdict not in ("unknown", "not identifiable"):
             return exactly(effect)
         adjusted, still_open = effect.adjustment is not None, last and effect.verdict == "unknown"
         cell = effect.cell
