@@ -96,11 +96,15 @@ def question(seed):
     return str(graph), str(query), str(formula), " and ".join(parts) or None, kind
 
 
-def ask(call, seed, timeout=None):
-    graph, query, formula, condition, _ = question(seed)
+def answer(call, asked, timeout):
+    graph, query, formula, condition, _ = asked
     if call == "audit":
         return audit(graph, query, formula, condition, timeout=timeout)
     return counterexample(graph, query, condition, timeout=timeout)
+
+
+def ask(call, seed, timeout=None):
+    return answer(call, question(seed), timeout)
 
 
 def fault_in(call, seed, result, models=12):

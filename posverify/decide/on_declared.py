@@ -52,9 +52,9 @@ class DeclaredDecider:
         self._query, self._decider_for = query, decider_for
         self._cells = prod(len(domains[name]) for name in self.relevant)
         self.merged = self._unnamed if self._cells > _MOST_CELLS else []
-        self._decider = self._merging(self.merged)
         #: The graph and the table that stand for the declaration.
-        self.judged = self._decider.graph, all_but(self._decider.domains, patterns)
+        self.judged = self._support(self.merged)
+        self._decider = self._deciding(*self.judged, self.merged)
         with suppress(OutOfTime):
             if patterns and self._decider.has_no_model:
                 raise InputError(
@@ -74,10 +74,13 @@ class DeclaredDecider:
                 break
         return [name for name in self.relevant if name not in kept]
 
-    def _merging(self, merged: Sequence[str]) -> TableDecider:
+    def _support(self, merged: Sequence[str]) -> tuple[Graph, Table]:
         small = {name: (ANY,) if name in merged else self.domains[name] for name in self.relevant}
         part = self.graph.hide(set(self.graph.nodes).difference(self.relevant))
-        decider = self._decider_for(part, self._query, all_but(small, self.patterns))
+        return part, all_but(small, self.patterns)
+
+    def _deciding(self, graph: Graph, table: Table, merged: Sequence[str]) -> TableDecider:
+        decider = self._decider_for(graph, self._query, table)
         # Reasoning cell by cell would take a merged covariate for a constant.
         decider.by_cells = not merged
         return decider
@@ -86,7 +89,7 @@ class DeclaredDecider:
     def _smaller(self) -> TableDecider | None:
         """Where pairs are found sooner than on the table that is shown."""
         worthwhile = not self.merged and self._cells > _FEW_CELLS and self._unnamed
-        return self._merging(self._unnamed) if worthwhile else None
+        return self._deciding(*self._support(self._unnamed), self._unnamed) if worthwhile else None
 
     def identify(self, cell: Query) -> Effect:
         effect = self._decider.identify(cell)

@@ -3,13 +3,13 @@
 import random
 from itertools import product
 
-from posverify import Graph, Query, audit, check, counterexample, evaluate, holds, identify, replay
+from posverify import Graph, Query, check, evaluate, holds, identify, replay
 from posverify.derive.methods import at_values
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.walk import substitute
 from tests.queries.worlds import KINDS, case
-from tests.reasoning import mutated, nearby, statement
+from tests.reasoning import answer, mutated, nearby, statement
 
 #: Changes to a formula's text. Some are harmless, or are so if few values pass a test.
 SLIPS = [
@@ -58,10 +58,7 @@ def _fits(graph, names):
 
 
 def ask(call, seed, timeout=None):
-    graph, query, formula, condition, _ = question(seed)
-    if call == "audit":
-        return audit(graph, query, formula, condition, timeout=timeout)
-    return counterexample(graph, query, condition, timeout=timeout)
+    return answer(call, question(seed), timeout)
 
 
 def fault_in(call, seed, result, models=12):
