@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -58,10 +58,14 @@ class Adjustment(Route):
     #: The query that is adjusted, with no values: the one asked, or one that equals it.
     query: Query
     adjust: tuple[str, ...]
+    _known: dict[object, tuple[Level, Array, Violations]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+    name: str = field(default="adjustment", kw_only=True)
 
     @property
-    def name(self) -> str:
-        return "adjustment"
+    def adjustment(self) -> tuple[str, ...]:
+        return self.adjust
 
     @property
     def label(self) -> str:
@@ -96,10 +100,6 @@ class Adjustment(Route):
         """A number for each setting of the outcomes that occurs, and each cell's number."""
         seen = self._cells.select(self.query.outcomes).rows()
         return {y: n for n, y in enumerate(seen)}, self._cells.group(self.query.outcomes)[1]
-
-    @cached_property
-    def _known(self) -> dict[tuple[object, ...], tuple[Level, Array, Violations]]:
-        return {}
 
     @cached_property
     def unsupported(self) -> int:

@@ -87,7 +87,7 @@ class CellByCell:
             raise ImpossibleCondition(self._derived(t.ZERO, "sum", expansion))
         if self._surely_positive(factors, do | given):
             derivation = partial(self._positive_term, factors, do | given)
-            return Derived(self.table, self.deadline, t.ONE, self._name, t.TRUE, derivation)
+            return Derived(self.table, self.deadline, self._name, t.ONE, t.TRUE, derivation)
         found = self.identify(Query(cell.given, cell.do))
         return found if found and found.expression is t.ONE else None
 
@@ -124,7 +124,7 @@ class CellByCell:
             steps = self._steps(expansion.read, ("zero", "value"), counts)
             return {"steps": steps, "collect": expansion.collected, "as": way}
 
-        return Derived(self.table, self.deadline, formula, self._name, t.TRUE, derivation)
+        return Derived(self.table, self.deadline, self._name, formula, t.TRUE, derivation)
 
     def _steps(
         self, cells: Iterable[Unknown], kinds: Sequence[Shows], counts: Mapping[District, int]

@@ -12,16 +12,14 @@ from typing import Any
 
 from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
+from posverify.decide.choice import Choices, first_defined
 from posverify.decide.effect import Effect, Shown, undefined
 from posverify.decide.on_network import NetworkDecider
-from posverify.decide.on_table import TableDecider
-from posverify.decide.routes import ClosedForm, Reading
+from posverify.decide.on_table import LACKING, TableDecider, covering
+from posverify.decide.routes import ClosedForm
 from posverify.decide.violations import Setting, tidy
 from posverify.decide.weighted import (
-    WeightedRoute,
     arm_of,
-    as_followed,
-    routes_for,
     weighted_formulas,
 )
 from posverify.derive.reduce import without_values
@@ -75,7 +73,6 @@ class CounterfactualDecider:
         self.graph, self.query, self.data = graph, query, data
         self.deadline, self.impossible = deadline, impossible
         self._deciders: dict[object, Any] = {}
-        self._routes: dict[Query, list[WeightedRoute]] = {}
         self._terms: dict[Query, list[_Term]] = {}
         self._plain = self._ordinary(query.ordinary)
 
@@ -110,46 +107,26 @@ class CounterfactualDecider:
         effect = Effect(cell, "unknown")
         try:
             if isinstance(self.data, Table):
-                effect = self._by_formulas(cell, self.data)
+                effect = self._by_formulas(cell)
             with suppress(TooLarge):
                 effect = self._term_by_term(effect) if effect.verdict == "unknown" else effect
         except OutOfTime as error:
             return replace(effect, reason=str(error))
         return effect
 
-    def _by_formulas(self, cell: Query, table: Table) -> Effect:
-        if (arm := arm_of(cell)) not in self._routes:
-            followed = WeightedRoute(table, self.deadline, as_followed(split(self.graph, arm)))
-            self._routes[arm] = [*routes_for(self.graph, cell, table, self.deadline), followed]
-        *routes, followed = self._routes[arm]
-        if followed.condition_chance == 0:
+    @cached_property
+    def _choices(self) -> Choices:
+        assert isinstance(self.data, Table)
+        return Choices(self.graph, self.data, self.deadline)
+
+    def _by_formulas(self, cell: Query) -> Effect:
+        choice = self._choices[cell]
+        if choice.consistency.has_impossible_conditions:
             return undefined(cell)
-        readings: list[tuple[WeightedRoute, Reading]] = []
-        for route in (*routes, followed):
-            readings.append((route, route.read(cell)))
-            if readings[-1][1].defined:
-                break
-        else:
-            adjusting = readings[0][0].name == "adjustment"
-            readings = readings[: 1 if adjusting else max(1, len(routes))]
-            readings.sort(key=lambda found: round(found[1].low - found[1].high, 12))
-        route, reading = readings[-1]
-        low, high = reading.bounds
-        if route.name != "adjustment":
-            # A sample can carry any other formula past the bounds that every model obeys.
-            least, most = followed.read(cell).bounds
-            low, high = (min(max(end, least), most) for end in (low, high))
-        return Effect(
-            cell,
-            "identified" if reading.defined else "unknown",
-            (tidy(low), tidy(high)),
-            tidy(low) if reading.defined else None,
-            route.formula(cell),
-            route.name,
-            route.weighted.adjustment,
-            violations=reading.violations,
-            source=route,
-        )
+        if found := first_defined(choice, cell):
+            effect = choice.effect(cell, *found)
+            return effect.identified(effect.bounds[0])
+        return choice.effect(cell, *choice.fallbacks(cell)[0])
 
     def _judged(self, event: Query) -> list[_Term]:
         """The terms of a cell that has no conditions."""
@@ -186,13 +163,12 @@ class CounterfactualDecider:
             formula = t.Quotient(top, *bottom) if bottom else top
             value, route = tidy(min(1.0, low / least)), None
             if isinstance(self.data, Table):
-                route = ClosedForm(self.data, self.deadline, formula, "term by term")
-                ends_allowed = self._routes[arm_of(cell)][-1].read(cell).bounds
+                route = ClosedForm(self.data, self.deadline, "term by term", formula)
+                ends_allowed = self._choices[cell].consistency.read(cell).bounds
                 if not ends_allowed[0] - 1e-6 <= value <= ends_allowed[1] + 1e-6:
                     return effect
-            return Effect(
-                cell, "identified", (value, value), value, formula, "term by term", source=route
-            )
+            summed = Effect(cell, "unknown", formula=formula, route="term by term", source=route)
+            return summed.identified(value)
         if isinstance(self.data, Table):
             return effect
         bounds = (
@@ -211,15 +187,10 @@ class CounterfactualDecider:
             found: Effect = self._ordinary(cell).refute(effect)
             return found
         obstacle = weighted_formulas(self.graph, arm_of(cell))[1]
-        cause = obstacle.reason if obstacle else "the effect rests on cells that the data lack"
+        cause = obstacle.reason if obstacle else LACKING
         if pair := next(self.other_pairs(effect), None):
-            if self._shown == "covers the rows":
-                cause += (
-                    "; no model of the graph has exactly this support, so in the pair every row "
-                    "seen is possible and the violating strata stay empty"
-                )
-            refuted = replace(effect, verdict="not identifiable", reason=cause)
-            return replace(refuted, certificate=pair, shown=self._shown)
+            exact = self._shown != "covers the rows"
+            return effect.refuted(pair, self._shown, cause if exact else covering(cause))
         with suppress(TooLarge):
             # The search for a pair may have settled a term.
             if (again := self._term_by_term(effect)).verdict != "unknown":

@@ -115,6 +115,14 @@ class Effect:
     def sharp(self) -> bool:
         return self.attained == self.bounds
 
+    def identified(self, value: float, reason: str | None = None) -> Effect:
+        ends = value, value
+        return replace(self, verdict="identified", estimate=value, bounds=ends, reason=reason)
+
+    def refuted(self, pair: Pair, shown: Shown | None, cause: str | None) -> Effect:
+        verdict: Verdict = "not identifiable"
+        return replace(self, verdict=verdict, certificate=pair, shown=shown, reason=cause)
+
     def refuted_like(self, other: Effect) -> Effect | None:
         """This effect, if the pair that refutes another cell disagrees on this one too."""
         if not (pair := other.certificate):
@@ -123,13 +131,7 @@ class Effect:
         if first == second:
             return None
         own = replace(pair, query=self.cell, effects=(first, second))
-        return replace(
-            self,
-            verdict="not identifiable",
-            certificate=own,
-            shown=other.shown,
-            reason=other.reason,
-        )
+        return self.refuted(own, other.shown, other.reason)
 
     def to_dict(self, stored: Stored | None = None) -> dict[str, Any]:
         stored = stored or Stored()

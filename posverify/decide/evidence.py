@@ -45,7 +45,7 @@ def _range_by(route: Route | None, cell: Query) -> Evidence:
             return [{"rule": "cell by cell", **route.derivation()}]
         case Adjustment(query=query, adjust=adjust):
             return [defined_terms(query, adjustment_formula(query, adjust), cell)]
-        case Termwise(query=query, joint=joint):
+        case Termwise(query=query, joint=joint) if route.name != "consistency":
             return [defined_terms(Query(query.outcome + query.given, query.do), joint, cell)]
     return []
 
@@ -72,7 +72,7 @@ def evidence_for(effect: Effect, graph: Graph, with_bounds: bool) -> Iterator[Bo
         found.append(CONSISTENCY)
     if source := effect.given_source:
         given = _range_by(source, event := Query(cell.given, cell.do)) or [CONSISTENCY]
-        given += [_by_formula(source.formula(event))] * isinstance(source, Termwise)
+        given += [_by_formula(source.formula(event))] * (type(source) is Termwise)
     yield found, given
 
 
@@ -115,7 +115,7 @@ def _counterfactual(effect: Effect, graph: Graph) -> Iterator[Both]:
         givens += [[CONSISTENCY, _weighted(way, {})] for way in ways]
     for given in givens:
         if isinstance(route, WeightedRoute) and route.name != "consistency":
-            own = _weighted(route.weighted, {x.name: x.value for _, x in route.extra})
+            own = _weighted(route.weighted, {x.name: x.value for x in route.extra.values()})
             yield [own] + [CONSISTENCY] * (route.name != "adjustment"), given
         yield [CONSISTENCY], given
         if effect.formula and effect.verdict == "identified":

@@ -163,7 +163,7 @@ class Neighbours:
         free = {x.name for x in cell.do if isinstance(x, Fixed | Rule)} - self.kept
         for gap in violations.gaps:
             for lack in islice(violations.rules_of(gap), limits.RULE_EXCEPTIONS + 1):
-                for name in free.intersection(lack.missing) if lack.beside else ():
+                for name in sorted(free.intersection(lack.missing)) if lack.beside else ():
                     if self.graph.descendants([name]).isdisjoint(lack.beside):
                         yield name, lack
 

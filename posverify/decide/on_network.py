@@ -178,8 +178,7 @@ class NetworkDecider:
         rng = np.random.default_rng(0)
         found = differ_in_a_free_row(self._network, self._free, effect.cell, rng)
         if found and (pair := self._checked(effect.cell, found)):
-            refuted = replace(effect, verdict="not identifiable", reason=_UNREACHED)
-            return replace(refuted, certificate=pair, shown="same distribution")
+            return effect.refuted(pair, "same distribution", _UNREACHED)
         if (value := self._constant(effect.cell)) is not None:
             expanded = replace(effect, evidence=partial(self._evidence, effect.cell, True))
             return _identified(expanded, value, _REGARDLESS)
@@ -234,12 +233,4 @@ class NetworkDecider:
 
 
 def _identified(effect: Effect, value: Fraction, reason: str | None) -> Effect:
-    estimate = tidy(float(value))
-    return replace(
-        effect,
-        verdict="identified",
-        estimate=estimate,
-        bounds=(estimate, estimate),
-        reason=reason,
-        violations=Violations(),
-    )
+    return replace(effect, violations=Violations()).identified(tidy(float(value)), reason)

@@ -1,17 +1,16 @@
 """Verdicts on a table, which is judged by its support."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from posverify.deadline import Deadline, OutOfTime
-from posverify.decide.adjusting import Adjustment
 from posverify.decide.cell_by_cell import CellByCell, ImpossibleCondition
-from posverify.decide.choice import Choice
+from posverify.decide.choice import Choices, Found, first_defined
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.routes import Reading, Route
-from posverify.decide.violations import Setting, spelled, tidy
+from posverify.decide.violations import Setting, spelled
 from posverify.errors import InputError, TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
@@ -21,6 +20,7 @@ from posverify.models.table import Table
 from posverify.witness.forced import forced_cell
 from posverify.witness.on_table import TablePairs
 
+LACKING = "the effect rests on cells that the data lack"
 _MOST_FORMULAS = 4
 #: Probabilities as people save them meet the graph's equalities no more closely than this.
 _ROUNDING = 1e-6
@@ -44,7 +44,8 @@ class TableDecider:
         self.graph, self.query, self.table = graph, query, table
         self.deadline, self.named, self.impossible = deadline, named, impossible
         self.by_cells = True
-        self._choice = Choice(graph, query, table, deadline)
+        self._choices = Choices(graph, table, deadline)
+        self._choice = self._choices[query]
         self._pairs = TablePairs(graph, table, deadline)
         #: Why a cell that is not yet identified must stay unknown.
         self._obstacles: dict[Query, str] = {}
@@ -97,35 +98,31 @@ class TableDecider:
         part = self.graph.subgraph(self.graph.ancestors(self.query.variables))
         return CellByCell(part, self.table, self.deadline, self.impossible)
 
-    @cached_property
-    def _choice_for_given(self) -> Choice:
-        return Choice(self.graph, Query(self.query.given, self.query.do), self.table, self.deadline)
-
     def identify(self, cell: Query) -> Effect:
         try:
             if not cell.given or self._given_is_possible(cell):
-                if found := _first_defined(self.named or self._choice, cell):
-                    return self._identified(cell, *found)
-                if found := (self.named and _first_defined(self._choice, cell)) or self._own(cell):
+                if found := first_defined(self.named or self._choice, cell):
+                    return self._identified(cell, found)
+                if found := (self.named and first_defined(self._choice, cell)) or self._own(cell):
                     if not self.named:
-                        return self._identified(cell, *found)
+                        return self._identified(cell, found)
                     self._obstacles[cell] = (
-                        f"the formula that you named is undefined here, though {found[0].label} "
+                        f"the formula that you named is undefined here, though {found.route.label} "
                         "identifies the effect"
                     )
             self._pairs.open_levels.add(cell.do)
-            return self._effect(cell, *self._fallbacks(cell)[0])
+            return self._effect(cell, self._choice.fallbacks(cell, self.named)[0])
         except ImpossibleCondition as proof:
             return replace(undefined(cell), given_source=proof.route)
         except OutOfTime as error:
             self._obstacles[cell] = str(error)
             route = [*self._choice.adjustments, self._choice.consistency][0]
-            return self._effect(cell, route, route.read(cell))
+            return self._effect(cell, Found(route, route.read(cell)))
 
     def _given_is_possible(self, cell: Query) -> bool:
         """Whether every model allows the conditions. Raises `ImpossibleCondition` if none does."""
         event = Query(cell.given, cell.do)
-        for route in self._choice_for_given:
+        for route in self._choices[event]:
             reading = route.read(event)
             if reading.positive:
                 self._possible_by[cell] = route
@@ -144,7 +141,7 @@ class TableDecider:
                     raise
         return False
 
-    def _own(self, cell: Query) -> tuple[Route, Reading] | None:
+    def _own(self, cell: Query) -> Found | None:
         """A formula that holds on this support alone, or wherever the declared cells are empty."""
         # With no zero, these rules know no more than the formulas do.
         if self._pairs.is_full and min(map(len, self.domains.values())) > 1:
@@ -152,17 +149,17 @@ class TableDecider:
         if self._by_declaration and self.by_cells:
             with suppress(TooLarge):
                 if (route := self._by_declaration.identify(cell)) and (
-                    found := _first_defined([route], cell)
+                    found := first_defined([route], cell)
                 ):
                     return found
         for reasoner in self._reasoners:
             with suppress(TooLarge):
                 # From a contradiction anything follows, so such a derivation is no estimate.
                 if (route := reasoner.identify(cell)) and not reasoner.contradicted:
-                    found = _first_defined([route], cell)
+                    found = first_defined([route], cell)
                     # Such a formula takes every unseen cell for impossible. If it then breaks the
                     # bounds that all models obey, the table itself speaks against that.
-                    return found if found and self._obeys_consistency(cell, found[1]) else None
+                    return found if found and self._obeys_consistency(cell, found.reading) else None
         return None
 
     def _obeys_consistency(self, cell: Query, reading: Reading) -> bool:
@@ -176,50 +173,27 @@ class TableDecider:
         )
         return False
 
-    def _fallbacks(self, cell: Query) -> list[tuple[Route, Reading]]:
-        """The formulas whose bounds may be reported, narrowest first, adjustments before all."""
-        choice = self._choice
-        routes = self.named or choice.adjustments or choice.formulas or [choice.consistency]
-        readings = [(route, route.read(cell)) for route in routes]
-        return sorted(readings, key=lambda found: round(found[1].high - found[1].low, 12))
+    def _effect(self, cell: Query, found: Found) -> Effect:
+        return replace(self._choice.effect(cell, *found), given_source=self._possible_by.get(cell))
 
-    def _effect(self, cell: Query, route: Route, reading: Reading) -> Effect:
-        low, high = reading.bounds
-        if not isinstance(route, Adjustment):
-            # A sample can carry any other formula past the bounds that every model obeys.
-            least, most = self._choice.consistency.read(cell).bounds
-            low, high = (min(max(end, least), most) for end in (low, high))
-        return Effect(
-            cell,
-            "unknown",
-            (tidy(low), tidy(high)),
-            formula=route.formula(cell),
-            route=route.name,
-            adjustment=route.adjust if isinstance(route, Adjustment) else None,
-            violations=reading.violations,
-            source=route,
-            given_source=self._possible_by.get(cell),
-        )
-
-    def _identified(self, cell: Query, route: Route, reading: Reading) -> Effect:
-        choice, reason = self._choice, None
-        usual = next(iter(self.named or choice.adjustments or choice.formulas), None)
+    def _identified(self, cell: Query, found: Found) -> Effect:
+        usual, reason = next(iter(self.named or self._choice.usual), None), None
         if usual is None:
             reason = "no formula holds on every support, but the zeros of this one defeat the hedge"
-        elif usual is not route:
+        elif usual is not found.route:
             failed = usual.read(cell)
             why = "lacks strata for another treatment level" if failed.defined else "is undefined"
             example = "".join(
                 f": {spelled(g.at(0))} never occurs" for g in failed.violations.gaps[:1]
             )
             reason = f"{usual.label} {why}{example}"
-        effect = self._effect(cell, route, reading)
-        return replace(effect, verdict="identified", estimate=effect.bounds[0], reason=reason)
+        effect = self._effect(cell, found)
+        return effect.identified(effect.bounds[0], reason)
 
     @property
     def _cause(self) -> str:
-        if self._choice.adjustments or self._choice.formulas:
-            return "the effect rests on cells that the data lack"
+        if self._choice.usual:
+            return LACKING
         return "hidden confounding (a hedge) rules out a formula, even with no empty cell"
 
     def _exact_pairs(self, effect: Effect) -> Iterator[Pair]:
@@ -238,8 +212,7 @@ class TableDecider:
         self.deadline.check()
         if not self.has_no_model:
             if pair := next(self._exact_pairs(effect), None):
-                refuted = replace(effect, verdict="not identifiable", reason=self._cause)
-                return replace(refuted, certificate=pair, shown="same support")
+                return effect.refuted(pair, "same support", self._cause)
             for reasoner in self._reasoners[-1:]:
                 reasoner.settle_doubts(pairs.sign_of)
             effect = self.identify(cell)
@@ -248,21 +221,15 @@ class TableDecider:
             return replace(effect, reason=self._obstacles.get(cell, pairs.why_no_exact_pair))
         forced = None
         kept_empty = "the violating strata" + " and the declared cells" * bool(self.impossible)
-        for route, reading in self._fallbacks(cell)[:_MOST_FORMULAS]:
-            gaps = reading.violations.gaps
+        for fallback in self._choice.fallbacks(cell, self.named)[:_MOST_FORMULAS]:
+            gaps = fallback.reading.violations.gaps
             if gaps not in self._forced:
                 self._forced[gaps] = forced_cell(self.graph, self.table, gaps, self.deadline)
             if found := self._forced[gaps]:
                 forced = forced or found
             elif pair := next(pairs.covering(cell, gaps + self._declared), None):
-                return replace(
-                    self._effect(cell, route, reading),
-                    verdict="not identifiable",
-                    certificate=pair,
-                    shown="covers the rows",
-                    reason=f"{self._cause}; no model of the graph has exactly this support, so in "
-                    f"the pair every row seen is possible and {kept_empty} stay empty",
-                )
+                reason = covering(self._cause, kept_empty)
+                return self._effect(cell, fallback).refuted(pair, "covers the rows", reason)
         if forced:
             reason = (
                 f"{spelled(forced)} is missing by chance: given the rows seen, the graph forces it"
@@ -275,6 +242,9 @@ class TableDecider:
         return replace(effect, reason=reason)
 
 
-def _first_defined(routes: Iterable[Route], cell: Query) -> tuple[Route, Reading] | None:
-    readings = ((route, route.read(cell)) for route in routes)
-    return next((found for found in readings if found[1].defined), None)
+def covering(cause: str, kept_empty: str = "the violating strata") -> str:
+    """The reason for a pair that only covers the rows."""
+    return (
+        f"{cause}; no model of the graph has exactly this support, so in the pair every row seen "
+        f"is possible and {kept_empty} stay empty"
+    )

@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from math import prod
+from typing import cast
 
 from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.choice import Choice
+from posverify.decide.choice import Choices
 from posverify.decide.counterfactual import CounterfactualDecider
 from posverify.decide.effect import Effect, Remedy
 from posverify.decide.instead import Nearby, Neighbours
 from posverify.decide.needs import fewest_needs
 from posverify.decide.routes import Route
 from posverify.decide.violations import Violations
-from posverify.decide.weighted import WeightedRoute, arm_of, routes_for
-from posverify.derive.reduce import without_values
+from posverify.decide.weighted import WeightedRoute, arm_of
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
@@ -38,8 +37,7 @@ class Remedies:
         self, graph: Graph, data: Table | Model, deadline: Deadline, kept: Collection[str] | None
     ) -> None:
         self.graph, self.data, self.deadline, self.kept = graph, data, deadline, kept
-        self._choices: dict[Query, Choice] = {}
-        self._formulas: dict[Query, list[WeightedRoute]] = {}
+        self._choices: dict[tuple[str, ...], Choices] = {}
 
     def added(self, effects: Sequence[Effect], means_only: bool) -> list[Effect]:
         """The effects with their remedies, for as many as there is time."""
@@ -66,16 +64,17 @@ class Remedies:
 
     def _routes(self, cell: Query) -> list[Route]:
         """The formulas that hold under strict positivity."""
-        if type(cell) is not Query:
-            return list(routes_for(self.graph, cell, self._support(cell), self.deadline))
-        if (query := without_values(cell)) not in self._choices:
-            self._choices[query] = Choice(self.graph, query, self._support(cell), self.deadline)
-        return [*self._choices[query].adjustments, *self._choices[query].formulas]
+        names = () if isinstance(self.data, Table) else self._ancestors(cell)
+        if names not in self._choices:
+            self._choices[names] = Choices(self.graph, self._support(cell), self.deadline)
+        choice = self._choices[names][cell]
+        return [*choice.adjustments, *choice.formulas]
+
+    def _ancestors(self, cell: Query) -> tuple[str, ...]:
+        return self.graph.sort(self.graph.ancestors(cell.variables))
 
     def _support(self, cell: Query) -> Table:
-        if isinstance(self.data, Table):
-            return self.data
-        return self.population(self.graph.sort(self.graph.ancestors(cell.variables)))
+        return self.data if isinstance(self.data, Table) else self.population(self._ancestors(cell))
 
     def population(self, names: Sequence[str]) -> Table:
         if isinstance(self.data, Table):
@@ -100,8 +99,7 @@ class Remedies:
             decider = self._decider(query)
             return all(decider.identify(cell).verdict == "identified" for cell in cells)
         return not any(map(self._lacks_its_treated, cells)) and all(
-            any(r.condition_chance != 0 and r.value(cell) is not None for r in self._weighted(cell))
-            for cell in cells
+            any(r.value(cell) is not None for r in self._weighted(cell)) for cell in cells
         )
 
     def violations(self, query: Query) -> Violations:
@@ -117,10 +115,7 @@ class Remedies:
         return decider
 
     def _weighted(self, cell: Query) -> list[WeightedRoute]:
-        if (arm := arm_of(cell)) not in self._formulas:
-            routes = routes_for(self.graph, cell, self._support(cell), self.deadline)
-            self._formulas[arm] = list(islice(routes, _MOST_FORMULAS))
-        return self._formulas[arm]
+        return cast(list[WeightedRoute], self._routes(cell)[:_MOST_FORMULAS])
 
     def _lacks_its_treated(self, cell: Query) -> bool:
         """A quick refusal: someone whom the question is about is in every adjustment's gap."""

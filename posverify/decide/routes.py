@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from math import inf
+from typing import NamedTuple
 
 from posverify import limits
 from posverify.deadline import Deadline
@@ -49,10 +52,7 @@ NO_INFORMATION = Reading(0, 1)
 class Route(ABC):
     table: Table
     deadline: Deadline
-
-    @property
-    @abstractmethod
-    def name(self) -> str: ...
+    name: str
 
     @property
     @abstractmethod
@@ -65,9 +65,13 @@ class Route(ABC):
     def read(self, cell: Query) -> Reading: ...
 
     @property
+    def adjustment(self) -> tuple[str, ...] | None:
+        return None
+
+    @property
     def label(self) -> str:
         """The route, as it is named in a sentence."""
-        return f"the {self.name} formula"
+        return f"the {self.name} {'bounds' if self.name == 'consistency' else 'formula'}"
 
     def on(self, table: Table, deadline: Deadline) -> Route:
         """The same formula, read from another table."""
@@ -83,12 +87,7 @@ class ClosedForm(Route):
     """A formula that is right wherever its condition holds, and says nothing elsewhere."""
 
     expression: t.Formula
-    kind: str
     condition: t.Condition = t.TRUE
-
-    @property
-    def name(self) -> str:
-        return self.kind
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -108,137 +107,160 @@ class ClosedForm(Route):
         return Reading.of(value)
 
 
-@dataclass(frozen=True, eq=False)
-class CappedRoute(Route):
-    """A formula that says nothing once its sums grow past `most_terms`."""
+class Masses(NamedTuple):
+    """Chances under the intervention, as formulas."""
 
-    most_terms: int = field(default=limits.FORMULA_TERMS, kw_only=True)
+    #: Of the outcomes and the conditions.
+    cell: t.Formula
+    #: Of the conditions.
+    given: t.Formula
+    #: Of an event whose chance is `total`. What its defined terms leave of that is unaccounted for.
+    accounted: t.Formula
+    total: t.Formula
+    #: What `cell` is divided by, where both are defined.
+    bottom: t.Formula
+
+
+@dataclass(frozen=True, eq=False)
+class DefinedTerms(Route):
+    """The defined terms count towards the effect. The mass that they leave may go anywhere.
+
+    With the name "consistency", the terms are only those of the people who follow the intervention
+    anyway. A formula says nothing once its sums grow past `most_terms`.
+    """
+
+    graph: Graph
+    most_terms: float = field(default=limits.FORMULA_TERMS, kw_only=True)
     _too_large: list[TooLarge] = field(default_factory=list, init=False, repr=False)
+    _arms: dict[object, _Leftover] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    @abstractmethod
+    def masses(self) -> Masses: ...
+
+    @property
+    @abstractmethod
+    def treatments(self) -> Collection[str]: ...
 
     @abstractmethod
-    def _read(self, cell: Query) -> Reading: ...
+    def values_at(self, cell: Query) -> dict[str, str]:
+        """The values of the symbols that are free in `masses`."""
+
+    @cached_property
+    def _exact(self) -> Evaluator:
+        return Evaluator(self.table, self.deadline, False, self.most_terms)
+
+    @property
+    def has_impossible_conditions(self) -> bool:
+        """True if the conditions never occur, and it is plain that no intervention changes that."""
+        return False
+
+    def value(self, cell: Query) -> Fraction | None:
+        """The formula's value, where it is defined."""
+        top = self._exact.value(self.masses.cell, values := self.values_at(cell))
+        bottom = None if top is None else self._exact.value(self.masses.bottom, values)
+        return top / bottom if top is not None and bottom else None
 
     def read(self, cell: Query) -> Reading:
         try:
-            return NO_INFORMATION if self._too_large else self._read(cell)
+            if self._too_large:
+                return NO_INFORMATION
+            if self.name != "consistency" and (value := self.value(cell)) is not None:
+                return Reading.of(value)
+            return self._bounds(cell)
         except TooLarge as error:
             self._too_large.append(error)
             return NO_INFORMATION
 
+    def _bounds(self, cell: Query) -> Reading:
+        if (arm := (cell.do, cell.given)) not in self._arms:
+            self._arms[arm] = self._leftover(self.values_at(cell))
+        lower, whole, slack, violations = self._arms[arm]
+        if not whole:
+            return NO_INFORMATION
+        low = lower.value(self.masses.cell, self.values_at(cell)) or 0
+        sure = self.name == "consistency" and not slack
+        return Reading(_clip(low / whole), _clip((low + slack) / whole), sure, violations, low > 0)
+
+    def _leftover(self, values: dict[str, str]) -> _Leftover:
+        lower, masses = Evaluator(self.table, self.deadline, True, self.most_terms), self.masses
+        known = lower.value(masses.given, values) or Fraction(0)
+        gaps = gaps_among(self.table, [self._missing_last(event) for event in lower.gaps])
+        total, accounted = (lower.value(x, values) or 0 for x in (masses.total, masses.accounted))
+        whole = known + (slack := Fraction(max(0, total - accounted)))
+        violations = Violations.of(gaps, self.table)
+        violations = violations.under(self.treatments, self.graph, float(slack / (whole or 1)))
+        return _Leftover(lower, whole, slack, violations)
+
+    def _missing_last(self, event: Iterable[t.Fixed]) -> list[t.Fixed]:
+        """It is the last treatment that is missing, in the stratum of all the rest."""
+        ordered = sorted(event, key=lambda term: self.graph.position[term.name])
+        last = [term for term in ordered if term.name in self.treatments][-1:]
+        return [term for term in ordered if term not in last] + last
+
+
+class _Leftover(NamedTuple):
+    #: Counts undefined terms as 0.
+    lower: Evaluator
+    #: The most mass that may meet the conditions, and the part of it that is unaccounted for.
+    whole: Fraction
+    slack: Fraction
+    violations: Violations
+
 
 @dataclass(frozen=True, eq=False)
-class Termwise(CappedRoute):
-    """A formula for P(outcomes, given | do) whose defined terms each count towards it.
-
-    The mass that they leave over may belong to any cell, and that gives the bounds.
-    """
+class Termwise(DefinedTerms):
+    """A formula for P(outcomes, conditions | do), for an ordinary query with no values."""
 
     joint: t.Formula
-    kind: str
-    graph: Graph
-    #: The query that the formula answers, with no values.
     query: Query
-
-    @property
-    def name(self) -> str:
-        return self.kind
 
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(sorted({*variables_of(self.joint), *self.query.variables}))
 
-    @cached_property
-    def _evaluator(self) -> Evaluator:
-        return Evaluator(self.table, self.deadline, False, self.most_terms)
+    @property
+    def treatments(self) -> Collection[str]:
+        return self.query.treatments
 
     @cached_property
-    def _chance_of_given(self) -> t.Formula:
-        return t.Sum(map(t.Symbol, self.query.outcomes), self.joint)
+    def masses(self) -> Masses:
+        given = t.Sum(map(t.Symbol, self.query.outcomes), self.joint)
+        anything = t.sum_over(map(t.Symbol, self.query.covariates), given)
+        return Masses(self.joint, given, anything, t.ONE, given if self.query.given else t.ONE)
 
-    @cached_property
-    def _settings(self) -> dict[object, tuple[Evaluator, Fraction, Fraction, Violations]]:
-        return {}
+    def values_at(self, cell: Query) -> dict[str, str]:
+        return cell.values
 
     def formula(self, cell: Query) -> t.Formula:
-        whole = t.Quotient(self.joint, self._chance_of_given) if self.query.given else self.joint
+        whole = t.Quotient(self.joint, self.masses.given) if self.query.given else self.joint
         return at_cell(whole, cell.values)
 
-    def _read(self, cell: Query) -> Reading:
-        values = cell.values
-        value = self._evaluator.value(self.joint, values)
-        if value is not None and self.query.given:
-            bottom = self._evaluator.value(self._chance_of_given, values)
-            value = value / bottom if bottom else None
-        if value is not None:
-            return Reading.of(value)
-        lower, known, slack, violations = self._leftover(cell)
-        low = lower.value(self.joint, values) or 0
-        if not (whole := known + slack):
-            return NO_INFORMATION
-        return Reading(_clip(low / whole), _clip((low + slack) / whole), False, violations, low > 0)
 
-    def _leftover(self, cell: Query) -> tuple[Evaluator, Fraction, Fraction, Violations]:
-        """The mass known to meet the given values, the mass that is unaccounted for, and why."""
-        if (key := (cell.do, cell.given)) not in self._settings:
-            lower = Evaluator(self.table, self.deadline, True, self.most_terms)
-            known = lower.value(self._chance_of_given, cell.values) or Fraction(0)
-            rank = {n: (n in cell.treatments, at) for n, at in self.graph.position.items()}
-            events = [sorted(event, key=lambda term: rank[term[0]]) for event in lower.gaps]
-            everything = t.sum_over(map(t.Symbol, self.query.covariates), self._chance_of_given)
-            slack = max(Fraction(0), 1 - (lower.value(everything, cell.values) or Fraction(0)))
-            violations = Violations.of(gaps_among(self.table, events), self.table)
-            violations = violations.under(cell.treatments, self.graph, float(slack))
-            self._settings[key] = lower, known, slack, violations
-        return self._settings[key]
-
-
-@dataclass(frozen=True, eq=False)
-class Consistency(Route):
+class Consistency(Termwise):
     """Whoever has the treatment anyway shows its outcome, and the others may have any."""
 
-    #: The query that is bounded, with no values.
-    query: Query
+    @classmethod
+    def of(cls, table: Table, graph: Graph, query: Query) -> Consistency:
+        """It has no limit of time or size, since it is what remains when they are reached."""
+        seen = t.Prob(query.outcome + query.given + query.do)
+        return cls(table, Deadline(), "consistency", graph, seen, query, most_terms=inf)
 
-    @property
-    def name(self) -> str:
-        return "consistency"
 
-    @property
-    def label(self) -> str:
-        return "the consistency bounds"
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return tuple(sorted(self.query.variables))
-
-    def formula(self, cell: Query) -> t.Formula:
-        query = self.query
-        joint = t.Prob(query.outcome + query.given + query.do)
-        whole = t.Quotient(joint, t.Sum(map(t.Symbol, query.outcomes), joint))
-        return at_cell(whole if query.given else joint, cell.values)
-
-    def read(self, cell: Query) -> Reading:
-        query, values = self.query, cell.values
-        treated, known, low = (
-            int(self.table.marginal(names).get(tuple([values[name] for name in names]), 0))
-            for names in (query.treatments, query.treatments + query.covariates, query.variables)
-        )
-        slack = self.table.total - treated
-        if not (whole := known + slack):
-            return NO_INFORMATION
-        violations = Violations(total=self.table.total, table=self.table)
-        return Reading(low / whole, (low + slack) / whole, not slack, violations, low > 0)
+def extra_settings(
+    formula: t.Formula, own: Iterable[t.Term], table: Table
+) -> Iterator[dict[t.Symbol, t.Fixed]]:
+    """Each observed setting of the free variables that are not the query's, the commonest first."""
+    extra = sorted(formula.free.difference(own))
+    names = tuple(dict.fromkeys(symbol.name for symbol in extra))
+    seen = table.marginal(names)
+    for row in sorted(seen, key=lambda row: -seen[row])[:_MOST_EXTRA_SETTINGS]:
+        yield {symbol: t.Fixed(symbol.name, row[names.index(symbol.name)]) for symbol in extra}
 
 
 def with_extras_set(formula: t.Formula, query: Query, table: Table) -> list[t.Formula]:
-    """The formula at each observed setting of its extra variables, the commonest first."""
-    extra = sorted(formula.free.difference(map(t.Symbol, query.variables)))
-    names = tuple(dict.fromkeys(symbol.name for symbol in extra))
-    seen = table.marginal(names)
-    return [
-        substitute(formula, {s: t.Fixed(s.name, cell[names.index(s.name)]) for s in extra})
-        for cell in sorted(seen, key=lambda cell: -seen[cell])[:_MOST_EXTRA_SETTINGS]
-    ]
+    own = map(t.Symbol, query.variables)
+    return [substitute(formula, setting) for setting in extra_settings(formula, own, table)]
 
 
 def _clip(value: Fraction) -> float:

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from math import inf
-from typing import Any
+from typing import Self
 
 from posverify import limits
 from posverify.deadline import Deadline
-from posverify.decide.routes import NO_INFORMATION, CappedRoute, Reading
-from posverify.decide.violations import Violations
+from posverify.decide.routes import (
+    NO_INFORMATION,
+    DefinedTerms,
+    Masses,
+    Reading,
+    at_cell,
+    extra_settings,
+)
 from posverify.derive.counterfactual import Obstacle, Weighted, by_districts, formulas
 from posverify.derive.weighted import by_cases, in_users_terms
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.evaluate import Evaluator
 from posverify.language.query import Query, values_of
 from posverify.language.split import Split, split
 from posverify.language.walk import substitute, variables_of
-from posverify.models.strata import gaps_among
 from posverify.models.table import Table
-
-_MOST_EXTRA_SETTINGS = 16
 
 
 def arm_of(cell: Query) -> Query:
@@ -59,113 +60,72 @@ def routes_for(
     """Each formula, at each observed setting of its extra variables."""
     most_terms = limits.FORMULA_TERMS
     for weighted in weighted_formulas(graph, arm_of(cell))[0]:
-        route = WeightedRoute(table, deadline, weighted, most_terms=most_terms)
+        route = WeightedRoute.of(table, deadline, weighted)
+        for extra in extra_settings(route.masses.cell, weighted.compiled.terms.values(), table):
+            yield replace(route, extra=extra, most_terms=most_terms)
         most_terms = limits.SPARE_FORMULA_TERMS if weighted.route == "adjustment" else most_terms
-        extra = sorted(route.parts[0].free.difference(weighted.compiled.terms.values()))
-        names = tuple(dict.fromkeys(symbol.name for symbol in extra))
-        seen = table.marginal(names)
-        for row in sorted(seen, key=lambda row: -seen[row])[:_MOST_EXTRA_SETTINGS]:
-            values = tuple((s, t.Fixed(s.name, row[names.index(s.name)])) for s in extra)
-            yield replace(route, extra=values) if extra else route
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedRoute(CappedRoute):
-    """The defined terms count towards the effect. The mass that they leave may go anywhere."""
-
+class WeightedRoute(DefinedTerms):
     weighted: Weighted
-    extra: tuple[tuple[t.Symbol, t.Fixed], ...] = ()
+    extra: Mapping[t.Symbol, t.Fixed] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table, deadline: Deadline, weighted: Weighted) -> Self:
+        return cls(table, deadline, weighted.route, weighted.compiled.base, weighted)
 
     @property
-    def name(self) -> str:
-        return self.weighted.route
-
-    @property
-    def label(self) -> str:
-        return "the consistency bounds" if self.name == "consistency" else super().label
+    def adjustment(self) -> tuple[str, ...] | None:
+        return self.weighted.adjustment
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return variables_of(*self.parts)
+        return variables_of(*self._chances)
 
     @cached_property
-    def parts(self) -> list[t.Formula]:
-        """The chance of the cell, of its conditions, and of anything; then the conditions' own."""
+    def treatments(self) -> Collection[str]:
+        return {self.weighted.compiled.origin[node] for node in self.weighted.compiled.assigned}
+
+    @cached_property
+    def _chances(self) -> list[t.Formula]:
+        """Of the cell, of its conditions and of anything; then the conditions' own two parts."""
         weighted, compiled = self.weighted, self.weighted.compiled
         loose = [*compiled.outcome, *(n for n in compiled.given if n not in weighted.held)]
         sums = [weighted.chance(free) for free in ((), compiled.outcome, loose)]
         held = t.Prob(map(t.Symbol, weighted.held)) if weighted.held else t.ONE
         roots = in_users_terms([*sums, weighted.observed_condition or t.ONE, held], compiled)
-        return [substitute(root, dict(self.extra)) for root in roots]
+        return [substitute(root, self.extra) for root in roots]
+
+    @cached_property
+    def masses(self) -> Masses:
+        cell, given, anything, observed, _ = self._chances
+        if self.weighted.observed_condition is None:
+            return Masses(cell, given, anything, t.ONE, given)
+        return Masses(cell, given, given, observed, observed)
 
     @cached_property
     def _readable(self) -> t.Formula:
         compiled = self.weighted.compiled
         whole = by_cases(self.weighted.formula, compiled, self.table.domains)
         named: t.Formula = in_users_terms([whole], compiled)[0]
-        return substitute(named, dict(self.extra))
-
-    @cached_property
-    def _evaluators(self) -> tuple[Evaluator, Evaluator]:
-        return self._evaluator(False), self._evaluator(True)
-
-    def _evaluator(self, skip_undefined: bool) -> Evaluator:
-        return Evaluator(self.table, self.deadline, skip_undefined, self.most_terms)
+        return substitute(named, self.extra)
 
     def formula(self, cell: Query) -> t.Formula:
-        own = {t.Symbol(name): t.Fixed(name, value) for name, value in self._free(cell).items()}
-        return substitute(self._readable, own)
+        return at_cell(self._readable, self.values_at(cell))
 
-    def _free(self, cell: Query) -> dict[str, str]:
+    def values_at(self, cell: Query) -> dict[str, str]:
         asked = self.weighted.compiled.outcome.values()
         return {n: value for n, value in values_of(cell.outcome).items() if t.Symbol(n) in asked}
 
     @cached_property
-    def condition_chance(self) -> Fraction | None:
-        """The chance of the conditions, if no intervention can change it."""
-        if self.weighted.observed_condition is None:
-            return None
-        return self._evaluators[0].value(t.Product(self.parts[3:]))
-
-    @cached_property
-    def _masses(self) -> tuple[Any, Any, Violations]:
-        """The mass known to meet the conditions, the mass that is unaccounted for, and why."""
-        lower, compiled = self._evaluator(True), self.weighted.compiled
-        known: Any = lower.value(self.parts[1]) or Fraction(0)
-        treated = {compiled.origin[node] for node in compiled.assigned}
-        position = compiled.base.position
-        events = []
-        for event in lower.gaps:
-            # It is the last treatment that is missing, in the stratum of all the rest.
-            last = max(treated.intersection(dict(event)), key=position.__getitem__, default="")
-            events.append(sorted(event, key=lambda x: inf if x.name == last else position[x.name]))
-        if self.weighted.observed_condition is None:
-            slack = 1 - (lower.value(self.parts[2]) or 0)
-        else:
-            slack = (lower.value(self.parts[3]) or 0) - known
-        slack, violations = max(slack, 0), Violations.of(gaps_among(self.table, events), self.table)
-        return (
-            known,
-            slack,
-            violations.under(treated, compiled.base, float(slack / (known + slack or 1))),
-        )
+    def has_impossible_conditions(self) -> bool:
+        observed = self.weighted.observed_condition is not None
+        return observed and self._exact.value(t.Product(self._chances[3:])) == 0
 
     def value(self, cell: Query) -> Fraction | None:
-        """The formula's value, where it is defined."""
-        exact, observed = self._evaluators[0], self.weighted.observed_condition is not None
-        top = exact.value(self.parts[0], self._free(cell))
-        bottom = None if top is None else exact.value(self.parts[3 if observed else 1])
-        return top / bottom if top is not None and bottom else None
+        return None if self.has_impossible_conditions else super().value(cell)
 
-    def _read(self, cell: Query) -> Reading:
-        if self.condition_chance == 0:
-            return NO_INFORMATION
-        if self.name != "consistency" and (value := self.value(cell)) is not None:
-            return Reading.of(value)
-        known, slack, violations = self._masses
-        if self.weighted.scaled or not known + slack:
-            return NO_INFORMATION
-        low = self._evaluators[1].value(self.parts[0], self._free(cell)) or 0
-        least, most = (min(1.0, float(end / (known + slack))) for end in (low, low + slack))
-        sure = self.name == "consistency" and not slack
-        return Reading(least, most, sure, violations, low > 0)
+    def _bounds(self, cell: Query) -> Reading:
+        blind = self.has_impossible_conditions or self.weighted.scaled
+        return NO_INFORMATION if blind else super()._bounds(cell)

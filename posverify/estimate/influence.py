@@ -10,7 +10,7 @@ import numpy as np
 
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.routes import ClosedForm, Consistency, Route, Termwise
+from posverify.decide.routes import ClosedForm, Route, Termwise
 from posverify.decide.sampled import Slope
 from posverify.decide.weighted import WeightedRoute
 from posverify.estimate.cells import SampleCells
@@ -51,12 +51,11 @@ class Influences:
         if isinstance(route, Adjustment):
             return self.adjusted(side, route)
         defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
+        defined &= route.name != "consistency"
         if isinstance(route, Termwise):
             return self._termwise(side, route.joint, route.query, defined)
-        if isinstance(route, Consistency):
-            return self._termwise(side, t.Prob(route.query.terms), route.query, False)
         if isinstance(route, WeightedRoute):
-            return self._weighted(side, route, defined and route.name != "consistency")
+            return self._weighted(side, route, defined)
         assert isinstance(route, ClosedForm)
         if side.scores is not None:
             tape = self._tape([route.expression], side.effects[0].do | side.effects[0].given)
@@ -182,7 +181,7 @@ class Influences:
     def _weighted(self, side: Side, route: WeightedRoute, defined: bool) -> Ends:
         """A counterfactual: the chance of the cell over that of its conditions."""
         observed = route.weighted.observed_condition is not None
-        tape = self._tape([*route.parts[:2], route.parts[3 if observed else 2]], {})
+        tape = self._tape([*route.masses[:2], route.masses[3 if observed else 2]], {})
         top, (known, total) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
         # The slack and the denominator, as multiples of those two chances and of 1.
         slack = np.array([0, 0, 0] if defined else [-1, 1, 0] if observed else [0, -1, 1])

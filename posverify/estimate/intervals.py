@@ -11,7 +11,7 @@ import numpy as np
 
 from posverify.bounds import Bounds as Programs
 from posverify.deadline import Deadline
-from posverify.decide.choice import Choice
+from posverify.decide.choice import Choices
 from posverify.decide.effect import Effect
 from posverify.decide.routes import Route
 from posverify.decide.sampled import Bounds, Estimate, Interval, Slope
@@ -65,7 +65,7 @@ class Sturdy:
     def routes(self, cell: Query) -> Sequence[Route]:
         if type(cell) is Query:
             return self._ordinary(cell)[0]
-        followed = WeightedRoute(
+        followed = WeightedRoute.of(
             self.table, self.deadline, as_followed(split(self.graph, arm_of(cell)))
         )
         return [*islice(routes_for(self.graph, cell, self.table, self.deadline), 1), followed]
@@ -80,7 +80,7 @@ class Sturdy:
 
     def _ordinary(self, cell: Query) -> tuple[list[Route], Programs]:
         if (query := without_values(cell)) not in self._known:
-            choice = Choice(self.graph, query, self.table, self.deadline)
+            choice = Choices(self.graph, self.table, self.deadline)[query]
             # The programs only narrow an interval, so they must leave time for the rest.
             short = Deadline(min(1.0, self.deadline.remaining / 4))
             programs = Programs(

@@ -101,7 +101,7 @@ class NeedsModel:
     @cached_property
     def consistency(self) -> Route:
         lean = without_idle_treatments(self.graph, without_values(self.query))
-        return Consistency(self.table, Deadline(), lean)
+        return Consistency.of(self.table, self.graph, lean)
 
     @cached_property
     def continuous(self) -> list[str]:
@@ -151,7 +151,7 @@ class RegimeNeedsModel:
             weighted = _weighted(self.graph, own)
             assert weighted
             given = self.table, Deadline(), weighted
-            self._routes[arm] = WeightedRoute(*given), Unread(*given)
+            self._routes[arm] = WeightedRoute.of(*given), Unread.of(*given)
         route, unread = self._routes[arm]
         continuous = sorted(set(route.variables).difference(self.domains))
         found = Effect(cell, "needs a model", formula=route.formula(cell), route=route.name)

@@ -62,7 +62,7 @@ class Named:
             return [Adjustment(table, deadline, graph, without_values(query), self.adjust)]
         formulas = with_extras_set(self.formula, query, table) if self.formula else []
         return [
-            ClosedForm(table, deadline, formula, "named", self.condition) for formula in formulas
+            ClosedForm(table, deadline, "named", formula, self.condition) for formula in formulas
         ]
 
 
