@@ -1,1 +1,1 @@
-"""The posverify command, one module for each subcommand."""
+"""The posverify command. Each subcommand is a thin wrapper of the call with its name."""

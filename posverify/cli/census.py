@@ -7,15 +7,17 @@ from typing import Any
 
 import click
 
-from posverify.cli.common import finish, json_option
+import posverify
+from posverify.cli import options
+from posverify.cli.command import command
 from posverify.cli.progress import progress_bar
-from posverify.deadline import DEFAULT_TIMEOUT
-from posverify.tasks.census import DEFAULT_CELLS, census
+from posverify.tasks.census import DEFAULT_CELLS
+from posverify.tasks.result import Result
 
 _SECONDS_BETWEEN_LINES = 10
 
 
-@click.command("census", short_help="Study the paper's conditions on every small graph.")
+@command("Study the paper's conditions on every small graph.")
 @click.argument("nodes", type=int)
 @click.option(
     "--of",
@@ -48,16 +50,8 @@ _SECONDS_BETWEEN_LINES = 10
     metavar="ADDRESS",
     help="Run on the Dask cluster whose scheduler has this address.",
 )
-@click.option(
-    "--timeout",
-    type=float,
-    default=DEFAULT_TIMEOUT,
-    show_default=True,
-    metavar="SECONDS",
-    help="Record what a job has not decided after this long as unknown.",
-)
-@json_option
-def command(nodes: int, out: Path | None, as_json: bool, **options: Any) -> None:
+@options.time_limit("Record what a job has not decided after this long as unknown.")
+def census(nodes: int, out: Path | None, **given: Any) -> Result:
     """Go through all graphs on NODES nodes, up to isomorphism, with every query on each.
 
     For each query it records how the four approaches' conditions relate, whether the topological
@@ -69,7 +63,7 @@ def command(nodes: int, out: Path | None, as_json: bool, **options: Any) -> None
       posverify census 3
       posverify census 5 --sample 50 --scheduler tcp://127.0.0.1:8786
     """
-    path = out or Path(f"census-{options['of']}-{nodes}.jsonl")
+    path = out or Path(f"census-{given['of']}-{nodes}.jsonl")
     last_line: float | None = None
 
     def show(done: int, total: int) -> None:
@@ -84,5 +78,4 @@ def command(nodes: int, out: Path | None, as_json: bool, **options: Any) -> None
             last_line = now
 
     with progress_bar() as update:
-        result = census(nodes, out=path, progress=show, **options)
-    finish(result, as_json)
+        return posverify.census(nodes, out=path, progress=show, **given)

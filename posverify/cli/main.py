@@ -10,33 +10,31 @@ import click
 from posverify.errors import InputError
 from posverify.tasks.result import Status
 
-#: Each is a module of this package with a `command`, loaded only when it is used.
-COMMANDS = [
-    "identify",
-    "compare",
-    "counterexample",
-    "check",
-    "audit",
-    "approaches",
-    "derivation",
-    "decompose",
-    "prove",
-    "replay",
-    "census",
-]
+#: The module that holds each subcommand. It is loaded only when one of them is used.
+COMMANDS = {
+    "identify": "formulas",
+    "compare": "conditions",
+    "counterexample": "conditions",
+    "check": "check",
+    "audit": "formulas",
+    "approaches": "formulas",
+    "derivation": "formulas",
+    "decompose": "formulas",
+    "prove": "certificates",
+    "replay": "certificates",
+    "census": "census",
+}
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"posverify.cli.{cmd_name}").command
-        return command
+        home = COMMANDS.get(cmd_name)
+        return getattr(import_module(f"posverify.cli.{home}"), cmd_name) if home else None
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -1,36 +1,30 @@
-"""Arguments and output that the subcommands share."""
+"""The arguments and options that several subcommands take."""
 
 import csv
-import json
 import os
 import re
-import sys
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from posverify.deadline import DEFAULT_TIMEOUT
-from posverify.errors import InputError
-from posverify.tasks.result import Result
 
-_LONGEST_INDENTED = 500_000
+Decorator = Callable[[Any], Any]
+
+INPUT = click.Path(dir_okay=False, path_type=Path)
+#: A command refuses to start if a file of this type is also another of its files.
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
-class GraphSource(click.ParamType):  # type: ignore[type-arg]
+def graph_source(value: str) -> str | Path:
     """A file if there is one of that name, else graph text or a built-in name."""
-
-    name = "graph"
-
-    def convert(
-        self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None
-    ) -> str | Path:
-        return Path(value) if os.path.exists(value) and not os.path.isdir(value) else value
+    return Path(value) if os.path.exists(value) and not os.path.isdir(value) else value
 
 
-def argument(name: str, required: bool = False) -> Callable[[Any], Any]:
+def argument(name: str, required: bool = False) -> Decorator:
     """An argument that may also be given as `--name`, as Python's may be by keyword."""
 
     def remember(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
@@ -98,22 +92,32 @@ def _names(ctx: click.Context, param: click.Parameter, text: str | None) -> list
     return None if text is None else _split(text)
 
 
-order_option = click.option(
+def graph_option(purpose: str) -> Decorator:
+    return click.option("--graph", type=graph_source, metavar="GRAPH", help=purpose)
+
+
+def output(flag: str, purpose: str) -> Decorator:
+    return click.option(flag, type=OUTPUT, help=purpose)
+
+
+def time_limit(purpose: str, default: float = DEFAULT_TIMEOUT) -> Decorator:
+    return click.option(
+        "--timeout", type=float, default=default, show_default=True, metavar="SECONDS", help=purpose
+    )
+
+
+graph = click.argument("graph", type=graph_source)
+query = argument("query")
+which = click.option(
+    "--which", metavar="N|TITLE", help="The graph to use, in a file that holds several."
+)
+order = click.option(
     "--order",
     callback=_names,
     metavar="A,B,...",
     help="The order of the nodes, causes first. By default ties are broken by name.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-timeout_option = click.option(
-    "--timeout",
-    type=float,
-    default=DEFAULT_TIMEOUT,
-    show_default=True,
-    metavar="SECONDS",
-    help="Answer 'unknown' after this long.",
-)
-domains_option = click.option(
+domains = click.option(
     "--domains",
     "--domain",
     multiple=True,
@@ -121,57 +125,6 @@ domains_option = click.option(
     metavar="NAME=SIZE|VALUES",
     help="A variable's size (Z=3) or values (Z=low,high). Repeat for each variable.",
 )
-report_option = click.option(
-    "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a self-contained HTML page.",
-)
-proof_option = click.option(
-    "--proof",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a proof of the result, for `posverify replay`.",
-)
-which_option = click.option(
-    "--which", metavar="N|TITLE", help="The graph to use, in a file that holds several."
-)
-
-
-def require_distinct(read: list[str | Path | None], written: list[Path | None]) -> None:
-    def identity(path: Path) -> object:
-        """Hard links to one file have one inode."""
-        return (path.stat().st_dev, path.stat().st_ino) if path.is_file() else path.resolve()
-
-    taken = {identity(path) for path in read if isinstance(path, Path)}
-    for path in filter(None, written):
-        if identity(path) in taken:
-            raise InputError(f"{path} is already an input or an output here; choose another name")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-        taken.add(identity(path))
-
-
-def not_written(path: Path, missing: str) -> None:
-    click.echo(f"note: there is no {missing}, so {path} was not written", err=True)
-
-
-def show(text: str) -> None:
-    """Print the answer. A reader that stops early, as `head` does, changes no exit code."""
-    try:
-        click.echo(text)
-    except OSError as error:
-        # Python flushes again as it exits, and would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"cannot write the output: {error.strerror}") from None
-
-
-def json_text(value: object) -> str:
-    """Indented, unless it is too long to read: indenting takes ten times as long."""
-    plain = json.dumps(value, separators=(",", ":"))
-    return plain if len(plain) > _LONGEST_INDENTED else json.dumps(value, indent=2)
-
-
-def finish(result: Result, as_json: bool) -> NoReturn:
-    """Print the result and exit with its status."""
-    show(json_text(result.to_dict()) if as_json else str(result))
-    click.get_current_context().exit(result.status)
+timeout = time_limit("Answer 'unknown' after this long.")
+report = output("--report", "Write a self-contained HTML page.")
+proof = output("--proof", "Write a proof of the result, for `posverify replay`.")
