@@ -7,8 +7,7 @@ from posverify.claims.structure import AnchorsClaim
 from posverify.derive import rules
 from posverify.derive.derivation import Derivation, check_steps
 from posverify.derive.methods import derived, identified
-from posverify.derive.plan import Plan
-from posverify.derive.q_decomposition import Cases, Decomposer
+from posverify.derive.q_decomposition import c_factors
 from posverify.derive.steps import InvalidStep, Step, check_step
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
@@ -52,14 +51,8 @@ def _by_derivation(data: dict[str, Any]) -> tuple[t.Formula, t.Condition]:
 
 
 def _c_factor(asked: AnchorsClaim, case: object) -> tuple[t.Formula, t.Condition]:
-    positions = {node: index for index, node in enumerate(asked.order)}
-    decomposer = Decomposer(Plan(asked.graph, (), asked.order, positions))
-    if decomposer.abridged:
-        raise InputError("the c-factors of this graph are too long to write out")
-    factor = next(f for f in decomposer.factors.values() if asked.factor in f.nodes)
-    cases = Cases()
-    signs = cases.of(factor)
-    conditions = {"i": cases.computable(factor), "ii": signs["="], "either": signs[">="]}
+    factor = next(f for f in c_factors(asked.graph, asked.order) if asked.factor in f.district)
+    conditions = factor.cases()
     if not isinstance(case, str) or case not in conditions:
         raise InputError(f"the case must be one of {listing(conditions)}, not {case!r}")
     return factor.formula, conditions[case]

@@ -15,7 +15,7 @@ from posverify.derive.auto import possible
 from posverify.derive.counterfactual import effect_formula, given_is_possible
 from posverify.derive.determinism import Determinism
 from posverify.derive.expansion import are_equal, divisors_of
-from posverify.derive.methods import Solution, solve_any
+from posverify.derive.methods import Solution, solve
 from posverify.derive.normal_form import Normaliser
 from posverify.derive.post_hoc import Safety
 from posverify.derive.simplify import finished
@@ -169,7 +169,7 @@ class Auditor:
         effect = effect_formula(normaliser.graph, self.query)
         if effect is None:
             # What needs two worlds at once may cancel, as it does in the formula of `identify`.
-            found = solve_any(normaliser.graph, self.query, deadline=self.deadline)
+            found = solve(normaliser.graph, self.query, deadline=self.deadline)
             effect = found.formula if isinstance(found, Solution) else None
         return effect is not None and are_equal(normaliser, formula, effect, self.stated)
 

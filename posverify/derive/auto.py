@@ -5,7 +5,7 @@ from typing import NamedTuple
 from posverify.deadline import Deadline
 from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_set
 from posverify.derive.front_door import front_door_formula, front_door_set
-from posverify.derive.plan import Hedge, Plan, unaffected_first
+from posverify.derive.plan import Hedge, Plan
 from posverify.derive.q_decomposition import Decomposer
 from posverify.derive.reduce import exchanges, without_idle_treatments
 from posverify.derive.short_formula import reduced_formula
@@ -37,8 +37,7 @@ def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) 
     for other in (query,) if last is query else (query, last):
         if other is not lean and (short := _adjust(graph, other)):
             return short
-    position = unaffected_first(graph, last.treatments)
-    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position, deadline)
+    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, None, deadline)
     if plan.hedge:
         return plan.hedge
     if not last.given and (
@@ -46,7 +45,7 @@ def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) 
     ):
         return Short(front_door_formula(last, mediators), "front door", mediators)
     if not plan.is_shallow:
-        return Short(Decomposer(plan).effect(last.outcomes).formula, "c-factors")
+        return Short(Decomposer(plan).effect(last.outcomes), "c-factors")
     return Short(reduced_formula(plan, last.outcomes), "c-factors", shallow=True)
 
 

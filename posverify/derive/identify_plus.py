@@ -11,7 +11,7 @@ so a factor's event is possible in all that comes after it.
 
 from collections.abc import Iterable, Sequence
 
-from posverify.derive.q_decomposition import Decomposed, Joined, Observed, Quantity, Ratio, Summed
+from posverify.derive.q_decomposition import sides_of
 from posverify.language import terms as t
 from posverify.language.signs import Sign
 from posverify.language.walk import Steps, run
@@ -21,48 +21,34 @@ from posverify.smt.clauses import FEW, Event
 _Need = tuple[Event, t.Condition | Sequence[t.Term]]
 
 
-def constraint_of(effect: Quantity) -> t.Condition:
+def constraint_of(effect: t.Formula) -> t.Condition:
     """The constraint `effect >= 0`, expanded until it speaks of P(V) alone."""
-    return run(_Expander().expand(effect, ">="))
+    done: dict[tuple[t.Formula, Sign], t.Condition] = {}
 
+    def expand(quantity: t.Formula, sign: Sign) -> Steps[t.Condition]:
+        if (quantity, sign) not in done:
+            done[quantity, sign] = yield from replace(quantity, sign)
+        return done[quantity, sign]
 
-class _Expander:
-    def __init__(self) -> None:
-        self._done: dict[tuple[Quantity, Sign], t.Condition] = {}
+    def replace(quantity: t.Formula, sign: Sign) -> Steps[t.Condition]:
+        if isinstance(quantity, t.Sum):
+            term = yield expand(quantity.body, sign)
+            if sign != ">":
+                return t.Forall(quantity.symbols, term)
+            return t.And(((yield expand(quantity, ">=")), t.Exists(quantity.symbols, term)))
+        if isinstance(quantity, t.Product):
+            each = []
+            for factor in quantity.factors:
+                each.append((yield expand(factor, sign)))
+            if sign == ">=":
+                return t.Or(((yield expand(quantity, "=")), t.And(each)))
+            return t.Or(each) if sign == "=" else t.And(each)
+        top, bottom = sides_of(quantity)
+        if bottom is t.ONE:
+            return t.TRUE if sign == ">=" else t.Comparison(top, sign)
+        return t.And(((yield expand(top, sign)), (yield expand(bottom, ">"))))
 
-    def expand(self, quantity: Quantity, sign: Sign) -> Steps[t.Condition]:
-        if (done := self._done.get((quantity, sign))) is None:
-            done = self._done[quantity, sign] = yield from self._replace(quantity, sign)
-        return done
-
-    def _replace(self, quantity: Quantity, sign: Sign) -> Steps[t.Condition]:
-        match quantity:
-            case Observed():
-                return t.TRUE if sign == ">=" else t.Comparison(quantity.formula, sign)
-            case Summed(source, over):
-                if sign != ">":
-                    return t.Forall(over, (yield self.expand(source, sign)))
-                defined = yield self.expand(quantity, ">=")
-                return t.And((defined, t.Exists(over, (yield self.expand(source, ">")))))
-            case Ratio(top, bottom):
-                above: t.Condition = yield self.expand(top, sign)
-                return t.And((above, (yield self.expand(bottom, ">")))) if bottom else above
-            case Decomposed(runs=runs):
-                return (yield from self._product(quantity, runs[::-1], sign))
-            case Joined(factors):
-                return (yield from self._product(quantity, factors[::-1], sign))
-
-    def _product(
-        self, whole: Quantity, factors: Iterable[Quantity], sign: Sign
-    ) -> Steps[t.Condition]:
-        each = []
-        for factor in factors:
-            each.append((yield self.expand(factor, sign)))
-        if sign == "=":
-            return t.any_of(each)
-        if sign == ">" or len(each) == 1:
-            return t.all_of(each)
-        return t.Or(((yield self.expand(whole, "=")), t.And(each)))
+    return run(expand(effect, ">="))
 
 
 class _Unsuited(Exception):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from posverify.deadline import Deadline
 from posverify.derive.adjustment import why_not_adjustment
 from posverify.derive.auto import Short, adjusted, possible, short_formula
 from posverify.derive.identify_plus import constraint_of, where_defined
-from posverify.derive.plan import Hedge, Plan, unaffected_first
-from posverify.derive.q_decomposition import Cases, Decomposed, Decomposer, checked_order
+from posverify.derive.plan import Hedge, Plan
+from posverify.derive.q_decomposition import CFactor, Decomposer, checked_order, sides_of
 from posverify.derive.reduce import exchanges, without_values
 from posverify.derive.simplify import finished as finished
 from posverify.derive.simplify import with_primes
@@ -51,7 +51,7 @@ class Solution:
     notes: tuple[str, ...] = ()
     derivation: Derivation | None = None
     steps: tuple[CheckedStep, ...] = ()
-    factors: tuple[Decomposed, ...] = ()
+    factors: tuple[CFactor, ...] = ()
 
 
 def solve(
@@ -60,58 +60,40 @@ def solve(
     method: str = "auto",
     order: Sequence[str] | None = None,
     deadline: Deadline | None = None,
-) -> Solution | Hedge:
-    """Identify a query of the graph. `order` is for Theorem 5.1. It may raise `OutOfTime`."""
+) -> Solution | Hedge | Obstacle:
+    """Identify a query of any kind. `order` is for Theorem 5.1. It may raise `OutOfTime`."""
+    deadline = deadline or Deadline()
+    if type(query) is not Query:
+        from posverify.derive.counterfactual import solve_counterfactual
+
+        if method != "auto" or order is not None:
+            raise InputError(
+                f"the paper's methods and their order are for ordinary effects; for {query}, "
+                "leave them out"
+            )
+        return solve_counterfactual(graph, query, deadline)
     if not isinstance(method, str) or method not in METHODS:
         raise InputError(
             f"there is no method {kind_of(method)}; the methods are {listing(METHODS)}"
         )
     if order is not None and method not in _ORDERED:
         raise InputError(f"an order applies only to the methods {listing(_ORDERED)}")
-    general, deadline = without_values(query), deadline or Deadline()
+    general = without_values(query)
     if method == "auto":
         found = _auto(graph, general, deadline)
-    elif method == "do-calculus":
-        found = _do_calculus(graph, general, deadline)
     else:
-        found = _decompose(graph, general, method, order, deadline)
+        found = _by_approach(graph, general, method, order, deadline)
     if isinstance(found, Hedge) or general is query:
         return found
     formula, condition = at_values(found.formula, query), at_values(found.condition, query)
     return replace(found, formula=formula, condition=condition)
 
 
-def identified(
-    graph: Graph,
-    query: Query,
-    method: str = "auto",
-    order: Sequence[str] | None = None,
-    deadline: Deadline | None = None,
-) -> Solution:
-    """The solution of a query of any kind, for a caller to whom it is an error if it has none."""
-    found = solve_any(graph, query, method, order, deadline)
-    if not isinstance(found, Solution):
+def identified(graph: Graph, query: Query, *options: Any, **more: Any) -> Solution:
+    """As `solve`, for a caller to whom it is an error if the query has no solution."""
+    if not isinstance(found := solve(graph, query, *options, **more), Solution):
         raise InputError(f"{query} is not identifiable in this graph, so it has no formula")
     return found
-
-
-def solve_any(
-    graph: Graph,
-    query: Query,
-    method: str = "auto",
-    order: Sequence[str] | None = None,
-    deadline: Deadline | None = None,
-) -> Solution | Hedge | Obstacle:
-    if type(query) is Query:
-        return solve(graph, query, method, order, deadline)
-    from posverify.derive.counterfactual import solve_counterfactual
-
-    if method != "auto" or order is not None:
-        raise InputError(
-            f"the paper's methods and their order are for ordinary effects; for {query}, leave "
-            "them out"
-        )
-    return solve_counterfactual(graph, query, deadline)
 
 
 def at_values(node: N, query: Query) -> N:
@@ -176,22 +158,6 @@ def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...
     return None, (f"The set marked [adjusted] ({listing(marked)}) is not valid, since {fault}.",)
 
 
-def _do_calculus(graph: Graph, query: Query, deadline: Deadline) -> Solution | Hedge:
-    from posverify.derive.derivation import check_steps
-    from posverify.derive.do_calculus import derivation_of
-
-    queries = exchanges(graph, query, deadline)
-    last = queries[-1]
-    position = unaffected_first(graph, last.treatments)
-    plan = Plan(graph, last.treatments, last.outcomes + last.covariates, position, deadline)
-    if plan.hedge:
-        return plan.hedge
-    derivation = derivation_of(plan, queries)
-    steps, fault = check_steps(graph, derivation, deadline)
-    assert fault is None, fault
-    return derived(graph, derivation, steps, deadline)
-
-
 def derived(
     graph: Graph,
     derivation: Derivation,
@@ -208,12 +174,13 @@ def derived(
     return Solution(formula, condition, "do-calculus", derivation=derivation, steps=steps)
 
 
-def _decompose(
+def _by_approach(
     graph: Graph, query: Query, method: str, order: Sequence[str] | None, deadline: Deadline
 ) -> Solution | Hedge:
-    last = exchanges(graph, query, deadline)[-1]
+    queries = exchanges(graph, query, deadline)
+    last = queries[-1]
     outcomes = last.outcomes + last.covariates
-    position = graph.position
+    position = None if method == "do-calculus" else graph.position
     if order is not None:
         position = {node: index for index, node in enumerate(checked_order(graph, order))}
         if missing := [node for node in outcomes if node not in position]:
@@ -221,17 +188,27 @@ def _decompose(
     plan = Plan(graph, last.treatments, outcomes, position, deadline)
     if plan.hedge:
         return plan.hedge
+    if method == "do-calculus":
+        from posverify.derive.derivation import check_steps
+        from posverify.derive.do_calculus import derivation_of
+
+        derivation = derivation_of(plan, queries)
+        steps, fault = check_steps(graph, derivation, deadline)
+        assert fault is None, fault
+        return derived(graph, derivation, steps, deadline)
     decomposer = Decomposer(plan, effect_only=method != "q-decomposition")
     effect = decomposer.effect(last.outcomes)
-    formula = _primed(effect.formula, query)
+    formula = _primed(effect, query)
     if method == "identify+":
         condition = _in_one_pass(formula, query, deadline) if plan.is_shallow else None
         condition = condition or _with_given(graph, query, constraint_of(effect), deadline)
+    elif method == "post-hoc":
+        condition = _with_given(graph, query, expand(effect, ">="), deadline)
     else:
-        defined = expand(effect.formula, ">=") if method == "post-hoc" else Cases().of(effect)[">="]
-        condition = _with_given(graph, query, defined, deadline)
+        divisor = expand(sides_of(effect)[1], ">") if last.given else t.TRUE
+        condition = _with_given(graph, query, both([decomposer.known(), divisor]), deadline)
     notes = (_ABRIDGED,) if decomposer.abridged else ()
-    factors = tuple(decomposer.factors.values()) if method == "q-decomposition" else ()
+    factors = decomposer.factors if method == "q-decomposition" else ()
     return Solution(formula, condition, "c-factors", notes=notes, factors=factors)
 
 

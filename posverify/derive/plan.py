@@ -47,18 +47,22 @@ class Stage:
 
 
 class Plan:
-    """How to reach the c-factor of each district of Y+, or else the hedge in the way."""
+    """How to reach the c-factor of each district of Y+, or else the hedge in the way.
+
+    `position` is a topological order. By default, the treatments and their descendants come last.
+    """
 
     def __init__(
         self,
         graph: Graph,
         treatments: Iterable[str],
         outcomes: Iterable[str],
-        position: Mapping[str, int],
+        position: Mapping[str, int] | None = None,
         deadline: Deadline | None = None,
     ) -> None:
-        self.graph, self.position, self.deadline = graph, position, deadline or Deadline()
+        self.graph, self.deadline = graph, deadline or Deadline()
         self.treatments, self.outcomes = tuple(treatments), tuple(outcomes)
+        self.position = position or unaffected_first(graph, self.treatments)
         self._mentions = 0
         ancestors = graph.ancestors(self.outcomes)
         self.ancestors = self.sort(ancestors)
@@ -111,9 +115,6 @@ class Plan:
         """Every stage, each after its source."""
         found: dict[Stage, None] = {}
         for target in self.targets:
-            if not target.source:
-                found[target] = None
-                continue
             chain = []
             stage: Stage | None = target
             while stage and stage not in found:

@@ -1,90 +1,74 @@
 """Q-decomposition without strict positivity (Theorem 5.1), and IDENTIFY written with it.
 
-Q[C] is the distribution of C when everything else is set by intervention. Each class below is a
-quantity together with its expression in others, down to marginals of P(V).
+Q[C] is the distribution of C when everything else is set by intervention. In a topological order of
+a set that holds C as a district, Q_i is that set's c-factor summed over all but its first i nodes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from posverify import limits
 from posverify.derive.plan import Plan, Stage
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.signs import Operand, both, either, product_row, quotient_row, row
-from posverify.language.walk import Steps, run
+from posverify.language.signs import Signs, both, either
+from posverify.smt.simplifier import simplify
 
-Symbols = tuple[t.Symbol, ...]
 Anchor = tuple[int, int]
 
 
-@dataclass(eq=False)
-class Observed:
-    """A marginal of P(V)."""
+@dataclass(frozen=True)
+class CFactor:
+    """Q[district]: the district's distribution when everything else is set by intervention."""
 
-    symbols: Symbols
-    formula: t.Formula = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.formula = t.Prob(self.symbols)
-
-
-@dataclass(eq=False)
-class Summed:
-    source: Quantity
-    over: Symbols
-    formula: t.Formula = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.formula = t.Sum(self.over, self.source.formula)
-
-
-@dataclass(eq=False)
-class Ratio:
-    """A quantity over one of its own marginals. With no `bottom`, that marginal is Q_0 = 1."""
-
-    top: Quantity
-    bottom: Quantity | None
-    formula: t.Formula = field(init=False)
-
-    def __post_init__(self) -> None:
-        top, bottom = self.top, self.bottom
-        if isinstance(top, Observed) and isinstance(bottom, Observed):
-            self.formula = t.Prob(top.symbols[len(bottom.symbols) :], bottom.symbols)
-        else:
-            self.formula = t.Quotient(top.formula, bottom.formula) if bottom else top.formula
-
-
-@dataclass(eq=False)
-class Decomposed:
-    """Q[nodes] by Theorem 5.1: one ratio Q_r / Q_(l-1) for each anchor (l, r) in `order`."""
-
-    nodes: tuple[str, ...]
+    district: tuple[str, ...]
     order: tuple[str, ...]
+    #: The first and last position of each of the district's runs in the order, counted from 1.
     anchors: tuple[Anchor, ...]
-    runs: list[Ratio]
-    formula: t.Formula = field(init=False)
+    #: Q_r / Q_(l-1), for each anchor (l, r).
+    ratios: tuple[t.Formula, ...]
 
-    def __post_init__(self) -> None:
-        self.formula = t.product([ratio.formula for ratio in reversed(self.runs)])
+    @property
+    def formula(self) -> t.Formula:
+        return t.product(self.ratios[::-1])
+
+    def cases(self, signs: Signs | None = None) -> dict[str, t.Condition]:
+        """The cases of Theorem 5.1, before they are simplified."""
+        runs = [tuple(map((signs or Signs()).of, sides_of(ratio))) for ratio in self.ratios]
+        computable = both([*(top[">="] for top, _ in runs), *(bottom[">"] for _, bottom in runs)])
+        zero = either([both([top["="], bottom[">"]]) for top, bottom in reversed(runs)])
+        # With one run, case (ii) is a part of case (i).
+        known = either([zero, computable]) if len(runs) > 1 else computable
+        return {"i": computable, "ii": zero, "either": known}
+
+    @cached_property
+    def computable(self) -> t.Condition:
+        """Case (i): each Q_(l-1) is positive, so the c-factor is the product of the ratios."""
+        return simplify(self.cases()["i"])
+
+    @cached_property
+    def zero(self) -> t.Condition:
+        """Case (ii): some run has Q_r = 0 and Q_(l-1) > 0, so the c-factor is 0."""
+        return simplify(self.cases()["ii"])
+
+    @cached_property
+    def condition(self) -> t.Condition:
+        """Where either case holds. There the formula is defined, and equals the c-factor."""
+        return simplify(self.cases()["either"])
+
+    def to_dict(self, parts: Iterable[str] = ()) -> dict[str, Any]:
+        shape = {"district": list(self.district), "anchors": list(map(list, self.anchors))}
+        return shape | {part: str(getattr(self, part)) for part in parts}
 
 
-@dataclass(eq=False)
-class Joined:
-    """The product of c-factors over districts (Lemma 5.1)."""
-
-    factors: list[Decomposed]
-    formula: t.Formula = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.formula = t.product([factor.formula for factor in reversed(self.factors)])
-
-
-Quantity = Observed | Summed | Ratio | Decomposed | Joined
+def sides_of(ratio: t.Formula) -> tuple[t.Formula, t.Formula]:
+    """The numerator and the denominator of a quotient or a conditional. Anything else is over 1."""
+    if isinstance(ratio, t.Prob) and ratio.given:
+        return t.Prob(ratio.given + ratio.event), t.Prob(ratio.given)
+    return (ratio.numerator, ratio.denominator) if isinstance(ratio, t.Quotient) else (ratio, t.ONE)
 
 
 def anchors_of(positions: Iterable[int]) -> tuple[Anchor, ...]:
@@ -111,6 +95,17 @@ def checked_order(graph: Graph, order: object) -> tuple[str, ...]:
     return tuple(order)
 
 
+def c_factors(graph: Graph, order: Sequence[str]) -> tuple[CFactor, ...]:
+    """Those of the districts of the nodes in this order."""
+    decomposer = Decomposer(Plan(graph, (), order, {node: i for i, node in enumerate(order)}))
+    if decomposer.abridged:
+        raise InputError(
+            f"the c-factors of these {len(order):,} nodes are too long to write out; "
+            "give an order that holds only the nodes of interest and their ancestors"
+        )
+    return decomposer.factors
+
+
 class Decomposer:
     """Writes out the c-factors of a plan. `effect_only` promises that `factors` is not read."""
 
@@ -126,24 +121,35 @@ class Decomposer:
             stages = [*self._telescoped(), *filter(None, sources)] if effect_only else self._stages
             ends = (r for s in stages if not s.source for _, r in self._anchors(s))
             self.abridged = sum(ends) > limits.PREDECESSOR_MENTIONS
-        self._sources: dict[Stage, Decomposed] = {}
+        self._sources: dict[Stage, CFactor] = {}
         for stage in filter(sources.__contains__, self._stages):
             self._sources[stage] = self._decompose(stage)
 
     @cached_property
-    def factors(self) -> dict[Stage, Decomposed]:
-        return {stage: self._sources.get(stage) or self._decompose(stage) for stage in self._stages}
+    def _terms(self) -> tuple[list[t.Symbol], list[CFactor]]:
+        """What Eq. 9 sums over, and the factors of each term."""
+        kept = set(self.plan.outcomes)
+        hidden = [self._observed[self._place[v] - 1] for v in self.plan.relevant if v not in kept]
+        return hidden, list(map(self._decompose, self._telescoped()))[::-1]
 
-    def effect(self, outcomes: Sequence[str]) -> Quantity:
+    @property
+    def factors(self) -> tuple[CFactor, ...]:
+        return tuple([self._sources.get(stage) or self._decompose(stage) for stage in self._stages])
+
+    def effect(self, outcomes: Sequence[str]) -> t.Formula:
         """Eq. 9: the plan's joint effect, given those of its outcomes that are not listed (7.3)."""
-        plan = self.plan
-        joint: Quantity = Joined(list(map(self._decompose, self._telescoped())))
-        kept = set(plan.outcomes)
-        if hidden := [self._observed[self._place[v] - 1] for v in plan.relevant if v not in kept]:
-            joint = Summed(joint, tuple(hidden))
-        if len(outcomes) == len(kept):
+        hidden, factors = self._terms
+        joint = t.sum_over(hidden, t.product([factor.formula for factor in factors]))
+        if len(outcomes) == len(self.plan.outcomes):
             return joint
-        return Ratio(joint, Summed(joint, tuple(map(t.Symbol, outcomes))))
+        return t.Quotient(joint, t.Sum(map(t.Symbol, outcomes), joint))
+
+    def known(self) -> t.Condition:
+        """That in each term of Eq. 9, one c-factor is zero or all are known (Lemma 5.1)."""
+        (hidden, factors), signs = self._terms, Signs()
+        cases = [factor.cases(signs) for factor in factors]
+        zeros = [each["ii"] for each in cases if len(cases) > 1]
+        return t.for_all(hidden, either([*zeros, both([each["either"] for each in cases])]))
 
     def _telescoped(self) -> list[Stage]:
         """The targets, with neighbours joined: Q_s / Q_r * Q_r / Q_l has the signs of Q_s / Q_l."""
@@ -170,84 +176,26 @@ class Decomposer:
             place = {node: index for index, node in enumerate(stage.within, 1)}
         return anchors_of(place[node] for node in stage.nodes)
 
-    def _decompose(self, stage: Stage) -> Decomposed:
+    def _decompose(self, stage: Stage) -> CFactor:
         self.plan.deadline.check()
-        anchors = self._anchors(stage)
-        if self.abridged and not stage.source:
-            runs = []
+        anchors, observed = self._anchors(stage), self._observed
+        ratios: list[t.Formula] = []
+        if stage.source:
+            for first, last in anchors:
+                top = self._prefix(stage.source, stage.within[:last])
+                before = stage.within[: first - 1]
+                ratios += [t.Quotient(top, self._prefix(stage.source, before)) if before else top]
+        elif self.abridged:
             for node, district, parents in self.plan.blankets(stage):
-                given = tuple(map(t.Symbol, self.plan.sort(district | parents)))
-                top = Observed((*given, t.Symbol(node)))
-                runs.append(Ratio(top, Observed(given) if given else None))
+                given = map(t.Symbol, self.plan.sort(district | parents))
+                ratios.append(t.Prob([t.Symbol(node)], given))
         else:
-            runs = [
-                Ratio(
-                    self._prefix(stage, last), self._prefix(stage, first - 1) if first > 1 else None
-                )
-                for first, last in anchors
-            ]
-        return Decomposed(stage.nodes, stage.within, anchors, runs)
+            ratios += [t.Prob(observed[i - 1 : last], observed[: i - 1]) for i, last in anchors]
+        return CFactor(stage.nodes, stage.within, anchors, tuple(ratios))
 
-    def _prefix(self, stage: Stage, count: int) -> Quantity:
-        """Q_count: Q[within] summed over all but its first `count` variables."""
-        if not stage.source:
-            return Observed(self._observed[:count])
-        self.plan.spend(len(stage.source.nodes))
-        kept = set(stage.within[:count])
-        over = tuple(t.Symbol(node) for node in stage.source.nodes if node not in kept)
-        return Summed(self._sources[stage.source], over)
-
-
-class Cases:
-    """The signs of quantities, from the leaves up, by the two cases of Theorem 5.1."""
-
-    def __init__(self) -> None:
-        self._known: dict[Quantity, Operand] = {}
-
-    def of(self, quantity: Quantity) -> Operand:
-        return run(self._visit(quantity))
-
-    def computable(self, factor: Decomposed) -> t.Condition:
-        """Case (i): the last Q_(l-1) is positive, and so is each one before it."""
-        tops = [self.of(ratio.top)[">="] for ratio in factor.runs]
-        return both([*tops, *(self.of(r.bottom)[">"] for r in factor.runs if r.bottom)])
-
-    def vanishing(self, factor: Decomposed) -> t.Condition:
-        """Case (ii): some run has Q_r = 0 and Q_(l-1) > 0."""
-        return either(
-            [
-                both([self.of(r.top)["="], self.of(r.bottom)[">"] if r.bottom else t.TRUE])
-                for r in reversed(factor.runs)
-            ]
-        )
-
-    def _visit(self, quantity: Quantity) -> Steps[Operand]:
-        if quantity in self._known:
-            return self._known[quantity]
-        signs: Operand
-        match quantity:
-            case Observed():
-                signs = row(quantity.formula, ())
-            case Summed(source):
-                signs = row(quantity.formula, [(yield self._visit(source))])
-            case Ratio(top, bottom):
-                signs = yield self._visit(top)
-                if bottom:
-                    signs = quotient_row(signs, (yield self._visit(bottom)))
-            case Joined(factors):
-                operands = []
-                for factor in factors:
-                    operands.append((yield self._visit(factor)))
-                signs = product_row(operands[::-1]) if len(operands) > 1 else operands[0]
-            case Decomposed():
-                positive = []
-                for ratio in reversed(quantity.runs):
-                    positive.append((yield self._visit(ratio))[">"])
-                zero = self.vanishing(quantity)
-                # With one run, case (ii) is a part of case (i).
-                defined = either(
-                    [zero if len(positive) > 1 else t.FALSE, self.computable(quantity)]
-                )
-                signs = {">=": defined, "=": zero, ">": both(positive)}
-        self._known[quantity] = signs
-        return signs
+    def _prefix(self, source: Stage, nodes: Sequence[str]) -> t.Formula:
+        """The source's c-factor, summed over all but these nodes."""
+        self.plan.spend(len(source.nodes))
+        kept = set(nodes)
+        over = [t.Symbol(node) for node in source.nodes if node not in kept]
+        return t.Sum(over, self._sources[source].formula)

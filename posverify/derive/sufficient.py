@@ -7,7 +7,7 @@ from posverify.deadline import Deadline
 from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.counterfactual import Weighted, by_districts, formulas, solution_of
 from posverify.derive.methods import Solution, at_values, finished, solve
-from posverify.derive.plan import Plan, unaffected_first
+from posverify.derive.plan import Plan
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.derive.short_formula import reduced_formula
 from posverify.derive.weighted import for_each_term, in_users_terms
@@ -72,7 +72,7 @@ def _for_a_counterfactual(graph: Graph, query: Query, deadline: Deadline) -> Ite
 def by_c_factors(graph: Graph, query: Query, sign: Sign) -> Iterator[t.Condition]:
     """That the effect's formula is defined or zero, if there is a formula of modest size."""
     general = without_values(query)
-    plan = Plan(graph, query.treatments, query.outcomes, unaffected_first(graph, query.treatments))
+    plan = Plan(graph, query.treatments, query.outcomes)
     if not plan.hedge and len(plan.relevant) <= _SMALL:
         yield at_values(
             finished(expand(reduced_formula(plan, query.outcomes), sign), general), query

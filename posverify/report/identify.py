@@ -65,7 +65,7 @@ def view(result: Identification) -> list[Block]:
         blocks += step_blocks(found.steps)
     if found.factors:
         rows = [
-            [f"Q[{listing(f.nodes)}]", listing(f.order), listing(f.anchors)]
+            [f"Q[{listing(f.district)}]", listing(f.order), listing(f.anchors)]
             for f in found.factors[:MOST_FACTORS]
         ]
         if len(found.factors) > MOST_FACTORS:

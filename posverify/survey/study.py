@@ -6,8 +6,7 @@ from typing import Any
 
 from posverify.deadline import Deadline, OutOfTime
 from posverify.derive.methods import APPROACHES, Solution, finished, solve
-from posverify.derive.plan import Plan
-from posverify.derive.q_decomposition import Cases, Decomposer
+from posverify.derive.q_decomposition import c_factors
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -53,10 +52,8 @@ def conditions_by_order(graph: Graph, query: Query, subject: str) -> dict[t.Cond
     found: dict[t.Condition, Order] = {}
     for order in topological_orders(graph.order, graph.directed):
         if subject == "c-factors":
-            plan = Plan(graph, (), order, {node: place for place, node in enumerate(order)})
-            factors = Decomposer(plan).factors.values()
-            own = next(factor for factor in factors if query.outcomes[0] in factor.nodes)
-            found.setdefault(finished(Cases().of(own)[">="], query), order)
+            own = next(f for f in c_factors(graph, order) if query.outcomes[0] in f.district)
+            found.setdefault(finished(own.cases()["either"], query), order)
         elif isinstance(solution := solve(graph, query, "identify+", order), Solution):
             found.setdefault(solution.condition, order)
     return found

@@ -110,6 +110,7 @@ def approaches(
         for name in sorted(APPROACHES, key="do-calculus".__eq__):
             if isinstance(solution := solve(diagram, asked, name, None, deadline), Hedge):
                 return Approaches(asked, {}, {}, solution)
+            assert isinstance(solution, Solution)
             found[name] = solution
             # Equivalence is transitive, so an approach stands for those that are equivalent to it.
             for other in list(found)[:-1]:

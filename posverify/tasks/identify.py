@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
-from posverify.derive.methods import Solution, solve_any
+from posverify.derive.methods import Solution, solve
 from posverify.derive.plan import Hedge
 from posverify.errors import InputError
 from posverify.graphs.convert import as_graph
@@ -116,10 +116,7 @@ class Identification(OneClaim):
             data["derivation"] = found.derivation.to_dict()
             data["steps"] = [step.to_dict() for step in found.steps]
         if found and found.factors:
-            data["factors"] = [
-                {"district": list(factor.nodes), "anchors": list(map(list, factor.anchors))}
-                for factor in found.factors
-            ]
+            data["factors"] = [factor.to_dict() for factor in found.factors]
         return data
 
 
@@ -156,7 +153,7 @@ def identify(
     deadline, causal = Deadline(timeout), as_graph(graph)
     asked = as_query(query, causal, counterfactual=True)
     try:
-        found = solve_any(causal, asked, method, order, deadline)
+        found = solve(causal, asked, method, order, deadline)
     except OutOfTime as error:
         return Identification(causal, asked, method, None, None, str(error), finished=False)
     if isinstance(found, Solution):
