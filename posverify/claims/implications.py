@@ -13,7 +13,7 @@ from posverify.language import terms as t
 from posverify.language.query import Domains
 from posverify.smt.answers import Impossible
 from posverify.smt.problem import without
-from posverify.smt.search import Search, prove_impossible
+from posverify.smt.search import Search
 
 _JOINED = {"*": t.product, "+": t.add, "and": t.all_of, "or": t.any_of}
 _BINDING = {"Sum": t.sum_over, "forall": t.for_all, "exists": t.exists}
@@ -55,7 +55,7 @@ def stored_proof(
     sides = _sides(implication)
     with suppress(OutOfTime, InputError):
         goal = without(*sides)
-        if found := prove_impossible(goal, None, None, deadline):
+        if found := Search(goal, None, None, deadline).short_proof():
             return Obligation(*sides, None, found.proof).text("the condition suffices")
         answer = Search(goal, graph, domains, deadline).answer()
         if isinstance(answer, Impossible) and answer.complete:

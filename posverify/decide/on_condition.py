@@ -27,7 +27,7 @@ from posverify.models.pair import Pair
 from posverify.models.positivity import meets
 from posverify.smt.answers import Scope, Witness, scope_of, scope_text
 from posverify.smt.problem import without
-from posverify.smt.search import Search, prove_impossible
+from posverify.smt.search import Search
 from posverify.witness.assemble import certify, shrunk
 from posverify.witness.under_condition import from_model
 from posverify.witness.wrong_formula import redrawn
@@ -150,7 +150,7 @@ class PairSearch:
     def _implied(self, *conditions: t.Condition) -> PairVerdict | None:
         for condition in conditions:
             gap = without(self.premise, condition)
-            if proof := prove_impossible(gap, self.graph, self.stated, self.deadline):
+            if proof := Search(gap, self.graph, self.stated, self.deadline).short_proof():
                 return PairVerdict(verdict="none", implied=condition, scope=proof.scope)
         return None
 

@@ -40,7 +40,7 @@ from posverify.smt.implication import why_vacuous
 from posverify.smt.normal import has_difference
 from posverify.smt.problem import without
 from posverify.smt.sat import TooHard
-from posverify.smt.search import Search, find, prove_impossible
+from posverify.smt.search import Search
 from posverify.witness.wrong_formula import Failure, Trial
 
 Route = Literal["normal form", "identity", "determinism", "zeros", "vacuous"]
@@ -207,7 +207,9 @@ class Auditor:
         """The scope of a short proof that no model lies in the gap, if one is found."""
         if gap is t.FALSE:
             return ALL_DOMAINS
-        found = prove_impossible(both([self._closure, gap]), self.graph, self.stated, self.deadline)
+        found = Search(
+            both([self._closure, gap]), self.graph, self.stated, self.deadline
+        ).short_proof()
         return None if found is None else found.scope if found.proof.domains else ALL_DOMAINS
 
     @cached_property
@@ -215,7 +217,7 @@ class Auditor:
         return bool(self._prove(self._undefined))
 
     def _at_some_sizes(self, gap: t.Condition, claim: str, route: Route) -> FormulaVerdict | None:
-        answer = find(self._naming(gap), self.graph, self.stated, self.deadline)
+        answer = Search(self._naming(gap), self.graph, self.stated, self.deadline).answer()
         if isinstance(answer, Impossible):
             self.stated = {**answer.proof.domains, **self.stated}
             return self._sound(claim, answer.scope, route)
@@ -251,13 +253,15 @@ class Auditor:
         """A proof at given sizes, which must be ones at which some model meets the premise."""
         domains = self._relevant(self._domains(2))
         for sizes in (domains, self.stated):
-            example = find(self._naming(self._premise), self.graph, sizes, self.deadline)
+            example = Search(self._naming(self._premise), self.graph, sizes, self.deadline).answer()
             if isinstance(example, Witness):
                 domains = self._relevant(example.distribution.domains)
                 break
         else:
             return None
-        answer = find(both([self._closure, self._undefined]), self.graph, domains, self.deadline)
+        answer = Search(
+            both([self._closure, self._undefined]), self.graph, domains, self.deadline
+        ).answer()
         if not (isinstance(answer, Impossible) and self._identical(self._premise, domains)):
             return None
         why = (

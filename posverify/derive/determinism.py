@@ -20,7 +20,7 @@ from posverify.language.query import Domains, Query
 from posverify.language.split import split
 from posverify.language.walk import variables_of
 from posverify.smt.problem import without
-from posverify.smt.search import prove_impossible
+from posverify.smt.search import Search
 
 MAX_DEPENDENCIES, MAX_REWIRINGS = 24, 200
 
@@ -60,10 +60,8 @@ class Determinism:
 
     def follows(self, claim: t.Condition) -> bool:
         if claim not in self.claims:
-            gap = without(self.premise, claim)
-            self.claims[claim] = bool(
-                prove_impossible(gap, self.graph, self.domains, self.deadline)
-            )
+            gap = Search(without(self.premise, claim), self.graph, self.domains, self.deadline)
+            self.claims[claim] = bool(gap.short_proof())
         return self.claims[claim]
 
     @cached_property

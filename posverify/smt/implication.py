@@ -9,6 +9,7 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
 from posverify.smt.answers import (
+    ALL_DOMAINS,
     RELATIONS,
     Answer,
     Encoding,
@@ -21,7 +22,7 @@ from posverify.smt.answers import (
 )
 from posverify.smt.normal import marginal_of, normal_form
 from posverify.smt.problem import without
-from posverify.smt.search import Search, find
+from posverify.smt.search import Search
 from posverify.smt.simplifier import simplify
 from posverify.smt.solvers import Z3
 
@@ -31,24 +32,46 @@ _NO_COMMON_SIZES = "no sizes decided both directions"
 
 @dataclass(frozen=True)
 class Relation:
-    name: RelationName
-    #: `None` if the relation is unknown.
-    scope: Scope | None
     #: Can the first condition hold without the second, and the second without the first?
-    first_only: Answer
-    second_only: Answer
+    answers: tuple[Answer, Answer]
+    #: The scope of a proof that covers every size that the caller left open.
+    stated: Scope = ALL_DOMAINS
+
+    @classmethod
+    def unknown(cls, reason: str) -> "Relation":
+        return cls((Unknown(reason), Unknown(reason)))
+
+    @property
+    def first_only(self) -> Answer:
+        return self.answers[0]
+
+    @property
+    def second_only(self) -> Answer:
+        return self.answers[1]
+
+    @property
+    def reason(self) -> str | None:
+        return next((each.reason for each in self.answers if isinstance(each, Unknown)), None)
+
+    @property
+    def name(self) -> RelationName:
+        one, other = (isinstance(answer, Impossible) for answer in self.answers)
+        return RELATIONS[one, other] if self.reason is None else "unknown"
+
+    @property
+    def scope(self) -> Scope | None:
+        """`None` if the relation is unknown."""
+        scopes = [answer.scope for answer in _bounded(self.answers)] or [self.stated]
+        return scopes[0] if self.reason is None else None
 
     @property
     def complete(self) -> bool:
         """Whether the relation holds at every size that the caller left open."""
-        answers = (self.first_only, self.second_only)
-        bounded = any(isinstance(answer, Impossible) and not answer.complete for answer in answers)
-        return self.name != "unknown" and not bounded
+        return self.reason is None and not _bounded(self.answers)
 
-    @property
-    def reason(self) -> str | None:
-        answers = (self.first_only, self.second_only)
-        return next((answer.reason for answer in answers if isinstance(answer, Unknown)), None)
+
+def _bounded(answers: Sequence[Answer]) -> list[Impossible]:
+    return [answer for answer in answers if isinstance(answer, Impossible) and not answer.complete]
 
 
 def relate(
@@ -69,7 +92,7 @@ def relate(
     forward.settled, backward.settled = proved
     backward.glance()
     one, other = forward.answer(), backward.answer()
-    bounded = [a for a in (one, other) if isinstance(a, Impossible) and not a.complete]
+    bounded = _bounded([one, other])
     if len(bounded) == 2:
         common = [(a, b) for a in forward.bounded for b in backward.bounded if a.scope == b.scope]
         one, other = common[-1] if common else (one, Unknown(_NO_COMMON_SIZES))
@@ -77,14 +100,7 @@ def relate(
         one, other = _at_one_size(forward, backward, other)
     elif bounded and isinstance(one, Witness):
         other, one = _at_one_size(backward, forward, one)
-    if isinstance(one, Unknown) or isinstance(other, Unknown):
-        return Relation("unknown", None, one, other)
-    scope = scope_of(domains or {})
-    for answer in (one, other):
-        if isinstance(answer, Impossible) and not answer.complete:
-            scope = answer.scope
-    implications = (not isinstance(one, Witness), not isinstance(other, Witness))
-    return Relation(RELATIONS[implications], scope, one, other)
+    return Relation((one, other), scope_of(domains or {}))
 
 
 def remarks(deadline: Deadline) -> Deadline:
@@ -129,7 +145,7 @@ def why_vacuous(
         truths[node] = _when_positive(node, [truths.get(child) for child in node.children])
 
     def is_impossible(graph: Graph | None, domains: Domains) -> bool:
-        answer = find(condition, graph, domains, brief)
+        answer = Search(condition, graph, domains, brief).answer()
         return isinstance(answer, Impossible) and answer.complete
 
     if truths[normal] or not is_impossible(graph, domains):

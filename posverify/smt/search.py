@@ -14,11 +14,7 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
 from posverify.smt import sizes as plans
-from posverify.smt.answers import ALL_DOMAINS as ALL_DOMAINS
-from posverify.smt.answers import Answer, Encoding, Proof, scope_of
-from posverify.smt.answers import Impossible as Impossible
-from posverify.smt.answers import Unknown as Unknown
-from posverify.smt.answers import Witness as Witness
+from posverify.smt.answers import Answer, Encoding, Impossible, Proof, Unknown, Witness, scope_of
 from posverify.smt.candidates import from_chase, from_probability, from_support
 from posverify.smt.chase import Chase, can_chase
 from posverify.smt.decoding import Candidate
@@ -43,48 +39,6 @@ _CHEAP, _OPTIONAL = 20_000, 200_000
 #: How many supports to try where a solution need not give a witness.
 _MOST_FAILURES = 4
 _MOST_DENSE = 2
-
-
-def find(
-    condition: t.Condition,
-    graph: Graph | None = None,
-    domains: Domains | None = None,
-    deadline: Deadline | None = None,
-    encoding: Encoding | None = None,
-) -> Answer:
-    """A small checked `Witness`, `Impossible` or `Unknown`. It never raises `OutOfTime`.
-
-    Only an `Impossible` that is `complete` rules out every size that `domains` leaves open.
-    """
-    return Search(condition, graph, domains, deadline, encoding).answer()
-
-
-def witnesses(
-    condition: t.Condition,
-    graph: Graph | None = None,
-    domains: Domains | None = None,
-    deadline: Deadline | None = None,
-) -> Iterator[Witness]:
-    """Checked witnesses with different supports, small ones first. It may raise `OutOfTime`.
-
-    That it ends proves nothing.
-    """
-    return Search(condition, graph, domains, deadline).witnesses()
-
-
-def prove_impossible(
-    condition: t.Condition,
-    graph: Graph | None = None,
-    domains: Domains | None = None,
-    deadline: Deadline | None = None,
-) -> Impossible | None:
-    """One short try at a complete proof. `None` says nothing. It may raise `OutOfTime`."""
-    search = Search(condition, graph, domains, deadline)
-    search.match_parts()
-    if len(plans.small_sizes(search.problem)) == 1:
-        next(search.smallest_witnesses(), None)
-    search.try_first_order()
-    return search.settled
 
 
 class Search:
@@ -125,6 +79,10 @@ class Search:
         self._tried: dict[tuple[tuple[int, ...], int | None], bool] = {}
 
     def answer(self) -> Answer:
+        """A small checked `Witness`, `Impossible` or `Unknown`. It never raises `OutOfTime`.
+
+        Only an `Impossible` that is `complete` rules out every size that `domains` leaves open.
+        """
         reason = None
         try:
             if witness := next(chain(self._seen.values(), self.witnesses()), None):
@@ -143,6 +101,14 @@ class Search:
             reason = f"no proof and no witness was found; give domains for {listing(unstated)}"
         return Unknown(reason or "no proof was found, and the search at given sizes is too large")
 
+    def short_proof(self) -> Impossible | None:
+        """One short try at a complete proof. `None` says nothing. It may raise `OutOfTime`."""
+        self.match_parts()
+        if len(plans.small_sizes(self.problem)) == 1:
+            next(self.smallest_witnesses(), None)
+        self.try_first_order()
+        return self.settled
+
     def glance(self) -> None:
         """Try the smallest sizes now, in case no time is left when the answer is asked for."""
         with suppress(OutOfTime, TooLarge):
@@ -157,6 +123,7 @@ class Search:
         return self._with_room(lambda: self._cheaply(plans.small_sizes, plans.uneven_sizes))
 
     def witnesses(self) -> Iterator[Witness]:
+        """Each with another support. That they end proves nothing. It may raise `OutOfTime`."""
         return self._with_room(self._explore)
 
     def _with_room(self, explore: Callable[[], Iterator[Witness]]) -> Iterator[Witness]:

@@ -142,11 +142,11 @@ def _with_fewer_zeros(choose: Choices, mechanism: Mechanism, domains: Domains) -
 def _witnesses(
     goal: t.Condition, graph: Graph, domains: tuple[tuple[str, tuple[str, ...]], ...]
 ) -> list[Model]:
-    from posverify.smt.search import witnesses
+    from posverify.smt.search import Search
 
     found = []
     with suppress(OutOfTime, TooLarge):
-        search = witnesses(goal, graph, dict(domains), Deadline(_SOLVER_SECONDS))
+        search = Search(goal, graph, dict(domains), Deadline(_SOLVER_SECONDS)).witnesses()
         for witness in islice(search, _WITNESSES):
             found += [witness.model] if witness.model else []
     return found

@@ -1,7 +1,7 @@
 """`approaches`: the conditions of the paper's four approaches, and how they relate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,11 +10,9 @@ from posverify.derive.methods import APPROACHES, Solution, solve
 from posverify.derive.plan import Hedge
 from posverify.graphs.convert import as_graph
 from posverify.language.query import Query, as_domains, as_query, complete_domains
-from posverify.smt.answers import Answer, RelationName, Unknown, Witness
+from posverify.smt.answers import Answer, Witness
 from posverify.smt.implication import Relation, relate
 from posverify.tasks.result import Result, Status
-
-_OPPOSITES: dict[RelationName, RelationName] = {"stronger": "weaker", "weaker": "stronger"}
 
 
 @dataclass(frozen=True)
@@ -104,7 +102,7 @@ def approaches(
     complete_domains(asked.variables, stated, [asked.formula])
     found: dict[str, Solution] = {}
     related: dict[tuple[str, str], Relation] = {}
-    reason = None
+    reason = ""
     try:
         # The do-calculus takes longest, so it comes last.
         for name in sorted(APPROACHES, key="do-calculus".__eq__):
@@ -122,16 +120,11 @@ def approaches(
                 related[other, name] = relation
     except OutOfTime as error:
         reason = str(error)
-    related |= {(b, a): _reversed(relation) for (a, b), relation in related.items()}
-    late = Relation("unknown", None, Unknown(reason or ""), Unknown(reason or ""))
+    related |= {(b, a): replace(r, answers=r.answers[::-1]) for (a, b), r in related.items()}
+    late = Relation.unknown(reason)
     relations = {pair: related.get(pair, late) for pair in combinations(APPROACHES, 2)}
     return Approaches(asked, {name: found[name] for name in APPROACHES if name in found}, relations)
 
 
 def _same(relation: Relation) -> bool:
     return relation.name == "equivalent" and relation.complete
-
-
-def _reversed(found: Relation) -> Relation:
-    name = _OPPOSITES.get(found.name, found.name)
-    return Relation(name, found.scope, found.second_only, found.first_only)

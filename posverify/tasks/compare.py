@@ -24,13 +24,12 @@ from posverify.smt.answers import (
     Impossible,
     RelationName,
     Scope,
-    Unknown,
     Witness,
     scope_text,
 )
 from posverify.smt.implication import Relation, relate, remarks, unmet_premise
 from posverify.smt.problem import without
-from posverify.smt.search import find
+from posverify.smt.search import Search
 from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:
@@ -154,7 +153,7 @@ def compare(
         one, first_query = _side(first, "first", diagram, stated, deadline)
         other, second_query = _side(second, "second", diagram, stated, deadline)
     except OutOfTime as error:
-        late = Relation("unknown", None, Unknown(str(error)), Unknown(str(error)))
+        late = Relation.unknown(str(error))
         return CompareResult(t.TRUE, t.TRUE, diagram, stated, late, (_UNDERIVED,))
     shown, queries = (one, other), (first_query, second_query)
     one, other = _claimed(one, other, queries)
@@ -223,7 +222,11 @@ def _notes(
             ("never", condition, true_on),
             ("always", t.Not(condition), false_on),
         ):
-            answer = shown if isinstance(shown, Witness) else find(goal, graph, domains, deadline)
+            answer = (
+                shown
+                if isinstance(shown, Witness)
+                else Search(goal, graph, domains, deadline).answer()
+            )
             if isinstance(answer, Impossible):
                 where = " in this graph" if graph else ""
                 sizes = f" ({scope_text(answer.scope)})" if isinstance(answer.scope, dict) else ""

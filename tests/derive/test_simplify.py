@@ -9,7 +9,7 @@ from posverify.derive.simplify import simplify, with_primes
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.signs import expand
-from posverify.smt.search import prove_impossible
+from posverify.smt.search import Search
 from tests.derive.random_cases import random_graph, random_query
 
 SYMBOLS = [t.Symbol("A"), t.Symbol("A", 1), t.Symbol("B"), t.Symbol("C")]
@@ -36,7 +36,7 @@ def random_condition(rng, depth):
 
 def proved_equivalent(first, second):
     differ = t.Or((t.And((first, t.Not(second))), t.And((second, t.Not(first)))))
-    return prove_impossible(differ) is not None
+    return Search(differ).short_proof() is not None
 
 
 def test_the_solver_proves_that_random_conditions_keep_their_meaning():

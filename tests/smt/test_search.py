@@ -10,18 +10,11 @@ from posverify.deadline import Deadline
 from posverify.language import terms as t
 from posverify.language.parser import parse_condition
 from posverify.language.query import as_domains
+from posverify.smt.answers import Impossible, Unknown, Witness
 from posverify.smt.chase import Chase, can_chase
 from posverify.smt.problem import Problem, without
 from posverify.smt.sat import TooHard
-from posverify.smt.search import (
-    Impossible,
-    Search,
-    Unknown,
-    Witness,
-    find,
-    prove_impossible,
-    witnesses,
-)
+from posverify.smt.search import Search
 from tests.smt.random_conditions import all_supports, is_met, random_condition, random_graph
 
 BINARY = ("0", "1")
@@ -35,7 +28,7 @@ PAIRWISE = "U [latent]; V [latent]; W [latent]; A <- U -> B <- V -> C <- W -> A"
 def search(condition, graph=None, domains=None, encoding=None):
     goal = parse_condition(condition)
     diagram = Graph.parse(graph) if isinstance(graph, str) else graph
-    answer = find(goal, diagram, as_domains(domains), Deadline(60), encoding)
+    answer = Search(goal, diagram, as_domains(domains), Deadline(60), encoding).answer()
     if isinstance(answer, Witness):
         assert answer.flaw(goal, diagram, Deadline()) is None
         for name, values in as_domains(domains).items():
@@ -71,7 +64,8 @@ def test_a_graph_allows_exactly_its_supports():
     domains = dict.fromkeys("ABC", BINARY)
     goal = parse_condition("exists A, B, C: P(A, B, C) > 0")
     found = [
-        set(w.distribution.cells) for w in witnesses(goal, Graph.parse("A -> B -> C"), domains)
+        set(w.distribution.cells)
+        for w in Search(goal, Graph.parse("A -> B -> C"), domains).witnesses()
     ]
     expected = [set(s.cells) for s in all_supports(domains) if is_a_chains_support(s.cells)]
     assert sorted(map(sorted, found)) == sorted(map(sorted, expected))
@@ -91,7 +85,7 @@ def test_no_first_order_proof_has_a_witness(seed):
         else:
             assert isinstance(search(goal, graph, dict.fromkeys(names, 2), "support"), Impossible)
     witnessed = isinstance(search(goal, graph), Witness)
-    assert not (witnessed and prove_impossible(goal, graph))
+    assert not (witnessed and Search(goal, graph).short_proof())
 
 
 @pytest.mark.parametrize("seed", range(12))
