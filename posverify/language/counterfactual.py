@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -18,7 +17,7 @@ from posverify.errors import InputError, TooLarge, values_listing
 from posverify.graphs.graph import Graph
 from posverify.language.expressions import Expression, meaning, spelled
 from posverify.language.printing import quote_name
-from posverify.language.query import Domains, Query, require_value
+from posverify.language.query import Domains, Query, require_distinct, require_value
 from posverify.language.regimes import Draw, Range, Rule, Under, read_query, read_settings
 from posverify.language.terms import Fixed, Prob, Symbol
 
@@ -57,9 +56,8 @@ class Counterfactual(Query):
     given: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
-        for names in (self.treatments, self.outcomes + self.covariates):
-            if len(set(names)) < len(names):
-                raise InputError(f"the query names {Counter(names).most_common(1)[0][0]} twice")
+        require_distinct(self.treatments, "the query names")
+        require_distinct(self.outcomes + self.covariates, "the query names")
         for term, symbol in zip(self.terms, self.symbols, strict=True):
             if type(term) is Symbol and term != symbol:
                 raise InputError(f"the query has a prime on {term.name}; primes belong in formulas")
@@ -118,10 +116,6 @@ class Counterfactual(Query):
 
         return self.changed(fix)
 
-    def cells(self, domains: Domains) -> Iterator[Query]:
-        for values in product(*(domains[symbol.name] for symbol in self.ranging)):
-            yield self.at(dict(zip(self.ranging, values, strict=True)))
-
     @property
     def ordinary(self) -> Query:
         treated = set(self.treatments)
@@ -133,17 +127,23 @@ class Counterfactual(Query):
         return Query(tuple(outcome), tuple(map(Symbol, self.treatments)), tuple(given))
 
     @property
+    def stated(self) -> list[Fixed]:
+        found: list[Fixed] = []
+        for term in self.terms:
+            if isinstance(term, Draw):
+                found += [Fixed(term.name, value) for value, _ in term.chances]
+            elif isinstance(term, Under | Fixed):
+                found += term.world if isinstance(term, Under) else [term]
+        return found
+
+    @property
     def mentioned(self) -> Prob:
-        named = [term for term in self.terms if type(term) is Fixed]
+        named = self.stated
         for term in self.terms:
             if isinstance(term, Rule | Range):
                 named += [Fixed(*item) for item in term.expression.telling_values()]
             if isinstance(term, Rule):
                 named += [Fixed(term.name, value) for value in term.results()]
-            elif isinstance(term, Draw):
-                named += [Fixed(term.name, value) for value, _ in term.chances]
-            elif isinstance(term, Under):
-                named += term.world
         return Prob(named)
 
     def renamed(self, name_of: Callable[[str], str]) -> Query:

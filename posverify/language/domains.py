@@ -8,9 +8,9 @@ from itertools import islice, pairwise, product
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.counterfactual import OutsideDomain
-from posverify.language.expressions import Bracket, Expression, meaning, spelled
+from posverify.language.expressions import ORDERS, Bracket, Expression, meaning, spelled
 from posverify.language.query import Domains, Query, padded, require_value
-from posverify.language.regimes import Draw, Range, Rule, Under
+from posverify.language.regimes import Range, Rule
 from posverify.language.signs import both
 from posverify.language.walk import named_values
 
@@ -58,18 +58,9 @@ def closure(query: Query) -> t.Condition:
         if isinstance(term, Rule):
             reads = term.expression.symbols
             given = t.Symbol(term.name, int(t.Symbol(term.name) in reads))
-            test = Expression.of(f"_{len(reads)} == ({term.expression.template})", [*reads, given])
-            parts.append(t.for_all(reads, t.Exists([given], t.Comparison(Bracket.of(test), ">"))))
+            test = t.Comparison(term.gives(reads, given), ">")
+            parts.append(t.for_all(reads, t.Exists([given], test)))
     return t.all_of(parts)
-
-
-def _stated_values(query: Query) -> Iterator[t.Fixed]:
-    terms: Sequence[object] = query.terms
-    for term in terms:
-        if isinstance(term, Draw):
-            yield from (t.Fixed(term.name, value) for value, _ in term.chances)
-        elif isinstance(term, Under | t.Fixed):
-            yield from term.world if isinstance(term, Under) else [term]
 
 
 def naming(terms: Sequence[t.Term]) -> t.Condition:
@@ -82,7 +73,7 @@ def suited(query: Query) -> t.Condition:
 
     So a witness of a goal that includes it has a cell of the query.
     """
-    return both([naming([*query.ranging, *_stated_values(query)]), closure(query)])
+    return both([naming([*query.ranging, *query.stated]), closure(query)])
 
 
 def telling_values(
@@ -124,8 +115,7 @@ def _between_thresholds(tests: Iterable[Bracket]) -> Iterator[tuple[str, str]]:
         (name, meaning(value), isinstance(sign, ast.LtE | ast.Gt))
         for test in tests
         for name, sign, value in test.expression.compared()
-        if isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        if not isinstance(meaning(value), str)
+        if isinstance(sign, ORDERS) and not isinstance(meaning(value), str)
     )
     for (name, low, closed), (other, high, also_closed) in pairwise(ends):
         if name == other and closed and not also_closed and high - low <= 1:
@@ -190,7 +180,7 @@ def suitable_domains(
 
 def require_suitable(query: Query, roots: Sequence[t.Node], stated: Domains) -> None:
     """Raise `InputError` if the stated domains lack a value, or if no domains suit a rule."""
-    for name, values in named_values(t.Prob(_stated_values(query)), *roots).items():
+    for name, values in named_values(t.Prob(query.stated), *roots).items():
         for value in values if name in stated else ():
             require_value(name, value, stated)
     query.require_values(stated)

@@ -40,6 +40,7 @@ _TESTS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max, "abs": abs}
 _ALLOWED = (ast.Name, ast.Load, ast.Constant, ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare)
 _ALLOWED_TOO = (ast.IfExp, ast.Call, ast.Tuple, ast.List, ast.Set, ast.boolop, ast.Not, ast.In)
@@ -150,9 +151,12 @@ class Expression(NamedTuple):
         symbols: dict[t.Symbol, int] = {}
 
         def numbered(token: re.Match[str]) -> str:
+            if token[0] in "'\"":  # It closes on another line, if at all.
+                raise SyntaxError
             if not (name := token["name"] or (token["quoted"] or "").replace("``", "`")):
                 return _SIGNS.get(token[0], token[0])
-            return f"_{symbols.setdefault(t.Symbol(name, len(token['primes'])), len(symbols))}"
+            # Without the spaces, `2X` would become Python's `2_0`, which is twenty.
+            return f" _{symbols.setdefault(t.Symbol(name, len(token['primes'])), len(symbols))} "
 
         try:
             tree = _tree(TOKEN.sub(numbered, text).strip())
@@ -206,19 +210,22 @@ class Expression(NamedTuple):
             cause = "it divides by zero" if isinstance(error, ZeroDivisionError) else error
             raise InputError(f"`{self}` fails{' at ' * bool(where)}{where}: {cause}") from None
 
-    def compared(self) -> list[tuple[str, ast.cmpop, str]]:
-        """Each test of a variable against a stated value, with the variable on the left."""
-        found = []
+    def _tests(self) -> Iterator[tuple[ast.expr, ast.cmpop, ast.expr]]:
+        """Each comparison of two sides. `0 < X < 5` has two."""
         for node in ast.walk(self.tree):
             if isinstance(node, ast.Compare):
-                sides = [node.left, *node.comparators]
-                for left, test, right in zip(sides, node.ops, sides[1:], strict=False):
-                    if isinstance(right, ast.Name):
-                        left, test, right = right, _MIRRORED.get(type(test), test), left
-                    for part in getattr(right, "elts", [right]):
-                        if isinstance(left, ast.Name) and (value := stated(part)) is not None:
-                            found.append((self.names[int(left.id[1:])], test, value))
-        return found
+                yield from zip(
+                    [node.left, *node.comparators], node.ops, node.comparators, strict=False
+                )
+
+    def compared(self) -> Iterator[tuple[str, ast.cmpop, str]]:
+        """Each test of a variable against a stated value, with the variable on the left."""
+        for left, test, right in self._tests():
+            if isinstance(right, ast.Name):
+                left, test, right = right, _MIRRORED.get(type(test), test), left
+            for part in getattr(right, "elts", [right]):
+                if isinstance(left, ast.Name) and (value := stated(part)) is not None:
+                    yield self.names[int(left.id[1:])], test, value
 
     def ordered_words(self, domains: Mapping[str, Sequence[str]]) -> Iterator[str]:
         """The words that its tests of order would take alphabetically. That suits only dates."""
@@ -227,18 +234,15 @@ class Expression(NamedTuple):
             own = domains.get(self.names[int(side.id[1:])], ()) if type(side) is ast.Name else ()
             return [x for x in (*own, stated(side)) if isinstance(meaning(x), str) and x]
 
-        for node in ast.walk(self.tree):
-            if isinstance(node, ast.Compare):
-                sides = [words(side) for side in (node.left, *node.comparators)]
-                for left, test, right in zip(sides, node.ops, sides[1:], strict=False):
-                    if left and right and isinstance(test, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-                        yield from (word for word in right + left if not _DATE.match(word))
+        for left, test, right in self._tests():
+            if isinstance(test, ORDERS) and words(left) and words(right):
+                yield from (word for word in words(right) + words(left) if not _DATE.match(word))
 
     def telling_values(self) -> Iterator[tuple[str, str]]:
         """Values for its variables that pass and that fail each of its tests."""
         for name, test, value in self.compared():
             yield name, value
-            if isinstance(test, ast.Lt | ast.GtE | ast.Gt | ast.LtE) and _DECIMAL.fullmatch(value):
+            if isinstance(test, ORDERS) and _DECIMAL.fullmatch(value):
                 yield name, spelled(meaning(value) + (1 if type(test) in (ast.Gt, ast.LtE) else -1))
         for node in ast.walk(self.tree):
             match node:
@@ -302,7 +306,7 @@ class Bracket(t.Formula):
     arguments: t.Prob
 
     def __new__(cls, template: str, arguments: t.Prob) -> Bracket:
-        return cls._make(template, arguments)
+        return cls._make((arguments,), template, arguments)
 
     @staticmethod
     def of(expression: Expression) -> t.Formula:
@@ -312,10 +316,6 @@ class Bracket(t.Formula):
     @property
     def expression(self) -> Expression:
         return Expression(self.template, self.arguments.event)  # type: ignore[arg-type]
-
-    @property
-    def children(self) -> tuple[t.Node, ...]:
-        return (self.arguments,)
 
     def with_children(self, children: Iterable[Any]) -> Any:
         return Bracket.of(Expression.of(self.template, next(iter(children)).event))

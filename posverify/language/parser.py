@@ -5,62 +5,45 @@ kind of its operands.
 """
 
 import re
-from collections.abc import Callable, Mapping
-from typing import TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 from posverify import limits
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket, Expression
-from posverify.language.numbers import NUMBER
-from posverify.language.scanner import Scanner
+from posverify.language.scanner import PROB, RATIO, Scanner
 from posverify.language.walk import Steps, run
 
 N = TypeVar("N", bound=t.Node)
 #: What labels such as `$eq13` stand for, with the `$` in each key.
 Labels = Mapping[str, t.Node]
+#: Operators that bind alike: their signs, the kind of their operands, and what joins those.
+_Level = tuple[re.Pattern[str], type[t.Node], Callable[[Any], t.Node]]
 
-_OPEN, _CLOSE = re.compile(r"\("), re.compile(r"\)")
-_COMMA, _BAR, _COLON = re.compile(","), re.compile(r"\|"), re.compile(":")
-_SEMICOLON, _EQUALS = re.compile(";"), re.compile("=")
+_ARITHMETIC: Sequence[_Level] = (
+    (re.compile("[*·/]"), t.Formula, t.product),
+    (re.compile("[-−+]"), t.Formula, t.add),
+)
+_CONNECTIVES: Sequence[_Level] = (
+    (re.compile(r"and\b|∧"), t.Condition, t.And),
+    (re.compile(r"or\b|∨"), t.Condition, t.Or),
+)
+_INVERSES: dict[str, Any] = {"/": t.Quotient, "-": t.Difference, "−": t.Difference}
 _LET, _IN, _LABEL = re.compile(r"let\b"), re.compile(r"in\b"), re.compile(r"\$\w+")
-_IMPLIES = re.compile(r"implies\b|⇒")
-_OR, _AND, _NOT = re.compile(r"or\b|∨"), re.compile(r"and\b|∧"), re.compile(r"not\b|¬")
+_IMPLIES, _NOT = re.compile(r"implies\b|⇒"), re.compile(r"not\b|¬")
 _QUANTIFIER = re.compile(r"(forall\b|∀)|exists\b|∃")
 _OPERATOR = re.compile("!=|>=|<=|==?|[<>≠≥≤]")
 #: The start of `0 < P(X | Z) < 1`.
-_NUMBER_FIRST = re.compile(rf"{NUMBER}(?:\s*/\s*[0-9]+)?\s*(?:{_OPERATOR.pattern})\s*[PSΣ∑($]")
+_NUMBER_FIRST = re.compile(rf"{RATIO.pattern}\s*(?:{_OPERATOR.pattern})\s*[PSΣ∑($]")
 _MIRROR = str.maketrans("<>≤≥", "><≥≤")
-_SPELLINGS: dict[str, t.Operator] = {
-    "=": "=",
-    "==": "=",
-    "!=": "!=",
-    "≠": "!=",
-    ">": ">",
-    ">=": ">=",
-    "≥": ">=",
-    "<": "<",
-    "<=": "<=",
-    "≤": "<=",
-}
-_SIGN, _TIMES = re.compile("[-−+]"), re.compile("[*·/]")
-_PROB, _DO = re.compile(r"P\s*\("), re.compile(r"do\s*\(")
-_PROB_UNDER = re.compile(r"P\s*\[")
-_SUM, _SQUARE = re.compile(r"Sum\s*\["), re.compile(r"\]")
+_SPELLINGS: dict[str, Any] = {"==": "=", "≠": "!=", "≥": ">=", "≤": "<="}
+_PROB_UNDER, _SUM, _ADJ = re.compile(r"P\s*\["), re.compile(r"Sum\s*\["), re.compile(r"adj\s*\(")
 _SIGMA, _SIGMA_BODY = re.compile(r"[Σ∑]_\{"), re.compile(r"\}\s*\[")
-_ADJ = re.compile(r"adj\s*\(")
-_END_OF_TERMS = "',' or ')' (a name or value with spaces or other signs goes in double quotes)"
 _STARTS = "P(...), Sum[...](...), adj(...) or '('"
+_WEIGHT = re.compile(r"0?\.[0-9]+")
 _LITERAL = re.compile(r"(?:[01]|true|false)(?![\w.])|One\(\)|Zero\(\)")
-_WEIGHT, _BRACKET = re.compile(r"0?\.[0-9]+"), re.compile(r"\[")
-_LITERALS = {
-    "0": t.ZERO,
-    "Zero()": t.ZERO,
-    "1": t.ONE,
-    "One()": t.ONE,
-    "true": t.TRUE,
-    "false": t.FALSE,
-}
+_NUMBERS = {"0": t.ZERO, "Zero()": t.ZERO, "1": t.ONE, "One()": t.ONE}
 
 
 def parse_formula(source: object, what: str = "formula", labels: Labels | None = None) -> t.Formula:
@@ -106,24 +89,22 @@ def _parse(source: object, kind: type[N], what: str, labels: Labels | None) -> N
         raise InputError(
             f"the {what} must be text or a {kind.__name__}, not {type(source).__name__}"
         )
-    parser = _Parser(source, what)
-    parser.named.update(labels or {})
+    parser = _Parser(source, what, labels or {})
     # A lone probability, as every query is, need not go down the whole grammar.
-    if kind is t.Formula and parser.take(_PROB):
-        lone = parser.probability([])
-        if parser.place == len(parser.text):
+    if kind is t.Formula and (start := parser.take(PROB)):
+        lone = parser.prob([])
+        if parser.place == len(source):
             return parser.need(lone, kind)
-        parser = _Parser(source, what)
+        parser.place = start.start()
     node = run(parser.whole())
     parser.end()
     return parser.need(node, kind)
 
 
 class _Parser(Scanner):
-    def __init__(self, text: str, what: str) -> None:
+    def __init__(self, text: str, what: str, labels: Labels) -> None:
         super().__init__(text, what)
-        self.named: dict[str, t.Node] = {}
-        self.depth = 0
+        self.named, self.depth = dict(labels), 0
 
     def need(self, node: t.Node, kind: type[N]) -> N:
         if isinstance(node, kind):
@@ -135,16 +116,14 @@ class _Parser(Scanner):
         self.fail("a condition stands where a formula is needed")
 
     def whole(self) -> Steps[t.Node]:
-        if self.take(_LET):
-            while True:
-                label = self.expect(_LABEL, "a label such as $1")[0]
-                self.expect(_EQUALS, "'='")
-                self.named[label] = yield self.implication()
-                if not self.take(_SEMICOLON):
-                    break
-            self.expect(_IN, "'in'")
-        node: t.Node = yield self.implication()
-        return node
+        more: object = self.take(_LET)
+        while more:
+            label = self.expect(_LABEL, "a label such as $1")[0]
+            self.expect_sign("=")
+            self.named[label] = yield self.implication()
+            if not (more := self.take_sign(";")):
+                self.expect(_IN, "'in'")
+        return (yield from self.implication())
 
     def nested(self, steps: Steps[t.Node]) -> Steps[t.Node]:
         self.depth += 1
@@ -155,87 +134,63 @@ class _Parser(Scanner):
         return node
 
     def implication(self) -> Steps[t.Node]:
-        node: t.Node = yield self.junction(t.Or, _OR, lambda: self.junction(t.And, _AND, self.unit))
-        if not _IMPLIES.match(self.text, self.place):
+        node = yield from self.chain(_CONNECTIVES, self.unit)
+        if not self.sees(_IMPLIES):
             return node
         premise = self.need(node, t.Condition)
         self.take(_IMPLIES)
         return t.Implies(premise, self.need((yield self.nested(self.implication())), t.Condition))
 
-    def junction(
-        self, kind: type[t.Junction], word: re.Pattern[str], operand: Callable[[], Steps[t.Node]]
-    ) -> Steps[t.Node]:
-        node: t.Node = yield operand()
-        if not word.match(self.text, self.place):
-            return node
-        parts = [self.need(node, t.Condition)]
-        while self.take(word):
-            parts.append(self.need((yield operand()), t.Condition))
-        return kind(parts)
+    def chain(self, levels: Sequence[_Level], atom: Callable[[], Steps[t.Node]]) -> Steps[t.Node]:
+        """`a * b / c + d` or `a and b or c`, from left to right. The first level binds tightest."""
+        node = yield from atom()
+        for rank, (signs, kind, join) in enumerate(levels):
+            if self.sees(signs):
+                parts = [self.need(node, kind)]
+                while sign := self.take(signs):
+                    right = self.need((yield self.chain(levels[:rank], atom)), kind)
+                    if sign[0] in _INVERSES:
+                        parts = [_INVERSES[sign[0]](join(parts), right)]
+                    else:
+                        parts.append(right)
+                node = join(parts)
+        return node
 
     def unit(self) -> Steps[t.Node]:
         if self.take(_NOT):
             return t.Not(self.need((yield self.nested(self.unit())), t.Condition))
         if quantifier := self.take(_QUANTIFIER):
-            symbols = self.symbols()
-            self.expect(_COLON, "':'")
+            symbols = self.symbols(":")
             body = self.need((yield self.nested(self.implication())), t.Condition)
             return t.Forall(symbols, body) if quantifier[1] else t.Exists(symbols, body)
-        before = None
-        if _NUMBER_FIRST.match(self.text, self.place):
-            before = self.number(), self.expect(_OPERATOR, "a comparison")[0].translate(_MIRROR)
-        node: t.Node = yield self.chain(_SIGN, "-−", t.add, t.Difference, self.product)
-        sides = [before] if before else []
+        sides = []
+        if self.sees(_NUMBER_FIRST):
+            number = self.number()
+            sides.append((self.expect(_OPERATOR, "a comparison")[0].translate(_MIRROR), number))
+        node = yield from self.chain(_ARITHMETIC, self.factor)
         if operator := self.take(_OPERATOR):
-            sides.append((self.number(), operator[0]))
-        parts = [t.Comparison(self.need(node, t.Formula), _SPELLINGS[s], n) for n, s in sides]
-        return t.And(parts) if parts[1:] else parts[0] if parts else node
-
-    def product(self) -> Steps[t.Node]:
-        return self.chain(_TIMES, "/", t.product, t.Quotient, self.factor)
-
-    def chain(
-        self,
-        signs: re.Pattern[str],
-        inverse: str,
-        join: Callable[[list[t.Formula]], t.Formula],
-        undo: Callable[[t.Formula, t.Formula], t.Formula],
-        operand: Callable[[], Steps[t.Node]],
-    ) -> Steps[t.Node]:
-        """`a * b / c * d` or `a + b - c + d`, from left to right."""
-        node: t.Node = yield operand()
-        if not signs.match(self.text, self.place):
+            sides.append((operator[0], self.number()))
+        if not sides:
             return node
-        parts = [self.need(node, t.Formula)]
-        while sign := self.take(signs):
-            right = self.need((yield operand()), t.Formula)
-            if sign[0] in inverse:
-                parts = [undo(join(parts), right)]
-            else:
-                parts.append(right)
-        return join(parts)
+        formula = self.need(node, t.Formula)
+        return t.all_of([t.Comparison(formula, _SPELLINGS.get(s, s), n) for s, n in sides])
 
     def factor(self) -> Steps[t.Node]:
-        if self.take(_PROB):
-            return self.probability([])
+        if self.take(PROB):
+            return self.prob([])
         if self.take(_PROB_UNDER):
-            do = self.terms()
-            self.expect(_SQUARE, "']'")
-            self.expect(_OPEN, "'('")
-            return self.probability(do)
+            do = self.listed(self.term, "]")
+            self.expect_sign("(")
+            return self.prob(do)
         if self.take(_ADJ):
-            terms = self.terms()
-            self.expect(_SEMICOLON, "';'")
-            symbols = self.symbols()
-            self.expect(_CLOSE, "')'")
-            return t.Adj(terms, symbols)
+            return t.Adj(self.listed(self.term, ";"), self.symbols(")"))
         if literal := self.take(_LITERAL):
-            return _LITERALS[literal[0]]
+            return _NUMBERS.get(literal[0]) or t.Truth(literal[0] == "true")
         if weight := self.take(_WEIGHT):
             return Bracket.of(Expression.parse(weight[0], f"the {self.what}"))
-        if self.take(_BRACKET):
+        if self.take_sign("["):
             inside = Expression.parse(self.expression("]"), f"a bracket in the {self.what}")
-            self.expect(_SQUARE, "']'")
+            self.expect_sign("]")
             return Bracket.of(inside)
         if label := self.take(_LABEL):
             if label[0] not in self.named:
@@ -245,29 +200,17 @@ class _Parser(Scanner):
             summed = self.symbols()
             self.expect(_SIGMA_BODY, "'} ['")
             term: t.Node = yield self.nested(self.implication())
-            self.expect(_SQUARE, "']'")
+            self.expect_sign("]")
             return t.Sum(summed, self.need(term, t.Formula))
-        summed = []
-        if self.take(_SUM):
-            summed = self.symbols()
-            self.expect(_SQUARE, "']'")
+        summed = self.symbols("]") if self.take(_SUM) else []
         starts = "P(Y | do(X)) or the like" if self.what == "query" else _STARTS
-        self.expect(_OPEN, "'('" if summed else starts)
+        self.expect_sign("(", "'('" if summed else starts)
         body: t.Node = yield self.nested(self.implication())
-        self.expect(_CLOSE, "'*' or ')'" if isinstance(body, t.Formula) else "')'")
+        self.expect_sign(")", "'*' or ')'" if isinstance(body, t.Formula) else "')'")
         return t.Sum(summed, self.need(body, t.Formula)) if summed else body
 
-    def probability(self, do: list[t.Term]) -> t.Prob:
-        event, given = self.terms(), []
-        more = self.take(_BAR)
-        while more:
-            if self.take(_DO):
-                do += self.terms()
-                self.expect(_CLOSE, _END_OF_TERMS)
-            else:
-                given.append(self.term())
-            more = self.take(_COMMA)
-        self.expect(_CLOSE, _END_OF_TERMS)
-        if len({term.name for term in do}) < len(do):
+    def prob(self, under: list[t.Term]) -> t.Prob:
+        event, do, given = self.probability(self.term, self.term)
+        if len({term.name for term in under + do}) < len(under + do):
             self.fail("do(...) sets a variable twice")
-        return t.Prob(event, given, do)
+        return t.Prob(event, given, under + do)

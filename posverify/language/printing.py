@@ -10,6 +10,7 @@ from posverify import limits
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.numbers import number_text
+from posverify.language.parser import parse_either
 
 Piece = str | t.Node
 
@@ -58,8 +59,9 @@ class _Style:
     value: Callable[[str], str]
     #: How each sign of the text syntax is spelled, where it differs.
     signs: Mapping[str, str]
+    end_of_sum: str
     #: Past this many characters, repeated subterms get names.
-    longest: int
+    longest: int = 2_000
 
     def __getitem__(self, sign: str) -> str:
         return self.signs.get(sign, sign)
@@ -81,62 +83,37 @@ class _Style:
         return _latex_word(text) if self is _LATEX else text
 
 
-_TEXT = _Style(quote_name, quote_value, {}, limits.UNSHARED_TEXT_LENGTH)
-_MATH = _Style(
-    quote_name,
-    quote_value,
-    {
-        "Sum[": "Σ_{",
-        "](": "} [",
-        "end sum": "]",
-        " * ": " · ",
-        " - ": " − ",
-        "forall ": "∀",
-        "exists ": "∃",
-        " and ": " ∧ ",
-        " or ": " ∨ ",
-        "not ": "¬",
-        " implies ": " ⇒ ",
-        "!=": "≠",
-        ">=": "≥",
-        "<=": "≤",
-        "; ": ";\n",
-        " in ": "\nin ",
-    },
-    2_000,
-)
-_LATEX = _Style(
-    _latex_word,
-    _latex_word,
-    {
-        "Sum[": r"\sum_{",
-        "](": "} ",
-        "end sum": "",
-        " * ": r"\, ",
-        " | ": r" \mid ",
-        "(": r"\left(",
-        ")": r"\right)",
-        "do(": r"\mathrm{do}(",
-        "adj(": r"\mathrm{adj}(",
-        "forall ": r"\forall ",
-        "exists ": r"\exists ",
-        ": ": r"\colon ",
-        "not ": r"\lnot ",
-        " and ": r" \land ",
-        " or ": r" \lor ",
-        " implies ": r" \Rightarrow ",
-        "!=": r"\neq",
-        ">=": r"\geq",
-        "<=": r"\leq",
-        "true": r"\top",
-        "false": r"\bot",
-        "let ": r"\text{let } ",
-        "; ": r";\; ",
-        " in ": r" \text{ in } ",
-        "$": r"\$",
-    },
-    2_000,
-)
+#: Each sign of the text syntax that is spelled otherwise in mathematics or in LaTeX.
+_SIGNS = {
+    "Sum[": ("Σ_{", r"\sum_{"),
+    "](": ("} [", "} "),
+    " * ": (" · ", r"\, "),
+    " - ": (" − ", " - "),
+    " | ": (" | ", r" \mid "),
+    "(": ("(", r"\left("),
+    ")": (")", r"\right)"),
+    "do(": ("do(", r"\mathrm{do}("),
+    "adj(": ("adj(", r"\mathrm{adj}("),
+    "forall ": ("∀", r"\forall "),
+    "exists ": ("∃", r"\exists "),
+    ": ": (": ", r"\colon "),
+    "not ": ("¬", r"\lnot "),
+    " and ": (" ∧ ", r" \land "),
+    " or ": (" ∨ ", r" \lor "),
+    " implies ": (" ⇒ ", r" \Rightarrow "),
+    "!=": ("≠", r"\neq"),
+    ">=": ("≥", r"\geq"),
+    "<=": ("≤", r"\leq"),
+    "true": ("true", r"\top"),
+    "false": ("false", r"\bot"),
+    "let ": ("let ", r"\text{let } "),
+    "; ": (";\n", r";\; "),
+    " in ": ("\nin ", r" \text{ in } "),
+    "$": ("$", r"\$"),
+}
+_TEXT = _Style(quote_name, quote_value, {}, ")", limits.UNSHARED_TEXT_LENGTH)
+_MATH = _Style(quote_name, quote_value, {s: math for s, (math, _) in _SIGNS.items()}, "]")
+_LATEX = _Style(_latex_word, _latex_word, {s: latex for s, (_, latex) in _SIGNS.items()}, "")
 
 
 def to_text(node: t.Node) -> str:
@@ -152,7 +129,7 @@ def to_math(node: t.Node | str) -> str:
     >>> to_math("forall Z: P(Z) = 0 or P(X, Z) > 0")
     '∀Z: P(Z) = 0 ∨ P(X, Z) > 0'
     """
-    return _print(_as_node(node), _MATH)
+    return _print(parse_either(node), _MATH)
 
 
 def to_latex(node: t.Node | str) -> str:
@@ -164,13 +141,12 @@ def to_latex(node: t.Node | str) -> str:
     >>> print(to_latex("Sum[Z](P(Y | X, Z) * P(Z))"))
     \sum_{Z} P(Y \mid X, Z)\, P(Z)
     """
-    return _print(_as_node(node), _LATEX)
+    return _print(parse_either(node), _LATEX)
 
 
-def _as_node(source: object) -> t.Node:
-    from posverify.language.parser import parse_either
-
-    return parse_either(source)
+def math_layout(node: t.Node) -> list[Piece]:
+    """One node in mathematical signs: text, and its children in their places."""
+    return _layout(node, _MATH)
 
 
 def terms_text(terms: Iterable[t.Term]) -> str:
@@ -232,7 +208,7 @@ def _layout(node: t.Node, style: _Style) -> list[Piece]:
         case t.Sum(symbols, body):
             opening = style["Sum["] + style.terms(symbols) + style["]("]
             inside = wrap(body, *_SUMS) if latex else [body]
-            return [opening, *inside, style.signs.get("end sum", ")")]
+            return [opening, *inside, style.end_of_sum]
         case t.Product(factors) if latex:
             first = joined(factors[:-1], " * ", *_SUMS, t.Product, t.Sum)
             return [*first, style[" * "], *wrap(factors[-1], *_SUMS, t.Product)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -46,8 +46,7 @@ class Query:
     def __post_init__(self) -> None:
         if not isinstance(self.outcome, tuple):
             raise InputError("the outcome must be a tuple of terms; for text, use Query.parse")
-        if len(set(names := self.variables)) < len(names):
-            raise InputError(f"the query names {Counter(names).most_common(1)[0][0]} twice")
+        require_distinct(self.variables, "the query names")
         for term in self.terms:
             if isinstance(term, Symbol) and term.primes:
                 raise InputError(f"the query has a prime on {term.name}; primes belong in formulas")
@@ -107,8 +106,13 @@ class Query:
         return values_of(self.terms)
 
     @property
+    def stated(self) -> list[Fixed]:
+        """Each value that stands in the query, outside its rules and ranges."""
+        return [term for term in self.terms if type(term) is Fixed]
+
+    @property
     def scope(self) -> dict[Symbol, str]:
-        """The same, by the symbol that stands for each in a formula."""
+        """Its `values`, by the symbol that stands for each in a formula."""
         return {Symbol(name): value for name, value in self.values.items()}
 
     @property
@@ -147,8 +151,8 @@ class Query:
 
     def cells(self, domains: Domains) -> Iterator[Query]:
         """Every cell, with the treatments varying slowest and the outcomes fastest."""
-        ranging = [term.name for term in self.terms if isinstance(term, Symbol)]
-        for values in product(*(domains[name] for name in ranging)):
+        ranging = self.ranging
+        for values in product(*(domains[symbol.name] for symbol in ranging)):
             yield self.at(dict(zip(ranging, values, strict=True)))
 
     def renamed(self, name_of: Callable[[str], str]) -> Query:
@@ -171,6 +175,11 @@ class Query:
 
     def __str__(self) -> str:
         return str(self.formula)
+
+
+def require_distinct(words: Sequence[str], place: str) -> None:
+    if len(set(words)) < len(words):
+        raise InputError(f"{place} {Counter(words).most_common(1)[0][0]} twice")
 
 
 def values_of(terms: Iterable[Term]) -> dict[str, str]:
@@ -219,10 +228,7 @@ def as_domains(source: object) -> dict[str, tuple[str, ...]]:
             raise InputError(
                 f"the domain of {name} must have from 1 to {limits.DOMAIN_VALUES:,} values"
             )
-        if len(set(values)) < len(values):
-            raise InputError(
-                f"the domain of {name} lists {Counter(values).most_common(1)[0][0]} twice"
-            )
+        require_distinct(values, f"the domain of {name} lists")
         domains[str(name)] = (
             tuple(sorted(values)) if isinstance(stated, set | frozenset) else values
         )

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
 from posverify.errors import InputError
-from posverify.language.expressions import Expression, meaning, spelled, stated
+from posverify.language.expressions import Bracket, Expression, meaning, spelled, stated
 from posverify.language.numbers import number_text
 from posverify.language.printing import quote_name, quote_value, terms_text
-from posverify.language.scanner import Scanner
-from posverify.language.terms import Fixed, Symbol, Term
+from posverify.language.scanner import DO, PROB, Scanner
+from posverify.language.terms import Fixed, Formula, Symbol, Term
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Rule:
             if isinstance(end, ast.IfExp):
                 ends += [end.body, end.orelse]
         return [value for end in ends if (value := stated(end)) is not None]
+
+    def gives(self, reads: Iterable[Symbol], result: Symbol) -> Formula:
+        """The test that the rule gives `result`, with `reads` for the variables that it reads."""
+        test = f"_{len(self.expression.symbols)} == ({self.expression.template})"
+        return Bracket.of(Expression.of(test, [*reads, result]))
 
     def __str__(self) -> str:
         return f"{quote_name(self.name)} {self.value}"
@@ -88,43 +94,17 @@ class Range:
 Extended = Rule | Draw | Under | Range
 Parts = tuple[list[Term | Extended], ...]
 
-_PROB, _DO, _CLOSE = re.compile(r"P\s*\("), re.compile(r"do\s*\("), re.compile(r"\)")
-_COMMA, _BAR, _COLON = re.compile(","), re.compile(r"\|"), re.compile(":")
 _NAME = r'(?:"(?:[^"\\]|\\.)*+"|\w[\w.]*)'
-_RULE, _DRAW = re.compile(":="), re.compile(r"~\s*\{")
+_DRAW = re.compile(r"~\s*\{")
 _UNDER = re.compile(rf"{_NAME}\s*\[")
 _RANGE = re.compile(
     rf"(?:{_NAME}|`(?:[^`]|``)++`|[-+.0-9eE]+)\s*(?:[<>≤≥≠]|!=|(?:not\s+)?in\s*[(\[{{])"
 )
-_END = "',' or ')' (a name or value with spaces or other signs goes in double quotes)"
 
 
 class _Reader(Scanner):
-    def query(self) -> Parts:
-        self.expect(_PROB, "P(Y | do(X)) or the like")
-        outcome, do, given = [self.event()], [], []
-        while self.take(_COMMA):
-            outcome.append(self.event())
-        more = self.take(_BAR)
-        while more:
-            if self.take(_DO):
-                do += self.settings()
-            else:
-                given.append(self.event())
-            more = self.take(_COMMA)
-        self.expect(_CLOSE, _END)
-        self.end()
-        return _merged(outcome), do, _merged(given)
-
-    def settings(self) -> list[Term | Extended]:
-        found = [self.setting()]
-        while self.take(_COMMA):
-            found.append(self.setting())
-        self.expect(_CLOSE, _END)
-        return found
-
     def event(self) -> Term | Extended:
-        if not _RANGE.match(self.text, self.place):
+        if not self.sees(_RANGE):
             return self.term()
         start = self.place
         first = f"`{self.symbol().name.replace('`', '``')}`" if self.text[start] == '"' else ""
@@ -138,8 +118,8 @@ class _Reader(Scanner):
         if isinstance(term, Symbol) and not term.primes:
             if self.take(_DRAW):
                 return self.draw(term.name)
-            if self.take(_RULE):
-                return (self.under if _UNDER.match(self.text, self.place) else self.rule)(term.name)
+            if self.take_sign(":="):
+                return (self.under if self.sees(_UNDER) else self.rule)(term.name)
         return term
 
     def rule(self, name: str) -> Term | Extended:
@@ -152,23 +132,22 @@ class _Reader(Scanner):
         start = self.place
         if self.symbol() != Symbol(name):
             self.fail(f"a natural effect gives {name} its own value, as in {name}[X=0]", start)
-        self.expect(re.compile(r"\["), "'['")
+        self.expect_sign("[")
         self.plain_value = re.compile(r'[^\s,;|()"=\'\]]+')
-        world = self.terms()
+        world = self.listed(self.term, "]", "',' or ']'")
         del self.plain_value
-        self.expect(re.compile(r"\]"), "',' or ']'")
         fixed = tuple(term for term in world if isinstance(term, Fixed))
         if len({term.name for term in fixed} - {name}) < len(world):
             self.fail(f"{name}[...] must give other variables one value each", start)
         return Under(name, fixed)
 
     def draw(self, name: str) -> Term | Extended:
-        start, chances = self.place, list[tuple[str, Fraction]]()
-        while not chances or self.take(_COMMA):
+        def chance() -> tuple[str, Fraction]:
             value = self._word(re.compile(r'[^\s,:{}"]+'), f"a value for {name}")
-            self.expect(_COLON, "':'")
-            chances.append((value.strip("'"), self.number()))
-        self.expect(re.compile("}"), "',' or '}'")
+            self.expect_sign(":")
+            return value.strip("'"), self.number()
+
+        start, chances = self.place, self.listed(chance, "}", "',' or '}'")
         if len({meaning(value) for value, _ in chances}) < len(chances):
             self.fail(f"a value of {name} is listed twice", start)
         if (total := sum(p for _, p in chances)) != 1 or any(p < 0 for _, p in chances):
@@ -194,13 +173,17 @@ def _merged(terms: list[Term | Extended]) -> list[Term | Extended]:
 
 def read_query(text: str) -> Parts:
     """The outcomes, the interventions and the conditions."""
-    return _Reader(text, "query").query()
+    reader = _Reader(text, "query")
+    reader.expect(PROB, "P(Y | do(X)) or the like")
+    outcome, do, given = reader.probability(reader.event, reader.setting)
+    reader.end()
+    return _merged(outcome), do, _merged(given)
 
 
 def read_settings(text: str, what: str) -> list[Term | Extended]:
     """`do(A=0, B := L)`, with or without the `do( )`."""
-    reader = _Reader(text if _DO.match(text.strip()) else f"do({text})", what)
-    reader.expect(_DO, "do(...)")
-    found = reader.settings()
+    reader = _Reader(text if DO.match(text.strip()) else f"do({text})", what)
+    reader.expect(DO, "do(...)")
+    found = reader.settings(reader.setting)
     reader.end()
     return found

@@ -6,7 +6,6 @@ from typing import Literal
 from posverify.errors import InputError
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
-from posverify.language.walk import Steps, run
 
 #: `>=` reads "is defined", since a defined formula is never negative.
 Sign = Literal[">=", "=", ">"]
@@ -63,22 +62,16 @@ class Signs:
     """Applies the table, once for each distinct subterm."""
 
     def __init__(self) -> None:
-        self._known: dict[t.Formula, Operand] = {}
+        self._known: dict[t.Node, Operand] = {}
 
     def of(self, formula: t.Formula) -> Operand:
-        return run(self._visit(formula))
-
-    def _visit(self, node: t.Formula) -> Steps[Operand]:
-        if node not in self._known:
-            operands = []
-            for child in node.children:
-                assert isinstance(child, t.Formula)
-                operands.append((yield self._visit(child)))
-            self._known[node] = row(node, operands)
-        return self._known[node]
+        known = self._known
+        for node in t.postorder(formula, skip=known.__contains__):
+            known[node] = row(node, [known[child] for child in node.children])
+        return known[formula]
 
 
-def row(node: t.Formula, operands: Sequence[Operand]) -> Operand:
+def row(node: t.Node, operands: Sequence[Operand]) -> Operand:
     """The signs of a formula, from those of its children."""
     match node:
         case t.Constant(value):

@@ -75,13 +75,12 @@ class Split:
         found = {}
         for node, (term, reads) in self.assigned.items():
             if isinstance(term, Rule):
-                test = f"_{len(reads)} == ({term.expression.template})"
-                found[node] = Bracket.of(Expression.of(test, [*map(t.Symbol, (*reads, node))]))
+                found[node] = term.gives(map(t.Symbol, reads), t.Symbol(node))
             elif isinstance(term, Draw):
-                cases = [f"{number_text(p)} if _0 == _{n} else" for n, (_, p) in _numbered(term)]
+                chances = enumerate(term.chances, 1)
+                cases = " ".join(f"{number_text(p)} if _0 == _{n} else" for n, (_, p) in chances)
                 values = [t.Fixed(node, value) for value, _ in term.chances]
-                chance = Expression.of(" ".join([*cases, "0"]), [t.Symbol(node), *values])
-                found[node] = Bracket.of(chance)
+                found[node] = Bracket.of(Expression.of(f"{cases} 0", [t.Symbol(node), *values]))
         for node, term in (*self.outcome.items(), *self.given.items()):
             if isinstance(term, Range):
                 found[node] = Bracket.of(Expression.of(term.expression.template, [t.Symbol(node)]))
@@ -137,10 +136,6 @@ class Split:
     def domains(self, domains: Domains) -> Domains:
         """The domains of the larger graph."""
         return {**domains, **{node: domains[name] for node, name in self.origin.items()}}
-
-
-def _numbered(draw: Draw) -> enumerate[tuple[str, Any]]:
-    return enumerate(draw.chances, 1)
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -234,10 +229,9 @@ def _narrowed(rule: Rule, sure: Mapping[str, t.Fixed]) -> Rule | None:
     scope = {f"_{n}": sure[s.name].value for n, s in enumerate(symbols) if s.name in sure}
     while isinstance(tree, ast.IfExp):
         try:
-            tree = (
-                tree.body if compute(ast.UnaryOp(ast.Not(), tree.test), scope) == 0 else tree.orelse
-            )
+            fails = compute(ast.UnaryOp(ast.Not(), tree.test), scope)
         except (KeyError, TypeError, ArithmeticError):
             break
+        tree = tree.orelse if fails else tree.body
     left = Expression.of(tree, symbols)
     return None if left == Expression("_0", (t.Symbol(rule.name),)) else Rule(rule.name, left)

@@ -47,59 +47,50 @@ def _forget(entry: _Entry, entries: dict[tuple[Any, ...], _Entry] = _interned) -
         entries[entry.key] = current
 
 
-_new = object.__new__
 _set = object.__setattr__
 #: Stands for a node's free symbols until they are first asked for.
 _UNKNOWN = frozenset([Symbol("", -1)])
 
 
 class Node:
-    """A formula or a condition."""
+    """A formula or a condition. `__match_args__` names its fields."""
 
-    __slots__ = ("__weakref__", "_free")
+    __slots__ = ("__weakref__", "_free", "children")
     __match_args__: ClassVar[tuple[str, ...]] = ()
+    children: tuple[Node, ...]
     _free: frozenset[Symbol]
 
     @classmethod
-    def _make(cls, *fields: object) -> Self:
+    def _make(cls, children: tuple[Node, ...], *fields: object) -> Self:
         key = (cls, fields)
         entry = _interned.get(key)
         node: Self | None = None if entry is None else entry()
         if node is None:
-            node = _new(cls)
+            node = object.__new__(cls)
+            _set(node, "children", children)
             _set(node, "_free", _UNKNOWN)
             for index, name in enumerate(cls.__match_args__):
                 _set(node, name, fields[index])
-            entry = _Entry(node, _forget)
+            entry = _interned[key] = _Entry(node, _forget)
             entry.key = key
-            _interned[key] = entry
         return node
-
-    @property
-    def children(self) -> tuple[Node, ...]:
-        return ()
 
     def with_children(self, children: Iterable[Any]) -> Self:
         """The same kind of node over other children."""
-        return self
+        (kind, fields), new = self.__reduce__(), iter(children)
+        node: Self = kind(*[next(new) if isinstance(old, Node) else old for old in fields])
+        return node
 
     @property
     def free(self) -> frozenset[Symbol]:
         """The symbols that no `Sum`, `forall` or `exists` inside this node binds."""
-        if self._free is not _UNKNOWN:
-            return self._free
-        stack: list[tuple[Node, Iterator[Node]]] = [(self, iter(self.children))]
-        while stack:
-            for child in stack[-1][1]:
-                if child._free is not _UNKNOWN:
-                    continue
-                if children := child.children:
-                    stack.append((child, iter(children)))
-                    break
-                _set(child, "_free", child._find_free())
-            else:
-                node = stack.pop()[0]
-                _set(node, "_free", node._find_free())
+        if self._free is _UNKNOWN:
+            stack: list[Node] = [self]
+            while stack:
+                if unknown := [child for child in stack[-1].children if child._free is _UNKNOWN]:
+                    stack += reversed(unknown)
+                elif (node := stack.pop())._free is _UNKNOWN:
+                    _set(node, "_free", node._find_free())
         return self._free
 
     def _find_free(self) -> frozenset[Symbol]:
@@ -133,30 +124,16 @@ class Condition(Node):
 
 
 class _Many(Node):
-    """A node whose only field is a tuple of children."""
+    """A node whose only field is a tuple of two or more children."""
 
     __slots__ = ()
 
-    @property
-    def children(self) -> tuple[Node, ...]:
-        children: tuple[Node, ...] = getattr(self, self.__match_args__[0])
-        return children
+    def __new__(cls, children: Iterable[Node]) -> Self:
+        parts = tuple(children)
+        return cls._make(parts, parts)
 
     def with_children(self, children: Iterable[Any]) -> Self:
-        return self._make(tuple(children))
-
-
-class _Few(Node):
-    """A node whose fields are all children."""
-
-    __slots__ = ()
-
-    @property
-    def children(self) -> tuple[Node, ...]:
-        return tuple([getattr(self, name) for name in self.__match_args__])
-
-    def with_children(self, children: Iterable[Any]) -> Self:
-        return self._make(*children)
+        return type(self)(children)
 
 
 class Binder(Node):
@@ -167,14 +144,7 @@ class Binder(Node):
     body: Node
 
     def __new__(cls, symbols: Iterable[Symbol], body: Node) -> Self:
-        return cls._make(tuple(symbols), body)
-
-    @property
-    def children(self) -> tuple[Node, ...]:
-        return (self.body,)
-
-    def with_children(self, children: Iterable[Any]) -> Self:
-        return self._make(self.symbols, *children)
+        return cls._make((body,), tuple(symbols), body)
 
     def _find_free(self) -> frozenset[Symbol]:
         return self.body._free.difference(self.symbols)
@@ -191,7 +161,7 @@ class Prob(Formula):
     def __new__(
         cls, event: Iterable[Term], given: Iterable[Term] = (), do: Iterable[Term] = ()
     ) -> Self:
-        return cls._make(tuple(event), tuple(given), tuple(do))
+        return cls._make((), tuple(event), tuple(given), tuple(do))
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -208,7 +178,7 @@ class Constant(Formula):
     value: int
 
     def __new__(cls, value: Literal[0, 1]) -> Self:
-        return cls._make(value)
+        return cls._make((), value)
 
 
 class Sum(Binder, Formula):
@@ -222,17 +192,14 @@ class Product(_Many, Formula):
     __slots__ = __match_args__ = ("factors",)
     factors: tuple[Formula, ...]
 
-    def __new__(cls, factors: Iterable[Formula]) -> Self:
-        return cls._make(tuple(factors))
 
-
-class Quotient(_Few, Formula):
+class Quotient(Formula):
     __slots__ = __match_args__ = ("numerator", "denominator")
     numerator: Formula
     denominator: Formula
 
     def __new__(cls, numerator: Formula, denominator: Formula) -> Self:
-        return cls._make(numerator, denominator)
+        return cls._make((numerator, denominator), numerator, denominator)
 
 
 class Add(_Many, Formula):
@@ -241,11 +208,8 @@ class Add(_Many, Formula):
     __slots__ = __match_args__ = ("terms",)
     terms: tuple[Formula, ...]
 
-    def __new__(cls, terms: Iterable[Formula]) -> Self:
-        return cls._make(tuple(terms))
 
-
-class Difference(_Few, Formula):
+class Difference(Formula):
     """`a - b`: the one formula whose sign does not follow from the support."""
 
     __slots__ = __match_args__ = ("left", "right")
@@ -253,7 +217,7 @@ class Difference(_Few, Formula):
     right: Formula
 
     def __new__(cls, left: Formula, right: Formula) -> Self:
-        return cls._make(left, right)
+        return cls._make((left, right), left, right)
 
 
 class Truth(Condition):
@@ -263,7 +227,7 @@ class Truth(Condition):
     value: bool
 
     def __new__(cls, value: bool) -> Self:
-        return cls._make(value)
+        return cls._make((), value)
 
 
 class Comparison(Condition):
@@ -276,14 +240,8 @@ class Comparison(Condition):
     number: Fraction | int
 
     def __new__(cls, formula: Formula, operator: Operator, number: Fraction | int = 0) -> Self:
-        return cls._make(formula, operator, number.numerator if number.denominator == 1 else number)
-
-    @property
-    def children(self) -> tuple[Node, ...]:
-        return (self.formula,)
-
-    def with_children(self, children: Iterable[Any]) -> Self:
-        return self._make(*children, self.operator, self.number)
+        number = number.numerator if number.denominator == 1 else number
+        return cls._make((formula,), formula, operator, number)
 
 
 class Adj(Condition):
@@ -294,7 +252,7 @@ class Adj(Condition):
     symbols: tuple[Symbol, ...]
 
     def __new__(cls, terms: Iterable[Term], symbols: Iterable[Symbol]) -> Self:
-        return cls._make(tuple(terms), tuple(symbols))
+        return cls._make((), tuple(terms), tuple(symbols))
 
     def spelled_out(self) -> Forall:
         empty = Comparison(Prob(self.symbols), "=")
@@ -305,12 +263,12 @@ class Adj(Condition):
         return frozenset([t for t in self.terms if type(t) is Symbol]).difference(self.symbols)
 
 
-class Not(_Few, Condition):
+class Not(Condition):
     __slots__ = __match_args__ = ("body",)
     body: Condition
 
     def __new__(cls, body: Condition) -> Self:
-        return cls._make(body)
+        return cls._make((body,), body)
 
 
 class Junction(_Many, Condition):
@@ -318,9 +276,6 @@ class Junction(_Many, Condition):
 
     __slots__ = __match_args__ = ("parts",)
     parts: tuple[Condition, ...]
-
-    def __new__(cls, parts: Iterable[Condition]) -> Self:
-        return cls._make(tuple(parts))
 
 
 class And(Junction):
@@ -331,13 +286,13 @@ class Or(Junction):
     __slots__ = ()
 
 
-class Implies(_Few, Condition):
+class Implies(Condition):
     __slots__ = __match_args__ = ("premise", "conclusion")
     premise: Condition
     conclusion: Condition
 
     def __new__(cls, premise: Condition, conclusion: Condition) -> Self:
-        return cls._make(premise, conclusion)
+        return cls._make((premise, conclusion), premise, conclusion)
 
 
 class Forall(Binder, Condition):

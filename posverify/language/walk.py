@@ -1,6 +1,6 @@
 """Walking shared terms of any depth."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 from posverify.language.terms import Adj, Binder, Fixed, Node, Prob, Symbol, Term, postorder
@@ -24,6 +24,19 @@ def run(steps: Steps[T]) -> T:
             stack.pop()
             result = done.value
     return cast(T, result)
+
+
+def fold(
+    root: Node, combine: Callable[[Any, list[T]], T], skip: Callable[[Node], bool] | None = None
+) -> T:
+    """`combine(node, the results of its children)`, once for each distinct node, from below.
+
+    A node that `skip` accepts is not entered, and is its own result.
+    """
+    done: dict[Node, Any] = {}
+    for node in postorder(root, skip=skip):
+        done[node] = combine(node, [done.get(child, child) for child in node.children])
+    return cast(T, done.get(root, root))
 
 
 def terms_of(*roots: Node) -> Iterator[Term]:

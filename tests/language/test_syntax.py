@@ -131,3 +131,14 @@ def test_queries():
 def test_bad_domains(domains):
     with pytest.raises(InputError):
         as_domains(domains)
+
+
+def test_labels_hold_in_a_formula_that_starts_with_a_probability():
+    labels = {"$rest": parse_formula("P(Y | X)")}
+    assert str(parse_formula("P(X) * $rest", labels=labels)) == "P(X) * P(Y | X)"
+
+
+@pytest.mark.parametrize("rule", ["2L", "0.5L", "1_000", "`L`0", "L'3", 'L == "very\nhigh"'])
+def test_a_rule_is_never_read_as_another(rule):
+    with pytest.raises(InputError, match="is no expression"):
+        Query.parse(f"P(Y | do(X := {rule}))")
