@@ -36,10 +36,8 @@ class Entry:
 def paper_files() -> list[Path]:
     """The paper's claim files: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    folder = (
-        package / "encodings" if (package / "encodings").is_dir() else package.parent / "encodings"
-    )
-    return sorted(path for path in folder.glob("*.toml") if path.name != "conditions.toml")
+    home = package if (package / "encodings").is_dir() else package.parent
+    return sorted(p for p in home.glob("encodings/*.toml") if p.name != "conditions.toml")
 
 
 @contextmanager
@@ -67,7 +65,7 @@ def read_claims(text: str) -> list[Entry]:
             raise InputError(f"two claims are called {name!r}")
         with inside(f"claim {name!r}"):
             kind = kind_named(field_of(stated, "kind", str, "it", "compare"))
-            require_keys(stated, _COMMON_KEYS + kind.keys, "it")
+            require_keys(stated, _COMMON_KEYS + kind.keys(), "it")
             expected = kind.expectation(field_of(stated, "expect", object, "it"))
             claim = kind.from_dict(names.spelled_out(stated), "it")
             entries[name] = Entry(name, field_of(stated, "about", str, "it", ""), claim, expected)
@@ -96,17 +94,15 @@ class _Names:
             return [self._field("model", model) for model in value]
         if key not in ("model", "derivation"):
             return value
-        table = (
-            self._lookup(value, self.sections[f"{key}s"], key) if isinstance(value, str) else value
-        )
+        table = self._lookup(value, key) if isinstance(value, str) else value
         if isinstance(table, dict) and key == "model":
             require_keys(table, ("equations", "latents", "domains", "mechanisms"), "the model")
         elif isinstance(table, dict) and "graph" in table:
             return table | {"graph": self._field("graph", table["graph"])}
         return table
 
-    def _lookup(self, name: str, section: dict[str, Any], what: str) -> Any:
-        if name not in section:
+    def _lookup(self, name: str, what: str) -> Any:
+        if name not in (section := self.sections[f"{what}s"]):
             close = nearest(name, section)
             hint = f"Did you mean {close}?" if close else f"It has {listing(section) or 'none'}."
             raise InputError(f"the file has no {what} called {name}. {hint}")

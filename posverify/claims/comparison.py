@@ -1,20 +1,28 @@
 """The claim that two conditions stand in some relation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import chain, combinations, islice, product
 from typing import Any, ClassVar, Self
 
-from posverify.claims.claim import UNKNOWN, Claim, Finding, condition_of, domains_dict, graph_of
+from posverify.claims.claim import UNKNOWN, Claim, Finding, read_field, written
 from posverify.claims.proof import Obligation
 from posverify.deadline import Deadline
+from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
-from posverify.language.query import Domains, as_domains
+from posverify.language.evaluate import Evaluator, settings
+from posverify.language.query import Domains, as_domains, complete_domains
+from posverify.language.signs import SIGNS, expand
+from posverify.language.walk import variables_of
+from posverify.models.distribution import Distribution
 from posverify.smt.answers import (
     ALL_DOMAINS,
     RELATIONS,
     Answer,
     Impossible,
+    Proof,
     Scope,
     Unknown,
     Witness,
@@ -22,40 +30,31 @@ from posverify.smt.answers import (
     scope_text,
 )
 from posverify.smt.problem import without
+from posverify.smt.scripts import script_of
 from posverify.smt.solvers import Z3
 
 #: For each direction, the label of its proof and the key of its witness.
 DIRECTIONS = (("forward", "first_only"), ("backward", "second_only"))
+_MOST_SUPPORTS = 2_000
 
 
 @dataclass(frozen=True)
 class ComparisonClaim(Claim):
     kind = "compare"
-    keys: ClassVar[tuple[str, ...]] = ("first", "second", "graph", "domains")
     #: The result, by whether each direction's implication holds.
     outcomes: ClassVar[Mapping[Any, str]] = RELATIONS
     results = tuple(outcomes.values())
 
     first: t.Condition
     second: t.Condition
-    graph: Graph | None
-    domains: Domains
-
-    @classmethod
-    def from_dict(cls, data: dict[str, Any], place: str) -> Self:
-        first, second = (condition_of(data, key, place) for key in cls.keys[:2])
-        graph = None if data.get("graph") is None else graph_of(data, place)
-        return cls(first, second, graph, as_domains(data.get("domains")))
-
-    def to_dict(self) -> dict[str, Any]:
-        graph, domains = self.graph and str(self.graph), domains_dict(self.domains)
-        return dict(
-            zip(self.keys, (str(self.first), str(self.second), graph, domains), strict=True)
-        )
+    graph: Graph | None = None
+    domains: Domains = field(default_factory=dict)
 
     @property
-    def sides(self) -> tuple[tuple[t.Condition, t.Condition], ...]:
-        return (self.first, self.second), (self.second, self.first)
+    def sides(self) -> list[tuple[t.Condition, t.Condition]]:
+        """The premise and the conclusion in each direction that is asked about."""
+        directions = len(next(iter(self.outcomes)))
+        return [(self.first, self.second), (self.second, self.first)][:directions]
 
     def decide(self, deadline: Deadline) -> Finding:
         from posverify.smt.implication import unmet_premise
@@ -139,10 +138,59 @@ class ImplicationClaim(ComparisonClaim):
     """One direction of a comparison."""
 
     kind = "implies"
-    keys = ("premise", "conclusion", "graph", "domains")
     outcomes: ClassVar[Mapping[Any, str]] = {(True,): "proved", (False,): "refuted"}
     results = tuple(outcomes.values())
 
-    @property
-    def sides(self) -> tuple[tuple[t.Condition, t.Condition], ...]:
-        return ((self.first, self.second),)
+    @classmethod
+    def keys(cls) -> tuple[str, ...]:
+        return "premise", "conclusion", "graph", "domains"
+
+
+class SignsClaim(ComparisonClaim):
+    """A row of Prop. 6.1 says the same as arithmetic on real numbers.
+
+    `first` compares a formula with 0, and `second` is what the table makes of that.
+    """
+
+    kind = "signs"
+
+    @classmethod
+    def keys(cls) -> tuple[str, ...]:
+        return "condition", "domains"
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], place: str) -> Self:
+        first = read_field(data, "condition", place)
+        if not (isinstance(first, t.Comparison) and first.operator in SIGNS and first.number == 0):
+            raise InputError(f"the condition of {place} must be a formula >= 0, = 0 or > 0")
+        sign = next(sign for sign in SIGNS if sign == first.operator)
+        stated = {"by the table": str(expand(first.formula, sign))} | data
+        second = read_field(stated, "by the table", place)
+        domains = complete_domains(variables_of(first), as_domains(data.get("domains")), [first])
+        return cls(first, second, None, domains)
+
+    def to_dict(self) -> dict[str, Any]:
+        conditions = {"condition": str(self.first), "by the table": str(self.second)}
+        return {**conditions, "domains": written(self.domains)}
+
+    def _answer(self, goal: t.Condition, z3: Z3) -> Answer:
+        proof, deadline = Proof("arithmetic", self.domains), z3.deadline
+        if z3.run(script_of(goal, None, proof, deadline)).status == "unsat":
+            return Impossible(scope_of(self.domains), True, proof)
+        # The usual search reads the table, so it cannot look for the table's faults.
+        cells = list(product(*self.domains.values()))
+        supports = chain.from_iterable(combinations(cells, size) for size in (1, 2, 3))
+        for support in islice(supports, _MOST_SUPPORTS):
+            even = Distribution(self.domains, dict.fromkeys(support, Fraction(1, len(support))))
+            evaluator = Evaluator(even, deadline)
+            for values in settings(goal.free, self.domains):
+                if evaluator.holds(goal, values):
+                    return Witness(even, values)
+        return Unknown("arithmetic alone gave no proof, and no small support is a witness")
+
+    def _proof_flaw(
+        self, stated: Obligation | None, sides: tuple[t.Condition, ...], sizes: dict[str, int]
+    ) -> str | None:
+        if stated and stated.proof.encoding != "arithmetic":
+            return "rests on the table that it is meant to check"
+        return super()._proof_flaw(stated, sides, sizes)

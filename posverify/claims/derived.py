@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from posverify.claims.claim import require_keys
-from posverify.claims.structure import AnchorsClaim
+from posverify.claims.claim import read_field, require_keys
+from posverify.claims.structure import AnchorsClaim, DerivationClaim
 from posverify.derive import rules
-from posverify.derive.derivation import Derivation, check_steps
+from posverify.derive.derivation import check_steps
 from posverify.derive.methods import derived, identified
 from posverify.derive.q_decomposition import c_factors
 from posverify.derive.steps import InvalidStep, Step, check_step
@@ -24,8 +24,8 @@ def derive(recipe: dict[str, Any]) -> tuple[t.Formula, t.Condition]:
     """A formula and its condition. The recipe's graph and derivation are spelled out."""
     if "derivation" in recipe:
         require_keys(recipe, ("derivation",), _PLACE)
-        return _by_derivation(field_of(recipe, "derivation", dict, _PLACE))
-    graph = Graph.parse(field_of(recipe, "graph", str, _PLACE))
+        return _by_derivation(DerivationClaim.from_dict(recipe, _PLACE))
+    graph = read_field(recipe, "graph", _PLACE)
     if "factor" in recipe:
         require_keys(recipe, ("graph", "order", "factor", "case"), _PLACE)
         return _c_factor(AnchorsClaim.from_dict(recipe, _PLACE), recipe.get("case", "either"))
@@ -40,13 +40,11 @@ def derive(recipe: dict[str, Any]) -> tuple[t.Formula, t.Condition]:
     return found.formula, found.condition
 
 
-def _by_derivation(data: dict[str, Any]) -> tuple[t.Formula, t.Condition]:
-    graph = Graph.parse(field_of(data, "graph", str, "the derivation"))
-    derivation = Derivation.from_dict(data)
-    steps, fault = check_steps(graph, derivation)
+def _by_derivation(claim: DerivationClaim) -> tuple[t.Formula, t.Condition]:
+    steps, fault = check_steps(claim.graph, claim.derivation)
     if fault:
         raise InputError(f"the derivation is invalid, so it has no condition: {fault}")
-    found = derived(graph, derivation, steps)
+    found = derived(claim.graph, claim.derivation, steps)
     return found.formula, found.condition
 
 

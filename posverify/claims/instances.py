@@ -2,20 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from math import prod
-from typing import Any, Self
+from typing import Self
 
 from posverify import limits
-from posverify.claims.claim import Claim, Finding, condition_of, domains_dict, graph_of
-from posverify.claims.on_models import model_dict, model_of
+from posverify.claims.claim import Claim, Finding, model_of, written
 from posverify.deadline import Deadline
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
-from posverify.language.query import Domains, as_domains, complete_domains
+from posverify.language.query import Domains, complete_domains
 from posverify.language.walk import variables_of
 from posverify.models.fields import field_of
 from posverify.models.generate import RandomModels
@@ -27,36 +26,26 @@ _ZERO_CHANCES = (0.0, 0.2, 0.4, 0.6, 0.8)
 _ONE_MODEL = "one model"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class InstancesClaim(Claim):
     """Wherever `given` holds, so does `then`. Both may speak of interventions."""
 
     kind = "instances"
-    keys = ("graph", "given", "then", "domains", "count", "seed")
     results = ("holds", "fails", "vacuous")
 
     graph: Graph
-    given: t.Condition
+    given: t.Condition = t.TRUE
     then: t.Condition
-    domains: Domains
-    count: int
-    seed: int
+    domains: Domains = field(default_factory=dict)
+    count: int = 30
+    seed: int = 0
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any], place: str) -> Self:
-        graph, stated = graph_of(data, place), as_domains(data.get("domains"))
-        given, then = condition_of(data, "given", place, "true"), condition_of(data, "then", place)
-        graph.require([*variables_of(given, then), *stated], place)
-        domains = complete_domains(graph.order, stated, [given, then])
-        count, seed = field_of(data, "count", int, place, 30), field_of(data, "seed", int, place, 0)
-        if not 1 <= count <= limits.CLAIM_MODELS:
+    def checked(self, place: str) -> Self:
+        conditions = self.given, self.then
+        self.graph.require([*variables_of(*conditions), *self.domains], place)
+        if not 1 <= self.count <= limits.CLAIM_MODELS:
             raise InputError(f"the count of {place} must be from 1 to {limits.CLAIM_MODELS:,}")
-        return cls(graph, given, then, domains, count, seed)
-
-    def to_dict(self) -> dict[str, Any]:
-        stated = {"graph": str(self.graph), "given": str(self.given), "then": str(self.then)}
-        drawn = {"domains": domains_dict(self.domains), "count": self.count, "seed": self.seed}
-        return {**stated, **drawn}
+        return replace(self, domains=complete_domains(self.graph.order, self.domains, conditions))
 
     def decide(self, deadline: Deadline) -> Finding:
         cases = 0
@@ -68,7 +57,7 @@ class InstancesClaim(Claim):
                 if evaluator.holds(self.given, values):
                     cases += 1
                     if not evaluator.holds(self.then, values):
-                        evidence = {"at": spelled_values(values), "model": model_dict(model)}
+                        evidence = {"at": spelled_values(values), "model": written(model)}
                         return Finding("fails", _ONE_MODEL, evidence)
         return Finding("holds" if cases else "vacuous", f"{self.count} instances", {"cases": cases})
 
@@ -80,9 +69,8 @@ class InstancesClaim(Claim):
         if model.domains != self.domains or model.misfit(self.graph):
             return "the model is not one of the claim's graph and domains"
         model.deadline = deadline
-        values = symbol_values(
-            field_of(dict(finding.evidence), "at", dict, "the evidence"), self.domains
-        )
+        at = field_of(finding.evidence, "at", dict, "the evidence")
+        values = symbol_values(at, self.domains)
         holds = Evaluator(model, deadline).holds(t.Implies(self.given, self.then), values)
         return "the claim holds on the model" if holds else None
 

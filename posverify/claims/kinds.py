@@ -8,11 +8,11 @@ from posverify.errors import InputError, listing
 _HOMES = {
     "compare": "comparison.ComparisonClaim",
     "implies": "comparison.ImplicationClaim",
-    "signs": "table_row.SignsClaim",
+    "signs": "comparison.SignsClaim",
     "value": "on_models.ValueClaim",
     "holds": "on_models.HoldsClaim",
     "pair": "on_models.PairClaim",
-    "zero": "vanishing.ZeroClaim",
+    "zero": "on_models.ZeroClaim",
     "instances": "instances.InstancesClaim",
     "derivation": "structure.DerivationClaim",
     "anchors": "structure.AnchorsClaim",

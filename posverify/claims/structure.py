@@ -1,10 +1,10 @@
 """Claims that the graph alone decides: a derivation's steps, and a district's anchors."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from posverify.claims.claim import Claim, Finding, graph_of
+from posverify.claims.claim import Claim, Finding, read_field
 from posverify.deadline import Deadline
 from posverify.derive.derivation import Derivation, check_steps
 from posverify.derive.q_decomposition import anchors_of, checked_order
@@ -16,16 +16,19 @@ from posverify.models.fields import field_of
 @dataclass(frozen=True)
 class DerivationClaim(Claim):
     kind = "derivation"
-    keys = ("derivation",)
     results = ("valid", "invalid")
 
     graph: Graph
     derivation: Derivation
 
     @classmethod
+    def keys(cls) -> tuple[str, ...]:
+        return ("derivation",)
+
+    @classmethod
     def from_dict(cls, data: dict[str, Any], place: str) -> Self:
         stated = field_of(data, "derivation", dict, place)
-        return cls(graph_of(stated, "the derivation"), Derivation.from_dict(stated))
+        return cls(read_field(stated, "graph", "the derivation"), Derivation.from_dict(stated))
 
     def to_dict(self) -> dict[str, Any]:
         return {"derivation": {"graph": str(self.graph), **self.derivation.to_dict()}}
@@ -37,15 +40,15 @@ class DerivationClaim(Claim):
         return Finding(result, "all domains", {"must be positive": needs}, reason=fault)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AnchorsClaim(Claim):
     """Definition 5.1, for the district that holds the variable `factor`."""
 
     kind = "anchors"
-    keys = ("graph", "order", "factor")
 
     graph: Graph
-    order: tuple[str, ...]
+    #: By default the graph's own.
+    order: Any = None
     factor: str
 
     @classmethod
@@ -54,16 +57,11 @@ class AnchorsClaim(Claim):
             raise InputError("expect must be a list of anchors, such as [[1, 2], [4, 4]]")
         return json.dumps(stated, default=str)
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any], place: str) -> Self:
-        graph, factor = graph_of(data, place), field_of(data, "factor", str, place)
-        order = checked_order(graph, data.get("order", graph.order))
-        if factor not in order:
-            raise InputError(f"the factor {factor} of {place} is not in its order")
-        return cls(graph, order, factor)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"graph": str(self.graph), "order": list(self.order), "factor": self.factor}
+    def checked(self, place: str) -> Self:
+        order = checked_order(self.graph, self.graph.order if self.order is None else self.order)
+        if self.factor not in order:
+            raise InputError(f"the factor {self.factor} of {place} is not in its order")
+        return replace(self, order=order)
 
     def decide(self, deadline: Deadline) -> Finding:
         district = self.graph.district([self.factor], set(self.order))

@@ -132,9 +132,8 @@ def _texts(sources: Iterable[object]) -> Iterator[tuple[str, str, str]]:
             paths = sorted(Path(source).glob("*.toml")) if os.path.isdir(source) else [Path(source)]
             if not paths:
                 raise InputError(f"the folder {source} holds no .toml file")
-            yield from (
-                (path.stem, str(path), read_text(path, limits.CLAIM_FILE_BYTES)) for path in paths
-            )
+            for path in paths:
+                yield path.stem, str(path), read_text(path, limits.CLAIM_FILE_BYTES)
         else:
             raise InputError(f"a claim file must be a Path or text, not {type(source).__name__}")
 
@@ -158,9 +157,6 @@ def _written(claims: list[Decided], output: Path) -> Iterator[Decided]:
         except OSError as error:
             raise InputError(f"cannot write to {output}: {error.strerror}") from None
         for claim, name in zip(group, _file_names(claim.name for claim in group), strict=True):
-            if claim.found == UNKNOWN:
-                yield claim
-            else:
-                yield replace(
-                    claim, path=claim.certificate.write(output / file / f"{name}.json")[-1]
-                )
+            target = output / file / f"{name}.json"
+            path = None if claim.found == UNKNOWN else claim.certificate.write(target)[-1]
+            yield replace(claim, path=path)

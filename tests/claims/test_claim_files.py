@@ -82,6 +82,11 @@ def test_results(tmp_path, claim, found, status):
         ),
         (HEAD + 'expect = "same"', "expect must be one of"),
         (HEAD + 'kind = "value"\nmodel = "coins"\nexpect = 1', "Did you mean coin"),
+        (
+            HEAD + 'kind = "pair"\nmodels = ["coin", "coin"]\nexpect = "not shown"\n'
+            'graph = "X -> Z; W"\nquery = "P(Z=1 | do(X=1))"',
+            "only one of a model and the graph has W",
+        ),
     ],
     ids=lambda value: value[-24:],
 )

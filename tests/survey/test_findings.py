@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from posverify import census, check, prove, replay
-from posverify.claims.vanishing import ZeroClaim
+from posverify.claims.on_models import ZeroClaim
 from posverify.deadline import Deadline
 from posverify.strategies import counts, graphs, models, queries
 from tests.properties import oracle
