@@ -12,7 +12,7 @@ from posverify.bounds.misfit import Fit
 from posverify.decide.conditions import Stated, stated_formulas
 from posverify.decide.effect import Effect, Stored
 from posverify.decide.sampled import Group, Sampling
-from posverify.decide.violations import spelled
+from posverify.decide.violations import Violations, spelled
 from posverify.errors import InputError
 from posverify.estimate.quantities import Quantity
 from posverify.files import as_path
@@ -54,16 +54,15 @@ class Check(Provable):
     #: The arguments of `check` that decide how the data are counted.
     asked: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
-    @property
+    @cached_property
     def leading(self) -> list[Effect]:
         """One effect for each setting of the treatments and conditions: the least settled one."""
-        rank = ["not identifiable", "unknown", "undefined", "needs a model", "identified"]
-        arms: dict[object, Effect] = {}
-        for effect in self.effects or [e for mean in self.means for e in mean.sides[0].effects]:
-            key = (effect.cell.do, effect.cell.given)
-            if key not in arms or rank.index(effect.verdict) <= rank.index(arms[key].verdict):
-                arms[key] = effect
-        return list(arms.values())
+        if not self.effects:
+            return [_standing_for(mean) for mean in self.means]
+        arms: dict[object, list[Effect]] = {}
+        for effect in self.effects:
+            arms.setdefault((effect.cell.do, effect.cell.given), []).append(effect)
+        return [*map(_least_settled, arms.values())]
 
     @cached_property
     def formulas(self) -> dict[Effect, Stated]:
@@ -184,6 +183,22 @@ class Check(Provable):
                     label += f" by {', '.join(names)}"
                 flags[label] = names, flags.get(label, ((), set()))[1].union(gap.strata.rows())
         write_flags(as_path(path), self.source, flags, groups)
+
+
+def _least_settled(effects: Sequence[Effect]) -> Effect:
+    rank = ["not identifiable", "unknown", "undefined", "needs a model", "identified"]
+    return min(reversed(effects), key=lambda effect: rank.index(effect.verdict))
+
+
+def _standing_for(mean: Quantity) -> Effect:
+    """One of the mean's cells, with the mean's verdict. The two can differ."""
+    cell = _least_settled(mean.sides[0].effects)
+    if cell.verdict == mean.verdict:
+        return cell
+    if mean.verdict == "identified":
+        cell = replace(cell, route="bounds", formula=None, adjustment=None, violations=Violations())
+    verdict, reason, pair = mean.verdict, mean.reason, mean.certificate
+    return replace(cell, verdict=verdict, reason=reason, certificate=pair, shown=None)
 
 
 def _refuted(answer: Effect | Quantity) -> Effect | None:

@@ -87,3 +87,10 @@ def test_a_covariate_that_confounds_the_instrument_is_not_conditioned_away():
     graph = f"{INSTRUMENT}; C -> Y; Z <-> C <-> Y"
     options = {"domains": {"C": 600}, "impossible": "Z=0, X=1", "timeout": 1}
     assert check(graph, "P(Y=1 | do(X=0))", **options).effects[0].verdict != "identified"
+
+
+def test_the_headline_of_means_gives_their_verdict_and_not_that_of_their_cells():
+    data = table("Z X Y", "000:400 001:300 010:60 011:90 100:100 101:120 110:250 111:380")
+    result = check(INSTRUMENT, "P(Y | do(X))", data, mean=True, monotone=["Z -> X"])
+    assert [mean.verdict for mean in result.means] == ["not identifiable"] * 2
+    assert "P(Y | do(X)): not identifiable." in str(result)

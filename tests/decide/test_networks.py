@@ -4,7 +4,9 @@ import itertools
 import random
 from fractions import Fraction as F
 
-from posverify import Model, Query, check
+import pytest
+
+from posverify import Model, Query, check, limits
 from posverify.models.mechanism import Mechanism
 
 NAMES = "ABCD"
@@ -53,3 +55,36 @@ def test_verdicts_and_bounds_match_enumeration():
         assert all(low - 1e-9 <= value <= high + 1e-9 for value in effects - {None})
         verdicts.append(effect.verdict)
     assert min(map(verdicts.count, ("identified", "not identifiable", "undefined"))) >= 5
+
+
+def cancelling():
+    """X is never 1, so the rows of M and N are free there. The coin A hides them from Y."""
+    chances = {
+        "X": ("", lambda: F(0)),
+        "A": ("", lambda: F(1, 2)),
+        "M": ("X", lambda x: F(1, 3)),
+        "N": ("XM", lambda x, m: F(1 + m, 3)),
+        "W": ("", lambda: F(1, 3)),
+        "Y": ("AMN", lambda a, m, n: F(1, 5) if a ^ (m & n) else F(3, 5)),
+    }
+    mechanisms = {}
+    for name, (parents, chance) in chances.items():
+        settings = itertools.product("01", repeat=len(parents))
+        ones = {setting: chance(*map(int, setting)) for setting in settings}
+        mechanisms[name] = Mechanism(tuple(parents), {s: (1 - p, p) for s, p in ones.items()})
+    return Model(dict.fromkeys(chances, ("0", "1")), {}, mechanisms)
+
+
+@pytest.mark.parametrize("given", ["", ", W=1"])
+def test_free_rows_that_cancel_are_proved_to_without_the_programs(given, monkeypatch):
+    monkeypatch.setattr(limits, "PROGRAM_CHANCES", 0)
+    result = check(cancelling(), f"P(Y=1 | do(X=1){given})")
+    (effect,) = result.proved.effects
+    assert (effect.verdict, effect.estimate, effect.checked) == ("identified", 0.4, True)
+    assert "cancel out" in effect.reason
+
+
+def test_a_mean_is_identified_where_its_cells_were_left_open():
+    result = check(cancelling(), "P(Y | do(X))", mean=True)
+    assert [mean.estimate for mean in result.means] == [0.4, 0.4]
+    assert "P(Y | do(X)): identified." in str(result)
