@@ -4,7 +4,6 @@ Every variable is binary here.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, product
@@ -27,30 +26,14 @@ from posverify.witness.search import ModelSearch, NoModel
 Cells = tuple[tuple[int, ...], ...]
 
 
-@dataclass(frozen=True)
-class RejectedSupport:
-    """A support that the graph can produce, and a formula that gives the effect on it."""
-
-    table: Table
-    cell: Query
-    formula: t.Formula
-    #: Whether every smaller support was shown to be no gap, by a proof or by a pair of models.
-    smallest: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "variables": list(self.table.domains),
-            "support": ["".join(row) for row in self.table.rows()],
-            "cell": str(self.cell),
-            "formula": str(self.formula),
-            "smallest": self.smallest,
-        }
-
-
 def smallest_gap(
     graph: Graph, query: Query, condition: t.Condition, most: int, deadline: Deadline
-) -> RejectedSupport | None:
-    """The first gap with at most `most` cells, trying fewer cells first. `None` proves nothing."""
+) -> dict[str, Any] | None:
+    """The first gap with at most `most` cells, trying fewer cells first. `None` proves nothing.
+
+    A gap is a support that the graph can produce, with a formula that gives the effect on it. It
+    is `smallest` if every smaller support was shown to be no gap, by a proof or a pair of models.
+    """
     if condition is t.TRUE:
         return None
     # Swapping a variable's two values changes nothing, so one cell of the query stands for all.
@@ -59,7 +42,7 @@ def smallest_gap(
     others = tuple(place for place, name in enumerate(graph.nodes) if name not in values)
     undecided: list[Table] = []
     for size in range(1, most + 1):
-        smaller = len(undecided)
+        smaller = list(undecided)
         for cells in _supports(len(graph.nodes), size, others):
             deadline.check()
             rows = {tuple(map(str, row)): Fraction(1, size) for row in cells}
@@ -73,8 +56,13 @@ def smallest_gap(
             if reasoning.contradicted:
                 continue
             if derived and _is_produced(graph, table, deadline):
-                settled = all(_is_no_gap(graph, t, cell, deadline) for t in undecided[:smaller])
-                return RejectedSupport(table, cell, derived.expression, settled)
+                return {
+                    "variables": list(domains),
+                    "support": ["".join(row) for row in table.rows()],
+                    "cell": str(cell),
+                    "formula": str(derived.expression),
+                    "smallest": all(_is_no_gap(graph, t, cell, deadline) for t in smaller),
+                }
             undecided.append(table)
     return None
 

@@ -27,16 +27,8 @@ _WINDOW = 256
 _CONNECT_SECONDS = 10
 
 
-def usable_cores() -> int:
+def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def process_pool(workers: int | None) -> Executor:
-    """Each thread only minds one child process.
-
-    Unlike a `ProcessPoolExecutor`, this pool outlives a crash, and never imports the user's script.
-    """
-    return ThreadPoolExecutor(workers or usable_cores(), "census")
 
 
 @contextmanager
@@ -57,7 +49,7 @@ class Run(Generic[K]):
     """Calls `task` on each job's arguments. A job is killed after `limit` seconds."""
 
     def __init__(self, task: str, limit: float | None, workers: int | None = None) -> None:
-        self.task, self.limit, self.workers = task, limit, workers
+        self.task, self.limit, self.workers = task, limit, workers or _usable_cores()
         self.name = uuid.uuid4().hex
         self.notes: list[str] = []
 
@@ -81,7 +73,9 @@ class Run(Generic[K]):
                         f"The executor {trouble}, so the last {len(waiting):,} jobs ran locally."
                     )
             if waiting:
-                pool = process_pool(self.workers)
+                # Each thread only minds one child process. Unlike a `ProcessPoolExecutor`, this
+                # pool outlives a crash, and never imports the user's script.
+                pool = ThreadPoolExecutor(self.workers, "census")
                 stack.callback(pool.shutdown, wait=False, cancel_futures=True)
                 self._drain(waiting, pool, done, None)
 
@@ -94,7 +88,7 @@ class Run(Generic[K]):
     ) -> str | None:
         """Run the waiting jobs. If the executor fails, put back those it held, and say how."""
         held: dict[Future[Record], tuple[K, list[Any]]] = {}
-        window = max(_WINDOW, 4 * (self.workers or usable_cores()))
+        window = max(_WINDOW, 4 * self.workers)
         trouble = None
         try:
             while (waiting or held) and not trouble:
@@ -116,9 +110,8 @@ class Run(Generic[K]):
                         trouble = f"broke down ({type(error).__name__})"
                         continue
                     except Exception as error:
-                        record = worker.failure(
-                            f"its worker failed: {type(error).__name__}: {error}"
-                        )
+                        cause = f"{type(error).__name__}: {error}"
+                        record = worker.failure(f"its worker failed: {cause}")
                     done(held.pop(future)[0], record)
         finally:
             for future in held:

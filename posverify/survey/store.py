@@ -3,9 +3,10 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from types import TracebackType
-from typing import Any, Self
+from typing import Any, BinaryIO
 
 from posverify.errors import InputError
 from posverify.models.fields import field_of
@@ -13,6 +14,7 @@ from posverify.survey.listing import Question
 from posverify.survey.worker import Record
 
 CENSUS_FORMAT = "posverify-census/1"
+Records = dict[Question, Record]
 _LONGEST_LINE = 2**24
 #: The parts of a record that are read back, and what each must hold.
 _SHAPE: dict[str, Any] = {
@@ -24,102 +26,78 @@ _SHAPE: dict[str, Any] = {
 }
 
 
-class Store:
-    """A line counts once its line feed is written, so a kill can tear only the last one.
+@contextmanager
+def open_store(path: Path, settings: dict[str, Any]) -> Iterator[tuple[BinaryIO, Records]]:
+    """The locked file, to `append` to, and the records in it. Of a job's lines the last counts.
 
     `settings` are those that results depend on. A file made with others is refused.
     """
+    if path.exists() and not path.is_file():
+        raise InputError(f"cannot keep results in {path}: it is not a regular file")
+    try:
+        file = path.open("a+b")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with file:
+        _lock(file)
+        yield file, dict(_load(file, {"format": CENSUS_FORMAT, **settings}))
 
-    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
-        self.path, self.header = path, {"format": CENSUS_FORMAT, **settings}
-        #: For a question that was tried again, the last line.
-        self.records: dict[Question, Record] = {}
 
-    def __enter__(self) -> Self:
-        if self.path.exists() and not self.path.is_file():
-            raise InputError(f"cannot keep results in {self.path}: it is not a regular file")
-        try:
-            self._file = self.path.open("a+b")
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
-        try:
-            self._lock()
-            self._load()
-        except BaseException:
-            self._file.close()
-            raise
-        return self
+def append(file: BinaryIO, data: dict[str, Any]) -> None:
+    """A line counts once its line feed is written, so a kill can tear only the last one."""
+    line = _line(data)
+    try:
+        while line:
+            line = line[os.write(file.fileno(), line) :]
+    except OSError as error:
+        raise InputError(f"cannot write {file.name}: {error.strerror}") from None
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self._file.close()
 
-    def add(self, question: Question, record: Record) -> None:
-        self._append(question._asdict() | record)
+def _lock(file: BinaryIO) -> None:
+    """The system lets go of the lock when this process dies, however it dies."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
 
-    def _append(self, data: dict[str, Any]) -> None:
-        line = _line(data)
-        try:
-            while line:
-                line = line[os.write(self._file.fileno(), line) :]
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+            file.seek(0)
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
 
-    def _lock(self) -> None:
-        """The system lets go of the lock when this process dies, however it dies."""
-        try:
-            if sys.platform == "win32":
-                import msvcrt
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        raise InputError(f"another census is writing to {file.name}") from None
 
-                self._file.seek(0)
-                msvcrt.locking(self._file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
 
-                fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise InputError(f"another census is writing to {self.path}") from None
+def _load(file: BinaryIO, header: dict[str, Any]) -> Iterator[tuple[Question, Record]]:
+    file.seek(0)
+    first = file.readline(_LONGEST_LINE)
+    if not first.endswith(b"\n") and _line(header).startswith(first):
+        file.truncate(0)
+        append(file, header)
+        return
+    if "format" not in (found := _object(first)) or not first.endswith(b"\n"):
+        raise InputError(f"{file.name} is not a file of census results; name another file")
+    for key, value in header.items():
+        # The format says what a record means, whichever release wrote it.
+        if key != "version" and found.get(key) != value:
+            raise InputError(
+                f"{file.name} has {key} {found.get(key)!r}, and this run has {value!r}; "
+                "name another file"
+            )
+    for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 2):
+        if not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
+            file.truncate(file.tell() - len(line))
+        elif line.strip():
+            yield _record(_object(line), f"line {number} of {file.name}")
 
-    def _load(self) -> None:
-        self._file.seek(0)
-        first = self._file.readline(_LONGEST_LINE)
-        if not first.endswith(b"\n") and _line(self.header).startswith(first):
-            self._file.truncate(0)
-            self._append(self.header)
-            return
-        self._check_header(first)
-        whole = len(first)
-        for number, line in enumerate(iter(lambda: self._file.readline(_LONGEST_LINE), b""), 2):
-            if not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
-                self._file.truncate(whole)
-                break
-            whole += len(line)
-            if line.strip():
-                self._read_record(line, f"line {number} of {self.path}")
 
-    def _check_header(self, line: bytes) -> None:
-        found = _json(line)
-        if not (isinstance(found, dict) and "format" in found and line.endswith(b"\n")):
-            raise InputError(f"{self.path} is not a file of census results; name another file")
-        for key, value in self.header.items():
-            # The format says what a record means, whichever release wrote it.
-            if key != "version" and found.get(key) != value:
-                raise InputError(
-                    f"{self.path} has {key} {found.get(key)!r}, and this run has {value!r}; "
-                    "name another file"
-                )
-
-    def _read_record(self, line: bytes, place: str) -> None:
-        data = _json(line)
-        if not (isinstance(data, dict) and "unknown" in data) or not all(
-            _fits(data[key], shape)
-            for key, shape in _SHAPE.items()
-            if key in data and (key, data[key]) != ("gap", None)
-        ):
-            raise InputError(f"{place} is damaged; delete it, and its job will run again")
-        question = Question(*(field_of(data, key, str, place) for key in Question._fields))
-        self.records[question] = {k: v for k, v in data.items() if k not in Question._fields}
+def _record(data: Record, place: str) -> tuple[Question, Record]:
+    present = [key for key in _SHAPE if key in data and (key, data[key]) != ("gap", None)]
+    if "unknown" not in data or not all(_fits(data[key], _SHAPE[key]) for key in present):
+        raise InputError(f"{place} is damaged; delete it, and its job will run again")
+    question = Question(*(field_of(data, key, str, place) for key in Question._fields))
+    return question, {key: data[key] for key in data if key not in Question._fields}
 
 
 def _fits(value: Any, shape: Any) -> bool:
@@ -136,8 +114,10 @@ def _line(data: dict[str, Any]) -> bytes:
     return json.dumps(data).encode() + b"\n"
 
 
-def _json(line: bytes) -> object:
+def _object(line: bytes) -> dict[str, Any]:
+    """Empty unless the line holds a JSON object."""
     try:
-        return json.loads(line)
+        found = json.loads(line)
     except (ValueError, RecursionError):
-        return None
+        return {}
+    return found if isinstance(found, dict) else {}

@@ -1,6 +1,6 @@
 """What the census records about one question."""
 
-from collections.abc import Iterable
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -12,7 +12,7 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
 from posverify.smt.answers import Witness
-from posverify.smt.implication import Relation, relate
+from posverify.smt.implication import relate
 from posverify.survey.gaps import smallest_gap
 from posverify.survey.listing import topological_orders
 
@@ -28,8 +28,7 @@ def study(
     record: dict[str, Any] = {"identifiable": bool(by_order)}
     unknown = []
     try:
-        gap = smallest_gap(diagram, asked, t.any_of(by_order), cells, deadline)
-        record["gap"] = gap and gap.to_dict()
+        record["gap"] = smallest_gap(diagram, asked, t.any_of(by_order), cells, deadline)
     except (OutOfTime, TooLarge) as error:
         unknown.append(f"gap: {error}")
     if by_order and subject == "effects":
@@ -62,15 +61,17 @@ def conditions_by_order(graph: Graph, query: Query, subject: str) -> dict[t.Cond
 def _approaches(graph: Graph, query: Query, deadline: Deadline) -> dict[str, Any]:
     solutions = {name: solve(graph, query, name) for name in APPROACHES}
     conditions = {name: s.condition for name, s in solutions.items() if isinstance(s, Solution)}
-    pairs = {
-        names: tuple(map(conditions.__getitem__, names)) for names in combinations(APPROACHES, 2)
-    }
-    related = _related(graph, pairs.values(), deadline)
+
+    @cache
+    def related(first: t.Condition, second: t.Condition) -> dict[str, Any]:
+        found = relate(first, second, graph, {}, _share(deadline, 3))
+        return {"relation": found.name, "scope": found.scope}
+
     return {
         "conditions": {name: str(condition) for name, condition in conditions.items()},
         "relations": [
-            {"first": a, "second": b, "relation": related[pair].name, "scope": related[pair].scope}
-            for (a, b), pair in pairs.items()
+            {"first": a, "second": b, **related(conditions[a], conditions[b])}
+            for a, b in combinations(APPROACHES, 2)
         ],
     }
 
@@ -81,22 +82,13 @@ def _order(graph: Graph, by_order: dict[t.Condition, Order], deadline: Deadline)
     result: dict[str, Any] = {"matters": False, "scope": "all domains"}
     for place, other in enumerate(others):
         found = relate(first, other, graph, {}, _share(deadline, len(others) - place))
-        if any(isinstance(answer, Witness) for answer in (found.first_only, found.second_only)):
+        if any(isinstance(answer, Witness) for answer in found.answers):
             return {"matters": True, "orders": [list(by_order[first]), list(by_order[other])]}
         if found.name == "unknown":
             result = {"matters": None}
         elif not found.complete and result["matters"] is False:
             result["scope"] = "some sizes"
     return result
-
-
-def _related(
-    graph: Graph, pairs: Iterable[tuple[t.Condition, ...]], deadline: Deadline
-) -> dict[tuple[t.Condition, ...], Relation]:
-    related: dict[tuple[t.Condition, ...], Relation] = {}
-    for first, second in dict.fromkeys(pairs):
-        related[first, second] = relate(first, second, graph, {}, _share(deadline, 3))
-    return related
 
 
 def _share(deadline: Deadline, parts: int) -> Deadline:

@@ -13,6 +13,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from posverify.deadline import Deadline
+
 Record = dict[str, Any]
 
 _lock = threading.Lock()
@@ -34,13 +36,8 @@ def supervised(run: str, task: str, arguments: list[Any], limit: float | None) -
         child = _take_child()
         _busy.setdefault(run, set()).add(child)
     assert child.stdin and child.stdout
-    hung = threading.Event()
-
-    def kill() -> None:
-        hung.set()
-        child.kill()
-
-    timer = threading.Timer(min(limit or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX), kill)
+    hung = Deadline(limit)
+    timer = threading.Timer(min(hung.seconds, threading.TIMEOUT_MAX), child.kill)
     timer.daemon = True
     timer.start()
     line = ""
@@ -52,7 +49,7 @@ def supervised(run: str, task: str, arguments: list[Any], limit: float | None) -
         timer.cancel()
         with _lock:
             _busy[run].discard(child)
-            reusable = line.endswith("\n") and not hung.is_set() and run not in _ended
+            reusable = line.endswith("\n") and hung.remaining and run not in _ended
             if reusable:
                 _idle[os.getpid()].append(child)
         if not reusable:
@@ -60,7 +57,7 @@ def supervised(run: str, task: str, arguments: list[Any], limit: float | None) -
     if line.endswith("\n"):
         record: Record = json.loads(line)
         return record
-    if hung.is_set():
+    if not hung.remaining:
         return failure(f"the job hung, and was stopped after {limit:g} s")
     return failure(f"the job crashed, with exit code {child.returncode}")
 

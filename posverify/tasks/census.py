@@ -24,7 +24,7 @@ from posverify.survey.listing import (
     sampled_shapes,
 )
 from posverify.survey.running import Run
-from posverify.survey.store import CENSUS_FORMAT, Store
+from posverify.survey.store import CENSUS_FORMAT, Records, append, open_store
 from posverify.survey.worker import Record
 from posverify.tasks.result import Result, Status
 
@@ -173,10 +173,8 @@ def census(
     seed = whole_number(seed, "seed", 0)
     workers = None if workers is None else whole_number(workers, "workers", 1, 4096)
     _check_options(executor, of, out, progress)
-    if (
-        sum(comb(2**nodes, size + 1) for size in range(min(cells, 2**nodes)))
-        > limits.CENSUS_SUPPORTS
-    ):
+    supports = sum(comb(2**nodes, size + 1) for size in range(min(cells, 2**nodes)))
+    if supports > limits.CENSUS_SUPPORTS:
         raise InputError(
             f"{nodes} variables have over {limits.CENSUS_SUPPORTS:,} supports of up to {cells} "
             "cells; ask for fewer cells"
@@ -184,23 +182,21 @@ def census(
     seconds = Deadline(timeout).seconds
     timeout, limit = (None, None) if seconds == inf else (seconds, 2 * seconds + _GRACE_SECONDS)
     if sample is not None:
-        shapes = sampled_shapes(
-            nodes, whole_number(sample, "sample", 1, limits.CENSUS_SAMPLE), seed
-        )
+        count = whole_number(sample, "sample", 1, limits.CENSUS_SAMPLE)
+        shapes = sampled_shapes(nodes, count, seed)
     elif nodes > limits.COMPLETE_CENSUS_NODES:
         raise InputError(f"there are too many graphs on {nodes} nodes to list; ask for a sample")
     else:
         shapes = list(all_shapes(nodes))
     settings = {"version": version("posverify"), "of": of, "cells": cells}
-    with nullcontext() if out is None else Store(Path(out), settings) as store:
+    store = nullcontext((None, Records())) if out is None else open_store(Path(out), settings)
+    with store as (file, kept):
         weights = Counter(question for shape in shapes for _, question in questions_of(shape, of))
-        stored = store.records if store else {}
-        records = {q: stored[q] for q in weights if q in stored}
-        records = {q: record for q, record in records.items() if not (retry and record["unknown"])}
+        records = {q: kept[q] for q in weights if q in kept and not (retry and kept[q]["unknown"])}
 
         def done(question: Question, record: Record) -> None:
-            if store:
-                store.add(question, record)
+            if file:
+                append(file, question._asdict() | record)
             records[question] = record
             if progress:
                 progress(len(records), len(weights))
