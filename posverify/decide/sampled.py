@@ -52,6 +52,9 @@ class Interval:
     def method(self) -> Literal["score", "bootstrap"]:
         return "bootstrap" if self.resamples else "score"
 
+    def around(self, bounds: Bounds) -> Interval:
+        return Interval(min(self.low, bounds[0]), max(self.high, bounds[1]))
+
     def to_dict(self) -> dict[str, Any]:
         ends = {"low": _finite(self.low), "high": _finite(self.high), "method": self.method}
         return (vars(self) if self.resamples else {"level": self.level}) | ends

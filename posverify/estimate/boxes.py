@@ -7,9 +7,9 @@ cumulative sums. The edges of the leading boxes are then moved on a fine grid.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations, islice
 from math import comb, floor, log, log10
 from typing import Any
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from posverify.deadline import Deadline
-from posverify.decide.sampled import Where
+from posverify.decide.sampled import Group, Where
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
@@ -72,24 +72,20 @@ class Axis:
     def size(self) -> int:
         return len(self.cuts) + 1 if self.values is None else len(self.values)
 
-    def codes(self, rows: Array) -> Array:
-        """The place of each row on the grid. A missing value is past the end, and in no range."""
-        if len(self.sample) <= _COARSE_ROWS or len(rows) > _COARSE_ROWS:
-            found: Array = self._codes[rows]
-            return found
-        return self._placed(rows)
-
     @cached_property
-    def _codes(self) -> Array:
-        return self._placed(slice(None))
-
-    def _placed(self, rows: Array | slice) -> Array:
+    def codes(self) -> Array:
+        """The place of each row on the grid. A missing value is past the end, and in no range."""
         if self.values is not None:
-            codes = self.sample.codes[self.name][rows].astype(np.int32)
-            return np.where(codes < 0, self.size, codes)
-        numbers = self.sample.numbers[self.name][rows]
-        codes = np.searchsorted(self.cuts, numbers, "right").astype(np.int16)
-        return np.where(np.isnan(numbers), self.size, codes)
+            codes = self.sample.codes[self.name].astype(np.int32)
+        else:
+            codes = np.searchsorted(self.cuts, self.sample.numbers[self.name], "right").astype(
+                np.int16
+            )
+        return np.where(self.sample.missing(self.name), self.size, codes)
+
+    def only(self, place: int) -> Array:
+        """The side that holds one place of the grid."""
+        return np.asarray(np.arange(self.size + 1) == place)
 
     def best_side(self, gains: Array) -> Array:
         """The set of levels, or the range, with the largest total. Ties go to the wider one."""
@@ -136,20 +132,26 @@ def _roundest(low: float, high: float) -> float:
     return next((number for number in nearest if low < number <= high), high)
 
 
-def inside(where: Where, sample: Sample, rows: Array) -> Array:
+def inside(where: Where, sample: Sample, rows: Array | slice = slice(None)) -> Array:
     """Which of these rows meet a group's conditions."""
-    mask = np.ones(len(rows), dtype=bool)
+    mask = np.ones_like(sample.rows[rows], dtype=bool)
     for name, condition in where.items():
-        if name not in sample.domains and "in" in condition:
-            mask &= sample.missing(name)[rows]
-        elif "in" in condition:
+        if "in" not in condition:
+            numbers = sample.numbers[name][rows]
+            mask &= (condition.get("from", -np.inf) <= numbers) & (
+                numbers < condition.get("below", np.inf)
+            )
+        elif name in sample.domains:
             named = np.array([*(value in condition["in"] for value in sample.domains[name]), False])
             mask &= named[sample.codes[name][rows]]
         else:
-            numbers = sample.numbers[name][rows]
-            mask &= numbers >= condition.get("from", -np.inf)
-            mask &= numbers < condition.get("below", np.inf)
+            mask &= sample.missing(name)[rows]
     return mask
+
+
+def in_any(groups: Iterable[Group], sample: Sample, rows: Array | slice = slice(None)) -> Array:
+    nobody = np.zeros_like(sample.rows[rows], dtype=bool)
+    return reduce(np.logical_or, (inside(group.where, sample, rows) for group in groups), nobody)
 
 
 class BoxSearch:
@@ -159,21 +161,16 @@ class BoxSearch:
         self.axes = [axis for axis in axes if axis.size > 1]
         self.rows, self.deadline = rows, deadline
         self._step = 1 + len(rows) // _COARSE_ROWS
-        self._few = {axis: axis.codes(rows[:: self._step]) for axis in self.axes}
-        self._all = self._few if self._step == 1 else {}
+        self.codes = {axis: axis.codes[rows] for axis in self.axes}
+        self._few = {axis: codes[:: self._step].copy() for axis, codes in self.codes.items()}
         triples = comb(len(self.axes), 3) * (len(rows) // self._step + 12_000)
         #: Every box on this many covariates is tried.
         self.depth = min(len(self.axes), 3 if triples <= _WORK_ON_TRIPLES else 2)
 
-    def codes(self, axis: Axis) -> Array:
-        if axis not in self._all:
-            self._all[axis] = axis.codes(self.rows)
-        return self._all[axis]
-
     def holds(self, box: Box) -> Array:
         mask = np.ones(len(self.rows), dtype=bool)
         for axis, side in box.items():
-            mask &= side[self.codes(axis)]
+            mask &= side.take(self.codes[axis])
         return mask
 
     def log_boxes(self, box: Box) -> float:
@@ -182,54 +179,36 @@ class BoxSearch:
         sides = sum(axis.log_sides(side) for axis, side in box.items())
         return log(kinds * comb(len(self.axes), len(box))) + sides
 
-    def may_gain(self, axis: Axis, scores: Array) -> bool:
-        """A quick look at some of the rows, which spares most covariates a pass over them all."""
-        if axis.values is not None or self._step == 1:
-            return True
-        return bool((self._gains(axis, scores[:: self._step]) > 0).any())
-
-    def best_on(self, axis: Axis, scores: Array) -> Box:
-        return self._refined(
-            {axis: np.ones(axis.size + 1, dtype=bool)}, scores, {axis: self.codes(axis)}
-        )[1]
-
     def leading(self, scores: Array, people: Array, least: float) -> Iterator[Box]:
         """Boxes whose score may reach `least`: the few best on two covariates or more."""
         few, people = scores[:: self._step], people[:: self._step]
-        starts: list[Box] = []
-        for count in range(2, self.depth + 1):
-            starts += self._coarse(count, few, people)
+        starts = (box for n in range(2, self.depth + 1) for box in self._coarse(n, few, people))
         found = [self._refined(box, few, self._few) for box in starts]
         if len(self.axes) > self.depth:
             found += [self._with_one_more(box, few) for _, box in _best(found, 2) if len(box) == 2]
         for score, box in _best(found, len(found)):
             if len(box) > 1 and score * self._step >= least / (1 if self._step == 1 else 2):
-                codes = {axis: self.codes(axis) for axis in box}
-                yield box if self._step == 1 else self._refined(box, scores, codes)[1]
-
-    def _gains(self, axis: Axis, scores: Array) -> Array:
-        return np.bincount(self._few[axis], scores, axis.size + 1)
+                yield box if self._step == 1 else self._refined(box, scores, self.codes)[1]
 
     def _with_one_more(self, box: Box, scores: Array) -> tuple[float, Box]:
         """The best box that one more covariate makes of this one, or of a looser one."""
-        whole = {axis: np.arange(axis.size + 1) < axis.size for axis in self.axes}
-        wider = [{axis: whole[axis], **box} for axis in self.axes if axis not in box]
+        wider = [{axis: ~axis.only(axis.size), **box} for axis in self.axes if axis not in box]
         return _best([self._refined(start, scores, self._few) for start in wider], 1)[0]
 
     def _refined(self, box: Box, scores: Array, codes: Mapping[Axis, Array]) -> tuple[float, Box]:
         """Move one side at a time to its best place, until none gains."""
         self.deadline.check()
         box, best = dict(box), -np.inf
-        masks = {axis: side[codes[axis]] for axis, side in box.items()}
+        masks = {axis: side.take(codes[axis]) for axis, side in box.items()}
         while True:
             for axis in box:
                 others = [mask for other, mask in masks.items() if other is not axis]
-                rows = np.flatnonzero(np.logical_and.reduce(others)) if others else slice(None)
+                rows = np.flatnonzero(np.logical_and.reduce(others))
                 gains = np.bincount(codes[axis][rows], scores[rows], axis.size + 1)
                 box[axis] = axis.best_side(gains)
-                masks[axis] = box[axis][codes[axis]]
+                masks[axis] = box[axis].take(codes[axis])
                 score = float(gains[box[axis]].sum())
-            if score <= best or len(box) == 1:
+            if score <= best:
                 return score, {axis: side for axis, side in box.items() if not side[:-1].all()}
             best = score
 
@@ -272,12 +251,10 @@ class BoxSearch:
 
     def _coarse_map(self, axis: Axis, steps: int, scores: Array, people: Array) -> Array:
         """Each fine step's coarse one. Levels are put in order of their mean score."""
-        sizes = self._gains(axis, people)
+        sizes, gains = (np.bincount(self._few[axis], x, axis.size + 1) for x in (people, scores))
         order = np.arange(len(sizes))
         if axis.values is not None:
-            order[:-1] = np.argsort(
-                -(self._gains(axis, scores) / sizes.clip(1))[:-1], kind="stable"
-            )
+            order[:-1] = np.argsort(-(gains / sizes.clip(1))[:-1], kind="stable")
         ranks = np.minimum(np.arange(len(sizes)), axis.size - 1)
         if axis.size > steps:
             middles = (sizes[order].cumsum() - sizes[order] / 2) / sizes.sum()

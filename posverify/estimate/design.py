@@ -7,11 +7,11 @@ that would hold at that point. For one proportion, this is close to Wilson's int
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,11 +86,13 @@ class End(NamedTuple):
 Ends = tuple[End, End]
 
 
-def difference(first: Ends, second: Ends) -> Ends:
-    low = first[0].minus(second[1])
-    return low, low if first[0] is first[1] and second[0] is second[1] else first[1].minus(
-        second[0]
-    )
+def contrasted(parts: Sequence[Ends]) -> Ends:
+    """The first less the second, if there are two."""
+    if len(parts) == 1:
+        return parts[0]
+    (low, high), (least, most) = parts
+    lowest = low.minus(most)
+    return lowest, lowest if low is high and least is most else high.minus(least)
 
 
 def unbiased(people: Array) -> Array:
@@ -127,9 +129,7 @@ class Design:
 
     @classmethod
     def of(cls, sample: Sample) -> Design:
-        mass = np.asarray(sample.mass, dtype=float)
-        people = mass if sample.weighting == "counts" else sample.rows.astype(float)
-        shares = mass / mass.sum()
+        shares, people = sample.shares, sample.people
         each = shares / people
         design = cls(shares, people, shares * each, shares * each * each)
         if sample.clusters is None:
@@ -146,18 +146,18 @@ class Design:
         units = Units(
             np.tile(whole.unit, 2), row, np.tile(whole.share, 2) * parts[row], whole.times
         )
-        return self._with(lambda column: np.tile(column, 2) * parts, units)
+        shares, people, squares, cubes = np.tile(self.sums, 2) * parts
+        return Design(shares, people, squares, cubes, units, self.clusters)
 
     def merged(self, cells: Array) -> Design:
         """The design of the cells into which the rows are numbered."""
         units = self.units and replace(self.units, row=cells[self.units.row])
-        return self._with(lambda column: np.bincount(cells, column), units)
-
-    def _with(self, change: Callable[[Array], Array], units: Units | None) -> Design:
-        shares, people, squares, cubes = map(
-            change, (self.shares, self.people, self.squares, self.cubes)
-        )
+        shares, people, squares, cubes = (np.bincount(cells, column) for column in self.sums)
         return Design(shares, people, squares, cubes, units, self.clusters)
+
+    @property
+    def sums(self) -> tuple[Array, ...]:
+        return self.shares, self.people, self.squares, self.cubes
 
     def effective(self, rows: Array, strata: Array, count: int) -> Sizes:
         """The sizes of the strata of some rows."""
@@ -181,26 +181,23 @@ class Design:
         low, high = (End(end, np.zeros(len(self.shares)), Unseen()) for end in possible)
         return low, high
 
-    def _totals(self, influence: Array, units: Units) -> Array:
-        return np.bincount(units.unit, units.share * influence[units.row], len(units.times))
+    def _independent(self, influence: Array) -> tuple[Array, Array, Array]:
+        """The influence of each independent unit, and the weights of its square and its cube."""
+        if not (units := self.units):
+            return influence, self.squares, self.cubes
+        totals = np.bincount(units.unit, units.share * influence[units.row], len(units.times))
+        return totals, units.times, units.times
 
     def moments(self, influence: Array) -> tuple[float, float]:
         """The variance and the third cumulant of an estimate."""
-        squares, cubes = self.squares, self.cubes
-        if self.units:
-            influence = self._totals(influence, self.units)
-            squares = cubes = self.units.times
-        second = influence * influence
-        return float(squares @ second), float(cubes @ (second * influence))
+        own, squares, cubes = self._independent(influence)
+        second = own * own
+        return float(squares @ second), float(cubes @ (second * own))
 
-    def correlation(self, first: End, second: End) -> float:
-        ours, theirs, squares = first.influence, second.influence, self.squares
-        if self.units:
-            ours, theirs = self._totals(ours, self.units), self._totals(theirs, self.units)
-            squares = self.units.times
-        scale = (squares @ (ours * ours) + first.unseen.variance + first.unseen.rise2) * (
-            squares @ (theirs * theirs) + second.unseen.variance + second.unseen.rise2
-        )
+    def correlation(self, *ends: End) -> float:
+        (ours, squares, _), (theirs, _, _) = (self._independent(end.influence) for end in ends)
+        first, second = (end.unseen.variance + end.unseen.rise2 for end in ends)
+        scale = (squares @ (ours * ours) + first) * (squares @ (theirs * theirs) + second)
         return float(squares @ (ours * theirs) / sqrt(scale)) if scale > 0 else 0.0
 
     @cached_property
@@ -245,21 +242,22 @@ class Chance(NamedTuple):
     ends: Ends
 
 
-def ratios(design: Design, top: Chance, bottom: Chance, point: bool) -> tuple[Estimate, Estimate]:
+def ratios(design: Design, sides: Iterable[Chance], point: bool) -> dict[str, Any]:
     """The risk ratio and the odds ratio, with limits from those of the two chances (MOVER)."""
+    top, bottom = sides
     down = design.correlation(top.ends[0], bottom.ends[1])
     same = top.ends[0] is top.ends[1] and bottom.ends[0] is bottom.ends[1]
     up = down if same else design.correlation(top.ends[1], bottom.ends[0])
-    found = []
-    for scale in (float, _odds):
+    found, wide = {}, [side.interval.around(side.bounds) for side in (top, bottom)]
+    for name, scale in (("ratio", float), ("odds_ratio", _odds)):
         (a, b), (c, d) = (map(scale, side.bounds) for side in (top, bottom))
-        (a0, b0), (c0, d0) = (map(scale, (s.interval.low, s.interval.high)) for s in (top, bottom))
+        (a0, b0), (c0, d0) = (map(scale, (interval.low, interval.high)) for interval in wide)
         low, high = _over(a, d, 0.0), _over(b, c, inf)
         limits = _least_ratio(a, a0, d, d0, down), _over(1, _least_ratio(c, c0, b, b0, up), inf)
         interval = Interval(tidy(min(low, limits[0])), tidy(max(high, limits[1])))
         estimate = tidy(low) if point and low == high < inf else None
-        found.append(Estimate(estimate, (tidy(low), tidy(high)), interval))
-    return found[0], found[1]
+        found[name] = Estimate(estimate, (tidy(low), tidy(high)), interval)
+    return found
 
 
 def _odds(chance: float) -> float:

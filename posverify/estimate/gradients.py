@@ -6,8 +6,9 @@ does in a lower bound.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -68,9 +69,9 @@ class Tape:
         fixed = {t.Symbol(name): t.Fixed(name, value) for name, value in values.items()}
         done: dict[t.Node, Entries] = {}
         roots = [substitute(formula, fixed) for formula in formulas]
-        for node in (node for root in roots for node in _subterms(root)):
+        for node in t.postorder(*roots):
             # A product is made when its reader is, since a sum is best taken factor by factor.
-            if node not in done and not isinstance(node, t.Product):
+            if not isinstance(node, t.Product):
                 done[node] = self._evaluate(node, done)
         self.results = [self._eliminate(root, (), done) for root in roots]
 
@@ -93,7 +94,7 @@ class Tape:
         if isinstance(node, t.Prob):
             return self._conditional(node)
         if isinstance(node, t.Constant):
-            return Entries((), np.zeros((node.value, 0), dtype=int), np.ones(node.value))
+            return _number(node.value)
         if isinstance(node, Bracket):
             return self._weights(node)
         if isinstance(node, t.Sum):
@@ -104,9 +105,10 @@ class Tape:
             inverse = 1 / np.where(bottom.values != 0, bottom.values, np.inf)
             back = [(bottom, lambda slope: -slope * inverse * inverse)]
             return self._join(top, self._keep(Entries(bottom.symbols, bottom.codes, inverse, back)))
+        if isinstance(node, t.Difference):
+            parts[1] = self._join(parts[1], _number(-1))
         symbols = sorted(node.free)
-        signs = [1.0, -1.0] if isinstance(node, t.Difference) else [1.0] * len(parts)
-        return self._add([self._spread(part, symbols) for part in parts], signs, symbols)
+        return self._add([self._spread(part, symbols) for part in parts], symbols)
 
     def _eliminate(
         self, body: t.Node, summed: Sequence[t.Symbol], done: Mapping[t.Node, Entries]
@@ -127,16 +129,13 @@ class Tape:
         return self._sum(self._spread(whole, [s for s in summed if s not in body.free]), summed)
 
     def _conditional(self, node: t.Prob) -> Entries:
-        cells, masks = self._cells, []
-        open_: dict[t.Symbol, None] = {}
-        mask = np.ones(len(cells), dtype=bool)
-        for terms in (node.given, node.event):
-            mask = mask & cells.matching([term for term in terms if isinstance(term, t.Fixed)])
-            open_ |= dict.fromkeys(term for term in terms if isinstance(term, t.Symbol))
-            masks.append((mask, tuple(open_)))
-        (given, upper), (event, symbols) = masks
+        cells, terms = self._cells, node.given + node.event
+        given, event = (
+            cells.matching(x for x in xs if isinstance(x, t.Fixed)) for xs in (node.given, terms)
+        )
+        symbols = tuple(dict.fromkeys(term for term in terms if isinstance(term, t.Symbol)))
         rows = np.flatnonzero(given)
-        strata = cells.strata([symbol.name for symbol in upper])[rows]
+        strata = cells.strata([symbol.name for symbol in symbols if symbol in node.given])[rows]
         strata, hits = np.unique(strata, return_inverse=True)[1], event[rows]
         codes = cells.columns([symbol.name for symbol in symbols])[rows[hits]]
         places, entry = group(codes, self._sizes(symbols))
@@ -148,7 +147,7 @@ class Tape:
 
     def _weights(self, node: Bracket) -> Entries:
         symbols, domains = sorted(node.free), self._cells.domains
-        codes = self._spread(Entries((), np.zeros((1, 0), dtype=int), np.ones(1)), symbols).codes
+        codes = self._spread(_number(1), symbols).codes
         scope = {term: term.value for term in node.arguments.event if isinstance(term, t.Fixed)}
         values = np.zeros(len(codes))
         for place, row in enumerate(codes.tolist()):
@@ -191,32 +190,19 @@ class Tape:
 
     def _sum(self, entries: Entries, summed: Sequence[t.Symbol]) -> Entries:
         kept = [symbol for symbol in entries.symbols if symbol not in summed]
-        return entries if len(kept) == len(entries.symbols) else self._add([entries], [1.0], kept)
+        return entries if len(kept) == len(entries.symbols) else self._add([entries], kept)
 
-    def _add(
-        self, parts: Sequence[Entries], signs: Sequence[float], symbols: Sequence[t.Symbol]
-    ) -> Entries:
+    def _add(self, parts: Sequence[Entries], symbols: Sequence[t.Symbol]) -> Entries:
         codes = np.vstack([part.columns(symbols) for part in parts])
         places, numbers = group(codes, self._sizes(symbols))
-        signed = [sign * part.values for sign, part in zip(signs, parts, strict=True)]
         pieces = np.split(numbers, np.cumsum([len(part.values) for part in parts[:-1]], dtype=int))
         operands = [
-            (part, _picker(piece, sign))
-            for part, piece, sign in zip(parts, pieces, signs, strict=True)
+            (part, partial(np.take, indices=piece))
+            for part, piece in zip(parts, pieces, strict=True)
         ]
-        values = np.bincount(numbers, np.concatenate(signed))
+        values = np.bincount(numbers, np.concatenate([part.values for part in parts]))
         return self._keep(Entries(tuple(symbols), codes[places], values, operands))
 
 
-def _subterms(root: t.Node) -> Iterator[t.Node]:
-    """Each after its parts. A bracket's arguments only look like a probability."""
-    nodes = list(t.postorder(root))
-    read = {
-        root,
-        *(part for node in nodes if not isinstance(node, Bracket) for part in node.children),
-    }
-    return (node for node in nodes if node in read)
-
-
-def _picker(places: Array, sign: float) -> Callable[[Array], Array]:
-    return lambda slope: sign * slope[places]
+def _number(value: float) -> Entries:
+    return Entries((), np.zeros((1, 0), dtype=int), np.full(1, float(value)))

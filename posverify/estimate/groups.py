@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from math import log, prod, sqrt
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from posverify.decide.sampled import LEVEL, Group, Propensities, Where
 from posverify.decide.violations import Setting
 from posverify.estimate.boxes import Axis, Box, BoxSearch, inside
 from posverify.estimate.design import Design
+from posverify.estimate.regimes import Need
 from posverify.models.sample import Sample
 from posverify.models.table import Array, group
 
@@ -43,38 +45,26 @@ def hardly_ever(people: float) -> float:
     return min(0.05, 5 / (sqrt(people) * log(max(people, 2))))
 
 
-@dataclass(frozen=True, eq=False)
-class Need:
-    """A positivity requirement: among those at risk, a level must occur whatever the covariates."""
-
-    variable: str
-    level: str
-    given: tuple[str, ...]
-    #: The positions of the rows at risk, and what they have in common.
-    rows: Array
-    among: Setting = field(default_factory=dict)
-
-
 class Found(NamedTuple):
-    groups: tuple[Group, ...]
-    #: Every box on this many covariates was tried.
+    groups: Sequence[Group]
+    #: The covariates, and how many of them every box was tried on.
+    given: tuple[str, ...]
     depth: int
     propensities: Propensities | None
     #: Whether some stratum has nobody with the level.
     empty: bool = False
 
 
-def histogram(need: Need, chances: Array, has: Array, people: Array, fitted: bool) -> Propensities:
+def histogram(need: Need, chances: Array, people: Array, fitted: bool) -> Propensities:
     bins = np.minimum((chances * HISTOGRAM_BINS).astype(int), HISTOGRAM_BINS - 1)
-    counts = np.bincount(bins + HISTOGRAM_BINS * has, people, 2 * HISTOGRAM_BINS)
+    counts = np.bincount(bins + HISTOGRAM_BINS * need.has, people, 2 * HISTOGRAM_BINS)
     without, with_level = (tuple(map(round, half)) for half in counts.reshape(2, -1).tolist())
-    return Propensities({need.variable: need.level}, with_level, without, fitted)
+    return Propensities(dict([need.treatment]), with_level, without, fitted)
 
 
 @dataclass(frozen=True, eq=False)
 class Finder:
     sample: Sample
-    design: Design
     impossible: Sequence[Setting]
     deadline: Deadline
     #: How many requirements share the chance of a false alarm.
@@ -82,21 +72,18 @@ class Finder:
     _axes: dict[str, Axis] = field(default_factory=dict)
     _strata: dict[tuple[str, ...], Array] = field(default_factory=dict)
 
-    def has_level(self, need: Need) -> Array:
-        level = self.sample.domains[need.variable].index(need.level)
-        return np.asarray(self.sample.codes[need.variable][need.rows] == level)
-
     def axes(self, names: Sequence[str]) -> list[Axis]:
         return [self._axes.setdefault(name, Axis(name, self.sample)) for name in names]
 
-    def strata(self, names: tuple[str, ...]) -> Array | None:
-        """The number of each row's stratum, if the covariates are all discrete."""
-        sample = self.sample
-        if names not in self._strata and all(name in sample.codes for name in names):
-            codes = np.array([sample.codes[name] + np.int32(1) for name in names], dtype=np.int32)
+    def strata(self, need: Need) -> Array | None:
+        """The number of each stratum of those at risk, if the covariates are all discrete."""
+        sample, names = self.sample, need.given
+        if not sample.codes.keys() >= set(names):
+            return None
+        if names not in self._strata:
             sizes = [len(sample.domains[name]) + 1 for name in names]
-            self._strata[names] = group(codes.reshape(len(names), len(sample)).T, sizes)[1]
-        return self._strata.get(names)
+            self._strata[names] = group(sample.columns(names) + np.int32(1), sizes)[1]
+        return np.unique(self._strata[names][need.rows], return_inverse=True)[1]
 
     def find(self, need: Need) -> Found:
         return _Inquiry(self, need).run()
@@ -107,12 +94,11 @@ class _Inquiry:
 
     def __init__(self, finder: Finder, need: Need) -> None:
         self.finder, self.need = finder, need
-        self.people, self.has = finder.design.people[need.rows], finder.has_level(need)
+        self.people, self.has = finder.sample.people[need.rows], need.has
         self.total, self.with_level = float(self.people.sum()), float(self.people @ self.has)
         self.surprise = log(finder.needs / (1 - LEVEL))
         self.covered = np.zeros(len(need.rows), dtype=bool)
-        self.groups: list[Group] = []
-        self._masks: list[Array] = []
+        self.groups: list[tuple[Group, Array]] = []
 
     @cached_property
     def threshold(self) -> float:
@@ -122,7 +108,7 @@ class _Inquiry:
     def run(self) -> Found:
         need, depth = self.need, min(len(self.need.given), 3)
         if not self.total:
-            return Found((), depth, None)
+            return Found((), need.given, depth, None)
         for where in self._declared():
             if (mask := inside(where, self.finder.sample, need.rows)).any():
                 self._add(where, mask, 0.0, declared=True)
@@ -130,10 +116,9 @@ class _Inquiry:
         price = 1 / (self.threshold or 1)
         scores = self.people * (1 - price * self.has)
         drawn, most, empty = None, self.total - self.with_level, True
-        if (strata := self.finder.strata(need.given)) is not None:
-            strata = np.unique(strata[need.rows], return_inverse=True)[1]
+        if (strata := self.finder.strata(need)) is not None:
             chances = np.bincount(strata, self.people * self.has) / np.bincount(strata, self.people)
-            drawn = histogram(need, chances[strata], self.has, self.people, fitted=False)
+            drawn = histogram(need, chances[strata], self.people, fitted=False)
             most, empty = float(self.people @ (chances < 1 / price)[strata]), not chances.all()
         if not rate and not self.covered.all():
             everyone = np.ones_like(self.covered)
@@ -142,11 +127,11 @@ class _Inquiry:
                 self._add({}, everyone, limit)
         elif 0 < rate < 1 and most and self._evidence(most, 0) >= self.surprise:
             depth = self._search(scores, strata)
-        return Found(tuple(self._distinct()), depth, drawn, empty)
+        return Found(list(self._distinct()), need.given, depth, drawn, empty)
 
     def _distinct(self) -> Iterator[Group]:
         """The groups from the largest down, less any that a simpler one says as well."""
-        found = sorted(zip(self.groups, self._masks, strict=True), key=lambda x: -x[0].people)
+        found = sorted(self.groups, key=lambda x: -x[0].people)
         for one, mask in found:
             wider = (other for other, around in found if not (mask & ~around).any())
             if one.declared or not any(_says_as_much(other, one) for other in wider):
@@ -155,10 +140,10 @@ class _Inquiry:
     def _declared(self) -> Iterator[Where]:
         need = self.need
         known = {n: v for n, v in need.among.items() if n not in need.given}
-        known[need.variable] = need.level
+        known.update([need.treatment])
         for pattern in self.finder.impossible:
             rest = {name: value for name, value in pattern.items() if known.get(name) != value}
-            if need.variable in pattern and set(rest) <= set(need.given).difference(known):
+            if need.treatment.name in pattern and set(rest) <= set(need.given).difference(known):
                 yield {name: {"in": [value]} for name, value in rest.items()}
 
     def _search(self, scores: Array, strata: Array | None) -> int:
@@ -171,9 +156,7 @@ class _Inquiry:
             boxes = list(search.leading(left, self.people, least))
             if strata is not None and len(search.axes) > search.depth:
                 row = int((strata == np.bincount(strata, left).argmax()).argmax())
-                boxes.append(
-                    {a: np.arange(a.size + 1) == search.codes(a)[row] for a in search.axes}
-                )
+                boxes.append({axis: axis.only(search.codes[axis][row]) for axis in search.axes})
             options = []
             for box, own in [*singles, *((box, left) for box in boxes)]:
                 mask = search.holds(box)
@@ -181,7 +164,7 @@ class _Inquiry:
                 terms = len(box) + bool(self.has[mask].any())
                 options.append((gain / _PRICE_OF_A_COVARIATE**terms, box, mask))
             for _, box, mask in sorted(options, key=lambda option: -option[0]):
-                if (limit := self._judge(search, box, mask)) is not None:
+                if limit := self._judge(search, box, mask):
                     where = {axis.name: axis.condition(side) for axis, side in box.items()}
                     self._add(dict(sorted(where.items())), mask, limit)
                     break
@@ -192,20 +175,20 @@ class _Inquiry:
     def _singles(self, search: BoxSearch, strict: Array) -> Iterator[tuple[Box, Array]]:
         """The rare boxes on one covariate, each with the scores that it is best for."""
         lenient = self.people * (1 - max(1 / _EDGE, 4 * self.total / self.with_level) * self.has)
-        for axis in (axis for axis in search.axes if axis.values is None):
-            box: Box = {axis: np.arange(axis.size + 1) == axis.size}
-            lacking = axis.name not in axis.sample.domains and axis.sample.missing(axis.name).any()
-            if lacking and self._judge(search, box, search.holds(box)) is not None:
-                yield box, strict
-        for axis in (axis for axis in search.axes if search.may_gain(axis, lenient)):
-            # A column of a few levels has no edge to move: each level is rare or is not.
-            for scores in (strict,) if axis.values else (lenient, strict):
-                box = search.best_on(axis, scores)
-                options = (_to_the_ends(search, box, lenient), box) if box else ()
-                rare = (b for b in options if self._judge(search, b, search.holds(b)) is not None)
-                if found := next(rare, None):
-                    yield found, scores if found is box else lenient
-                    break
+        options: list[list[tuple[Axis, Array, Array]]] = [
+            [(axis, axis.only(axis.size), strict)]
+            for axis in search.axes
+            if axis.name not in axis.sample.domains and axis.sample.missing(axis.name).any()
+        ]
+        options += [list(_sides(axis, search.codes[axis], strict, lenient)) for axis in search.axes]
+        for sides in options:
+            boxes = (
+                ({axis: side}, own)
+                for axis, side, own in sides
+                if side.sum() > 0 and not side[:-1].all()
+            )
+            rare = (one for one in boxes if self._judge(search, one[0], search.holds(one[0])))
+            yield from islice(rare, 1)
 
     def _judge(self, search: BoxSearch, box: Box, mask: Array) -> float | None:
         """The upper limit on the box's chance of the level, if it is rare and no accident."""
@@ -223,14 +206,11 @@ class _Inquiry:
         if len(box) > 1 and not all(self._tells(search, box, axis, size, count) for axis in box):
             return None
         limit = _upper_limit(count, size, surprise)
-        if _upper_limit(count * new / size, new, surprise) <= SURELY_RARE:
+        if (limit_of_new := _upper_limit(count * new / size, new, surprise)) <= SURELY_RARE:
             return limit
         if new < LEAST_SHARE * self.total and boxes > log(_FEW_BOXES):
             return None
-        trend = self._trend(search, box, mask)
-        return (
-            None if _VANISHING < trend <= _upper_limit(count * new / size, new, surprise) else limit
-        )
+        return None if _VANISHING < self._trend(search, box, mask) <= limit_of_new else limit
 
     def _tells(self, search: BoxSearch, box: Box, axis: Axis, size: float, count: float) -> bool:
         """Whether one side of a box leaves out more of the level than a lucky cut would."""
@@ -252,7 +232,7 @@ class _Inquiry:
         """
         step = 1 + len(mask) // 20_000
         rows = np.flatnonzero(mask | (np.arange(len(mask)) % step == 0))
-        ranks = {axis: _ranks(search.codes(axis)[rows]) for axis in search.axes}
+        ranks = {axis: _ranks(search.codes[axis][rows]) for axis in search.axes}
         curves = [ranks[axis] ** 2 for axis in box] + [prod(ranks[axis] for axis in box)]
         terms = np.array([np.ones(len(rows)), *ranks.values(), *curves]).T
         weights, has = (self.people * ~(mask | self.covered))[rows], self.has[rows]
@@ -283,42 +263,47 @@ class _Inquiry:
         return 1 + (float(sizes @ sizes / sizes.sum()) - 1) * self._correlation
 
     def _add(self, where: Where, mask: Array, limit: float, declared: bool = False) -> None:
-        need, shares = self.need, self.finder.design.shares[self.need.rows]
+        need, shares = self.need, self.finder.sample.shares[self.need.rows]
         counts = (round(self.people[mask].sum()), round(self.people[mask & self.has].sum()))
-        share = float(shares @ mask / shares.sum())
-        treatment: Mapping[str, str] = {need.variable: need.level}
-        self.groups.append(Group(where, treatment, *counts, limit, share, need.among, declared))
-        self._masks.append(mask)
+        share, treatment = float(shares @ mask / shares.sum()), dict([need.treatment])
+        self.groups.append(
+            (Group(where, treatment, *counts, limit, share, need.among, declared), mask)
+        )
         self.covered |= mask
 
 
-def _to_the_ends(search: BoxSearch, box: Box, scores: Array) -> Box:
-    """A range with the tails beyond it that gain too, so that no model is left to guess them."""
-    ((axis, side),) = box.items()
-    if axis.values or not side.any():
-        return box
-    gains, wider = np.bincount(search.codes(axis), scores, len(side)), side.copy()
-    first, last = np.flatnonzero(side)[[0, -1]]
-    for tail in (slice(0, first), slice(last + 1, axis.size)):
-        wider[tail] = gains[tail].sum() > 0
-    return box if (wider == side).all() or wider[:-1].all() else {axis: wider}
+def _sides(
+    axis: Axis, codes: Array, strict: Array, lenient: Array
+) -> Iterator[tuple[Axis, Array, Array]]:
+    """The best sides on one covariate, widest first, each with the scores that it is best for."""
+    loose, tight = (np.bincount(codes, scores, axis.size + 1) for scores in (lenient, strict))
+    # A column of a few levels has no edge to move: each level is rare or is not.
+    for gains, scores in [(tight, strict)] if axis.values else [(loose, lenient), (tight, strict)]:
+        wider = (side := axis.best_side(gains)).copy()
+        if side.any() and not axis.values:
+            # A range takes in the tails beyond it that gain too, so no model is left to guess them.
+            first, last = np.flatnonzero(side)[[0, -1]]
+            for tail in (slice(0, first), slice(last + 1, axis.size)):
+                wider[tail] = loose[tail].sum() > 0
+        yield from [(axis, wider, lenient)] if (wider != side).any() else []
+        yield axis, side, scores
 
 
-def least_likely(chances: Array, has: Array, rows: Array, design: Design) -> Array | None:
-    """The rows whose cross-fitted chances are lowest, if they are a rare group.
+def least_likely(need: Need, chances: Array, design: Design) -> Need | None:
+    """Those whose cross-fitted chances are lowest, if they are a rare group.
 
     This finds a lack that follows a score of many covariates, which no box can describe. A model
     blurs its edge, so a few more may have the level where the model expects far more than that.
     """
     order = np.argsort(chances, kind="stable")
-    people = design.people[rows]
-    sizes, counts, expected = (np.cumsum((people * own)[order]) for own in (1, has, chances))
+    people = design.people[need.rows]
+    sizes, counts, expected = (np.cumsum((people * own)[order]) for own in (1, need.has, chances))
     rate = counts[-1] / sizes[-1]
     strict = min(hardly_ever(sizes[-1]), _EDGE * rate)
     for edge in (min(2 * _EDGE, rate / 5), strict):
         last = int((sizes * edge - counts).argmax())
-        found = rows[order[: last + 1]]
-        size = design.effective(found, np.zeros_like(found), 1).units[0]
+        found = need.where(order[: last + 1])
+        size = design.effective(found.rows, np.zeros_like(found.rows), 1).units[0]
         surprise = log(_PREFIXES / (1 - LEVEL))
         limit = _upper_limit(counts[last] / sizes[last] * size, size, surprise)
         most = _EDGE if edge == strict else min(SURELY_RARE, expected[last] / sizes[last] / 2)

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.routes import ClosedForm, Route, Termwise
+from posverify.decide.routes import ClosedForm, DefinedTerms, Route
 from posverify.decide.sampled import Slope
 from posverify.decide.weighted import WeightedRoute
+from posverify.errors import TooLarge
 from posverify.estimate.cells import SampleCells
 from posverify.estimate.design import End, Ends, Sizes, Unseen, unbiased
 from posverify.estimate.gradients import Tape
 from posverify.estimate.quantities import Side
 from posverify.language import terms as t
-from posverify.language.query import Query
 from posverify.language.regimes import Range
 from posverify.models.table import Array, group
 
@@ -47,35 +48,17 @@ class Influences:
     _parts: dict[object, _Part] = field(default_factory=dict)
     _scores: dict[object, tuple[Array, float]] = field(default_factory=dict)
 
-    def ends(self, side: Side, route: Route) -> Ends:
+    def ends(self, side: Side, route: Route | None) -> Ends:
         if isinstance(route, Adjustment):
             return self.adjusted(side, route)
-        defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
-        defined &= route.name != "consistency"
-        if isinstance(route, Termwise):
-            return self._termwise(side, route.joint, route.query, defined)
-        if isinstance(route, WeightedRoute):
-            return self._weighted(side, route, defined)
-        assert isinstance(route, ClosedForm)
-        if side.scores is not None:
-            tape = self._tape([route.expression], side.effects[0].do | side.effects[0].given)
-        else:
-            tape = self._tape([route.expression], side.effects[0].cell.values)
-        scores = self._score(side, tape.results[0].by_name, len(tape.results[0].values))
-        value, reach = float(tape.results[0].values @ scores), tape.derivatives(1.0)
-        end = self._from_tape(side, value, tape, tape.derivatives(scores), reach)
-        return end, end
-
-    def _tape(self, formulas: Sequence[t.Formula], values: Mapping[str, str]) -> Tape:
-        """The cells of one arm come together, so only the latest is kept."""
-        if (key := (*formulas, *values.items())) not in self._tapes:
-            self._tapes.clear()
-            self._tapes[key] = Tape(formulas, values, self.cells, self.deadline)
-        return self._tapes[key]
+        with suppress(TooLarge):
+            if isinstance(route, ClosedForm | DefinedTerms) and (ends := self._taped(side, route)):
+                return ends
+        return self.cells.design.anything(side.possible)
 
     def _score(self, side: Side, codes: Mapping[str, Array], count: int) -> Array:
         """What each of some rows adds to this chance or mean, by the outcomes that they have."""
-        domains, cell = self.cells.domains, side.effects[0].cell
+        domains, cell = self.cells.domains, side.cell
         if side.scores is not None:
             (name,) = cell.outcomes
             return np.array([*map(float, domains[name]), 0.0])[codes[name]]
@@ -87,10 +70,10 @@ class Influences:
 
     def _scored(self, side: Side) -> tuple[Array, float]:
         """Each cell's score, and the variance of one person's."""
-        if (key := side.scores is None and side.effects[0].cell.outcome) not in self._scores:
+        if (key := side.scores is None and side.cell.outcome) not in self._scores:
             design, scores = self.cells.design, self._score(side, self.cells.codes, len(self.cells))
             spread = design.moments(scores - design.shares @ scores)[0] / design.squares.sum()
-            ranged = any(isinstance(term, Range) for term in side.effects[0].cell.outcome)
+            ranged = any(isinstance(term, Range) for term in side.cell.outcome)
             self._scores[key] = scores, 0.25 if ranged else spread
         return self._scores[key]
 
@@ -105,9 +88,8 @@ class Influences:
         )
         cells, count = cells if mask is None else cells[mask[cells]], int(stratum.max()) + 1
         shares = np.bincount(strata := stratum[cells], design.shares[cells], count)
-        part = _Part(
-            cells, strata, shares, design.effective(cells, strata, count), design.size(cells)
-        )
+        sizes = design.effective(cells, strata, count)
+        part = _Part(cells, strata, shares, sizes, design.size(cells))
         if mask is None and len(self._parts) * count < _REMEMBERED:
             self._parts[key] = part
         return part
@@ -124,21 +106,19 @@ class Influences:
 
         Outside the `known` cells, the outcome is left open.
         """
-        (least, most), values = side.possible, side.effects[0].cell.values
+        (least, most), values = side.possible, side.cell.values
         given = {name: values[name] for name in route.query.covariates}
-        arm = self._part(
-            route, {name: values[name] for name in route.query.treatments} | given, known
-        )
+        do = {name: values[name] for name in route.query.treatments}
+        arm = self._part(route, do | given, known)
         population = self._part(route, {**(treated or {}), **given}, among)
         if not (total := population.shares.sum()):
-            return self.anything(side)
+            return self.ends(side, None)
         scores, spread = self._scored(side)
         scores, weights, empty = scores[arm.cells], population.shares / total, arm.shares == 0
         sums = np.bincount(arm.strata, self.cells.design.shares[arm.cells] * scores, len(weights))
         means = sums / (shares := arm.shares + empty)
-        residuals = (weights * unbiased(arm.sizes.units) / shares)[arm.strata] * (
-            scores - means[arm.strata]
-        )
+        scales = weights * unbiased(arm.sizes.units) / shares
+        residuals = scales[arm.strata] * (scores - means[arm.strata])
         rises, falls = weights * (most - means), weights * (means - least)
         unseen, ends = Unseen.of(arm.sizes, rises, falls, weights * weights * spread), []
         for fill in (least, most) if weights @ empty else (least,):
@@ -152,52 +132,40 @@ class Influences:
 
     def supported(self, side: Side, route: Adjustment) -> Array:
         """A mask of the cells in whose stratum someone has the side's level."""
-        values, query = side.effects[0].cell.values, route.query
+        values, query = side.cell.values, route.query
         arm = self._part(route, {n: values[n] for n in query.treatments + query.covariates}, None)
         return np.asarray(arm.shares > 0)[self.cells.strata(query.covariates + route.adjust)]
 
-    def anything(self, side: Side) -> Ends:
-        return self.cells.design.anything(side.possible)
-
-    def _termwise(self, side: Side, joint: t.Formula, query: Query, defined: bool) -> Ends:
-        """A formula for P(outcomes, conditions | do). What it leaves over may go to any outcome."""
-        values = side.effects[0].cell.values
-        tape = self._tape([joint], {name: values[name] for name in query.treatments})
-        codes, masses = tape.results[0].by_name, tape.results[0].values
-        scores = self._score(side, codes, len(masses))
-        given = np.ones(len(masses))
-        for name in query.covariates:
-            given *= codes[name] == self.cells.domains[name].index(values[name])
-        slack = 0.0 if defined or masses.sum() > 1 - _ROUNDING else 1 - float(masses.sum())
-        if not (whole := float(masses @ given) + slack):
-            return self.anything(side)
-        reach, ends = tape.derivatives(1 / whole), []
-        for fill in side.possible if slack else side.possible[:1]:
-            value = (float(masses @ (given * scores)) + slack * fill) / whole
-            seed = given * (scores - value) - (fill - value) * bool(slack)
-            ends.append(self._from_tape(side, value, tape, tape.derivatives(seed / whole), reach))
-        return ends[0], ends[-1]
-
-    def _weighted(self, side: Side, route: WeightedRoute, defined: bool) -> Ends:
-        """A counterfactual: the chance of the cell over that of its conditions."""
-        observed = route.weighted.observed_condition is not None
-        tape = self._tape([*route.masses[:2], route.masses[3 if observed else 2]], {})
-        top, (known, total) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
-        # The slack and the denominator, as multiples of those two chances and of 1.
-        slack = np.array([0, 0, 0] if defined else [-1, 1, 0] if observed else [0, -1, 1])
-        bottom = np.array([0, 1, 0]) if observed else np.array([1, 0, 0]) + slack
-        left, whole = (float(part @ [known, total, 1]) for part in (slack, bottom))
-        if whole < _ROUNDING or (route.weighted.scaled and not defined):
-            return self.anything(side)
+    def _taped(self, side: Side, route: ClosedForm | DefinedTerms) -> Ends | None:
+        """The chance of the cell over that of its conditions. What is left over may go anywhere."""
+        formulas: Sequence[t.Formula]
+        if isinstance(route, ClosedForm):
+            formulas, values = (route.expression, t.ONE, t.ZERO), side.cell.values
+        else:
+            masses, values = route.masses, route.values_at(side.cell)
+            defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
+            defined &= route.name != "consistency"
+            if isinstance(route, WeightedRoute) and route.weighted.scaled and not defined:
+                return None
+            left = t.ZERO if defined else t.Difference(masses.total, masses.accounted)
+            formulas = masses.cell, masses.given, left
+        # The cells of one arm come together, so they share a tape and only the latest is kept.
+        values = {name: value for name, value in values.items() if name not in side.cell.outcomes}
+        if (key := (*formulas, *values.items())) not in self._tapes:
+            self._tapes.clear()
+            self._tapes[key] = Tape(formulas, values, self.cells, self.deadline)
+        tape = self._tapes[key]
+        top, (known, slack) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
+        slack *= slack > _ROUNDING
+        if (whole := known + slack) < _ROUNDING:
+            return None
         scores, ends = self._score(side, top.by_name, len(top.values)), []
-        reach = tape.derivatives(0.0, 1 / whole, 0.0)
-        for fill in side.possible if left > _ROUNDING else side.possible[:1]:
-            value = (float(top.values @ scores) + left * fill) / whole
-            seeds = (fill * slack - value * bottom)[:2] / whole
-            if left <= _ROUNDING:
-                # The conditions' chance is then also the known one, which centres each slope.
-                seeds = np.array([-value / whole, 0])
-            slopes = tape.derivatives(scores / whole, *seeds)
+        # A named formula's own values add up to the chance of everything.
+        reach = tape.derivatives(isinstance(route, ClosedForm), 1 / whole, 0)
+        for fill in side.possible if slack else side.possible[:1]:
+            value = (float(top.values @ scores) + slack * fill) / whole
+            seeds = scores, -value, (fill - value) * bool(slack)
+            slopes = tape.derivatives(*(seed / whole for seed in seeds))
             ends.append(self._from_tape(side, value, tape, slopes, reach))
         return ends[0], ends[-1]
 
@@ -206,7 +174,7 @@ class Influences:
     ) -> End:
         """`reach` is how much of the population passes through each entry, for each unit of it."""
         cells, (least, most) = self.cells, side.possible
-        arm = cells.having(dict(x for x in side.effects[0].cell.do if isinstance(x, t.Fixed)))
+        arm = cells.having(dict(x for x in side.cell.do if isinstance(x, t.Fixed)))
         unseen = Unseen.of_one(cells.design.size(arm), most - value, value - least)
         influence, spread = np.zeros(len(cells)), self._scored(side)[1]
         for part, slope, passing in zip(tape.conditionals, slopes, reach, strict=True):
@@ -234,8 +202,13 @@ class Influences:
         influence[rows] += (slopes - means[strata]) * (unbiased(sizes.units) / totals)[strata]
         return means, sizes
 
-    def sloped(self, value: float, slopes: Sequence[Slope], width: float) -> End:
-        """An end that is given by its derivatives, of a quantity whose range has this width."""
+    def sloped(self, side: Side, bounds: Sequence[Any], slopes: Sequence[Sequence[Slope]]) -> Ends:
+        """Ends that are given by their derivatives."""
+        width = side.possible[1] - side.possible[0]
+        low, high = (self._sloped(float(bounds[n]), slopes[n], width) for n in (0, 1))
+        return low, high
+
+    def _sloped(self, value: float, slopes: Sequence[Slope], width: float) -> End:
         cells = self.cells
         influence = np.zeros(len(cells))
         unseen = Unseen.of_one(cells.design.size(np.arange(len(cells))), width, width)

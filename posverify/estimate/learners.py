@@ -25,6 +25,8 @@ _FOR_A_FIRST_FIT = 5_000
 #: A learner that takes no weights gets at most so many repeated rows.
 _MOST_REPEATED = 50_000
 
+Predictor = Callable[[Array], Array]
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -64,9 +66,7 @@ class Learner:
         """The default models' matrices are small, and threads would only wait for each other."""
         return _thread_pools().limit(limits=1) if self.is_default else nullcontext()
 
-    def chances(
-        self, terms: Array, blocks: Array, has: Array, weights: Array
-    ) -> Callable[[Array], Array]:
+    def chances(self, terms: Array, blocks: Array, has: Array, weights: Array) -> Predictor:
         """The chance of a level, given the terms."""
         rate = (weights @ has + 0.5) / (weights.sum() + 1)
         if not terms.shape[1] or min(has.sum(), (~has).sum()) < 2:
@@ -85,13 +85,11 @@ class Learner:
         )
         return lambda at: _expit(fitted(at)[:, 0])
 
-    def means(
-        self, terms: Array, blocks: Array, targets: Array, weights: Array
-    ) -> Callable[[Array], Array]:
+    def means(self, terms: Array, blocks: Array, targets: Array, weights: Array) -> Predictor:
         """The mean of each column of `targets`, given the terms."""
         centre = weights @ targets / weights.sum()
         varying = np.flatnonzero(np.ptp(targets, axis=0) * (terms.shape[1] and len(terms) > 2))
-        models: list[Callable[[Array], Array]] = []
+        models: list[Predictor] = []
         if not self.is_default:
             fits = (self._fitted(self.regressor, terms, targets[:, n], weights) for n in varying)
             models = [fit.predict for fit in fits]
@@ -162,15 +160,12 @@ def _expit(odds: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-odds.clip(-30, 30))))
 
 
-def _logistic(terms: Array, sizes: Array, has: Array, weights: Array) -> Callable[[Array], Array]:
+def _logistic(terms: Array, sizes: Array, has: Array, weights: Array) -> Predictor:
     """The log odds, with coefficients held to about these sizes."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    used, model = (
-        np.flatnonzero(sizes),
-        LogisticRegression(solver="newton-cholesky", max_iter=12),
-    )
+    used, model = np.flatnonzero(sizes), LogisticRegression(solver="newton-cholesky", max_iter=12)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return _linear(model.fit(terms[:, used] * sizes[used], has, weights), sizes, used)
 
@@ -206,7 +201,7 @@ def _sizes(
     return np.sqrt(variances), noise
 
 
-def _linear(model: Any, sizes: Array, used: Array) -> Callable[[Array], Array]:
+def _linear(model: Any, sizes: Array, used: Array) -> Predictor:
     """A model of some scaled terms, as a function of them all as they are."""
     coefficients = np.atleast_2d(model.coef_)
     slopes = np.zeros((len(sizes), len(coefficients)), dtype=np.float32)

@@ -2,161 +2,133 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from math import sqrt
+from typing import cast
 
 import numpy as np
 
-from posverify.deadline import Deadline
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.sampled import Bounds, Modelled, Positivity
+from posverify.decide.sampled import Bounds, Modelled
 from posverify.decide.violations import spelled, tidy
-from posverify.estimate.design import Chance, Design, Ends, difference, ratios
-from posverify.estimate.doubly_robust import Estimator, Fitted, mean_of
+from posverify.estimate.boxes import in_any
+from posverify.estimate.design import Chance, Design, End, Ends, Unseen, contrasted, ratios
+from posverify.estimate.doubly_robust import Fit, Folds, fitted
 from posverify.estimate.influence import Influences
-from posverify.estimate.intervals import around, possible
-from posverify.estimate.positivity import Arm
-from posverify.estimate.quantities import Population, Side, stratifier
-from posverify.estimate.regimes import Regime
+from posverify.estimate.planning import Arm
+from posverify.estimate.quantities import Population, Quantity, Side, difference, stratifier
 from posverify.estimate.rules import meeting
 from posverify.language.terms import Fixed
 from posverify.models.sample import Sample
 from posverify.models.table import Array
 
-
-class OutcomeModel(Protocol):
-    @property
-    def method(self) -> str: ...
-
-    @property
-    def design(self) -> Design: ...
-
-    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
-        """Each side's ends in this population, or None if there is nothing to go on."""
+#: The folds' fits share rows, which the influence function leaves out. They are charged as much
+#: variance as so many parameters would add.
+_FITTING_COST = 10
 
 
 @dataclass(frozen=True, eq=False)
 class StratumMeans:
     """Where only the rare groups lack a level, the other strata need no smoothing."""
 
+    sample: Sample
+    arms: Mapping[object, Arm]
     influences: Influences
-    rare: Callable[[Side], Array]
-    method = "the adjustment formula outside the rare groups, with one mean for each stratum"
 
-    @property
-    def design(self) -> Design:
-        return self.influences.cells.design
+    def _rare(self, side: Side) -> Array:
+        return in_any(self.arms[side.setting].groups, self.sample, self.influences.cells.rows)
 
     def serves(self, side: Side) -> bool:
-        effect, cells = side.effects[0], self.influences.cells
-        if not isinstance(route := effect.source, Adjustment):
+        if not isinstance(route := side.effects[0].source, Adjustment):
             return False
-        served = self.influences.supported(side, route) | self.rare(side)
-        return bool(
-            served[cells.having({n: effect.cell.values[n] for n in route.query.covariates})].all()
-        )
+        served = self.influences.supported(side, route) | self._rare(side)
+        given = {name: side.cell.values[name] for name in route.query.covariates}
+        return bool(served[self.influences.cells.having(given)].all())
 
-    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
-        routes = [side.effects[0].source for side in sides]
-        known: list[Array | None] = [~self.rare(side) for side in sides]
-        treated = None
-        if population == "treated":
-            if (route := stratifier(sides)) is None or route.adjust != sides[1].effects[
-                0
-            ].adjustment:
-                return None
-            routes, treated, known[0] = [route, route], sides[0].effects[0].do, None
-        elif population != "everyone":
+    def answer(self, sides: Sequence[Side], population: Population) -> Modelled | None:
+        adjusted, last = self.influences.adjusted, sides[-1].effects[0]
+        if population == "everyone":
+            routes = [cast(Adjustment, side.effects[0].source) for side in sides]
+            parts = [
+                adjusted(s, r, known=~self._rare(s)) for s, r in zip(sides, routes, strict=True)
+            ]
+        elif (
+            population == "treated"
+            and (both := stratifier(sides))
+            and both.adjust == last.adjustment
+        ):
+            (ours, theirs), do = sides, sides[0].effects[0].do
+            parts = [
+                adjusted(ours, both, do),
+                adjusted(theirs, both, do, known=~self._rare(theirs)),
+            ]
+        else:
             return None
-        return [
-            self.influences.adjusted(side, route, treated, known=mask)
-            for side, route, mask in zip(sides, routes, known, strict=True)
-            if isinstance(route, Adjustment)
-        ]
+        method = "the adjustment formula outside the rare groups, with one mean for each stratum"
+        return summed_up(self.influences.cells.design, sides, parts, method)
 
 
 @dataclass(frozen=True, eq=False)
 class DoublyRobust:
-    estimator: Estimator
-    arm: Callable[[Side], Arm]
-    #: The sides of each arm, which one fit serves together.
-    sides: Mapping[Arm, Sequence[Side]]
-    #: For an outcome that is missing in some rows, the variable that is 0 there.
-    recorded: Mapping[str, str]
-    _fits: dict[Arm, Fitted | None] = field(default_factory=dict)
+    folds: Folds
+    arms: Mapping[object, Arm]
+    #: One fit serves all the sides of an arm.
+    _fits: dict[Arm, Fit | None] = field(default_factory=dict)
 
-    @property
-    def method(self) -> str:
-        return self.estimator.learner.method
-
-    @property
-    def design(self) -> Design:
-        return self.estimator.design
-
-    def positivity(self, arm: Arm) -> Positivity:
-        """The arm's finding, with the chances and the shares that its fit gives."""
-        if not (fitted := self._fits.get(arm)):
-            return arm.positivity
-        shares = {id(group): share for group, share in fitted.shares}
-        groups = (replace(g, share=shares.get(id(g), g.share)) for g in arm.positivity.groups)
-        found = replace(arm.positivity, groups=tuple(groups), propensities=fitted.propensities)
-        return replace(found, finding="rare") if fitted.scored else found
+    def _fit(self, side: Side) -> Fit | None:
+        if (arm := self.arms[side.setting]) not in self._fits and arm.regime:
+            targets = np.column_stack([arm.outcomes(one, self.folds.sample) for one in arm.sides])
+            with self.folds.learner.threads():
+                self._fits[arm] = fit = fitted(self.folds, arm.regime, arm.groups, targets)
+            if fit and arm.positivity:
+                arm.positivity = fit.positivity(arm.positivity)
+        return self._fits.get(arm)
 
     def notes(self) -> Iterator[str]:
-        sample, people = self.estimator.sample, self.design.people
         for need in (need for fit in self._fits.values() if fit for need in fit.scored):
-            having = people[need.rows] @ sample.having(need.variable, need.level)[need.rows]
+            level, people = spelled(dict([need.treatment])), self.folds.sample.people[need.rows]
             yield (
-                f"{spelled({need.variable: need.level})} {'is rare' if having else 'never occurs'} "
-                f"among the {people[need.rows].sum():,.0f} people whom the model finds least "
-                "likely to have it. They form no simple group, and their outcomes are left open."
+                f"{level} {'is rare' if need.has.any() else 'never occurs'} among the "
+                f"{people.sum():,.0f} people whom the model finds least likely to have it. They "
+                "form no simple group, and their outcomes are left open."
             )
 
-    def _fit(self, side: Side) -> tuple[Fitted, int] | None:
-        arm = self.arm(side)
-        if arm not in self._fits and arm.regime:
-            targets = np.column_stack([self._outcomes(one) for one in self.sides[arm]])
-            with self.estimator.learner.threads():
-                self._fits[arm] = self.estimator.fit(arm.regime, arm.positivity.groups, targets)
-        if not (fitted := self._fits.get(arm)):
-            return None
-        keys = [(one.effects[0].cell, one.scores is None) for one in self.sides[arm]]
-        return fitted, keys.index((side.effects[0].cell, side.scores is None))
-
-    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends] | None:
+    def answer(self, sides: Sequence[Side], population: Population) -> Modelled | None:
         fits = [fit for side in sides if (fit := self._fit(side))]
-        if len(fits) < len(sides):
+        if len(fits) < len(sides) or not (mask := self._people(sides, population)).any():
             return None
-        estimator, limits = self.estimator, sides[0].possible
-        if population != "everyone" and not all(self._is_simple(side) for side in sides):
-            return None
+        design, possible = self.folds.design, sides[0].possible
+        columns = [[self.arms[side.setting].place(side), -1] for side in sides]
         if population == "treated":
-            (ours, _), (theirs, target) = fits
-            treated = self.people(sides, population)
-            own = self._outcomes(sides[0])
-            seen = np.column_stack([np.nan_to_num(own), np.isnan(own)]) * treated[:, None]
-            other = estimator.on_treated(treated, ours, theirs, target)
-            return [
-                mean_of(self.design, seen, treated, limits, treated),
-                mean_of(self.design, other, treated, limits, theirs.followers),
-            ]
-        if not (mask := self.people(sides, population)).any():
-            return None
-        return [
-            mean_of(
-                self.design,
-                fit.corrected[:, [target, -1]] * mask[:, None],
-                fit.population & mask,
-                limits,
-                fit.followers & mask,
+            values = fits[0].on_treated(mask, fits[1])[:, columns[1]]
+            other = _mean_of(design, values, mask, possible, fits[1].followers)
+            return summed_up(
+                design, sides, [self._as_seen(sides[0], mask), other], self.folds.learner.method
             )
-            for fit, target in fits
-        ]
+        parts = []
+        for fit, own in zip(fits, columns, strict=True):
+            values, among = fit.corrected[:, own] * mask[:, None], fit.population & mask
+            parts.append(_mean_of(design, values, among, possible, fit.followers & mask))
+        return summed_up(design, sides, parts, self.folds.learner.method)
 
-    def _is_simple(self, side: Side) -> bool:
+    def _people(self, sides: Sequence[Side], population: Population) -> Array:
+        """A mask of a population. Only a plain contrast has the treated and the overlap."""
+        sample, cell = self.folds.sample, sides[0].cell
+        if population == "everyone" or not all(map(self._is_plain, sides)):
+            return np.full(len(sample), population == "everyone")
+        if population == "treated":
+            return meeting(cell.given + cell.do, sample)
+        mask = meeting(cell.given, sample)
+        for side in sides:
+            mask &= ~in_any(self.arms[side.setting].groups, sample)
+            for need in fit.scored if (fit := self._fit(side)) else ():
+                mask[need.rows] = False
+        return mask
+
+    def _is_plain(self, side: Side) -> bool:
         """Whether one treatment is set to one level, within the query's own conditions."""
-        regime, cell = self.arm(side).regime, side.effects[0].cell
+        regime, cell = self.arms[side.setting].regime, side.cell
         return (
             regime is not None
             and [step.term for step in regime.steps] == [*cell.do]
@@ -164,97 +136,62 @@ class DoublyRobust:
             and set(regime.conditions) == set(cell.given)
         )
 
-    def people(self, sides: Sequence[Side], population: Population) -> Array:
-        sample, effect = self.estimator.sample, sides[0].effects[0]
-        if population == "everyone":
-            return np.ones(len(sample), dtype=bool)
-        mask = meeting(effect.cell.given, sample)
-        if population == "treated":
-            return mask & meeting(effect.cell.do, sample)
-        for side in sides:
-            mask &= ~self.arm(side).rare(sample, np.arange(len(sample)))
-            for need in fit.scored if (fit := self._fits.get(self.arm(side))) else ():
-                mask[need.rows] = False
-        return mask
+    def _as_seen(self, side: Side, among: Array) -> Ends:
+        sample, arm = self.folds.sample, self.arms[side.setting]
+        followed = meeting(side.cell.do, sample) | sample.exempt.get(side.cell.do[0].name, False)
+        return as_followed(
+            self.folds.design, side, arm.outcomes(side, sample), followed & among, among
+        )
 
-    def share(self, sides: Sequence[Side], population: Population) -> float:
-        everyone = meeting(sides[0].effects[0].cell.given, self.estimator.sample)
-        shares = self.design.shares
-        return tidy(shares @ self.people(sides, population) / (shares @ everyone))
-
-    def _outcomes(self, side: Side) -> Array:
-        return _outcomes(side, self.estimator.sample, self.recorded)
+    def in_population(self, contrast: Quantity, population: Population) -> Quantity | None:
+        """The contrast in a population for which no formula on the table gave one."""
+        if not (found := self.answer(sides := contrast.sides, population)):
+            return None
+        sample, people = self.folds.sample, self._people(sides, population)
+        sure = summed_up(self.folds.design, sides, [self._as_seen(side, people) for side in sides])
+        share = sample.shares @ people / (sample.shares @ meeting(sides[0].cell.given, sample))
+        own = Quantity(sides, "unknown", sure.bounds, interval=sure.interval, modelled=found)
+        own = replace(own, verdict=contrast.verdict) if contrast.verdict == "needs a model" else own
+        return replace(own, population=population, share=tidy(share))
 
 
-@dataclass(frozen=True, eq=False)
-class AsFollowed:
+def as_followed(design: Design, side: Side, outcomes: Array, followed: Array, among: Array) -> Ends:
     """No model at all: whoever follows a regime anyway shows its outcome, and the rest is open."""
-
-    sample: Sample
-    design: Design
-    regime: Callable[[Side], Regime | None]
-    recorded: Mapping[str, str]
-    deadline: Deadline
-    #: A mask of the only rows that count.
-    part: Array | None = None
-    _followed: dict[Regime, tuple[Array, Array]] = field(default_factory=dict, init=False)
-    method = "consistency"
-
-    def ends(self, sides: Sequence[Side], population: Population) -> list[Ends]:
-        return list(map(self._ends, sides))
-
-    def _ends(self, side: Side) -> Ends:
-        if (regime := self.regime(side)) and regime not in self._followed:
-            among = regime.population(self.sample) & (True if self.part is None else self.part)
-            self._followed[regime] = among, regime.followed(self.sample, self.deadline) * among
-        if not regime or not self._followed[regime][0].any():
-            return self.design.anything(side.possible)
-        among, followed = self._followed[regime]
-        outcomes = _outcomes(side, self.sample, self.recorded)
-        known = followed * ~np.isnan(outcomes)
-        values = np.column_stack([known * np.nan_to_num(outcomes), among - known])
-        return mean_of(self.design, values, among, side.possible, among)
+    known = followed * ~np.isnan(outcomes) * 1.0
+    values = np.column_stack([known * np.nan_to_num(outcomes), among - known])
+    return _mean_of(design, values, among, side.possible, among)
 
 
-def _outcomes(side: Side, sample: Sample, recorded: Mapping[str, str]) -> Array:
-    """What each row adds to this chance or mean, or NaN if its outcome is missing."""
-    (name, *_) = names = side.effects[0].cell.outcomes
-    if side.scores is None:
-        scores = meeting(side.effects[0].cell.outcome, sample)
-    elif name in sample.codes:
-        scores = np.array(list(map(float, sample.domains[name])))[sample.codes[name]]
-    else:
-        scores = sample.numbers[name]
-    return np.where(
-        meeting([(recorded[n], "1") for n in names if n in recorded], sample), scores, np.nan
+def _mean_of(
+    design: Design, values: Array, among: Array, possible: Bounds, informed: Array
+) -> Ends:
+    """The total of `values` for each person of `among`. Their last column is the open share."""
+    (least, most), total = possible, design.shares @ among
+    size = design.size(np.flatnonzero(informed))
+    allowance, ends = sqrt(1 + _FITTING_COST / max(1, size)), []
+    for fill in possible if values[:, 1].any() else possible[:1]:
+        filled = values[:, 0] + fill * values[:, 1]
+        value = float(design.shares @ filled / total)
+        unseen = Unseen.of_one(size, most - value, value - least)
+        ends.append(End(value, (filled - value * among) * (allowance / total), unseen))
+    return ends[0], ends[-1]
+
+
+def summed_up(
+    design: Design, sides: Sequence[Side], parts: Sequence[Ends], method: str = ""
+) -> Modelled:
+    """The answer that the ends of each side make."""
+    least, most = possible = sides[0].possible
+    clipped = (sorted(tidy(min(most, max(least, end.value))) for end in ends) for ends in parts)
+    each = [(low, high) for low, high in clipped]
+    ends, bounds = contrasted(parts), difference(each)
+    interval = design.interval(ends, difference([possible] * len(sides))).around(bounds)
+    point, left_open = (
+        ends[0] is ends[1],
+        min(1.0, sum(b - a for a, b in each) / (most - least or 1)),
     )
-
-
-def modelled(model: OutcomeModel, sides: Sequence[Side], population: Population) -> Modelled | None:
-    if not (parts := model.ends(sides, population)):
-        return None
-    design, (least, most) = model.design, sides[0].possible
-    ends = parts[0] if len(parts) == 1 else difference(*parts)
-    each = [_within(part, (least, most)) for part in parts]
-    bounds = (
-        each[0]
-        if len(each) == 1
-        else (tidy(each[0][0] - each[1][1]), tidy(each[0][1] - each[1][0]))
-    )
-    point = ends[0] is ends[1]
-    interval = around(design.interval(ends, possible(sides)), bounds)
-    left_open = min(1.0, sum(high - low for low, high in each) / (most - least or 1))
-    found = Modelled(bounds[0] if point else None, bounds, interval, model.method, left_open)
+    found = Modelled(bounds[0] if point else None, bounds, interval, method, left_open)
     if len(sides) == 1 or sides[0].scores is not None:
         return found
-    top, bottom = (
-        Chance(own, around(design.interval(part, (least, most)), own), part)
-        for own, part in zip(each, parts, strict=True)
-    )
-    ratio, odds_ratio = ratios(design, top, bottom, point)
-    return replace(found, ratio=ratio, odds_ratio=odds_ratio)
-
-
-def _within(ends: Ends, limits: Bounds) -> Bounds:
-    low, high = sorted(tidy(min(limits[1], max(limits[0], end.value))) for end in ends)
-    return low, high
+    chances = map(Chance, each, [design.interval(part, possible) for part in parts], parts)
+    return replace(found, **ratios(design, chances, point))

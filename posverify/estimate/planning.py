@@ -1,9 +1,10 @@
-"""What an effect asks of a sample: which variable must vary, given which others, among whom."""
+"""From an effect to the regime that its formula follows: which treatment is random, given what."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,133 +12,157 @@ import numpy as np
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.effect import Effect
 from posverify.decide.missing import with_arrows
+from posverify.decide.sampled import Group, Positivity
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import InputError
-from posverify.estimate.groups import Need
+from posverify.estimate.quantities import Side
 from posverify.estimate.regimes import Period, Regime
 from posverify.estimate.rules import meeting
 from posverify.graphs.graph import Graph
 from posverify.graphs.separation import Cut, separated
-from posverify.language import terms as t
 from posverify.language.query import Query
 from posverify.language.regimes import Rule, Under
+from posverify.language.terms import Fixed
 from posverify.language.walk import variables_of
 from posverify.models.sample import Sample
-from posverify.models.strata import Gap
-from posverify.models.table import group
+from posverify.models.table import Array
 
-#: For each treatment in order, the covariates given which it is as good as random.
-Histories = dict[str, tuple[str, ...]]
+_lean = lru_cache(maxsize=16)(without_idle_treatments)
 
 
-@dataclass(frozen=True, eq=False)
-class Planner:
-    """From an effect to the regime that its formula follows."""
+@dataclass(eq=False)
+class Arm:
+    """One setting of the treatments and conditions, with each chance and mean that is asked."""
 
-    graph: Graph
-    #: Treatments that only say that an outcome is recorded. The estimator leaves the rest open.
-    recording: Collection[str] = ()
-    _histories: dict[object, Histories | None] = field(default_factory=dict)
-
-    def regime(self, effect: Effect) -> Regime | None:
-        """None if the effect is not that of a sequence of adjustments."""
-        cell: Any = effect.cell
-        do = {term.name: term for term in cell.do if term.name not in self.recording}
-        if type(cell) is not Query:
-            return self._counterfactual(cell, do)
-        if isinstance(effect.source, Adjustment):
-            query, adjust = effect.source.query, effect.source.adjust
-            sets: Histories | None = dict.fromkeys(self.graph.sort(query.treatments), adjust)
-        else:
-            query = self._lean(without_values(replace(cell, do=tuple(do.values()))))
-            sets = self._sequence(query.treatments, query.outcomes, query.covariates)
-            if effect.adjustment is not None:
-                sets = dict.fromkeys(self.graph.sort(query.treatments), effect.adjustment)
-        if sets is None or (effect.route == "named" and not isinstance(effect.source, Adjustment)):
-            return None
-        terms: dict[str, Any] = {term.name: term for term in cell.terms}
-        steps = tuple(Period(terms[name], _less(sets[name], query.covariates)) for name in sets)
-        return Regime(steps, tuple(terms[name] for name in query.covariates))
-
-    def variables(self, effect: Effect) -> set[str]:
-        """What the formula and the search for groups read."""
-        steps = regime.steps if (regime := self.regime(effect)) else ()
-        named = variables_of(effect.formula) if effect.formula else ()
-        return {*named, *effect.cell.variables, *(name for step in steps for name in step.given)}
+    sides: Sequence[Side]
+    #: Their cells, with the least settled first.
+    effects: Sequence[Effect]
+    #: None if the formula is not that of a sequence of adjustments.
+    regime: Regime | None
+    #: Treatments that only say that an outcome is recorded. Where it is not, it is left open.
+    recorded: Sequence[Any]
+    #: None until the groups have been searched for.
+    positivity: Positivity | None = None
 
     @property
-    def _drawn(self) -> Graph:
-        nodes = set(self.graph.nodes).difference(self.recording)
-        return self.graph.subgraph(nodes) if self.recording else self.graph
+    def groups(self) -> Sequence[Group]:
+        return self.positivity.groups if self.positivity else ()
 
-    def _lean(self, query: Query) -> Query:
-        return without_idle_treatments(self._drawn, query)
+    @property
+    def variables(self) -> set[str]:
+        """What the formula and the search for groups read."""
+        effect, steps = self.effects[0], self.regime.steps if self.regime else ()
+        named = variables_of(effect.formula) if effect.formula else ()
+        return {*named, *effect.cell.variables}.union(*(step.given for step in steps))
 
-    def _sequence(self, *roles: tuple[Any, ...]) -> Histories | None:
-        if roles not in self._histories:
-            self._histories[roles] = _histories(self._drawn, *roles)
-        return self._histories[roles]
+    def place(self, side: Side) -> int:
+        return [own.key for own in self.sides].index(side.key)
 
-    def _counterfactual(self, cell: Any, do: Mapping[str, Any]) -> Regime | None:
-        natural = {term.name: term for term in cell.given if term.name in do}
-        conditions = tuple(term for term in cell.given if term.name not in do)
-        given = tuple(term.name for term in conditions)
-        if len(natural) > 1 or not do.keys().isdisjoint(cell.outcomes):
-            return None
-        if any(isinstance(term, Under) for term in do.values()):
-            steps = None if natural else self._mediated(do, cell.outcomes, given)
+    def outcomes(self, side: Side, sample: Sample) -> Array:
+        """What each row adds to this chance or mean, or NaN if its outcome is missing."""
+        if side.scores is None:
+            scores = meeting(side.cell.outcome, sample)
+        elif (name := side.cell.outcomes[0]) in sample.codes:
+            scores = np.array(list(map(float, sample.domains[name])))[sample.codes[name]]
         else:
-            rules = tuple(term for term in do.values() if isinstance(term, Rule))
-            sets = self._sequence(tuple(do), cell.outcomes, given, rules, tuple(natural))
-            steps = None if sets is None else list(_steps(sets, do, natural))
-        if steps is None:
-            return None
-        # A range leaves its variable free to confound.
-        fixed = [term.name for term in conditions if isinstance(term, t.Fixed)]
-        return Regime(tuple(replace(s, given=_less(s.given, fixed)) for s in steps), conditions)
-
-    def _mediated(
-        self, do: Mapping[str, Any], outcomes: tuple[str, ...], given: tuple[str, ...]
-    ) -> list[Period] | None:
-        """The mediation formula: one level for the mediators, then the other for those people."""
-        mediators = tuple(name for name, term in do.items() if isinstance(term, Under))
-        worlds = {do[name].world for name in mediators}
-        direct = [term for name, term in do.items() if name not in mediators]
-        if len(worlds) > 1 or len(world := worlds.pop()) > 1 or len(direct) > 1:
-            return None
-        (name, _), graph = world[0], self._drawn
-        sets = self._sequence((name,), mediators + outcomes, given)
-        if not sets or [(type(term), term.name) for term in direct] != [(t.Fixed, name)]:
-            return None
-        if not separated(graph, outcomes, mediators, {name, *sets[name]}, Cut(out_of={*mediators})):
-            return None
-        second = Period(direct[0], (*sets[name], *mediators), world[0], again=True)
-        return [Period(world[0], sets[name]), second]
+            scores = sample.numbers[name]
+        return np.where(meeting(self.recorded, sample), scores, np.nan)
 
 
-def _steps(sets: Histories, do: Mapping[str, Any], natural: Mapping[str, Any]) -> Iterator[Period]:
-    """Those who follow a rule differ in their earlier treatments, which so join the history."""
-    varying: list[str] = []
+def arms_of(sides: Iterable[Side], graph: Graph, recording: Collection[str]) -> dict[object, Arm]:
+    """The arm of each side's `setting`."""
+    graph = graph.subgraph(set(graph.nodes).difference(recording)) if recording else graph
+    alike: dict[object, list[Side]] = {}
+    for side in sides:
+        alike.setdefault(side.setting, []).append(side)
+    arms = {}
+    for setting, own in alike.items():
+        effects = [effect for side in own for effect in side.effects]
+        effects.sort(key=lambda effect: effect.verdict == "identified")
+        recorded = [term for term in own[0].cell.do if term.name in recording]
+        cell = replace(own[0].cell, do=tuple(x for x in own[0].cell.do if x not in recorded))
+        plain = type(cell) is Query
+        regime = _ordinary(effects[0], cell, graph) if plain else _counterfactual(cell, graph)
+        arms[setting] = Arm(own, effects, regime, recorded)
+    return arms
+
+
+def _ordinary(effect: Effect, cell: Any, graph: Graph) -> Regime | None:
+    query, adjust = _lean(graph, without_values(cell)), effect.adjustment
+    if isinstance(effect.source, Adjustment):
+        query, adjust = effect.source.query, effect.source.adjust
+    elif effect.route == "named":
+        return None
+    if adjust is None:
+        sets = _histories(graph, query.treatments, query.outcomes, query.covariates)
+    else:
+        sets = dict.fromkeys(graph.sort(query.treatments), adjust)
+    if sets is None:
+        return None
+    terms = {term.name: term for term in cell.terms}
+    steps = [Period(terms[name], past) for name, past in sets.items()]
+    return _regime(steps, [terms[name] for name in query.covariates])
+
+
+def _counterfactual(cell: Any, graph: Graph) -> Regime | None:
+    do = {term.name: term for term in cell.do}
+    natural = {term.name: term for term in cell.given if term.name in do}
+    conditions = [term for term in cell.given if term.name not in do]
+    given, rules = _less(cell.covariates, do), tuple(x for x in cell.do if isinstance(x, Rule))
+    if len(natural) > 1 or not do.keys().isdisjoint(cell.outcomes):
+        return None
+    if any(isinstance(term, Under) for term in cell.do):
+        steps = None if natural else _mediated(graph, do, cell.outcomes, given)
+        return _regime(steps, conditions) if steps else None
+    if (sets := _histories(graph, tuple(do), cell.outcomes, given, rules, tuple(natural))) is None:
+        return None
+    # Those who follow a rule differ in their earlier treatments, which so join the history.
+    steps, varying = [], list[str]()
     for name, past in sets.items():
-        yield Period(do[name], (*past, *varying), natural.get(name))
-        varying += [] if isinstance(do[name], t.Fixed) else [name]
+        steps.append(Period(do[name], (*past, *varying), natural.get(name)))
+        varying += [] if isinstance(do[name], Fixed) else [name]
+    return _regime(steps, conditions)
+
+
+def _regime(steps: Iterable[Period], conditions: Sequence[Any]) -> Regime:
+    """A condition with one value needs no adjusting for. A range leaves it free to confound."""
+    fixed = [term.name for term in conditions if isinstance(term, Fixed)]
+    return Regime(tuple(replace(s, given=_less(s.given, fixed)) for s in steps), tuple(conditions))
+
+
+def _mediated(
+    graph: Graph, do: Mapping[str, Any], outcomes: tuple[str, ...], given: tuple[str, ...]
+) -> list[Period] | None:
+    """The mediation formula: one level for the mediators, then the other for those people."""
+    mediators = tuple(name for name, term in do.items() if isinstance(term, Under))
+    direct = [term for name, term in do.items() if name not in mediators]
+    match [*{term for name in mediators for term in do[name].world}], direct:
+        case [Fixed(name) as world], [Fixed(treatment) as level] if name == treatment:
+            sets = _histories(graph, (name,), mediators + outcomes, given)
+            cut = Cut(out_of={*mediators})
+            if sets and separated(graph, outcomes, mediators, {name, *sets[name]}, cut):
+                second = Period(level, (*sets[name], *mediators), world, again=True)
+                return [Period(world, sets[name]), second]
+    return None
 
 
 def _less(names: Sequence[str], others: Collection[str]) -> tuple[str, ...]:
     return tuple(name for name in names if name not in others)
 
 
+@lru_cache(maxsize=16)
 def _histories(
     graph: Graph,
-    treatments: Collection[str],
-    outcomes: Collection[str],
-    given: Collection[str],
-    rules: Collection[Rule] = (),
-    first: Sequence[str] = (),
-) -> Histories | None:
-    """Covariates that meet the sequential back-door criterion. Each set holds the earlier ones.
+    treatments: tuple[str, ...],
+    outcomes: tuple[str, ...],
+    given: tuple[str, ...],
+    rules: tuple[Rule, ...] = (),
+    first: tuple[str, ...] = (),
+) -> Mapping[str, tuple[str, ...]] | None:
+    """For each treatment in order, covariates that meet the sequential back-door criterion.
 
-    What a later rule reads counts as an outcome, be it that treatment's own natural value.
+    Each set holds the earlier ones. What a later rule reads counts as an outcome, be it that
+    treatment's own natural value.
     """
     reads = {rule.name: set(rule.expression.names) for rule in rules}
     arrows = [(source, name) for name in reads for source in reads[name] - {name}]
@@ -181,48 +206,3 @@ def _with_natural_values(graph: Graph, names: Sequence[str]) -> tuple[Graph, dic
     arcs = [(other, twins[name]) for name in names for other in graph.siblings[name]]
     nodes = [*graph.nodes, *twins.values()]
     return Graph([*graph.directed, *arrows], [*graph.bidirected, *arcs], nodes), twins
-
-
-def formula_needs(
-    formula: t.Formula, do: Mapping[str, str], graph: Graph, sample: Sample
-) -> Iterator[Need]:
-    """For any formula: what is set behind a bar must vary given the rest that stands there.
-
-    A second copy of a treatment, as in the front door, must take every level.
-    """
-    for prob in (node for node in t.postorder(formula) if isinstance(node, t.Prob)):
-        terms = {term.name: term for term in prob.given if term.name in sample.codes}
-        chosen = {
-            name: term.value if isinstance(term, t.Fixed) else do[name]
-            for name, term in terms.items()
-            if isinstance(term, t.Fixed) or (term in formula.free and name in do)
-        }
-        copies = [name for name in terms if name in do and name not in chosen]
-        others = sorted({term.name for term in prob.given}.difference(chosen))
-        among: dict[str, str] = {}
-        for name in graph.sort(chosen):
-            given = tuple(other for other in others if other not in graph.descendants([name]))
-            rows = np.flatnonzero(meeting(among.items(), sample))
-            yield Need(name, chosen[name], given, rows, dict(among))
-            among[name] = chosen[name]
-        for name in copies:
-            given = tuple(other for other in others if other != name)
-            reached = meeting(among.items(), sample)
-            treated = sample.having(name, do[name])
-            for other in graph.descendants([name]).intersection(given, sample.codes):
-                reached &= np.isin(sample.codes[other], sample.codes[other][treated])
-            for level in sample.domains[name]:
-                if (reached & sample.having(name, level)).any() or len(given) > 0:
-                    yield Need(name, level, given, np.flatnonzero(reached), among)
-
-
-def gap_needs(gaps: Sequence[Gap], sample: Sample) -> Iterator[Need]:
-    """Where no formula says more: the value that some strata lack, against those that have it."""
-    for gap in (gap for gap in gaps if gap.missing and sample.codes.keys() >= set(gap.scope)):
-        (name, level), given = gap.missing[0], tuple(gap.strata.domains)
-        columns = np.array([sample.codes[n] for n in given], int).reshape(len(given), len(sample))
-        both = np.vstack([gap.strata.codes, columns.T])
-        strata = group(both, [len(sample.domains[n]) for n in given])[1]
-        lacking, strata = strata[: len(gap)], strata[len(gap) :]
-        compared = np.isin(strata, np.append(lacking, strata[sample.having(name, level)]))
-        yield Need(name, level, given, np.flatnonzero(compared))

@@ -2,48 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from posverify.decide.effect import Effect
-from posverify.decide.sampled import Finding, Group, Positivity
-from posverify.estimate.boxes import inside
-from posverify.estimate.groups import Finder, Found, Need
-from posverify.estimate.planning import formula_needs, gap_needs
-from posverify.estimate.regimes import Regime
+from posverify.decide.sampled import Finding, Positivity
+from posverify.estimate.boxes import in_any, inside
+from posverify.estimate.groups import Finder, Found
+from posverify.estimate.planning import Arm
+from posverify.estimate.regimes import Need, Regime
 from posverify.estimate.rules import meeting
 from posverify.graphs.graph import Graph
-from posverify.language.query import Query, values_of
-from posverify.models.sample import Sample
-from posverify.models.table import Array
+from posverify.language import terms as t
+from posverify.language.query import Query
+from posverify.models.strata import Gap
+from posverify.models.table import Array, group
 
 _WORST_FIRST: tuple[Finding, ...] = ("declared", "rare", "sparse", "holds")
-
-
-@dataclass(frozen=True, eq=False)
-class Arm:
-    """One setting of the treatments and conditions."""
-
-    #: None if the formula is not that of a sequence of adjustments.
-    regime: Regime | None
-    positivity: Positivity
-
-    def rare(self, sample: Sample, rows: Array) -> Array:
-        """Which of these rows lie in one of the groups."""
-        mask = np.zeros(len(rows), dtype=bool)
-        for group in self.positivity.groups:
-            mask |= inside(group.where, sample, rows)
-        return mask
 
 
 def joint(findings: Sequence[Positivity]) -> Positivity:
     """The finding for a contrast."""
     if len(findings) == 1:
         return findings[0]
-    groups = {str(group): group for found in findings[::-1] for group in found.groups[::-1]}
+    groups = {str(one): one for found in findings[::-1] for one in found.groups[::-1]}
     return Positivity(
         min((found.finding for found in findings), key=_WORST_FIRST.index),
         tuple(groups.values())[::-1],
@@ -56,10 +41,10 @@ class _Followers(NamedTuple):
     """Those who have followed a regime so far."""
 
     rows: Array
-    #: The part of the population for which each row stands under the intervention.
+    #: The part of the population for which each of them stands under the intervention.
     reach: Array
     among: dict[str, str]
-    found: list[tuple[Need, Found]]
+    found: list[Found]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +56,21 @@ class Inspector:
     _followed: dict[Regime, _Followers] = field(default_factory=dict)
     _found: dict[object, Found] = field(default_factory=dict)
 
-    def arm(self, effects: Sequence[Effect], regime: Regime | None) -> Arm:
-        """`effects` are the arm's cells, with the least settled first."""
-        found = self._follow(regime).found if regime else list(self._of_formula(effects[0]))
-        groups: list[Group] = [group for _, one in found for group in one.groups]
+    def finding(self, arm: Arm) -> Positivity:
+        first = arm.effects[0]
+        found = self._follow(arm.regime).found if arm.regime else self._of_formula(first)
+        groups = tuple(group for one in found for group in one.groups)
         # An effect that ran out of time lists no gaps, so the search's own count too.
-        gaps = any(e.violations.gaps or e.verdict == "needs a model" for e in effects)
-        gaps |= effects[0].verdict == "unknown" and any(one.empty for _, one in found)
+        gaps = any(e.violations.gaps or e.verdict == "needs a model" for e in arm.effects)
+        gaps |= first.verdict == "unknown" and any(one.empty for one in found)
         finding: Finding = "rare" if groups else "sparse" if gaps else "holds"
         if any(group.declared for group in groups):
             finding = "declared"
-        covariates = tuple(sorted({name for need, _ in found for name in need.given}))
-        partial = (one.depth for need, one in found if one.depth < len(need.given))
-        drawn = tuple(one.propensities for _, one in found if one.propensities)
+        covariates = tuple(sorted({name for one in found for name in one.given}))
+        partial = (one.depth for one in found if one.depth < len(one.given))
+        drawn = tuple(one.propensities for one in found if one.propensities)
         depth = min(partial, default=min(3, len(covariates)))
-        return Arm(regime, Positivity(finding, tuple(groups), covariates, depth, drawn))
+        return Positivity(finding, groups, covariates, depth, drawn)
 
     def _follow(self, regime: Regime) -> _Followers:
         if regime not in self._followed:
@@ -94,63 +79,103 @@ class Inspector:
 
     def _start(self, regime: Regime) -> _Followers:
         rows = np.flatnonzero(meeting(regime.conditions, self.finder.sample))
-        shares = self.finder.design.shares[rows]
-        return _Followers(
-            rows, shares / shares.sum(), {c.name: c.value for c in regime.conditions}, []
+        shares, among = (
+            self.finder.sample.shares[rows],
+            {c.name: c.value for c in regime.conditions},
         )
+        return _Followers(rows, shares / shares.sum(), among, [])
 
     def _step(self, regime: Regime) -> _Followers:
         """Look for groups at the last step, and pass each row's share on to those who follow."""
         (*earlier, step), sample = regime.steps, self.finder.sample
-        rows, reach, among, found = self._follow(Regime(tuple(earlier), regime.conditions))
+        rows, shares, among, found = self._follow(Regime(tuple(earlier), regime.conditions))
+        reach: Array = np.bincount(rows, shares, len(sample))
         if step.again:
-            start, before = self._start(regime), np.zeros(len(sample))
-            before[rows] = reach
-            rows, reach, among = start.rows, before[start.rows], start.among
+            rows, _, among, _ = self._start(regime)
         elif step.natural:
-            reach = reach / (reach @ meeting([step.natural], sample)[rows] or 1)
-        if not len(rows):
-            return _Followers(rows, reach, among, found)
-        moves, kept = step.assignment(sample, rows, self.finder.deadline)
+            reach = reach / (reach @ meeting([step.natural], sample) or 1)
+        needs, kept = step.assign(sample, rows, self.finder.deadline)
         onward, going_on = reach * kept, kept > 0
-        for level, chance, gets, has in moves:
-            part = gets | has
-            need = Need(step.variable, level, step.given, rows[part], among)
-            own, arriving = self.finder.find(need), (reach * gets * chance)[part]
-            masks = [inside(group.where, sample, need.rows) for group in own.groups]
-            pairs = zip(own.groups, masks, strict=True)
-            groups = tuple(
-                replace(g, share=float(arriving @ mask), targeted=not part.all())
-                for g, mask in pairs
+        for need in needs:
+            own = self.finder.find(replace(need, among=among))
+            arriving, targeted = (
+                reach[need.rows] * need.gets * need.chance,
+                len(need.rows) < len(rows),
             )
-            found = [*found, (need, own._replace(groups=groups))]
-            usual = ~np.logical_or.reduce([np.zeros(len(need.rows), dtype=bool), *masks])
-            onward[part] -= arriving * has[part]
-            onward[part] += self._passed_on(need, arriving * usual, (reach * has)[part] * usual)
-            going_on |= has
-        among = among | {step.variable: step.term.value}
-        return _Followers(rows[going_on], onward[going_on], among, found)
+            entering = (float(arriving @ inside(g.where, sample, need.rows)) for g in own.groups)
+            pairs = zip(own.groups, entering, strict=True)
+            groups = [replace(one, share=share, targeted=targeted) for one, share in pairs]
+            found = [*found, own._replace(groups=groups)]
+            usual = ~in_any(groups, sample, need.rows)
+            onward[need.rows] -= arriving * need.has
+            having = reach[need.rows] * need.has
+            onward[need.rows] += self._passed_on(need, arriving * usual, having * usual)
+            going_on[need.rows] |= need.has
+        among = among | {step.term.name: step.term.value}
+        return _Followers(np.flatnonzero(going_on), onward[going_on], among, found)
 
     def _passed_on(self, need: Need, arriving: Array, having: Array) -> Array:
         """Those with the level stand for their stratum, and all of them for strata with nobody."""
-        if (strata := self.finder.strata(need.given)) is not None:
-            strata = strata[need.rows]
+        if (strata := self.finder.strata(need)) is not None and len(strata):
             having = having / (np.bincount(strata, having)[strata] + (having == 0))
             having = having * (np.bincount(strata, arriving)[strata] + 1e-6 * arriving.mean())
         return np.asarray(having * (arriving.sum() / (having.sum() or 1)))
 
-    def _of_formula(self, effect: Effect) -> Iterator[tuple[Need, Found]]:
-        sample, do = self.finder.sample, values_of(effect.cell.do)
-        needs: Iterable[Need] = gap_needs(effect.violations.gaps, sample)
+    def _of_formula(self, effect: Effect) -> list[Found]:
+        """Where there is no regime, the formula itself says what must vary given what."""
+        needs: Iterable[Need] = self._gap_needs(effect.violations.gaps)
         if type(effect.cell) is Query and effect.route == "consistency":
-            needs = (Need(*term, (), np.arange(len(sample))) for term in do.items())
+            needs = (self._need(t.Fixed(*term), (), {}) for term in effect.do.items())
         elif type(effect.cell) is Query and effect.formula and effect.route != "cell-by-cell":
-            needs = formula_needs(effect.formula, do, self.graph, sample)
-        seen = set()
+            needs = self._formula_needs(effect.formula, effect.do)
+        distinct: dict[object, Need] = {}
         for need in needs:
-            key = (need.variable, need.level, need.given, need.rows.tobytes())
-            if key not in seen and need.level in sample.domains[need.variable]:
-                seen.add(key)
-                if key not in self._found:
-                    self._found[key] = self.finder.find(need)
-                yield need, self._found[key]
+            distinct.setdefault((need.treatment, need.given, need.rows.tobytes()), need)
+        for key, need in distinct.items():
+            self._found[key] = self._found.get(key) or self.finder.find(need)
+        return [self._found[key] for key in distinct]
+
+    def _need(self, level: t.Fixed, given: Iterable[str], among: Mapping[str, str]) -> Need:
+        """Everyone with the values in `among` is to get the level."""
+        rows = np.flatnonzero(meeting(among.items(), self.finder.sample))
+        has = self.finder.sample.having(*level)[rows]
+        return Need(level, tuple(given), rows, np.ones_like(has), has, among=among)
+
+    def _formula_needs(self, formula: t.Formula, do: Mapping[str, str]) -> Iterator[Need]:
+        """What is set behind a bar must vary given the rest that stands there.
+
+        A second copy of a treatment, as in the front door, must take every level.
+        """
+        sample, graph = self.finder.sample, self.graph
+        for prob in (node for node in t.postorder(formula) if isinstance(node, t.Prob)):
+            terms = {term.name: term for term in prob.given if term.name in sample.codes}
+            chosen = {
+                name: term.value if isinstance(term, t.Fixed) else do[name]
+                for name, term in terms.items()
+                if isinstance(term, t.Fixed) or (term in formula.free and name in do)
+            }
+            others = sorted({term.name for term in prob.given}.difference(chosen))
+            among: dict[str, str] = {}
+            for name in graph.sort(chosen):
+                given = sorted(set(others) - graph.descendants([name]))
+                yield self._need(t.Fixed(name, chosen[name]), given, among)
+                among = among | {name: chosen[name]}
+            for name in (name for name in terms if name in do and name not in chosen):
+                given = [other for other in others if other != name]
+                treated, reached = sample.having(name, do[name]), np.ones(len(sample), dtype=bool)
+                for other in graph.descendants([name]).intersection(given, sample.codes):
+                    reached &= np.isin(sample.codes[other], sample.codes[other][treated])
+                for level in sample.domains[name]:
+                    need = self._need(t.Fixed(name, level), given, among)
+                    if (need := need.where(reached[need.rows])).has.any() or given:
+                        yield need
+
+    def _gap_needs(self, gaps: Sequence[Gap]) -> Iterator[Need]:
+        """The value that some strata lack, against the strata that have it."""
+        sample = self.finder.sample
+        for gap in (gap for gap in gaps if gap.missing and sample.codes.keys() >= set(gap.scope)):
+            need = self._need(gap.missing[0], gap.strata.domains, {})
+            both = np.vstack([gap.strata.codes, sample.columns(need.given)])
+            strata = group(both, [len(sample.domains[name]) for name in need.given])[1]
+            lacking, strata = strata[: len(gap)], strata[len(gap) :]
+            yield need.where(np.isin(strata, np.append(lacking, strata[need.has])))

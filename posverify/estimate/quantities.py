@@ -41,11 +41,25 @@ class Side:
     scores: Sequence[float] | None = None
 
     @property
+    def cell(self) -> Query:
+        """The first cell. Those of a mean differ only in their outcomes."""
+        return self.effects[0].cell
+
+    @property
+    def setting(self) -> object:
+        return self.cell.do, self.cell.given
+
+    @property
+    def key(self) -> object:
+        """What it asks, which stays the same as its effects gain their intervals."""
+        return self.cell, self.scores is None
+
+    @property
     def possible(self) -> Bounds:
         return (0.0, 1.0) if self.scores is None else (min(self.scores), max(self.scores))
 
-    def bounds(self, of: Callable[[Effect], Bounds]) -> Bounds:
-        cells = [of(effect) for effect in self.effects]
+    def bounds(self, cells: Sequence[Bounds]) -> Bounds:
+        """Its bounds, given those of each effect."""
         if self.scores is None:
             return cells[0]
         ranked = sorted(zip(self.scores, cells, strict=True))
@@ -126,7 +140,7 @@ class Quantity:
     @property
     def mean(self) -> str | None:
         """The outcome whose mean this is, if it is one."""
-        return None if self.sides[0].scores is None else self.sides[0].effects[0].cell.outcomes[0]
+        return None if self.sides[0].scores is None else self.sides[0].cell.outcomes[0]
 
     @property
     def outcome(self) -> dict[str, str]:
@@ -148,7 +162,10 @@ class Quantity:
         return data
 
 
-def sides_of(answer: Effect | Quantity) -> tuple[Side, ...]:
+Answer = Effect | Quantity
+
+
+def sides_of(answer: Answer) -> tuple[Side, ...]:
     return answer.sides if isinstance(answer, Quantity) else (Side([answer]),)
 
 
@@ -187,7 +204,7 @@ def contrasts(
     """
     alike: dict[object, list[Side]] = {}
     for side in sides:
-        cell = side.effects[0].cell
+        cell = side.cell
         alike.setdefault((cell.given, cell.outcome), []).append(side)
     for levels in alike.values():
         few = len(levels) <= MOST_PAIRED_LEVELS
@@ -217,7 +234,7 @@ def _differ_only_in(idle: Collection[str], sides: Sequence[Side]) -> bool:
 
 def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
     effects = [effect for side in sides for effect in side.effects]
-    bounds = difference([side.bounds(lambda effect: effect.bounds) for side in sides])
+    bounds = difference([side.bounds([e.bounds for e in side.effects]) for side in sides])
     verdicts = {effect.verdict for effect in effects}
     if verdicts == {"identified"}:
         measured = all(effect.estimate is not None for effect in effects)
@@ -257,12 +274,12 @@ def _value_in(model: Model, sides: Sequence[Side]) -> Fraction | None:
 
 
 def are_ordinary(sides: Sequence[Side]) -> bool:
-    return all(type(side.effects[0].cell) is Query for side in sides)
+    return all(type(side.cell) is Query for side in sides)
 
 
 def stratifier(sides: Sequence[Side]) -> Adjustment | None:
     """An adjustment within whose strata both levels are as good as random, if there is one."""
-    cell = sides[0].effects[0].cell
+    cell = sides[0].cell
     if not are_ordinary(sides):
         return None
     sources = (side.effects[0].source for side in sides)
@@ -296,7 +313,9 @@ def _with_other_populations(contrast: Quantity) -> Quantity:
         if not weights.any():
             return None
         read = route.reader_among(weights)
-        bounds = difference([side.bounds(lambda e: read(e.cell).bounds) for side in contrast.sides])
+        bounds = difference(
+            [s.bounds([read(e.cell).bounds for e in s.effects]) for s in contrast.sides]
+        )
         share = tidy(weights.sum() / first.population.sum())
         found = Quantity(
             contrast.sides, "identified", bounds, bounds[0], population=population, share=share

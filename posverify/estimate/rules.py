@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -15,11 +15,8 @@ from posverify.decide.weighted import WeightedRoute
 from posverify.language.expressions import Expression, meaning, stated
 from posverify.language.query import Query
 from posverify.language.regimes import Range
-from posverify.language.terms import Fixed
 from posverify.models.sample import Sample
 from posverify.models.table import Array, group
-
-Event = Fixed | Range
 
 
 class Unread(WeightedRoute):
@@ -46,7 +43,7 @@ def _is_number(node: ast.expr) -> bool:
 
 def at_rows(
     expression: Expression,
-    result: Callable[[Sequence[str]], Any],
+    result: Callable[[list[str]], Any],
     sample: Sample,
     rows: Array,
     deadline: Deadline,

@@ -50,7 +50,7 @@ def objective_of(sides: Sequence[Side], natural: dict[str, str] | None = None) -
     """The first side less the second, among those whose treatment would have been `natural`."""
     total = Objective()
     for sign, side in zip((1, -1), sides, strict=False):
-        cell, terms = side.effects[0].cell, Objective()
+        cell, terms = side.cell, Objective()
         do, given = values_of(cell.do), values_of(cell.given) | (natural or {})
         for effect in side.effects:
             score = 1 if side.scores is None else Fraction(*effect.outcome.values())
@@ -123,7 +123,7 @@ def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
 
 def _compliers(contrast: Quantity, bounds: Bounds) -> Quantity | None:
     levels = [side.effects[0].do for side in contrast.sides]
-    outcomes = contrast.sides[0].effects[0].cell.outcomes
+    outcomes = contrast.sides[0].cell.outcomes
     people = compliers(bounds.graph, bounds.data.domains, bounds.monotone, levels, outcomes)
     if people is None or not bounds.graph.descendants(levels[0]).isdisjoint(contrast.given):
         return None

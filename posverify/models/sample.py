@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -49,6 +50,21 @@ class Sample:
     def mass(self) -> Array:
         """The total weight of each row here."""
         return self.rows if self.weights is None else self.rows * self.weights
+
+    @cached_property
+    def people(self) -> Array:
+        """How many people each row here holds. Only counts make a weight into people."""
+        return np.asarray(self.mass if self.weighting == "counts" else self.rows, dtype=float)
+
+    @cached_property
+    def shares(self) -> Array:
+        """The part of the population that each row here stands for."""
+        mass = np.asarray(self.mass, dtype=float)
+        return np.asarray(mass / mass.sum())
+
+    def columns(self, names: Collection[str]) -> Array:
+        """The codes of these variables, side by side."""
+        return np.vstack([np.zeros((0, len(self)), np.int8), *(self.codes[n] for n in names)]).T
 
     def missing(self, name: str) -> Array:
         """A mask of the rows that lack this variable."""
@@ -106,9 +122,7 @@ class Sample:
             else:
                 sample = sample.by_number(name)
         domains = {name: sample.domains[name] for name in names if name != split}
-        cells = np.vstack(
-            [np.zeros((0, len(self)), np.int8), *(sample.codes[n] for n in domains)]
-        ).T
+        cells = sample.columns(domains)
         declared = self.declared.intersection(domains)
         if split:
             table = two_point(domains, cells, self.exact, split, self.numbers[split])

@@ -17,10 +17,11 @@ from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.errors import InputError, require_choice, whole_number
 from posverify.estimate.learners import Learner
-from posverify.estimate.quantities import Quantity, sides_of, stratifier
+from posverify.estimate.quantities import sides_of, stratifier
 from posverify.language.query import Domains, Query
 from posverify.language.walk import variables_of
 from posverify.models.sample import Sample, Weighting
+from posverify.tasks.check_missing import Completed
 from posverify.tasks.check_result import Check
 
 #: If the verdicts took all the time allowed, this stage still gets so many seconds.
@@ -65,9 +66,7 @@ def on_sample(
 ) -> Check:
     """Add the findings on positivity, the modelled answers and the intervals."""
     source, table = result.source, result.table
-    assert source and table
-    answers: list[Effect | Quantity] = [*result.effects, *result.means]
-    effects = [effect for answer in answers for effect in sides_of(answer)[0].effects]
+    assert isinstance(source, Completed) and table
     # On this path the table lacks the formula's continuous columns.
     modelling = any(
         e.verdict == "needs a model"
@@ -87,54 +86,47 @@ def on_sample(
     if weighting is None:
         result = replace(result, notes=[*result.notes, _AMBIGUOUS])
     # An exact distribution does not wait for these imports.
-    from posverify.estimate.bootstrap import with_intervals
+    from posverify.estimate.bootstrap import resampled
     from posverify.estimate.cells import canonical
+    from posverify.estimate.groups import Finder
     from posverify.estimate.intervals import Sturdy
-    from posverify.estimate.planning import Planner
+    from posverify.estimate.planning import arms_of
     from posverify.estimate.study import Study
-
-    recorded = getattr(source, "recorded", {})
-    graph = getattr(source, "graph", result.graph) if recorded else result.graph
-    planner = Planner(graph, set(recorded.values()))
-    names = set(result.domains).union(*map(planner.variables, _one_of_each_kind(result)))
-    sample = _sample(source, names, result, weighting)
-    resampled = options.bootstrap and weighting == "counts" and sample.clusters is None
-    resampled = resampled and not modelling and table.counted and table.total < 2**62
-    if options.bootstrap and weighting and not resampled:
-        result = replace(result, notes=[*result.notes, _NOT_RESAMPLED])
 
     if deadline.remaining < _GRACE:
         limit, deadline = deadline.seconds, Deadline(min(_GRACE, deadline.seconds))
         deadline.seconds = limit  # A note names the user's own limit.
+    sides = [
+        side for group in (result.effects, result.means) for a in group for side in sides_of(a)
+    ]
+    graph = source.graph if source.recorded else result.graph
+    arms = arms_of(sides, graph, {*source.recorded.values()})
+    names = set(result.domains).union(*(arm.variables for arm in arms.values()))
+    sample = canonical(_sample(source, names, result, weighting))
+    needs = len(arms) * min(2, max(1, len(sides[0].cell.do)))
     study = Study(
+        Finder(sample, impossible, deadline, needs),
         result.graph,
-        canonical(sample),
-        _counted_variables(result, effects, modelling),
-        answers,
-        planner.regime,
+        _counted_variables(result, [e for side in sides for e in side.effects], modelling),
+        arms,
         Sturdy(result.graph, table, deadline, result.monotone, impossible),
-        impossible,
-        recorded,
         options.learner,
-        deadline,
     )
-    groups = [getattr(result, name) for name in _ANSWERS]
-    done = iter(study.finish([answer for group in groups for answer in group], progress))
-    finished = [list(islice(done, len(group))) for group in groups]
+    answers = study.finish([one for name in _ANSWERS for one in getattr(result, name)], progress)
+    plain = weighting == "counts" and sample.clusters is None and not modelling
     try:
-        if resampled:
-            draws = options.bootstrap, options.seed
-            finished = with_intervals(table, finished, *draws, deadline, progress)
+        if options.bootstrap and plain and table.counted and table.total < 2**62:
+            answers = resampled(table, answers, options.bootstrap, options.seed, deadline, progress)
+        elif options.bootstrap and weighting:
+            study.notes.insert(0, _NOT_RESAMPLED)
     except OutOfTime as error:
-        study.notes[f"The intervals are not the bootstrap's, since {error}."] = None
-    fields: dict[str, Any] = {n: one for n, one in zip(_ANSWERS, finished, strict=True) if one}
-    return replace(result, **fields, sampling=study.sampling, notes=[*result.notes, *study.notes])
-
-
-def _one_of_each_kind(result: Check) -> list[Effect]:
-    """Effects with the same route, and the same kinds of term, read the same variables."""
-    kinds = {(effect.source, *map(type, effect.cell.terms)): effect for effect in result.leading}
-    return list(kinds.values())
+        study.notes.append(f"The intervals are not the bootstrap's, since {error}.")
+    done = iter(answers)
+    fields: dict[str, Any] = {
+        n: list(islice(done, len(getattr(result, n)))) for n in _ANSWERS if getattr(result, n)
+    }
+    notes = [*result.notes, *dict.fromkeys(study.notes)]
+    return replace(result, **fields, sampling=study.sampling, notes=notes)
 
 
 def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool) -> Domains:

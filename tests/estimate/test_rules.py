@@ -61,6 +61,13 @@ def test_a_random_assignment_is_searched_at_each_level_that_it_gives():
     assert effect.modelled.bounds == approx(effect.bounds, abs=0.01)
 
 
+def test_each_level_of_a_random_assignment_has_its_own_fitted_chances():
+    data = sample(lambda level: 0.12)
+    (effect,) = check(BACKDOOR, "P(Y=1 | do(A ~ {0: 0.7, 1: 0.3}))", data).effects
+    peaks = {h.treatment["A"]: np.argmax(h.with_level) for h in effect.positivity.propensities}
+    assert peaks == {"0": 17, "1": 2}
+
+
 @pytest.mark.parametrize("learner", [None, False])
 def test_a_later_group_has_the_share_that_would_reach_it(learner):
     rng = np.random.default_rng(0)
