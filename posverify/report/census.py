@@ -1,6 +1,6 @@
 """The view of `census`."""
 
-from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
+from posverify.report.blocks import Blocks, Facts, Grid, Heading, Verdict
 from posverify.survey.worker import Record
 from posverify.tasks.census import Census
 
@@ -16,45 +16,30 @@ _LABELS = {
 _ONLY_FOR_EFFECTS = ("identifiable", "hedged", "approaches_differ")
 
 
-def view(result: Census) -> list[Block]:
+def census(result: Census) -> Blocks:
     summary, effects = result.summary, result.of == "effects"
     graphs = f"{summary['graphs']:,} graphs on {result.nodes} nodes"
     scope = f"All {graphs}" if result.seed is None else f"A sample of {graphs} (seed {result.seed})"
     counted = [name for name in _LABELS if effects or name not in _ONLY_FOR_EFFECTS]
-    blocks: list[Block] = [
-        Verdict(f"{scope}, with {summary['queries']:,} {result.of}.", result.status),
-        Facts([(_LABELS[name], f"{summary[name]:,}") for name in counted]),
-    ]
-    if summary["relations"]:
-        rows = [
-            [entry["first"], entry["relation"], entry["second"], f"{entry['queries']:,}"]
-            for entry in summary["relations"]
-        ]
-        header = ["condition of", "is", "beside that of", "queries"]
-        blocks += [Heading("How the approaches relate"), Grid(header, rows)]
-    if summary["gaps"]:
-        rows = [
-            [
-                "rejects" if gap["identifiable"] else "none: a hedge",
-                str(gap["cells"]),
-                f"{gap['queries']:,}",
-            ]
-            for gap in summary["gaps"]
-        ]
-        blocks += [
-            Heading("The smallest support found that identifies a query against its condition"),
-            Grid(["condition", "cells", "queries"], rows),
-        ]
-    blocks.append(
-        Paragraph(
-            f"Only binary supports of up to {result.cells} cells were searched, so a condition "
-            "with no such support is not shown to be necessary."
-        )
+    yield Verdict(f"{scope}, with {summary['queries']:,} {result.of}.")
+    yield Facts(*((_LABELS[name], f"{summary[name]:,}") for name in counted))
+    if relations := summary["relations"]:
+        rows = [[r["first"], r["relation"], r["second"], f"{r['queries']:,}"] for r in relations]
+        yield Heading("How the approaches relate")
+        yield Grid(["condition of", "is", "beside that of", "queries"], rows)
+    if gaps := summary["gaps"]:
+        kinds = {True: "rejects", False: "none: a hedge"}
+        rows = [[kinds[g["identifiable"]], str(g["cells"]), f"{g['queries']:,}"] for g in gaps]
+        yield Heading("The smallest support found that identifies a query against its condition")
+        yield Grid(["condition", "cells", "queries"], rows)
+    yield (
+        f"Only binary supports of up to {result.cells} cells were searched, so a condition "
+        "with no such support is not shown to be necessary."
     )
     for name, question in result.examples.items():
-        facts = [*question._asdict().items(), *_details(name, result.records[question])]
-        blocks += [Heading(f"A smallest case: {_LABELS[name]}"), Facts(facts)]
-    return [*blocks, *map(Paragraph, result.notes)]
+        yield Heading(f"A smallest case: {_LABELS[name]}")
+        yield Facts(*question._asdict().items(), *_details(name, result.records[question]))
+    yield from result.notes
 
 
 def _details(name: str, record: Record) -> list[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """The view of `check`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from posverify.decide.adjusting import THIN
@@ -9,11 +9,12 @@ from posverify.decide.effect import Effect
 from posverify.decide.violations import count_text, percent, spelled
 from posverify.errors import listing, values_listing
 from posverify.language.query import values_of
-from posverify.report import answers, positivity, remedies
-from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph, Verdict
-from posverify.report.formulas import arm_name, formula_blocks
+from posverify.report import positivity, remedies
+from posverify.report.answers import MODELLED, MOST_ROWS, Answers, Shown
+from posverify.report.blocks import Blocks, Facts, Grid, Heading, Verdict, more
+from posverify.report.formulas import formula_blocks
 from posverify.tasks.check_result import Check
-from posverify.tasks.disclosure import Disclosure
+from posverify.tasks.disclosure import Answer
 
 MOST_DETAILS = 8
 _MOST_VALUES = 8
@@ -28,22 +29,25 @@ SHOWN = {
 }
 
 
-def view(result: Check) -> list[Block]:
-    shown = Disclosure(result)
-    blocks: list[Block] = [headline(shown)]
-    for table in [*answers.effect_tables(result), *answers.contrast_tables(result)]:
-        blocks += grid(table, result)
-    blocks += answers.ratio_blocks(result)
-    if groups := positivity.group_blocks(shown):
-        blocks += [Heading("Groups that lack a level"), *groups]
-    for table in answers.population_tables(result):
-        blocks.append(Heading("Different questions: parts of the population"))
-        blocks += grid(table, result)
-    blocks += [*formula_blocks(shown), *findings(shown), Heading("Domains assumed"), domains(shown)]
-    return [*blocks, Paragraph("\n".join(said))] if (said := notes(shown)) else blocks
+def check(result: Check) -> Blocks:
+    shown = Shown(result)
+    yield headline(shown)
+    yield from grids(shown.effect_tables + shown.contrast_tables, shown)
+    yield shown.ratios
+    if positivity.groups(shown):
+        yield Heading("Groups that lack a level")
+        yield from positivity.group_blocks(shown)
+    if parts := shown.population_tables:
+        yield Heading("Different questions: parts of the population")
+        yield from grids(parts, shown)
+    yield from formula_blocks(shown)
+    yield from findings(shown)
+    yield Heading("Domains assumed")
+    yield domains(shown)
+    yield "\n".join(filter(None, notes(shown)))
 
 
-def headline(shown: Disclosure) -> Verdict:
+def headline(shown: Shown) -> Verdict:
     result = shown.whole
     counts = Counter(effect.verdict for effect in result.leading)
     verdicts = str(next(iter(counts)))
@@ -52,53 +56,46 @@ def headline(shown: Disclosure) -> Verdict:
         parts = ", ".join(f"{verdict} at {count:,}" for verdict, count in sorted(counts.items()))
         verdicts = f"{parts} of {counts.total():,} {kind}"
     lines = [positivity.finding(shown), f"{result.query}: {verdicts}."]
-    if _is_modelled(result):
+    if shown.is_modelled:
         lines[1] += " Rows marked modelled rest on a fitted model."
-    names = {answers.do_name(effect.do, result): effect.do for effect in result.leading}
+    names = {shown.do_name(effect.do): effect.do for effect in shown.result.leading}
     for name in filter(names.__contains__, ["regime 1", "regime 2"]):
         own = names[name] == values_of(result.query.do)
         meaning = "the query's own" if own else f"do({spelled(names[name])})"
         lines.append(f"{name.capitalize()} is {meaning}.")
     if result.fit and result.fit.finding == "against the graph":
         lines.append("The data break a constraint of the graph, by more than chance explains.")
-    return Verdict("\n".join(filter(None, lines)), result.status)
+    return Verdict("\n".join(filter(None, lines)))
 
 
-def _is_modelled(result: Check) -> bool:
-    tables = answers.effect_tables(result)
-    return any(row.basis == answers.MODELLED for table in tables for row in table.rows)
+def grids(tables: Iterable[Answers], shown: Shown) -> Blocks:
+    for table in tables:
+        header = [table.title, "verdict"]
+        if shown.result.basis != "declared support":
+            header += filter(None, ["estimate or bounds", table.interval_title])
+        rows = [[r.name, r.basis, r.value(), r.interval()][: len(header)] for r in table.rows]
+        yield Grid(header, rows, folds=True)
+        yield "\n".join(table.footnotes)
 
 
-def grid(table: answers.Answers, result: Check) -> list[Block]:
-    header = [table.title, "verdict"]
-    if result.basis != "declared support":
-        header += filter(None, ["estimate or bounds", table.interval_title])
-    rows = [[r.name, r.basis, r.value(), r.interval()][: len(header)] for r in table.rows]
-    return [
-        Grid(header, rows, folds=True),
-        *map(Paragraph, filter(None, ["\n".join(table.footnotes)])),
-    ]
-
-
-def findings(shown: Disclosure) -> list[Block]:
+def findings(shown: Shown) -> Blocks:
     """For each treatment level, what stands in the way. Alike ones are merged; open ones lead."""
-    alike: dict[tuple[str, tuple[tuple[str, str], ...]], list[Effect]] = {}
-    blocks: list[Block] = []
-    for effect in sorted(shown.result.leading, key=lambda effect: effect.verdict == "identified"):
-        if not (facts := tuple(_facts(effect, shown))):
-            continue
-        if (effect.verdict, facts) not in alike and len(alike) == MOST_DETAILS:
-            blocks.append(Paragraph("--json has the findings for the other levels."))
-            break
-        alike.setdefault((effect.verdict, facts), []).append(effect)
-    for (verdict, facts), effects in reversed(alike.items()):
-        everywhere = len(effects) == len(shown.result.leading) > 2
-        arms = "Every setting" if everywhere else listing([arm_name(e, shown) for e in effects], 4)
-        blocks[:0] = [Heading(f"{arms}: {verdict}"), Facts(facts)]
-    return blocks
+    alike: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = {}
+    leading, rest = shown.result.leading, ""
+    for effect in sorted(leading, key=lambda effect: effect.verdict == "identified"):
+        if facts := tuple(_facts(effect, shown)):
+            if (effect.verdict, facts) not in alike and len(alike) == MOST_DETAILS:
+                rest = "--json has the findings for the other levels."
+                break
+            alike.setdefault((effect.verdict, facts), []).append(shown.arm_name(effect))
+    for (verdict, facts), names in alike.items():
+        arms = "Every setting" if len(names) == len(leading) > 2 else listing(names, 4)
+        yield Heading(f"{arms}: {verdict}")
+        yield Facts(*facts)
+    yield rest
 
 
-def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
+def _facts(effect: Effect, shown: Shown) -> Iterator[tuple[str, str]]:
     violations = effect.violations
     if violations.strata:
         by_chance = positivity.is_sparse(effect, shown)
@@ -121,7 +118,7 @@ def _facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     yield from remedies.facts(effect, shown)
 
 
-def empty_strata(effect: Effect, shown: Disclosure) -> str:
+def empty_strata(effect: Effect, shown: Shown) -> str:
     """How many there are, and how much they matter."""
     violations, sampling = effect.violations, shown.whole.sampling
     text = count_text(violations.strata, "empty stratum", "empty strata")
@@ -134,7 +131,7 @@ def empty_strata(effect: Effect, shown: Disclosure) -> str:
     return f"{text} with {shown.amount(people, violations.share, within)}"
 
 
-def domains(shown: Disclosure) -> Facts:
+def domains(shown: Shown) -> Facts:
     """The values of the variables that the answers use."""
     result = shown.whole
     used = set(result.query.variables)
@@ -143,19 +140,17 @@ def domains(shown: Disclosure) -> Facts:
     used.update(*(gap.scope for effect in result.leading for gap in effect.violations.gaps))
     names = [name for name in result.graph.order if name in used]
     alike: dict[str, list[str]] = {}
-    for name in names[: answers.MOST_ROWS]:
+    for name in names[:MOST_ROWS]:
         labels = alike.setdefault(_values(name, shown), [])
         if labels and len(f"{labels[-1]}, {name}") <= _LABEL_WIDTH:
             labels[-1] += f", {name}"
         else:
             labels.append(name)
     lines = [(label, values) for values, labels in alike.items() for label in labels]
-    if (more := len(names) - answers.MOST_ROWS) > 0:
-        lines.append(("…", f"and {more:,} more, which --json lists"))
-    return Facts(lines)
+    return Facts(*lines, ("…", more(names, MOST_ROWS, "and {:,} more, which --json lists")))
 
 
-def _values(name: str, shown: Disclosure) -> str:
+def _values(name: str, shown: Shown) -> str:
     """A column of numbers comes with its range, so that a stray code such as -99 is seen."""
     result, source = shown.whole, shown.whole.source
     continuous = name not in result.domains or (source and name in source.continuous)
@@ -174,36 +169,32 @@ def _values(name: str, shown: Disclosure) -> str:
     return "; ".join(parts)
 
 
-def notes(shown: Disclosure) -> list[str]:
-    result, said = shown.whole, []
+def notes(shown: Shown) -> Iterator[str]:
+    result = shown.whole
     if size := sample_size(shown):
-        said.append(f"The table holds {size}.")
-    said += [note for note in shown.result.notes if not _is_said_elsewhere(note, result)]
-    said += filter(None, [_misfit(shown)])
-    if _is_modelled(result):
-        said.append(f"A modelled number is no proof: it rests on {shown.models[0].method}.")
-    tables = [*answers.effect_tables(result), *answers.contrast_tables(result)]
-    if bounded := [row for table in tables for row in table.rows if row.is_bounded]:
-        exact = [row.is_sharp for row in bounded if row.basis != answers.MODELLED]
+        yield f"The table holds {size}."
+    # The domains give the ranges, and the constraint that the table breaks is told with more care.
+    ranges = tuple(f"{name} runs from " for name in result.domains)
+    misfit = result.fit and result.fit.sentence
+    yield from (n for n in shown.result.notes if n != misfit and not n.startswith(ranges))
+    yield _misfit(shown)
+    if shown.is_modelled:
+        yield f"A modelled number is no proof: it rests on {shown.models[0].method}."
+    if bounded := [row for row in shown.rows if row.is_bounded]:
+        exact = [row.is_sharp for row in bounded if row.basis != MODELLED]
         which = "They" if len(exact) == len(bounded) else "Those with no model"
         sharp = f" {which} are sharp: models of the graph reach both ends."
         around = " An interval adds sampling error." * any(row.interval() for row in bounded)
-        said.append(f"Bounds are what the data leave open.{sharp * all(exact or [0])}{around}")
-    claims: list[answers.Answer] = [*(result.effects or result.means)]
+        yield f"Bounds are what the data leave open.{sharp * all(exact or [0])}{around}"
+    claims: list[Answer] = [*(result.effects or result.means)]
     claims += result.contrasts or result.mean_contrasts
     if seen := [a.checked for a in claims if a.verdict not in ("unknown", "needs a model")]:
         some = f"{sum(seen):,} of {len(seen):,} verdicts; "
         some += "the rest have no proof" if result.is_proved else "--proof waits for the rest"
-        said.append(f"An independent kernel checked {'every verdict' if all(seen) else some}.")
-    return said
+        yield f"An independent kernel checked {'every verdict' if all(seen) else some}."
 
 
-def _is_said_elsewhere(note: str, result: Check) -> bool:
-    ranges = tuple(f"{name} runs from " for name in result.domains)
-    return note.startswith(ranges) or bool(result.fit and note == result.fit.sentence)
-
-
-def _misfit(shown: Disclosure) -> str:
+def _misfit(shown: Shown) -> str:
     """The constraint that the table breaks. Its value there is made of shares of single cells."""
     result, fit = shown.whole, shown.whole.fit
     if not fit or fit.sentence not in result.notes:
@@ -219,7 +210,7 @@ def _misfit(shown: Disclosure) -> str:
     return replace(fit, constraint=constraint, found="").sentence
 
 
-def sample_size(shown: Disclosure) -> str:
+def sample_size(shown: Shown) -> str:
     sampling, table = shown.whole.sampling, shown.whole.table
     if sampling is None:
         return shown.amount(table.people(table.total)) if table else ""

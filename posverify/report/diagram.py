@@ -12,9 +12,8 @@ from markupsafe import Markup
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph, topological_order
 from posverify.language.query import Query
-from posverify.report.elements import tag
+from posverify.report.elements import figure, tag
 from posverify.report.layout import Layers, Point
-from posverify.report.page import figure
 
 MOST_NODES = 40
 MOST_EDGES = 120

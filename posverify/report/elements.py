@@ -1,6 +1,7 @@
 """Elements of HTML and SVG. MarkupSafe escapes every plain string in them."""
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup, escape
 
@@ -20,3 +21,22 @@ def tag(name: str, /, *children: str | None, **attributes: str | float | None) -
         if v is not None
     )
     return Markup(_UNSAFE.sub("\ufffd", f"<{name}{written}>{joined(*children)}</{name}>"))
+
+
+def table(header: Sequence[str], rows: Iterable[Markup], kind: str | None = None) -> Markup:
+    """A table that scrolls sideways where it does not fit. `Markup` in the header is a cell."""
+    cells = (h if isinstance(h, Markup) else tag("th", h, scope="col") for h in header)
+    head = tag("thead", tag("tr", *cells))
+    return tag("div", tag("table", head, tag("tbody", *rows), class_=kind), class_="wide")
+
+
+def section(title: str, *content: str | None) -> Markup:
+    """A titled part of the page, or nothing if it has no content."""
+    return tag("section", tag("h2", title), *content) if any(content) else joined()
+
+
+def figure(content: Markup, keys: Mapping[str, str], caption: str) -> Markup:
+    """`keys` gives the legend: for each style in the picture, what it means."""
+    items = [tag("li", tag("i", class_=f"key {style}"), words) for style, words in keys.items()]
+    legend = tag("ul", *items, class_="legend") if items else None
+    return tag("figure", content, legend, tag("figcaption", caption))

@@ -6,17 +6,15 @@ from posverify.decide.adjusting import Adjustment
 from posverify.decide.conditions import LONGEST_FORMULA, Stated
 from posverify.decide.effect import Effect
 from posverify.decide.routes import ClosedForm
-from posverify.decide.violations import spelled
 from posverify.errors import listing
 from posverify.language import terms as t
 from posverify.language.printing import to_math
 from posverify.language.query import Query
-from posverify.report.answers import do_name
-from posverify.report.blocks import Block, Facts, Heading, Paragraph
-from posverify.tasks.disclosure import Disclosure
+from posverify.report.answers import Shown
+from posverify.report.blocks import IN_JSON, Blocks, Facts, Heading, more
 
 MOST_FORMULAS = 6
-_LONGEST_TITLE = 80
+_LONGEST_LINE = 80
 #: An adjustment for this many covariates reads better in words than written out.
 _MANY_COVARIATES = 5
 _WORDS: dict[str | None, str] = {
@@ -30,22 +28,17 @@ _WORDS: dict[str | None, str] = {
 }
 
 
-def arm_name(effect: Effect, shown: Disclosure) -> str:
-    do = do_name(effect.do, shown.whole) if effect.do else "no intervention"
-    return f"{do} given {spelled(effect.given)}" if effect.given else do
-
-
 def method_of(effect: Effect) -> str:
     if effect.adjustment:
         return f"adjustment for {{{listing(sorted(effect.adjustment))}}}"
-    if effect.route == "the g-formula":
-        return effect.route
+    if effect.route in ("g-formula", "the g-formula"):
+        return "the g-formula"
     if effect.source and effect.source.name == effect.route:
         return effect.source.label
     return "bounds that meet" if effect.route == "bounds" else f"the {effect.route} formula"
 
 
-def formula_blocks(shown: Disclosure) -> list[Block]:
+def formula_blocks(shown: Shown) -> Blocks:
     """Each formula once, under the treatment levels that use it."""
     result = shown.result
     leading = result.leading
@@ -58,22 +51,20 @@ def formula_blocks(shown: Disclosure) -> list[Block]:
             by_level = type(effect.cell) is not Query and effect.adjustment and result.query.ranging
             alike = (effect.adjustment, *map(type, effect.cell.do))
             users.setdefault(alike if by_level else stated, []).append(effect)
-    blocks: list[Block] = []
     for first, *others in list(users.values())[:MOST_FORMULAS]:
-        stated, names = result.formulas[first], [arm_name(e, shown) for e in (first, *others)]
+        stated, names = result.formulas[first], [shown.arm_name(e) for e in (first, *others)]
         if any(result.formulas[effect] != stated for effect in others):
             title = f"{names[0]}, and likewise for {len(others):,} more"
-        elif len(names) == len(leading) and len(str(result.query)) <= _LONGEST_TITLE:
+        elif len(names) == len(leading) and len(str(result.query)) <= _LONGEST_LINE:
             title = str(result.query)
         else:
             title = listing(names, 4)
-        blocks += [Heading(f"Formula for {title}"), Facts(list(_facts(stated, first, shown)))]
-    if len(users) > MOST_FORMULAS:
-        blocks.append(Paragraph(f"… and {len(users) - MOST_FORMULAS:,} more, which --json lists."))
-    return blocks
+        yield Heading(f"Formula for {title}")
+        yield Facts(*_facts(stated, first, shown))
+    yield more(users, MOST_FORMULAS, IN_JSON)
 
 
-def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str | t.Node]]:
+def _facts(stated: Stated, effect: Effect, shown: Shown) -> Iterator[tuple[str, str | t.Node]]:
     short = len(to_math(stated.formula)) <= LONGEST_FORMULA and shown.allows_formula(stated.formula)
     yield "method", method_of(effect)
     if effect.route == "cell-by-cell":
@@ -83,6 +74,8 @@ def _facts(stated: Stated, effect: Effect, shown: Disclosure) -> Iterator[tuple[
         yield "formula", stated.formula if short else "--json prints it"
     # The condition of a rule's adjustment is long, and says no more than its words do.
     in_words = routine or (type(effect.cell) is not Query and bool(effect.adjustment))
+    if effect.route == "g-formula" and stated.condition:  # So may a network's be.
+        in_words |= len(to_math(stated.condition)) > _LONGEST_LINE
     if stated.condition and short and not in_words:
         yield "needs", "no positivity" if stated.condition is t.TRUE else stated.condition
     if stated.condition is not t.TRUE and (words := _in_words(effect)):
@@ -104,9 +97,5 @@ def _in_words(effect: Effect) -> str:
         text += f" in every stratum of {names} that occurs" * bool(effect.adjustment)
     else:
         text = _WORDS.get(effect.route, _WORDS["other" if route else "network"])
-    return (
-        text
-        + ". The given values must be possible under the intervention"
-        * bool(cell.given and cell.do)
-        + "."
-    )
+    given = " The given values must be possible under the intervention."
+    return f"{text}.{given}" if cell.given and cell.do else f"{text}."

@@ -1,22 +1,43 @@
-"""Views drawn as HTML, for a notebook or a page."""
+"""Views as HTML: a notebook's fragment, or a page with no script that makes no request."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 
 from markupsafe import Markup
 
 from posverify.language.terms import Node
 from posverify.report.blocks import Block, Facts, Grid, Heading, Verdict
-from posverify.report.elements import joined, tag
+from posverify.report.elements import joined, table, tag
 from posverify.report.mathml import mathml
+from posverify.tasks.result import Status
+
+_HEAD = Markup(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+)
 
 
-def render(blocks: Iterable[Block]) -> str:
-    """A fragment whose styles touch nothing outside it, in the colours of the notebook's theme."""
+def fragment(blocks: Iterable[Block], status: Status) -> str:
+    """Its styles touch nothing outside it, and its colours are those of the notebook's theme."""
     # Notebooks run MathJax over their output, which would take a name between dollars for TeX.
-    classes = "posverify tex2jax_ignore mathjax_ignore"
+    classes = f"posverify {status.name.lower()} tex2jax_ignore mathjax_ignore"
     return str(tag("div", tag("style", stylesheet("blocks")), draw(blocks), class_=classes))
+
+
+def document(title: str, status: Status, *content: str | None) -> str:
+    style = tag("style", stylesheet("blocks"), stylesheet("page"))
+    main = tag("main", tag("h1", title), *content)
+    footer = tag("footer", f"Made with {product()}.")
+    body = tag("body", tag("div", main, footer, class_=f"posverify {status.name.lower()}"))
+    head = tag("head", _HEAD, tag("title", title), style)
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def product() -> str:
+    return f"posverify {version('posverify')}"
 
 
 @cache
@@ -25,29 +46,17 @@ def stylesheet(name: str) -> Markup:
 
 
 def draw(blocks: Iterable[Block], heading: str = "h4") -> Markup:
-    return joined(*(_draw(block, heading) for block in blocks))
-
-
-def table(header: Sequence[str], rows: Iterable[Markup], kind: str | None = None) -> Markup:
-    """A table that scrolls sideways where it does not fit. `Markup` in the header is a cell."""
-    cells = (h if isinstance(h, Markup) else tag("th", h, scope="col") for h in header)
-    head = tag("thead", tag("tr", *cells))
-    return tag("div", tag("table", head, tag("tbody", *rows), class_=kind), class_="wide")
+    return joined(*(_draw(block, heading) for block in blocks if block))
 
 
 def _draw(block: Block, heading: str) -> Markup:
-    match block:
-        case Verdict(text, status):
-            return tag("p", text, class_=f"verdict {status.name.lower()}")
-        case Heading(text):
-            return tag(heading, text)
-        case Facts(lines):
-            return tag("dl", *(joined(tag("dt", k), tag("dd", _content(v))) for k, v in lines))
-        case Grid(header, rows):
-            return table(
-                header, (tag("tr", *(tag("td", _content(c)) for c in row)) for row in rows)
-            )
-    return tag("p", block.text)
+    if isinstance(block, Facts):
+        return tag("dl", *(tag("dt", k) + tag("dd", _content(v)) for k, v in block.lines))
+    if isinstance(block, Grid):
+        return table(block.header, (tag("tr", *(tag("td", c) for c in row)) for row in block.rows))
+    if isinstance(block, Heading):
+        return tag(heading, block)
+    return tag("p", block, class_="verdict" if isinstance(block, Verdict) else None)
 
 
 def _content(content: str | Node) -> str:

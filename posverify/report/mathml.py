@@ -5,12 +5,13 @@ is its own.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from markupsafe import Markup
 
 from posverify.language import terms as t
-from posverify.language.numbers import number_text
-from posverify.language.printing import to_math
+from posverify.language.expressions import Bracket
+from posverify.language.printing import math_layout, to_math
 from posverify.report.elements import joined, tag
 
 #: Longer formulas are shown as text, and those past the second limit are cut short.
@@ -22,9 +23,6 @@ _NAMES_TO_A_LINE = 4
 _BREAK = Markup("<wbr>")
 _SPACES = {",": (0, 0.2), ";": (0, 0.35), ":": (0.1, 0.4), "=": (0.12, 0.12)}
 _SPACES |= dict.fromkeys("∀∃¬()[]′", (0, 0)) | dict.fromkeys("∧∨⇒", (0.4, 0.4))
-_SIGNS = {t.Product: "·", t.Quotient: "/", t.Add: "+", t.Difference: "−", t.And: "∧", t.Or: "∨"}
-_OPERATORS = {"!=": "≠", ">=": "≥", "<=": "≤"}
-_SUMS, _OPEN_ENDED = (t.Add, t.Difference), (t.Forall, t.Exists, t.Implies)
 
 
 def mathml(root: t.Node) -> Markup:
@@ -40,10 +38,6 @@ def mathml(root: t.Node) -> Markup:
 
 
 def _draw(node: t.Node, drawn: Mapping[t.Node, Markup]) -> Markup:
-    def chain(sign: str, *bracketed: type) -> Markup:
-        parts = (_within(drawn[c]) if isinstance(c, bracketed) else drawn[c] for c in node.children)
-        return (_sign(sign) + _BREAK).join(parts)
-
     match node:
         case t.Prob(event, given, do):
             behind = [tag("mi", "do") + _within(_terms(do))] * bool(do)
@@ -54,23 +48,22 @@ def _draw(node: t.Node, drawn: Mapping[t.Node, Markup]) -> Markup:
             return _sum(symbols) + _within(drawn[body], "[]")
         case t.Quotient() if all(_is_narrow(drawn[part]) for part in node.children):
             return tag("mfrac", *(tag("mrow", _unbroken(drawn[part])) for part in node.children))
-        case t.Product() | t.Quotient():
-            return chain(_SIGNS[type(node)], *_SUMS, t.Product, t.Quotient)
-        case t.Add() | t.Difference() | t.Junction():
-            return chain(_SIGNS[type(node)], *_SUMS, *_OPEN_ENDED, t.Junction)
-        case t.Implies():
-            return chain("⇒", *_OPEN_ENDED)
-        case t.Not():
-            return _sign("¬") + chain("", *_OPEN_ENDED, t.Junction, t.Comparison)
-        case t.Comparison(formula, operator, number):
-            sign = _sign(_OPERATORS.get(operator, operator))
-            return drawn[formula] + sign + tag("mn", number_text(number))
         case t.Adj(terms, symbols):
             return tag("mi", "adj") + _within(_terms(terms) + _sign(";") + _terms(symbols))
         case t.Binder(symbols, body):
             sign = _sign("∀" if isinstance(node, t.Forall) else "∃")
             return joined(sign, _terms(symbols), _sign(":"), _BREAK, drawn[body])
-    return tag("mtext", to_math(node))
+        case t.Constant() | t.Truth() | Bracket():
+            return tag("mtext", to_math(node))
+    # The rest are operators, whose signs and brackets are those of the terminal.
+    parts = []
+    for before, piece in pairwise(["", *math_layout(node)]):
+        if not isinstance(piece, str):
+            parts.append(_within(drawn[piece]) if before == "(" else drawn[piece])
+        elif piece not in "()":
+            word, *threshold = piece.split()
+            parts += [_sign(word), tag("mn", *threshold) if threshold else _BREAK * (word != "¬")]
+    return joined(*parts)
 
 
 def _terms(terms: Iterable[t.Term]) -> Markup:
@@ -80,7 +73,9 @@ def _terms(terms: Iterable[t.Term]) -> Markup:
 def _term(term: t.Term) -> Markup:
     if isinstance(term, t.Fixed):
         return tag("mi", term.name) + _sign("=") + tag("mtext", term.value)
-    return tag("mi", term.name) + _sign("′") * term.primes
+    if isinstance(term, t.Symbol):
+        return tag("mi", term.name) + _sign("′") * term.primes
+    return tag("mtext", str(term))  # A rule, a draw or a range.
 
 
 def _sum(symbols: Sequence[t.Symbol]) -> Markup:

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from posverify.decide.effect import Effect
 from posverify.decide.violations import spelled
 from posverify.errors import listing
-from posverify.report import answers, positivity
+from posverify.report import positivity
+from posverify.report.answers import Shown
 from posverify.report.check import SHOWN, empty_strata, sample_size
-from posverify.report.formulas import arm_name, method_of
-from posverify.report.page import product
-from posverify.tasks.disclosure import Disclosure
+from posverify.report.formulas import method_of
+from posverify.report.html import product
 
 _MOST_VERDICTS = 6
 
 
-def methods_paragraph(shown: Disclosure) -> str:
+def methods_paragraph(shown: Shown) -> str:
     sentences = [*_setting(shown), *_search(shown), *_verdicts(shown), *_numbers(shown)]
     return " ".join([*sentences, "All of this assumes that the causal graph is correct."])
 
 
-def _setting(shown: Disclosure) -> Iterator[str]:
+def _setting(shown: Shown) -> Iterator[str]:
     result = shown.whole
     basis = {
         "network": "the distribution of a Bayesian network",
@@ -60,7 +60,7 @@ def _setting(shown: Disclosure) -> Iterator[str]:
         )
 
 
-def _search(shown: Disclosure) -> Iterator[str]:
+def _search(shown: Shown) -> Iterator[str]:
     searches = [search for search in shown.searches if search.depth]
     if searches:
         names = list(dict.fromkeys(name for search in searches for name in search.covariates))
@@ -76,17 +76,17 @@ def _search(shown: Disclosure) -> Iterator[str]:
         yield positivity.finding(shown)
 
 
-def _verdicts(shown: Disclosure) -> Iterator[str]:
+def _verdicts(shown: Shown) -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for effect in shown.result.leading:
-        alike.setdefault(_verdict(effect, shown), []).append(arm_name(effect, shown))
+        alike.setdefault(_verdict(effect, shown), []).append(shown.arm_name(effect))
     for text, names in list(alike.items())[:_MOST_VERDICTS]:
         yield f"Under {_and(names)}, {text}."
     if len(alike) > _MOST_VERDICTS:
         yield "The verdicts at the other settings are tabulated."
 
 
-def _verdict(effect: Effect, shown: Disclosure) -> str:
+def _verdict(effect: Effect, shown: Shown) -> str:
     method = (
         f"adjustment for {_and(effect.adjustment, 30)}" if effect.adjustment else method_of(effect)
     )
@@ -101,12 +101,10 @@ def _verdict(effect: Effect, shown: Disclosure) -> str:
     }.get(effect.verdict, "identification was left undecided")
 
 
-def _numbers(shown: Disclosure) -> Iterator[str]:
-    result = shown.result
+def _numbers(shown: Shown) -> Iterator[str]:
+    result, rows = shown.result, shown.rows
     if result.basis == "declared support":
         return
-    tables = [*answers.effect_tables(result), *answers.contrast_tables(result)]
-    rows = [row for table in tables for row in table.rows]
     if result.basis == "table" and any(row.basis == "identified" for row in rows):
         yield "Identified estimates put the observed frequencies into the formula, with no model."
     if models := shown.models:
@@ -116,7 +114,7 @@ def _numbers(shown: Disclosure) -> Iterator[str]:
     if bounded := [row for row in rows if row.is_bounded]:
         sharp = all(row.is_sharp for row in bounded)
         yield f"Bounds {'are sharp, and ' * sharp}let what the data cannot show take any value" + (
-            ", with the outcome within its observed range." if answers.shows_means(result) else "."
+            ", with the outcome within its observed range." if shown.shows_means else "."
         )
     if found := next((row.numbers.interval for row in rows if row.interval()), None):
         kind = "intervals from the influence function"

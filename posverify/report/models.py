@@ -1,6 +1,6 @@
 """Distributions, models and pairs, laid out so that a person can check them by hand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from math import prod
 
@@ -12,14 +12,9 @@ from posverify.models.distribution import Distribution
 from posverify.models.mechanism import Mechanism, Row
 from posverify.models.model import Model
 from posverify.models.pair import Pair
-from posverify.report.blocks import Block, Facts, Grid, Heading, Paragraph
+from posverify.report.blocks import Blocks, Facts, Grid, Heading, more
 
-MOST_ROWS = 16
-
-
-def setting_text(values: Mapping[str, object]) -> str:
-    """`X=1, Z=0`."""
-    return terms_text(Fixed(name, str(value)) for name, value in values.items())
+MOST_ROWS, MOST_EQUATIONS, _MOST_CELLS = 16, 32, 64
 
 
 def exact_text(number: Fraction | None) -> str:
@@ -30,80 +25,60 @@ def exact_text(number: Fraction | None) -> str:
 
 def distribution_grid(distribution: Distribution) -> Grid:
     rows = [[*cell, exact_text(p)] for cell, p in sorted(distribution.cells.items())]
-    if len(rows) > 4 * MOST_ROWS:
-        more = f"{len(rows) - 4 * MOST_ROWS:,} more cells"
-        rows[4 * MOST_ROWS :] = [[*("…" for _ in distribution.domains), more]]
+    if rest := more(rows, _MOST_CELLS, "{:,} more cells"):
+        rows[_MOST_CELLS:] = [[*("…" for _ in distribution.domains), rest]]
     return Grid([*distribution.domains, "P"], rows)
 
 
-def model_facts(model: Model, names: Sequence[str] | None = None) -> Facts:
-    """One equation for each latent and variable, or for those named."""
-    shown = model.order if names is None else names
-    return Facts([(quote_name(name), _equation(model, name)) for name in shown])
+def equations(model: Model, names: Sequence[str], other: Model | None = None) -> Facts:
+    return Facts(*((quote_name(name), _equation(model, name, other)) for name in names))
 
 
-def pair_blocks(pair: Pair) -> list[Block]:
-    common, (first, second), observed = pair_parts(pair)
-    return [*common, *first, *second, *observed]
+def shared_blocks(pair: Pair) -> Blocks:
+    if alike := [name for name in pair.models[0].order if _is_shared(pair, name)]:
+        yield Heading("In both models")
+        yield equations(pair.models[0], alike[:MOST_EQUATIONS])
+        yield more(alike, MOST_EQUATIONS, "The certificate holds {:,} more.")
 
 
-def pair_parts(pair: Pair) -> tuple[list[Block], list[list[Block]], list[Block]]:
-    """What both models have, what each has of its own, and the observations if they are few."""
-    first, second = pair.models
-    alike = [
-        name
-        for name in first.order
-        if first.mechanisms.get(name) == second.mechanisms.get(name)
-        and first.latents.get(name) == second.latents.get(name)
-    ]
-    blocks: list[Block] = []
-    common = set(alike)
-    if alike:
-        blocks += [Heading("In both models"), model_facts(first, alike[: 2 * MOST_ROWS])]
-    if len(alike) > 2 * MOST_ROWS:
-        blocks.append(Paragraph(f"The certificate holds {len(alike) - 2 * MOST_ROWS:,} more."))
-    apart: list[list[Block]] = []
-    for number, (model, effect) in enumerate(zip(pair.models, pair.effects, strict=True), 1):
-        other = pair.models[2 - number]
-        own = [name for name in model.order if name not in common]
-        apart.append(
-            [
-                Heading(f"In model {number}, where {pair.query} = {exact_text(effect)}"),
-                Facts([(quote_name(name), _equation(model, name, other)) for name in own]),
-            ]
-        )
-    observed: list[Block] = []
-    if prod(map(len, pair.domains.values())) <= 4 * MOST_ROWS:
-        observed = [
-            Heading("Both give these observations"),
-            distribution_grid(first.distribution()),
-        ]
-    return blocks, apart, observed
+def own_blocks(pair: Pair, side: int) -> Blocks:
+    model, other = pair.models[side], pair.models[1 - side]
+    yield Heading(f"In model {side + 1}, where {pair.query} = {exact_text(pair.effects[side])}")
+    yield equations(model, [name for name in model.order if not _is_shared(pair, name)], other)
 
 
-def _equation(model: Model, name: str, other: Model | None = None) -> str:
+def observed_blocks(pair: Pair) -> Blocks:
+    if prod(map(len, pair.domains.values())) <= _MOST_CELLS:
+        yield Heading("Both give these observations")
+        yield distribution_grid(pair.models[0].distribution())
+
+
+def _is_shared(pair: Pair, name: str) -> bool:
+    first, second = ((model.mechanisms.get(name), model.latents.get(name)) for model in pair.models)
+    return first == second
+
+
+def _equation(model: Model, name: str, other: Model | None) -> str:
     """One line for each listed row. If they are many, those that differ in `other` come first."""
     if name in model.latents:
         row = model.latents[name]
-        return f"{row_text(row, [str(value) for value in range(len(row))])} (hidden)"
+        return f"{_row_text(row, [str(value) for value in range(len(row))])} (hidden)"
     mechanism, domain = model.mechanisms[name], model.domains[name]
     rows = list(mechanism.rows.items())
     twin = other.mechanisms[name] if other else Mechanism()
     if len(rows) > MOST_ROWS and other and twin.inputs == mechanism.inputs:
         rows.sort(key=lambda item: twin.rows.get(item[0], twin.otherwise) == item[1])
-    lines = [
-        row_text(row, domain)
-        + (f"  if {setting_text(dict(zip(mechanism.inputs, s, strict=True)))}" if s else "")
-        for s, row in rows[:MOST_ROWS]
-    ]
-    if len(rows) > MOST_ROWS:
-        lines.append(f"… and {len(rows) - MOST_ROWS:,} more rows")
+    lines = []
+    for setting, row in rows[:MOST_ROWS]:
+        inputs = terms_text(map(Fixed, mechanism.inputs, map(str, setting)))
+        lines.append(_row_text(row, domain) + (f"  if {inputs}" if inputs else ""))
+    lines.append(more(rows, MOST_ROWS, "… and {:,} more rows"))
     if mechanism.otherwise and () not in mechanism.rows:
-        lines.append(row_text(mechanism.otherwise, domain) + ("  otherwise" if rows else ""))
-    return "\n".join(lines)
+        lines.append(_row_text(mechanism.otherwise, domain) + ("  otherwise" if rows else ""))
+    return "\n".join(filter(None, lines))
 
 
-def row_text(row: Row, domain: Sequence[str]) -> str:
+def _row_text(row: Row, domain: Sequence[str]) -> str:
     possible = [(quote_value(value), p) for value, p in zip(domain, row, strict=True) if p]
     if len(possible) == 1:
         return f"= {possible[0][0]}"

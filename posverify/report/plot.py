@@ -7,9 +7,7 @@ from math import ceil, floor, log10
 from markupsafe import Markup
 
 from posverify.report import answers
-from posverify.report.elements import tag
-from posverify.report.html import table
-from posverify.report.page import figure
+from posverify.report.elements import figure, table, tag
 
 _MOST_STEPS = 5
 _MARKS = {

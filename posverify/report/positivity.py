@@ -6,7 +6,7 @@ from posverify.decide.effect import Effect
 from posverify.decide.sampled import Group
 from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
-from posverify.report.blocks import Block, Grid, Paragraph
+from posverify.report.blocks import IN_JSON, Blocks, Grid, more
 from posverify.tasks.disclosure import Disclosure
 
 _MOST_GROUPS = 12
@@ -54,20 +54,16 @@ def claim(group: Group) -> str:
     return f"{spelled(group.treatment)} {verb}" + who * (who != "everyone")
 
 
-def group_blocks(shown: Disclosure) -> list[Block]:
-    if not (found := groups(shown)):
-        return []
+def group_blocks(shown: Disclosure) -> Blocks:
+    found, header = groups(shown), ["group", "level", "who had it", "chance at most (95%)"]
+    if len(shown.result.query.treatments) > 1:
+        header.append("would reach it")
     rows = [
-        [_who(g), spelled(g.treatment), _counts(g, shown), _limit(g, shown)]
+        [_who(g), spelled(g.treatment), _counts(g, shown), _limit(g, shown), percent(g.share)]
         for g in found[:_MOST_GROUPS]
     ]
-    header = ["group", "level", "who had it", "chance at most (95%)"]
-    if len(shown.whole.query.treatments) > 1:
-        header.append("would reach it")
-        rows = [[*row, percent(group.share)] for row, group in zip(rows, found, strict=False)]
-    grid = Grid(header, rows, folds=True)
-    more = len(found) - len(rows)
-    return [grid, Paragraph(f"… and {more:,} more, which --json lists.")] if more else [grid]
+    yield Grid(header, [row[: len(header)] for row in rows], folds=True)
+    yield more(found, _MOST_GROUPS, IN_JSON)
 
 
 def _who(group: Group) -> str:

@@ -10,9 +10,7 @@ from posverify.decide.sampled import Positivity, Propensities
 from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
 from posverify.language.query import values_of
-from posverify.report.elements import joined, tag
-from posverify.report.html import table
-from posverify.report.page import figure
+from posverify.report.elements import figure, joined, table, tag
 from posverify.tasks.disclosure import Disclosure
 
 MOST_STRATA = 24
@@ -99,10 +97,10 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
         return joined()
     strata = {tuple(cell[name] for name in names): None for cell in lacking}
     strata = dict.fromkeys(cells.marginal(names)) if cells and few else strata
-    wanted = {tuple(cell[name] for name in across) for cell in lacking}
+    wanted = [tuple(cell[name] for name in across) for cell in lacking]
     occurring = list(cells.marginal(across)) if cells else []
-    found = sorted({*wanted, *occurring}, key=lambda level: level not in wanted)[:_MOST_LEVELS]
-    found = sorted(found, key=(occurring + found).index)
+    found = list(dict.fromkeys(wanted + occurring))[:_MOST_LEVELS]
+    found.sort(key=(occurring + found).index)
     levels = [at for level in found if shown.allows(at := dict(zip(across, level, strict=True)))]
     # With exact counts, the table's total would give away those that are hidden.
     rough = bool(cells and shown.is_small(cells.people(cells.weights.min())))

@@ -12,32 +12,30 @@ WIDTH = 100
 
 
 def render(blocks: Iterable[Block]) -> str:
-    text = "".join(
-        _draw(block) + ("\n" if isinstance(block, Heading) else "\n\n") for block in blocks
-    )
+    text = "".join(_draw(b) + ("\n" if isinstance(b, Heading) else "\n\n") for b in blocks if b)
     # Names come from users' files, and must not steer the terminal.
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text.rstrip("\n"))
 
 
 def _draw(block: Block) -> str:
     if isinstance(block, Facts):
-        indent = max((len(label) for label, _ in block.lines), default=0) + 4
+        indent = max(len(label) for label, _ in block.lines) + 4
         return "\n".join(_wrap(_text(v), f"  {label}".ljust(indent)) for label, v in block.lines)
     if isinstance(block, Grid):
-        rows = [[_text(cell) for cell in row] for row in (block.header, *block.rows)]
+        rows = [block.header, *block.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         if block.folds:
             widths[0] = min(widths[0], max(12, WIDTH - sum(widths[1:]) - 2 * len(widths)))
         rows.insert(1, ["─" * width for width in widths])
         return "\n".join(_line(line, widths) for row in rows for line in _folded(row, widths[0]))
-    return _wrap(block.text, "")
+    return _wrap(block, "")
 
 
 def _text(content: str | Node) -> str:
     return content if isinstance(content, str) else to_math(content)
 
 
-def _folded(row: list[str], width: int) -> list[list[str]]:
+def _folded(row: Sequence[str], width: int) -> list[Sequence[str]]:
     if len(row[0]) <= width:
         return [row]
     first, *rest = textwrap.wrap(row[0], width, subsequent_indent="  ", break_on_hyphens=False)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from math import ceil, floor, log10
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from posverify.language.regimes import Range
 from posverify.models.table import Array, Table, tally
 from posverify.tasks.check_result import Check
 
-Answer = TypeVar("Answer", Effect, Quantity)
+Answer = Effect | Quantity
 
 #: A cell, a number or a quoted value, in free text.
 _QUOTES_DATA = re.compile(r"""=|(?<!\w)[\d'"]""")
@@ -39,18 +39,18 @@ class Disclosure:
     def guarded(self) -> bool:
         return self.least > 1 and self.whole.table is not None
 
-    @property
-    def _arms(self) -> list[Effect | Quantity]:
-        return [*self.whole.leading, *self.whole.means]
-
     @cached_property
     def searches(self) -> list[Positivity]:
         """What was found of positivity, for each setting of the treatments."""
-        return [a.positivity for a in self._arms if a.positivity]
+        return [a.positivity for a in self._leading if a.positivity]
 
     @cached_property
     def models(self) -> list[Modelled]:
-        return [a.modelled for a in self._arms if a.modelled]
+        return [a.modelled for a in self._leading if a.modelled]
+
+    @property
+    def _leading(self) -> list[Answer]:
+        return [*self.whole.leading, *self.whole.means]
 
     @cached_property
     def has_people(self) -> bool:
@@ -229,24 +229,46 @@ class Disclosure:
         """The result without the answers about few people, or text that quotes data."""
         if not self.guarded:
             return self.whole
-        kinds = ("effects", "contrasts", "means", "mean_contrasts")
-        kept = {kind: [*filter(None, map(self._kept, getattr(self.whole, kind)))] for kind in kinds}
-        return replace(self.whole, notes=list(filter(self.allows_text, self.whole.notes)), **kept)  # type: ignore[arg-type]
+        notes = list(filter(self.allows_text, self.whole.notes))
+        return replace(self.whole, **self._kept_parts(self.whole), notes=notes)
 
-    def _kept(self, answer: Answer | None) -> Answer | None:
-        if answer is None:
-            return None
+    @property
+    def caveat(self) -> str:
+        """What was left out or blurred, and how the page's author can see it."""
+        if not self.guarded:
+            return ""
+        kept, whole = (
+            [answer for own in fields(result) for answer in _answers(getattr(result, own.name))]
+            for result in (self.result, self.whole)
+        )
+        left_out = ["some of the answers"] * (len(kept) < len(whole))
+        left_out += ["notes that quote the data"] * (len(self.result.notes) < len(self.whole.notes))
+        left_out += ["the pairs of models"] * any(e.certificate for e in self.whole.leading)
+        exact = {(answer.modelled or answer).bounds for answer in whole}
+        blurred = any((answer.modelled or answer).bounds not in exact for answer in kept)
+        text = f"This page describes no fewer than {self.least} people (see --min-people)."
+        text += f" It leaves out {' and '.join(left_out)}." * bool(left_out)
+        return text + " Bounds are rounded outwards." * blurred
+
+    def _kept_parts(self, holder: Check | Answer) -> dict[str, Any]:
+        """Answers are known by their type, so that a new field of them cannot slip through."""
+        parts: dict[str, Any] = {}
+        for name in (own.name for own in fields(holder)):
+            if answers := _answers(part := getattr(holder, name)):
+                kept = [self._kept(answer) for answer in answers if self._allows_answer(answer)]
+                parts[name] = kept if isinstance(part, list | tuple) else next(iter(kept), None)
+        return parts
+
+    def _kept(self, answer: Answer) -> Answer:
+        return replace(answer, **self._blurred(answer), **self._kept_parts(answer))
+
+    def _allows_answer(self, answer: Answer) -> bool:
         # The chance of an outcome with two values is a rate, however rare one of them is.
         outcome = {n: v for n, v in answer.outcome.items() if len(self.whole.domains[n]) > 2}
         given, versus = answer.given, getattr(answer, "versus", None) or {}
         settings = [outcome, given, answer.do, answer.do | given, versus, versus | given]
-        if not all(map(self.allows, settings)):
-            return None
-        if isinstance(answer, Quantity) and not self._allows_quantity(answer):
-            return None
-        kinds = ("treated", "overlap", "compliers") if isinstance(answer, Quantity) else ()
-        parts: dict[str, Any] = {kind: self._kept(getattr(answer, kind)) for kind in kinds}
-        return replace(self._blurred(answer), **parts) if parts else self._blurred(answer)
+        is_common = all(map(self.allows, settings))
+        return is_common and (isinstance(answer, Effect) or self._allows_quantity(answer))
 
     def _allows_quantity(self, answer: Quantity) -> bool:
         """An answer for nearly everyone, taken from that for everyone, is one for the rest."""
@@ -259,12 +281,12 @@ class Disclosure:
         shares = ((e.violations.share, self.count(e.given) or 0) for e in self.whole.leading)
         return any(self.is_small(round(share * everyone, 3)) for share, everyone in shares)
 
-    def _blurred(self, answer: Answer) -> Answer:
+    def _blurred(self, answer: Answer) -> dict[str, Any]:
         """The width of bounds is the share that is left open, times the outcome's range."""
         is_mean = isinstance(answer, Quantity) and answer.mean
         least, most = answer.sides[0].possible if isinstance(answer, Quantity) else (0, 1)
         if not (self._has_small_violation or (is_mean and self._rare_extremes)):
-            return answer
+            return {}
         everyone = self._has_small_violation and self.count(answer.given)
         step = (most - least) * self.least / everyone if everyone else 0
         lowest = -1 if getattr(answer, "versus", None) else 0
@@ -280,7 +302,7 @@ class Disclosure:
 
         model = answer.modelled and replace(answer.modelled, **enclosing(answer.modelled))
         attained = answer.attained and widened(answer.attained)
-        return replace(answer, **enclosing(answer), attained=attained, modelled=model)
+        return enclosing(answer) | {"attained": attained, "modelled": model}
 
     def _shows_an_extreme(self, answer: Quantity) -> bool:
         """Bounds on a mean that say nothing are the least and the greatest outcome of anyone."""
@@ -308,6 +330,12 @@ class Disclosure:
         numbers = sample.numbers.get(name, np.full(len(sample), np.nan))
         known = ~np.isnan(numbers)
         return numbers[known], (sample.mass if self._counted else sample.rows)[known]
+
+
+def _answers(part: object) -> list[Answer]:
+    return [
+        x for x in (part if isinstance(part, list | tuple) else [part]) if isinstance(x, Answer)
+    ]
 
 
 def _coarse(bounds: Bounds, step: float = 0) -> Bounds:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import dataclass, fields
 
 import pytest
 from click.testing import CliRunner
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 import posverify
 from posverify.cli import main as cli
 from posverify.report.check_page import page
+from posverify.tasks.check_result import Check
 from posverify.tasks.disclosure import Disclosure
 from tests.report.pages import BACKDOOR, EXAMPLES, having, on_counts, page_of, study, text_of
 
@@ -58,6 +60,27 @@ def test_no_rare_value_is_named(graph, query, options):
     result = posverify.check(graph, query, data, timeout=0.1, **options)
     assert_private(readable(result), secrets)
     assert "secretX" in readable(result, 1)
+
+
+def test_the_headline_spells_out_no_regime_that_few_had():
+    common, rare = "usual" * 15, "secret" * 15
+    counts = {(z, common, y): 20 for z in "ab" for y in "01"} | {("a", rare, "1"): 2}
+    result = on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts, learner=False)
+    assert rare in readable(result, 1)
+    assert_private(readable(result), ["secret"])
+    assert f"Regime 2 is do(X={common})" in readable(result)
+
+
+def test_answers_in_a_new_field_are_guarded_too():
+    @dataclass(frozen=True, eq=False)
+    class Extended(Check):
+        extras: tuple = ()
+
+    result = posverify.check(BACKDOOR, "P(Y | do(X))", people(1)[0], timeout=0.1)
+    old = {field.name: getattr(result, field.name) for field in fields(result)}
+    extras = Disclosure(Extended(**old, extras=tuple(result.effects)), 5).result.extras
+    assert {effect.do["X"] for effect in extras} == {"t", "c"}
+    assert "secretX" in {effect.do["X"] for effect in result.effects}
 
 
 def test_no_outcome_is_shown_though_it_ends_the_bounds():

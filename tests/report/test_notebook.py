@@ -48,6 +48,16 @@ def test_any_name_is_one_symbol(name):
     assert index == event == next(root.iter("mtext")).text == name
 
 
+def test_rules_and_ranges_are_drawn():
+    query = posverify.Query.parse("P(Y | do(X := Z), W > 1)")
+    assert text_of(parsed(mathml(query.formula))) == "P(Y|do(X := Z),W > 1)"
+
+
+def test_signs_and_brackets_are_those_of_the_terminal():
+    condition = parse_condition("not (P(A) > 0 and P(B) * (P(C) + 1) != 1) or not true")
+    assert text_of(parsed(mathml(condition))) == "".join(posverify.to_math(condition).split())
+
+
 def test_a_deep_formula_stays_small():
     formula = t.Prob([t.Symbol("X")])
     for _ in range(3000):

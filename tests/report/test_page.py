@@ -121,6 +121,13 @@ def test_the_bytes_are_the_same_in_every_process(tmp_path):
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
 
 
+def test_of_many_levels_that_are_lacking_the_grid_shows_the_first():
+    levels = [f"x{n}" for n in range(20)]
+    counts = {("a", x, y): 9 for x in levels for y in "01"} | {("b", "x0", "0"): 9}
+    root = page_of(on_counts(BACKDOOR, "P(Y | do(X))", "ZXY", counts, learner=False))
+    assert [text_of(cell) for cell in having(root, "level")] == [f"X={x}" for x in levels[1:9]]
+
+
 def test_the_methods_paragraph_follows_the_result():
     sample = methods(study(bootstrap=100))
     assert "data on 2,000 people" in sample
