@@ -41,7 +41,7 @@ def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, 
     marked = marked_set(graph, general)[0]
     found = [(general, marked.through)] if marked else []
     for own in dict.fromkeys((lean, general, last)):
-        sets = minimal_adjustment_sets(graph, own.treatments, own.outcomes, own.covariates)
+        sets = minimal_adjustment_sets(graph, own)
         found += [(own, z) for z in sorted(islice(sets, MOST_SETS), key=lambda z: (len(z), z))]
     return list(dict.fromkeys(found))
 

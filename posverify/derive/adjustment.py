@@ -17,11 +17,9 @@ from posverify.language.query import Query
 class _Criterion:
     """A valid set avoids `forbidden`, and with W separates X from Y once `cut` is applied."""
 
-    def __init__(
-        self, graph: Graph, treatments: Iterable[str], outcomes: Iterable[str], given: Iterable[str]
-    ) -> None:
-        self.graph = graph
-        self.treatments, self.outcomes, self.given = set(treatments), set(outcomes), set(given)
+    def __init__(self, graph: Graph, query: Query) -> None:
+        self.graph, self.treatments = graph, set(query.treatments)
+        self.outcomes, self.given = set(query.outcomes), set(query.covariates)
         untreated = set(graph.nodes) - self.treatments
         affected = graph.descendants(self.treatments)
         self.causal = (graph.ancestors(self.outcomes, untreated) & affected) - self.treatments
@@ -37,15 +35,7 @@ class _Criterion:
             self.forbidden = graph.descendants(self.causal, untreated)
         self.forbidden |= self.treatments | self.outcomes | self.given
 
-    def objection(self, adjust: Collection[str]) -> str | None:
-        if barred := sorted(self.forbidden.intersection(adjust)):
-            return f"{barred[0]} {self._role(barred[0])}"
-        path = open_path(
-            self.graph, self.treatments, self.outcomes, self.given.union(adjust), self.cut
-        )
-        return path and f"the non-causal path {path} is open"
-
-    def _role(self, node: str) -> str:
+    def role(self, node: str) -> str:
         if node in self.treatments:
             return "is a treatment"
         if node in self.outcomes:
@@ -67,14 +57,12 @@ class _MoralGraph:
     A district and its parents form a clique. It is kept as a list, so that the size stays linear.
     """
 
-    def __init__(self, criterion: _Criterion, allowed: Iterable[str] | None) -> None:
+    def __init__(self, criterion: _Criterion) -> None:
         graph, cut, given = criterion.graph, criterion.cut, criterion.given
         self.treatments = criterion.treatments
         # The cut edges leave treatments, whose ancestors are kept anyway.
         kept = graph.ancestors(criterion.treatments | criterion.outcomes | given)
-        self.usable = (
-            kept if allowed is None else kept.intersection(allowed)
-        ) - criterion.forbidden
+        self.usable = kept - criterion.forbidden
         self.cliques: list[set[str]] = []
         self.holding: dict[str, list[int]] = {node: [] for node in kept}
         # Only an arrow out of a treatment is ever cut.
@@ -113,53 +101,23 @@ class _MoralGraph:
         return self.spread(self.treatments, border)[1] if not inside & self.treatments else None
 
 
-def why_not_adjustment(
-    graph: Graph,
-    treatments: Iterable[str],
-    outcomes: Iterable[str],
-    adjust: Iterable[str],
-    given: Iterable[str] = (),
-) -> str | None:
+def why_not_adjustment(graph: Graph, query: Query, adjust: Collection[str]) -> str | None:
     """Why this set is invalid, as a clause such as "M is a mediator: ...", or `None` if valid."""
-    return _Criterion(graph, treatments, outcomes, given).objection(set(adjust))
+    criterion = _Criterion(graph, query)
+    if barred := sorted(criterion.forbidden.intersection(adjust)):
+        return f"{barred[0]} {criterion.role(barred[0])}"
+    known = criterion.given.union(adjust)
+    path = open_path(graph, query.treatments, query.outcomes, known, criterion.cut)
+    return path and f"the non-causal path {path} is open"
 
 
-def is_adjustment(
-    graph: Graph,
-    treatments: Iterable[str],
-    outcomes: Iterable[str],
-    adjust: Iterable[str],
-    given: Iterable[str] = (),
-) -> bool:
-    return why_not_adjustment(graph, treatments, outcomes, adjust, given) is None
+def minimal_adjustment_sets(graph: Graph, query: Query) -> Iterator[tuple[str, ...]]:
+    """Every minimal valid set, once each, with polynomial delay (Takata, 2010).
 
-
-def minimal_adjustment_set(
-    graph: Graph,
-    treatments: Iterable[str],
-    outcomes: Iterable[str],
-    given: Iterable[str] = (),
-    allowed: Iterable[str] | None = None,
-) -> tuple[str, ...] | None:
-    """The minimal set nearest the outcomes, in linear time, or `None` if no set is valid.
-
-    Nearest the outcomes is furthest from the treatments, where overlap is likeliest (D.1).
+    The first takes linear time. It is nearest the outcomes, where overlap is likeliest (D.1).
     """
-    criterion = _Criterion(graph, treatments, outcomes, given)
-    found = _MoralGraph(criterion, allowed).nearest(criterion.outcomes)
-    return None if found is None else tuple(sorted(found))
-
-
-def minimal_adjustment_sets(
-    graph: Graph,
-    treatments: Iterable[str],
-    outcomes: Iterable[str],
-    given: Iterable[str] = (),
-    allowed: Iterable[str] | None = None,
-) -> Iterator[tuple[str, ...]]:
-    """Every minimal valid subset of `allowed`, once each, with polynomial delay (Takata, 2010)."""
-    criterion = _Criterion(graph, treatments, outcomes, given)
-    moral = _MoralGraph(criterion, allowed)
+    criterion = _Criterion(graph, query)
+    moral = _MoralGraph(criterion)
 
     def branches(found: set[str], pinned: set[str]) -> Iterator[tuple[set[str], set[str]]]:
         """Push the separator past each of its nodes in turn, keeping the earlier ones in it."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from posverify.deadline import Deadline
-from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_set
+from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_sets
 from posverify.derive.front_door import front_door_formula, front_door_set
 from posverify.derive.plan import Hedge, Plan
 from posverify.derive.q_decomposition import Decomposer
@@ -40,9 +40,8 @@ def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) 
     plan = Plan(graph, last.treatments, last.outcomes + last.covariates, None, deadline)
     if plan.hedge:
         return plan.hedge
-    if not last.given and (
-        mediators := front_door_set(graph, {*last.treatments}, {*last.outcomes})
-    ):
+    mediators = () if last.given else front_door_set(graph, {*last.treatments}, {*last.outcomes})
+    if mediators:
         return Short(front_door_formula(last, mediators), "front door", mediators)
     if not plan.is_shallow:
         return Short(Decomposer(plan).effect(last.outcomes), "c-factors")
@@ -50,7 +49,7 @@ def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) 
 
 
 def _adjust(graph: Graph, query: Query) -> Short | None:
-    found = minimal_adjustment_set(graph, query.treatments, query.outcomes, query.covariates)
+    found = next(minimal_adjustment_sets(graph, query), None)
     return None if found is None else adjusted(query, found)
 
 

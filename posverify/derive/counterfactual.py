@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any
 
 from posverify.deadline import Deadline
-from posverify.derive.adjustment import minimal_adjustment_set
+from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.auto import Short, possible, short_formula
 from posverify.derive.groups import connected_groups
 from posverify.derive.methods import Solution
@@ -194,8 +194,9 @@ def _confounders(compiled: Split, before: Sequence[str]) -> tuple[str, ...]:
     others = [node for node in before if node not in treatments]
     if len(others) == len(before) or not treatments.isdisjoint(compiled.outcome):
         return ()
-    found = minimal_adjustment_set(compiled.base, (*treatments,), (*compiled.outcome,), others)
-    return found if found and compiled.base.descendants(treatments).isdisjoint(found) else ()
+    asked = Query(_symbols(compiled.outcome), _symbols(treatments), _symbols(others))
+    found = next(minimal_adjustment_sets(compiled.base, asked), ())
+    return found if compiled.base.descendants(treatments).isdisjoint(found) else ()
 
 
 def _ordinary(compiled: Split, query: Query, deadline: Deadline | None) -> Short | None:

@@ -1,6 +1,6 @@
 """The front-door criterion."""
 
-from posverify.derive.adjustment import is_adjustment
+from posverify.derive.adjustment import why_not_adjustment
 from posverify.graphs.graph import Graph
 from posverify.graphs.separation import Cut, connected, separated
 from posverify.language import terms as t
@@ -30,7 +30,8 @@ def front_door_set(graph: Graph, treatments: set[str], outcomes: set[str]) -> tu
         if not confounded:
             cut = Cut(into=treatments, out_of=mediators)
             exchangeable = separated(graph, outcomes, mediators, treatments, cut)
-            valid = exchangeable and is_adjustment(graph, mediators, outcomes, treatments)
+            onward = Query(tuple(map(t.Symbol, outcomes)), tuple(map(t.Symbol, mediators)))
+            valid = exchangeable and not why_not_adjustment(graph, onward, treatments)
             return tuple(sorted(mediators)) if valid else ()
         candidates -= confounded
     return ()

@@ -147,12 +147,8 @@ def marked_set(graph: Graph, query: Query) -> tuple[Short | None, tuple[str, ...
     if not (graph.adjusted and query.do) or any(m and set(m) != set(own) for m, own in marks):
         return None, ()
     marked = tuple(node for node in graph.adjusted if node not in query.covariates)
-    if hidden := [node for node in marked if node in graph.latent]:
-        fault: str | None = f"{hidden[0]} is latent"
-    else:
-        fault = why_not_adjustment(
-            graph, query.treatments, query.outcomes, marked, query.covariates
-        )
+    hidden = [node for node in marked if node in graph.latent]
+    fault = f"{hidden[0]} is latent" if hidden else why_not_adjustment(graph, query, marked)
     if fault is None:
         return adjusted(query, marked), ()
     return None, (f"The set marked [adjusted] ({listing(marked)}) is not valid, since {fault}.",)

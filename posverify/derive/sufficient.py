@@ -46,7 +46,7 @@ def sufficient_conditions(graph: Graph, query: Query, deadline: Deadline) -> Ite
     do = without_idle_treatments(graph, query).do
     if not do:
         return
-    sets = minimal_adjustment_sets(graph, [term.name for term in do], query.outcomes)
+    sets = minimal_adjustment_sets(graph, Query(query.outcome, do))
     yield from (t.Adj(do, map(t.Symbol, adjust)) for adjust in islice(sets, _MOST_SETS) if adjust)
     yield from by_c_factors(graph, query, ">=")
     # P(X, X') is positive only where X' is X, so this says that everyone is treated.

@@ -77,8 +77,6 @@ def _valid_set(graph: Graph, query: Query, adjust: object) -> tuple[str, ...]:
         raise InputError(f"adjust must be a list of variables, not {type(adjust).__name__}")
     names = tuple(sorted({node_named(str(name), graph) for name in adjust}))
     graph.require(names, "the adjustment set")
-    if fault := why_not_adjustment(
-        graph, query.treatments, query.outcomes, names, query.covariates
-    ):
+    if fault := why_not_adjustment(graph, query, names):
         raise InputError(f"{{{listing(names)}}} is not a valid adjustment set, since {fault}")
     return names

@@ -4,13 +4,15 @@ from itertools import combinations, islice
 
 import pytest
 
-from posverify import Graph
-from posverify.derive.adjustment import (
-    is_adjustment,
-    minimal_adjustment_set,
-    minimal_adjustment_sets,
-    why_not_adjustment,
-)
+from posverify import Graph, Query
+from posverify.derive.adjustment import minimal_adjustment_sets, why_not_adjustment
+from posverify.language.terms import Symbol
+
+EFFECT = Query.parse("P(Y | do(X))")
+
+
+def query(x, y, given=()):
+    return Query(*(tuple(map(Symbol, names)) for names in (y, x, given)))
 
 
 def test_enumeration_agrees_with_trying_every_set():
@@ -23,11 +25,11 @@ def test_enumeration_agrees_with_trying_every_set():
         picked = sorted(rng.sample(names[1:], 4))
         x, y = picked[1 : rng.choice([2, 2, 3])], picked[3:]
         given = [rng.choice([n for n in names if n not in x + y])][: rng.randint(0, 1)]
-        allowed = sorted(set(rng.sample(names, 7)) - {*x, *y, *given})
+        allowed = sorted(set(names) - {*x, *y, *given})
         subsets = [z for size in range(7) for z in combinations(allowed, size)]
-        valid = [z for z in subsets if is_adjustment(graph, x, y, z, given)]
+        valid = [z for z in subsets if not why_not_adjustment(graph, query(x, y, given), z)]
         minimal = [z for z in valid if not any(set(other) < set(z) for other in valid)]
-        assert sorted(minimal_adjustment_sets(graph, x, y, given, allowed)) == sorted(minimal)
+        assert sorted(minimal_adjustment_sets(graph, query(x, y, given))) == sorted(minimal)
         several += len(minimal) > 1
     assert several > 20
 
@@ -39,19 +41,19 @@ def test_sets_agree_with_dagitty(shared):
     for case in plain:
         graph = Graph(case["directed"], case["bidirected"], case["nodes"], latent=case["latent"])
         x, y, fixed = case["exposure"], case["outcome"], case["adjusted"]
-        found = [sorted([*z, *fixed]) for z in minimal_adjustment_sets(graph, x, y, fixed)]
-        found = [z for z in found if is_adjustment(graph, x, y, z)]
+        found = [sorted([*z, *fixed]) for z in minimal_adjustment_sets(graph, query(x, y, fixed))]
+        found = [z for z in found if not why_not_adjustment(graph, query(x, y), z)]
         assert sorted(found) == sorted(map(sorted, case["minimal_adjustment_sets"])), case["file"]
 
 
 def test_the_first_set_is_nearest_the_outcome():
-    assert minimal_adjustment_set(Graph.parse("X <- A -> B -> Y; X -> Y"), "X", "Y") == ("B",)
-    assert minimal_adjustment_set(Graph.parse("frontdoor"), "X", "Y") is None
+    assert next(minimal_adjustment_sets(Graph.parse("X <- A -> B -> Y; X -> Y"), EFFECT)) == ("B",)
+    assert not list(minimal_adjustment_sets(Graph.parse("frontdoor"), EFFECT))
 
 
 def test_enumeration_is_lazy():
     paths = "; ".join(f"X <- A{i} -> B{i} -> Y" for i in range(60))
-    sets = list(islice(minimal_adjustment_sets(Graph.parse(paths), "X", "Y"), 50))
+    sets = list(islice(minimal_adjustment_sets(Graph.parse(paths), EFFECT), 50))
     assert len(set(sets)) == 50
 
 
@@ -67,4 +69,4 @@ def test_enumeration_is_lazy():
 )
 def test_an_invalid_set_is_explained(adjust, reason):
     graph = Graph.parse("X -> M -> Y -> E; M -> D; X <- Z -> Y; X <-> C <-> Y")
-    assert why_not_adjustment(graph, "X", "Y", adjust).startswith(reason)
+    assert why_not_adjustment(graph, EFFECT, adjust).startswith(reason)
