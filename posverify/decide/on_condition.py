@@ -11,7 +11,7 @@ from posverify.deadline import Deadline
 from posverify.derive.determinism import Determinism
 from posverify.derive.methods import at_values
 from posverify.derive.sufficient import sufficient_conditions
-from posverify.derive.zeros import CellRules, CounterfactualRules
+from posverify.derive.zeros import CellRules
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
@@ -19,7 +19,6 @@ from posverify.language.domains import closure, suitable_domains, suited
 from posverify.language.evaluate import Evaluator
 from posverify.language.query import Domains, Query
 from posverify.language.signs import both
-from posverify.language.split import split
 from posverify.language.walk import substitute, variables_of
 from posverify.models.generate import RandomModels
 from posverify.models.model import Model
@@ -210,9 +209,8 @@ class PairSearch:
         relevant = self.graph.ancestors([*variables_of(self.premise), *query.variables])
         with suppress(TooLarge):
             if len(relevant) <= _FEW:
-                part = self.graph.subgraph(relevant)
-                if not self._rules and type(query) is not Query:
-                    self._rules = CounterfactualRules(split(part, query), query, deadline)
-                self._rules = self._rules or CellRules(part, query, deadline)
+                self._rules = self._rules or CellRules(
+                    self.graph.subgraph(relevant), query, deadline
+                )
                 return self._rules.covers(witness.distribution, self._cell(witness))
         return False

@@ -15,7 +15,6 @@ from typing import Any
 from posverify.deadline import Deadline
 from posverify.derive.adjustment import minimal_adjustment_sets
 from posverify.derive.auto import Short, possible, short_formula
-from posverify.derive.groups import connected_groups
 from posverify.derive.methods import Solution
 from posverify.derive.plan import Hedge
 from posverify.derive.simplify import with_primes
@@ -28,6 +27,7 @@ from posverify.derive.weighted import (
 )
 from posverify.errors import listing
 from posverify.graphs.graph import Graph
+from posverify.graphs.groups import connected_groups
 from posverify.graphs.separation import separated
 from posverify.language import terms as t
 from posverify.language.counterfactual import query_of

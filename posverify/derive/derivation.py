@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 from posverify.deadline import Deadline
 from posverify.derive import rules
@@ -25,9 +25,11 @@ from posverify.language import terms as t
 from posverify.language.parser import parse_formula
 from posverify.language.query import Query
 from posverify.language.signs import Operand, both, either, row
-from posverify.language.walk import variables_of
+from posverify.language.walk import fold, variables_of
 
 FORMAT = 1
+#: What a probability comes to by the last line, and the conditions for its signs.
+_Resolved = tuple[t.Formula, Operand]
 
 
 @dataclass(frozen=True)
@@ -120,9 +122,6 @@ class Line:
         self.terms.update({key_of(prob): prob for prob in probabilities(step.by)})
         return True
 
-    def interventional(self) -> list[t.Prob]:
-        return [prob for prob in self.terms.values() if prob.do]
-
 
 class CheckedStep(NamedTuple):
     step: Step
@@ -144,14 +143,10 @@ class CheckedStep(NamedTuple):
         }
 
 
-class Checked(NamedTuple):
+def check_steps(
+    graph: Graph, derivation: Derivation, deadline: Deadline | None = None
+) -> tuple[tuple[CheckedStep, ...], str | None]:
     """The steps that follow, and why the next one does not, or why the last line is unfinished."""
-
-    steps: tuple[CheckedStep, ...]
-    fault: str | None
-
-
-def check_steps(graph: Graph, derivation: Derivation, deadline: Deadline | None = None) -> Checked:
     graph.require(derivation.query.variables, "the query")
     deadline = deadline or Deadline()
     for number, step in enumerate(derivation.steps, 1):
@@ -166,30 +161,25 @@ def check_steps(graph: Graph, derivation: Derivation, deadline: Deadline | None 
                 raise InvalidStep(f"the line before it has no {step.replace}; it has {held}")
             use = check_step(graph, step)
         except InvalidStep as fault:
-            return Checked(tuple(done), f"step {number}: {fault}")
+            return tuple(done), f"step {number}: {fault}"
         done.append(CheckedStep(step, use, rules.support_conditions(use) if use else ()))
-    left = line.interventional()
-    return Checked(tuple(done), f"the last line still has {listing(left, 6)}" if left else None)
+    left = [prob for prob in line.terms.values() if prob.do]
+    return tuple(done), f"the last line still has {listing(left, 6)}" if left else None
 
 
 def conclude(
     graph: Graph, query: Query, steps: Iterable[CheckedStep], deadline: Deadline
 ) -> tuple[t.Formula, t.Condition]:
     """The last line, and the steps' conditions carried down to P(V), with extra symbols free."""
-    known: dict[Key, tuple[t.Formula, Operand]] = {}
+    known: dict[Key, _Resolved] = {}
 
-    def resolve(formula: t.Formula) -> tuple[t.Formula, Operand]:
-        found: dict[t.Node, tuple[t.Formula, Operand]] = {}
-        for node in t.postorder(formula):
-            assert isinstance(node, t.Formula)
-            if isinstance(node, t.Prob):
-                found[node] = known.get(key_of(node)) or (node, row(node, ()))
-                continue
-            parts = [found[child][0] for child in node.children]
-            if isinstance(node, t.Product):
-                parts = [f for p in parts for f in (p.factors if _is_short(p) else [p])]
-            found[node] = node.with_children(parts), row(node, [found[c][1] for c in node.children])
-        return found[formula]
+    def resolve(node: t.Formula, parts: list[_Resolved]) -> _Resolved:
+        if isinstance(node, t.Prob):
+            return known.get(key_of(node)) or (node, row(node, ()))
+        children = [formula for formula, _ in parts]
+        if isinstance(node, t.Product):
+            children = [f for part in children for f in _spread(part)]
+        return node.with_children(children), row(node, [signs for _, signs in parts])
 
     def carried(need: t.Prob) -> t.Condition:
         if not need.do:
@@ -203,16 +193,18 @@ def conclude(
         deadline.check()
         granted = t.Prob(step.replace.given, do=step.replace.do)
         guards = [carried(need) for need in needs if not _same(graph, need, granted)]
-        formula, signs = resolve(step.by)
+        formula, signs = fold(step.by, resolve)
         known[key_of(step.replace)] = formula, {s: both([*guards, signs[s]]) for s in signs}
-    formula, signs = resolve(query.formula)
+    formula, signs = resolve(query.formula, [])
     defined = carried(t.Prob(query.given, do=query.do)) if query.given else t.TRUE
     return formula, both([defined, signs[">="]])
 
 
-def _is_short(formula: t.Formula) -> TypeGuard[t.Product]:
-    """Whether to spread a product into the one around it. Long ones stay whole, and so shared."""
-    return isinstance(formula, t.Product) and len(formula.factors) < 8
+def _spread(factor: t.Formula) -> tuple[t.Formula, ...]:
+    """A product spreads into the one around it. Long ones stay whole, and so shared."""
+    return (
+        factor.factors if isinstance(factor, t.Product) and len(factor.factors) < 8 else (factor,)
+    )
 
 
 def _same(graph: Graph, need: t.Prob, granted: t.Prob) -> bool:

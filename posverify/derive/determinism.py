@@ -5,7 +5,7 @@ may as well be f, and a child of V may read S and work V out. Neither changes th
 the effect, so a formula that is right in the graph so rewired is right in the given one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice, permutations, product
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.query import Domains, Query
 from posverify.language.split import split
-from posverify.language.walk import variables_of
+from posverify.language.walk import fold, variables_of
 from posverify.smt.problem import without
 from posverify.smt.search import Search
 
@@ -34,17 +34,16 @@ class Dependency(NamedTuple):
     @property
     def condition(self) -> t.Condition:
         own, sources = [t.Symbol(self.variable)], list(map(t.Symbol, self.sources))
-        return _wherever_possible(
-            sources, t.Exists(own, t.Comparison(t.Prob(own, sources), "=", 1))
-        )
+        certain = t.Exists(own, t.Comparison(t.Prob(own, sources), "=", 1))
+        return t.for_all(sources, _if_possible(sources, certain))
 
     def __str__(self) -> str:
         what = f"a function of {listing(self.sources)}" if self.sources else "constant"
         return f"{self.variable} is {what}"
 
 
-def _wherever_possible(event: list[t.Symbol], claim: t.Condition) -> t.Condition:
-    return t.Forall(event, t.Or((t.Comparison(t.Prob(event), "="), claim))) if event else claim
+def _if_possible(event: Sequence[t.Term], claim: t.Condition) -> t.Condition:
+    return t.Or((t.Comparison(t.Prob(event), "="), claim)) if event else claim
 
 
 class Determinism:
@@ -75,17 +74,13 @@ class Determinism:
             for term in prob.event
         ]
         single = [name for name, values in self.domains.items() if len(values) == 1]
-        names = dict.fromkeys(
-            [*single, *(d.variable for d in spelled), *variables_of(self.premise)]
-        )
+        names = [*single, *(each.variable for each in spelled), *variables_of(self.premise)]
         guesses = [Dependency(v, s) for v in names for s in ((), self.graph.parents[v])]
         found: list[Dependency] = []
         chosen = islice(dict.fromkeys(spelled + guesses), MAX_DEPENDENCIES)
         for guess in sorted(chosen, key=lambda guess: len(guess.sources)):
-            known = (
-                d.variable == guess.variable and {*d.sources} <= {*guess.sources} for d in found
-            )
-            if not any(known) and self.follows(guess.condition):
+            known = (set(each.sources) for each in found if each.variable == guess.variable)
+            if not any(map(set(guess.sources).issuperset, known)) and self.follows(guess.condition):
                 found.append(guess)
         return found
 
@@ -120,10 +115,8 @@ class Determinism:
             unconfounded = set()
             for (name, sources), choice in plan:
                 # Removing edges never hurts. Whether adding some helps depends on the formula.
-                above, persists = (
-                    reachable(sources, parents.__getitem__),
-                    usable[Dependency(name, sources)],
-                )
+                above = reachable(sources, parents.__getitem__)
+                persists = usable[Dependency(name, sources)]
                 acyclic = parents[name].issuperset(sources) or (choice & 1 and name not in above)
                 if acyclic and (persists or name in replaced):
                     parents[name] = set(sources)
@@ -146,23 +139,19 @@ class Determinism:
         if type(self.query) is not Query or any(isinstance(node, Bracket) for node in nodes):
             return formula
         bound = {symbol for node in nodes if isinstance(node, t.Sum) for symbol in node.symbols}
-        made: dict[t.Node, t.Node] = {}
-        for node in nodes:
-            made[node] = node.with_children([made[child] for child in node.children])
-            if isinstance(node, t.Prob):
-                do = [x for x in self.query.do if x not in bound and self._is_sure(x, node, bound)]
-                event, given = (
-                    [x for x in side if x not in do] for side in (node.event, node.given)
-                )
-                made[node] = t.Prob(event, given, do) if event else t.ONE
-        result = made[formula]
-        assert isinstance(result, t.Formula)
-        return result
+
+        def rewrite(node: t.Formula, parts: list[t.Formula]) -> t.Formula:
+            if not isinstance(node, t.Prob):
+                return node.with_children(parts)
+            do = [x for x in self.query.do if x not in bound and self._is_sure(x, node, bound)]
+            event, given = ([x for x in side if x not in do] for side in (node.event, node.given))
+            return t.Prob(event, given, do) if event else t.ONE
+
+        return fold(formula, rewrite)
 
     def _is_sure(self, treatment: t.Term, prob: t.Prob, bound: set[t.Symbol]) -> bool:
         affected = self.graph.descendants([treatment.name])
         before = [term for term in prob.given or prob.event if term.name not in affected]
-        claim: t.Condition = t.Comparison(t.Prob([treatment], before), "=", 1)
-        claim = t.Or((t.Comparison(t.Prob(before), "="), claim)) if before else claim
+        claim = _if_possible(before, t.Comparison(t.Prob([treatment], before), "=", 1))
         alone = all(term == treatment for term in prob.terms if term.name == treatment.name)
         return alone and self.follows(t.for_all(sorted(bound & claim.free), claim))

@@ -11,11 +11,13 @@ import ast
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
 from itertools import count, pairwise, product
 from typing import NamedTuple
 
 from posverify import limits
 from posverify.derive.normal_form import Normaliser
+from posverify.derive.q_decomposition import sides_of
 from posverify.errors import TooLarge
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket, Expression, meaning, stated
@@ -43,12 +45,8 @@ def divisors_of(formula: t.Formula) -> list[t.Formula] | None:
     nodes = list(t.postorder(formula))
     vanishing: set[t.Node] = set()
     for node in nodes:
-        own = node is t.ZERO or isinstance(node, t.Difference)
-        if (
-            own
-            or (isinstance(node, Bracket) and node.free)
-            or vanishing.intersection(node.children)
-        ):
+        own = isinstance(node, t.Difference) or (isinstance(node, Bracket) and node.free)
+        if own or node is t.ZERO or vanishing.intersection(node.children):
             vanishing.add(node)
     inner = (node for node in nodes if isinstance(node, t.Quotient) and node is not formula)
     found = list(dict.fromkeys(n.denominator for n in inner if n.denominator in vanishing))
@@ -70,17 +68,11 @@ def are_equal(
         return True
     if not any(isinstance(n, Bracket | t.Add | t.Difference) for n in t.postorder(formula, effect)):
         return False
-    (top, bottom), (above, below) = map(_as_ratio, (formula, effect))
+    (top, bottom), (above, below) = map(sides_of, (formula, effect))
     with suppress(TooLarge):
         difference = t.Difference(t.Product((top, below)), t.Product((above, bottom)))
         return _Polynomial(normaliser, difference, domains).is_zero()
     return False
-
-
-def _as_ratio(formula: t.Formula) -> tuple[t.Formula, t.Formula]:
-    if isinstance(formula, t.Quotient):
-        return formula.numerator, formula.denominator
-    return formula, t.ONE
 
 
 class _Polynomial:
@@ -261,7 +253,4 @@ class _Cases:
 
 
 def _all(tests: list[_Summands]) -> _Summands:
-    found = _ONE
-    for test in tests:
-        found = _times(found, test)
-    return found
+    return reduce(_times, tests, _ONE)

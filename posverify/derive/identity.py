@@ -19,14 +19,13 @@ from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.domains import suited
-from posverify.language.evaluate import settings
 from posverify.language.expressions import Bracket
 from posverify.language.query import Domains, Query
 from posverify.language.walk import Steps, run
 from posverify.smt.c_factors import FactorCell, FactorCells
 from posverify.smt.fewest import Fewest
 from posverify.smt.normal import has_difference, normal_form
-from posverify.smt.support import Scope
+from posverify.smt.support import Instances, Scope
 
 _TOO_LARGE = "the polynomials outgrew their limits"
 
@@ -82,10 +81,8 @@ def identical(
 
 
 def _times(one: Any, other: Any) -> Any:
-    if (
-        len(one) * len(other) > limits.POLYNOMIAL_PRODUCTS
-        or len(result := one * other) > limits.POLYNOMIAL_TERMS
-    ):
+    result = one * other if len(one) * len(other) <= limits.POLYNOMIAL_PRODUCTS else None
+    if result is None or len(result) > limits.POLYNOMIAL_TERMS:
         raise TooLarge(_TOO_LARGE)
     return result
 
@@ -108,7 +105,8 @@ class _Field:
         self._spare = map(ring.gen, range(limits.POLYNOMIAL_PARAMETERS))
         self.zero, self.one = ring.constant(0), ring.constant(1)
         self.risky: list[tuple[t.Formula, Scope]] = []
-        self._known: dict[object, Any] = {}
+        self._known: dict[FactorCell, Any] = {}
+        self._value = Instances(self._compute, cells.domains, cells.deadline)
         #: For some cells, a linear equation in which all the other cells come earlier.
         self._equations: dict[FactorCell, dict[FactorCell, Fraction | int]] = {}
         for cell, rest, others, exact in cells.steps:
@@ -116,10 +114,9 @@ class _Field:
                 self._solve({each: -1 if each == rest else 1 for each in (cell, rest, *others)})
 
     def _is_zero(self, cell: FactorCell) -> bool:
-        literal = self.cells.literals.get(cell)
-        return (
-            literal not in self.true if literal else any(map(self._is_zero, self.cells.parts(cell)))
-        )
+        if literal := self.cells.literals.get(cell):
+            return literal not in self.true
+        return any(map(self._is_zero, self.cells.parts(cell)))
 
     def _solve(self, equation: dict[FactorCell, Fraction | int]) -> None:
         """One step of Gaussian elimination, in which larger sets of nodes go first."""
@@ -143,47 +140,31 @@ class _Field:
             elif row := self._equations.get(cell, {cell: 1} if self._is_zero(cell) else None):
                 value = self.zero
                 for other in sorted(row.keys() - {cell}):
-                    share = Fraction(row[other]) / row[cell]
-                    value -= flint.fmpq(share.numerator, share.denominator) * (
-                        yield self._cell(other)
-                    )
+                    share = flint.fmpq(*(Fraction(row[other]) / row[cell]).as_integer_ratio())
+                    value -= share * (yield self._cell(other))
             elif (value := next(self._spare, None)) is None:
                 raise TooLarge(_TOO_LARGE)
             self._known[cell] = value
         return self._known[cell]
 
     def agree(self, first: t.Formula, second: t.Formula, scope: Scope) -> bool:
-        one, other = run(self._value(first, scope)), run(self._value(second, scope))
+        one, other = self._value(first, scope), self._value(second, scope)
         if not (one and other):
             return False
         return bool(_times(one.top, other.bottom) == _times(other.top, one.bottom))
 
-    def _value(self, node: t.Formula, scope: Scope) -> Steps[_Ratio | None]:
-        if (key := (node, *map(scope.get, node.free))) not in self._known:
-            self.deadline.check()
-            self._known[key] = yield from self._compute(node, scope)
-        found: _Ratio | None = self._known[key]
-        return found
-
-    def _compute(self, node: t.Formula, scope: Scope) -> Steps[_Ratio | None]:
+    def _compute(self, node: t.Formula, parts: list[Any], scope: Scope) -> _Ratio | None:
+        self.deadline.check()
         if isinstance(node, t.Constant):
             return _Ratio(self.one if node.value else self.zero, self.one)
         if isinstance(node, Bracket):
             number = node.at(scope)
             return _Ratio(self.one * flint.fmpq(number.numerator, number.denominator), self.one)
         if isinstance(node, t.Prob):
-            top, bottom = (
-                sum(
-                    (run(self._cell(c)) for c in self.cells.terms(event, node.do, scope)), self.zero
-                )
-                for event in (node.event + node.given, node.given)
-            )
+            events = node.event + node.given, node.given
+            terms = (self.cells.terms(event, node.do, scope) for event in events)
+            top, bottom = (sum(map(run, map(self._cell, cells)), self.zero) for cells in terms)
             return _lowest(top, bottom) if bottom else None
-        parts = []
-        for more in settings(node.symbols if isinstance(node, t.Sum) else (), self.cells.domains):
-            for child in node.children:
-                assert isinstance(child, t.Formula)
-                parts.append((yield self._value(child, scope | more)))
         if isinstance(node, t.Product):
             if any(part and not part.top for part in parts):
                 return _Ratio(self.zero, self.one)

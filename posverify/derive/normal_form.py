@@ -14,8 +14,8 @@ from itertools import count
 from typing import NamedTuple
 
 from posverify.deadline import Deadline
-from posverify.derive.groups import connected_groups
 from posverify.graphs.graph import Graph
+from posverify.graphs.groups import connected_groups
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 

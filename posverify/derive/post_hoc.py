@@ -12,9 +12,11 @@ from posverify.derive.normal_form import Normaliser, times
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.signs import Operand, Signs, both, either, row
+from posverify.language.walk import fold
 
 #: Only the largest events are followed, which keeps the time linear.
 _MOST_EVENTS = 16
+_Events = list[tuple[t.Term, ...]]
 
 
 class Safety:
@@ -25,15 +27,8 @@ class Safety:
         for node in self._nodes:
             self._bounded[node] = self._is_bounded(node)
         #: The factors that a zero must not hide.
-        self.unbounded = tuple(
-            dict.fromkeys(
-                factor
-                for node in self._nodes
-                if isinstance(node, t.Product)
-                for factor in node.factors
-                if not self._bounded[factor]
-            )
-        )
+        factors = (f for node in self._nodes if isinstance(node, t.Product) for f in node.factors)
+        self.unbounded = [factor for factor in factors if not self._bounded[factor]]
         self._signed = not any(isinstance(node, t.Difference) for node in self._nodes)
         self._plain = Signs()
         self._switched_off: dict[t.Node, t.Condition] = {}
@@ -54,7 +49,7 @@ class Safety:
         if not isinstance(self.formula, t.Quotient):
             return False
         bottom, normaliser = self.formula.denominator, self._normaliser
-        positive = [bottom, *map(t.Prob, _events_needed(bottom))]
+        positive = [bottom, *map(t.Prob, fold(bottom, _events_needed))]
         forms = [form for form in map(normaliser.form, positive) if form is not None]
         whole = normaliser.form(probability)
         return whole is not None and all(
@@ -74,14 +69,7 @@ class Safety:
             return self.defined()
         if not self._signed:
             return None
-        signs: dict[t.Node, Operand] = {}
-        for node in self._nodes:
-            self._normaliser.deadline.check()
-            self._switched_off[node] = self._is_switched_off(node)
-            signs[node] = row(node, [signs[child] for child in node.children])
-            if isinstance(node, t.Product):
-                signs[node] = self._guarded(node, signs)
-        return signs[self.formula][">="]
+        return fold(self.formula, self._signs)[">="]
 
     def _is_switched_off(self, node: t.Formula) -> t.Condition:
         """Where a failed test makes it zero on every positive model, so that its limit is 0."""
@@ -94,18 +82,22 @@ class Safety:
             return either(parts)
         return parts[0] if isinstance(node, t.Quotient) else both(parts) if parts else t.FALSE
 
-    def _guarded(self, node: t.Product, signs: dict[t.Node, Operand]) -> Operand:
-        """The row of a product, in which a zero absorbs only what is bounded."""
-        risky = [signs[factor][">="] for factor in node.factors if not self._bounded[factor]]
+    def _signs(self, node: t.Formula, parts: list[Operand]) -> Operand:
+        """Prop. 6.1, except that in a product a zero absorbs only what is bounded."""
+        self._normaliser.deadline.check()
+        self._switched_off[node] = self._is_switched_off(node)
+        signs = row(node, parts)
+        factors = zip(node.children, parts, strict=True) if isinstance(node, t.Product) else ()
+        risky = [own[">="] for factor, own in factors if not self._bounded[factor]]
         if not risky:
-            return signs[node]
+            return signs
         small = [row(part, ())["="] for part in self._dominating(node)]
         vanishes = both([self._plain.of(node)["="], either([self._switched_off[node], *small])])
-        zero = either([both([signs[node]["="], *risky]), vanishes])
-        defined = both([signs[factor][">="] for factor in node.factors])
-        return {">=": either([zero, defined]), "=": zero, ">": signs[node][">"]}
+        zero = either([both([signs["="], *risky]), vanishes])
+        defined = both([own[">="] for own in parts])
+        return {">=": either([zero, defined]), "=": zero, ">": signs[">"]}
 
-    def _dominating(self, node: t.Product) -> list[t.Prob]:
+    def _dominating(self, node: t.Formula) -> list[t.Prob]:
         """Probabilities that the product never much exceeds, so that it vanishes with them.
 
         The candidates are its own, and the chain rule's factors of its events. In a weighted joint
@@ -135,17 +127,12 @@ class Safety:
         return found
 
 
-def _events_needed(formula: t.Formula) -> list[tuple[t.Term, ...]]:
+def _events_needed(node: t.Formula, parts: list[_Events]) -> _Events:
     """Events that are possible wherever the formula is defined and not zero."""
-    events: dict[t.Node, list[tuple[t.Term, ...]]] = {}
-    for node in t.postorder(formula):
-        found = [event for child in node.children for event in events[child]]
-        if isinstance(node, t.Prob):
-            found = [node.event + node.given]
-        elif isinstance(node, t.Sum):
-            bound = set(node.symbols)
-            found = [tuple(term for term in event if term not in bound) for event in found]
-        elif not isinstance(node, t.Product | t.Quotient):
-            found = []
-        events[node] = sorted(dict.fromkeys(filter(None, found)), key=len)[-_MOST_EVENTS:]
-    return events[formula]
+    if isinstance(node, t.Prob):
+        return [node.event + node.given]
+    if not isinstance(node, t.Sum | t.Product | t.Quotient):
+        return []
+    bound = set(node.symbols if isinstance(node, t.Sum) else ())
+    found = [tuple(x for x in event if x not in bound) for events in parts for event in events]
+    return sorted(dict.fromkeys(filter(None, found)), key=len)[-_MOST_EVENTS:]

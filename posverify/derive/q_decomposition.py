@@ -67,7 +67,7 @@ class CFactor:
 def sides_of(ratio: t.Formula) -> tuple[t.Formula, t.Formula]:
     """The numerator and the denominator of a quotient or a conditional. Anything else is over 1."""
     if isinstance(ratio, t.Prob) and ratio.given:
-        return t.Prob(ratio.given + ratio.event), t.Prob(ratio.given)
+        return t.Prob(ratio.given + ratio.event, do=ratio.do), t.Prob(ratio.given, do=ratio.do)
     return (ratio.numerator, ratio.denominator) if isinstance(ratio, t.Quotient) else (ratio, t.ONE)
 
 

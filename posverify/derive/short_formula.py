@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from posverify.derive.groups import connected_groups
 from posverify.derive.plan import Plan, Stage
+from posverify.graphs.groups import connected_groups
 from posverify.language import terms as t
 
 

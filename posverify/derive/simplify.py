@@ -7,9 +7,7 @@ from posverify import limits
 from posverify.deadline import Deadline
 from posverify.language import terms as t
 from posverify.language.query import Query
-from posverify.language.walk import fresh, run
-from posverify.smt.clauses import EXISTS
-from posverify.smt.simplifier import Simplifier
+from posverify.language.walk import fresh
 from posverify.smt.simplifier import simplify as simplify
 
 N = TypeVar("N", bound=t.Node)
@@ -18,11 +16,8 @@ N = TypeVar("N", bound=t.Node)
 def finished(condition: t.Condition, query: Query, deadline: Deadline | None = None) -> t.Condition:
     """Let the extra variables take whichever values work, and make the result readable."""
     own = query.own_symbols
-    simplifier = Simplifier(own, deadline)
-    clause = run(simplifier.read(condition, False))
-    extra = sorted(term for term in clause.free.difference(own) if type(term) is t.Symbol)
-    closed = simplifier.make.quantifier(EXISTS, extra, clause)
-    return with_primes(run(simplifier.write(closed)), own)
+    closed = t.exists(sorted(condition.free.difference(own)), condition)
+    return with_primes(simplify(closed, own, deadline), own)
 
 
 def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:

@@ -14,7 +14,7 @@ from posverify.language.query import Domains
 from posverify.language.regimes import Draw, Rule
 from posverify.language.signs import both, either, expand
 from posverify.language.split import Split
-from posverify.language.walk import substitute, terms_of
+from posverify.language.walk import fold, substitute, terms_of
 
 #: A rule or a random assignment with more cases than this stays in one bracket.
 _MOST_CASES = 4
@@ -75,12 +75,8 @@ def _in_order(factors: list[t.Formula], weights: Sequence[t.Formula]) -> list[t.
 def by_cases(formula: t.Formula, compiled: Split, domains: Domains | None = None) -> t.Formula:
     """One term for each case of a lone rule or random assignment, if it has few."""
     if isinstance(formula, t.Quotient) and compiled.given:
-        return t.Quotient(
-            *(
-                by_cases(side, compiled, domains)
-                for side in (formula.numerator, formula.denominator)
-            )
-        )
+        sides = formula.numerator, formula.denominator
+        return t.Quotient(*(by_cases(side, compiled, domains) for side in sides))
     symbols, factors = parts_of(formula)
     nodes = [node for node in compiled.assigned if node in compiled.weights]
     if len(nodes) != 1 or (weight := compiled.weights[nodes[0]]) not in factors:
@@ -211,17 +207,16 @@ def _renamed(root: t.Node, new: Mapping[Any, Any]) -> Any:
     def swap(terms: Sequence[t.Term]) -> dict[Any, None]:
         return dict.fromkeys(map(new.get, terms, terms))
 
-    done: dict[t.Node, Any] = {}
-    for node in t.postorder(root):
+    def rename(node: t.Node, parts: list[Any]) -> Any:
         if isinstance(node, t.Prob):
-            done[node] = t.Prob(swap(node.event), swap(node.given), swap(node.do))
-        elif isinstance(node, t.Adj):
-            done[node] = t.Adj(swap(node.terms), swap(node.symbols))
-        elif isinstance(node, t.Binder):
-            done[node] = type(node)(swap(node.symbols), done[node.body])
-        else:
-            done[node] = node.with_children([done[child] for child in node.children])
-    return done[root]
+            return t.Prob(swap(node.event), swap(node.given), swap(node.do))
+        if isinstance(node, t.Adj):
+            return t.Adj(swap(node.terms), swap(node.symbols))
+        if isinstance(node, t.Binder):
+            return type(node)(swap(node.symbols), *parts)
+        return node.with_children(parts)
+
+    return fold(root, rename)
 
 
 def for_each_term(

@@ -7,21 +7,20 @@ for some support are kept, which gives a stronger condition, and so still a suff
 """
 
 from collections.abc import Iterable
-from fractions import Fraction
+from typing import Any
 
 from posverify.deadline import Deadline
 from posverify.derive.auto import possible
-from posverify.derive.methods import at_values, finished
-from posverify.derive.reduce import acting_nodes, exchanges, without_values
-from posverify.derive.simplify import simplify
+from posverify.derive.reduce import acting_nodes, exchanges
+from posverify.derive.simplify import finished
 from posverify.derive.weighted import for_each_term, in_users_terms
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Query
 from posverify.language.signs import both, either, expand
-from posverify.language.split import Split
-from posverify.language.walk import substitute
+from posverify.language.split import split
+from posverify.language.walk import fold, substitute
 from posverify.models.distribution import Distribution
 
 Nodes = frozenset[str]
@@ -30,21 +29,29 @@ MAX_SETS, _ROUNDS = 64, 2
 
 
 class CellRules:
-    """It raises `TooLarge` if the districts that the effect reads have too many subsets."""
+    """The rules work in the query's larger graph, on each term of it that has a weight.
+
+    It raises `TooLarge` if the districts that the effect reads have too many subsets.
+    """
 
     def __init__(self, graph: Graph, query: Query, deadline: Deadline) -> None:
-        self.graph, self.query, self.deadline = graph, query, deadline
-        sets = graph.connected_subsets(graph.district(acting_nodes(graph, query)), MAX_SETS)
+        self.query, self.deadline = query, deadline
+        self.compiled = compiled = split(graph, query)
+        if (larger := compiled.graph) != graph:
+            graph = larger.subgraph(larger.ancestors(compiled.joint.variables))
+        self.graph = graph
+        acting = acting_nodes(graph, compiled.joint)
+        sets = graph.connected_subsets(graph.district(acting), MAX_SETS)
         self._zero: dict[Nodes, t.Condition] = dict.fromkeys(sets, t.FALSE)
         self._known = dict(self._zero)
-        self._swaps: dict[t.Node, tuple[t.Condition, dict[t.Symbol, t.Symbol]]] = {}
+        self._swaps: dict[t.Node, dict[t.Symbol, t.Symbol]] = {}
         steps = [(nodes, name) for nodes in sets for name in reversed(graph.sort(nodes))]
         for nodes, name in steps:
             self._observe(nodes, name)
         for nodes, name in [*steps[::-1], *steps] * _ROUNDS:
             deadline.check()
             self._relate(nodes, name)
-        self._whole = self._identified(without_values(query))
+        self._whole = self._identified()
         #: The parts of each disjunction that some support has needed.
         self._needed: dict[t.Node, set[t.Node]] = {}
 
@@ -70,8 +77,8 @@ class CellRules:
         copies = [t.Symbol(symbol.name, 1) for symbol in symbols]
         swap = dict(zip([*symbols, *copies], [*copies, *symbols], strict=True))
         same = t.all_of(t.Comparison(t.Prob((own, swap[own])), ">") for own in symbols)
-        body = either([same, condition])
-        self._swaps[node := t.Exists(copies, t.And((same, t.Forall(symbols, body))))] = body, swap
+        node = t.Exists(copies, t.And((same, t.Forall(symbols, either([same, condition])))))
+        self._swaps[node] = swap
         return node
 
     def _observe(self, nodes: Nodes, name: str) -> None:
@@ -112,21 +119,54 @@ class CellRules:
         summed = self._symbols(acting.difference(query.variables))
         return t.for_all(summed, self.zero(acting)), t.for_all(summed, self.known(acting))
 
-    def _identified(self, query: Query) -> t.Condition:
-        outcomes, (zero, known) = self._symbols(query.outcomes), self._joint(query)
-        if not query.given:
-            return either([known, self._at_other_values(outcomes, known)])
-        exchanged = self._joint(exchanges(self.graph, query)[-1])[1]
-        ways = either([zero, self._at_other_values(outcomes, zero), t.Forall(outcomes, exchanged)])
-        defined = both([possible(self.graph, query.given, query.do), ways])
-        never = self._joint(Query(query.given, query.do))[0]
-        return either([t.Forall(outcomes, known), defined, never])
+    def _identified(self) -> t.Condition:
+        compiled, joint = self.compiled, self.compiled.joint
+        zero, known = self._joint(joint)
+        known = either([known, self._without_natural_values()])
+        outcomes = self._symbols(compiled.outcome)
+
+        def at_this_or_all_others(sign: t.Condition) -> t.Condition:
+            each = for_each_term(compiled, sign)
+            # An outcome with no value of its own is summed over its range.
+            stated = compiled.terms.keys() >= compiled.outcome.keys()
+            return either([each, self._at_other_values(outcomes, each) if stated else t.FALSE])
+
+        def at_all_outcomes(condition: t.Condition) -> t.Condition:
+            return for_each_term(compiled, condition, compiled.outcome)
+
+        if not compiled.given:
+            return at_this_or_all_others(known)
+        read = {node for _, reads in compiled.assigned.values() for node in reads}
+        event = tuple(x for x in joint.outcome if x.name not in compiled.outcome or x.name in read)
+        occurs = t.Not(at_all_outcomes(t.Not(possible(self.graph, event, joint.do))))
+        ways = [at_this_or_all_others(zero)]
+        if not compiled.weights:
+            exchanged = exchanges(self.graph, Query(tuple(outcomes), joint.do, event))[-1]
+            ways.append(at_all_outcomes(self._joint(exchanged)[1]))
+        never = at_all_outcomes(self._joint(Query(event, joint.do))[0])
+        return either([at_all_outcomes(known), both([occurs, either(ways)]), never])
+
+    def _without_natural_values(self) -> t.Condition:
+        """Where the rules ignore the natural values, only the sum over those need be known."""
+        compiled, joint = self.compiled, self.compiled.joint
+        treatments = {compiled.origin[node] for node in compiled.assigned}
+        natural = self._symbols(
+            treatments & {*joint.outcomes} - {*compiled.outcome, *compiled.given}
+        )
+        if not natural:
+            return t.FALSE
+        rules = [weight for weight in compiled.weights.values() if weight.free & {*natural}]
+        ignored = t.Forall(natural, both([expand(rule, ">") for rule in rules]))
+        rest = tuple(term for term in joint.outcome if term not in natural)
+        return both([ignored, self._joint(Query(rest, joint.do))[1]])
 
     def covers(self, source: Distribution, cell: Query) -> bool:
         """Whether the rules identify this cell on this support. `condition` then holds there."""
-        return self._covers(source, cell.scope)
-
-    def _covers(self, source: Distribution, values: dict[t.Symbol, str]) -> bool:
+        origin = {node: self.compiled.origin.get(node, node) for node in self.graph.nodes}
+        copied = source.marginal(tuple(origin.values()))
+        source = Distribution({node: source.domains[name] for node, name in origin.items()}, copied)
+        at = dict(zip(self.query.terms, cell.terms, strict=True))
+        values = {t.Symbol(node): str(at.get(x, x)[1]) for node, x in self.compiled.terms.items()}
         evaluator, seen = Evaluator(source, self.deadline), set()
         stack: list[tuple[t.Node, dict[t.Symbol, str]]] = []
 
@@ -157,78 +197,15 @@ class CellRules:
     @property
     def condition(self) -> t.Condition:
         """A condition that identifies the effect, and that holds on each support covered so far."""
-        return finished(at_values(self._cut_down(), self.query), self.query, self.deadline)
+        # Under a negation, fewer parts would make a weaker condition.
+        cut = fold(self._whole, self._cut_down, lambda node: isinstance(node, t.Formula | t.Not))
+        return finished(in_users_terms([cut], self.compiled)[0], self.query, self.deadline)
 
-    def _cut_down(self) -> t.Condition:
-        made: dict[t.Node, t.Condition] = {}
-        for node in t.postorder(self._whole, skip=lambda node: isinstance(node, t.Formula)):
-            assert isinstance(node, t.Condition)
-            if isinstance(node, t.Or):
-                needed = self._needed.get(node, ())
-                kept = [p for p in node.parts if p in needed or isinstance(p, t.Comparison)]
-                made[node] = either([made[part] for part in kept])
-            elif isinstance(node, t.Exists) and node in self._swaps:
-                body, swap = self._swaps[node]
-                made[node] = t.Forall(node.symbols, substitute(made[body], swap))
-            else:
-                made[node] = node.with_children([made.get(child, child) for child in node.children])
-        return made[self._whole]
-
-
-class CounterfactualRules(CellRules):
-    """The same rules in the larger graph, for each term of the query that has a weight."""
-
-    def __init__(self, compiled: Split, query: Query, deadline: Deadline) -> None:
-        self.compiled, self.asked = compiled, query
-        nodes = compiled.graph.ancestors(compiled.joint.variables)
-        super().__init__(compiled.graph.subgraph(nodes), compiled.joint, deadline)
-
-    def _identified(self, query: Query) -> t.Condition:
-        compiled, (zero, known) = self.compiled, self._joint(query)
-        known = either([known, self._without_natural_values(query)])
-        outcomes = self._symbols(compiled.outcome)
-        # Each outcome is summed over its range, or else has the cell's value.
-        stated = compiled.terms.keys() >= compiled.outcome.keys()
-        each_zero, each_known = (for_each_term(compiled, sign) for sign in (zero, known))
-        if not compiled.given:
-            others = self._at_other_values(outcomes, each_known) if stated else t.FALSE
-            return either([each_known, others])
-        read = {node for _, reads in compiled.assigned.values() for node in reads}
-        event = [x for x in query.outcome if x.name not in compiled.outcome or x.name in read]
-        unseen = t.Not(possible(self.graph, tuple(event), query.do))
-        occurs = t.Not(for_each_term(compiled, unseen, compiled.outcome))
-        others = self._at_other_values(outcomes, each_zero) if stated else t.FALSE
-        defined = both([occurs, either([each_zero, others])])
-        return either([for_each_term(compiled, known, compiled.outcome), defined])
-
-    def _without_natural_values(self, query: Query) -> t.Condition:
-        """Where the rules ignore the natural values, only the sum over those need be known."""
-        compiled = self.compiled
-        treatments = {compiled.origin[node] for node in compiled.assigned}
-        asked = {*compiled.outcome, *compiled.given}
-        natural = [x for x in query.outcome if x.name in treatments and x.name not in asked]
-        if not natural:
-            return t.FALSE
-        rules = [weight for weight in compiled.weights.values() if weight.free & {*natural}]
-        ignored = t.Forall(self._symbols(dict(natural)), both([expand(r, ">") for r in rules]))
-        rest = tuple(term for term in query.outcome if term not in natural)
-        return both([ignored, self._joint(Query(rest, query.do))[1]])
-
-    def covers(self, source: Distribution, cell: Query) -> bool:
-        compiled, at = self.compiled, dict(zip(self.asked.terms, cell.terms, strict=True))
-        places = {
-            node: [*source.domains].index(compiled.origin.get(node, node))
-            for node in self.graph.nodes
-        }
-        cells: dict[tuple[str, ...], Fraction] = {}
-        for row, p in source.cells.items():
-            copied = tuple([row[place] for place in places.values()])
-            cells[copied] = cells.get(copied, 0) + p
-        domains = compiled.domains(source.domains)
-        larger = Distribution({node: domains[node] for node in places}, cells)
-        values = {t.Symbol(node): str(at.get(x, x)[1]) for node, x in compiled.terms.items()}
-        return self._covers(larger, values)
-
-    @property
-    def condition(self) -> t.Condition:
-        return simplify(in_users_terms([self._cut_down()], self.compiled)[0], (), self.deadline)
+    def _cut_down(self, node: t.Condition, parts: list[Any]) -> t.Condition:
+        if isinstance(node, t.Or):
+            needed, pairs = self._needed.get(node, ()), zip(node.parts, parts, strict=True)
+            return either([new for old, new in pairs if old in needed or type(old) is t.Comparison])
+        if isinstance(node, t.Exists) and node in self._swaps:
+            (_, others), swap = parts[0].children, self._swaps[node]
+            return t.Forall(node.symbols, substitute(others.body, swap))
+        return node.with_children(parts)

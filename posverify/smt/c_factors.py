@@ -14,7 +14,6 @@ from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import COMPARE, settings
 from posverify.language.query import Domains
-from posverify.language.walk import Steps
 from posverify.smt.normal import has_difference, normal_form
 from posverify.smt.problem import Problem
 from posverify.smt.support import Grounding, Scope, cost
@@ -93,11 +92,11 @@ class FactorCells(Grounding):
     def _positive(self, event: Iterable[t.Term], scope: Scope) -> int:
         return self.circuit.some(map(self.literal_of, self.terms(event, (), scope)))
 
-    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+    def _threshold(self, node: t.Comparison, scope: Scope) -> int:
         """It is left open, unless the formula is zero or undefined."""
         if has_difference(node.formula):
             return self.circuit.input()
-        zero = yield self._visit(normal_form(t.Comparison(node.formula, "=")), scope)
-        positive = yield self._visit(normal_form(t.Comparison(node.formula, ">")), scope)
+        signs = (normal_form(t.Comparison(node.formula, sign)) for sign in ("=", ">"))
+        zero, positive = (self.literal(sign, scope) for sign in signs)
         at_zero = [zero] if COMPARE[node.operator](0, node.number) else []
         return self.circuit.some([*at_zero, self.circuit.every([positive, self.circuit.input()])])

@@ -8,6 +8,7 @@ from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains
+from posverify.language.walk import fold
 from posverify.smt.answers import (
     ALL_DOMAINS,
     RELATIONS,
@@ -120,11 +121,8 @@ def unmet_premise(
     held = [isinstance(answer, Impossible) for answer in answers]
     which = "the second" if not held[0] else "either" if held == [True, True] else "the first"
     verb = f"meets {which} condition" if held[1:] else "meets the premise"
-    return (
-        why_vacuous(first if held[0] else second, graph, domains, deadline, verb)
-        if any(held)
-        else None
-    )
+    premise = first if held[0] else second
+    return why_vacuous(premise, graph, domains, deadline, verb) if any(held) else None
 
 
 def why_vacuous(
@@ -136,19 +134,17 @@ def why_vacuous(
 ) -> str | None:
     """Words for "no model meets the condition", with what they rest on, if that is proved."""
     brief = remarks(deadline)
-    truths: dict[t.Node, bool | None] = {}
     try:
         normal = normal_form(simplify(condition, (), brief))
     except (OutOfTime, InputError):
         return None
-    for node in t.postorder(normal, skip=lambda node: isinstance(node, t.Formula)):
-        truths[node] = _when_positive(node, [truths.get(child) for child in node.children])
+    met = fold(normal, _when_positive, skip=lambda node: isinstance(node, t.Formula))
 
     def is_impossible(graph: Graph | None, domains: Domains) -> bool:
         answer = Search(condition, graph, domains, brief).answer()
         return isinstance(answer, Impossible) and answer.complete
 
-    if truths[normal] or not is_impossible(graph, domains):
+    if met or not is_impossible(graph, domains):
         return None
     if domains and not is_impossible(graph, {}):
         return f"no model {verb} at the stated domains"

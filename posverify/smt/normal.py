@@ -14,14 +14,14 @@ from posverify.language.evaluate import COMPARE
 from posverify.language.expressions import Bracket, Expression
 from posverify.language.numbers import number_text
 from posverify.language.signs import Signs, both, either
-from posverify.language.walk import Steps, fresh, run
+from posverify.language.walk import fold, fresh
 from posverify.smt.simplifier import AGAINST_ZERO
 
 
 def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
     if any(isinstance(node, t.Prob) and node.do for node in t.postorder(condition)):
         raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
-    normal = run(_Normaliser(by_table).visit(condition))
+    normal = _reduced(condition, Signs() if by_table else None)
     if depth_of(normal) > limits.SOLVER_NESTING:
         raise InputError(
             f"the condition nests deeper than the solver's limit of {limits.SOLVER_NESTING:,}"
@@ -30,10 +30,7 @@ def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
 
 
 def depth_of(root: t.Node) -> int:
-    depths: dict[t.Node, int] = {}
-    for node in t.postorder(root):
-        depths[node] = 1 + max([depths[child] for child in node.children], default=0)
-    return depths[root]
+    return fold(root, lambda _, depths: 1 + max(depths, default=0))
 
 
 def marginal_of(node: t.Node) -> t.Prob | None:
@@ -100,54 +97,47 @@ def _for_the_one_value(symbols: list[t.Symbol], body: t.Condition) -> t.Conditio
     return None
 
 
-class _Normaliser:
-    def __init__(self, by_table: bool) -> None:
-        self.by_table, self.signs = by_table, Signs()
-        self.known: dict[t.Node, t.Condition] = {}
+def _reduced(condition: t.Condition, signs: Signs | None) -> t.Condition:
+    def reduce(node: t.Condition, parts: list[t.Condition]) -> t.Condition:
+        match node:
+            case t.Adj():
+                return _reduced(node.spelled_out(), signs)
+            case t.Comparison():
+                return _comparison(node, signs)
+            case t.Not():
+                return negation(parts[0])
+            case t.Implies():
+                return either([negation(parts[0]), parts[1]])
+            case t.Forall() | t.Exists():
+                used = sorted(parts[0].free.intersection(node.symbols))
+                if isinstance(node, t.Exists) and (split := _for_the_one_value(used, parts[0])):
+                    return split
+                return type(node)(used, parts[0]) if used else parts[0]
+            case t.Junction():
+                return both(parts) if isinstance(node, t.And) else either(parts)
+        return node
 
-    def visit(self, node: t.Node) -> Steps[t.Condition]:
-        if node not in self.known:
-            self.known[node] = yield from self._reduce(node)
-        return self.known[node]
+    return fold(condition, reduce, skip=lambda node: isinstance(node, t.Formula))
 
-    def _reduce(self, node: t.Node) -> Steps[t.Condition]:
-        if isinstance(node, t.Truth):
-            return node
-        if isinstance(node, t.Adj):
-            return (yield from self.visit(node.spelled_out()))
-        if isinstance(node, t.Comparison):
-            return (yield from self._comparison(node))
-        parts: list[t.Condition] = []
-        for child in node.children:
-            parts.append((yield self.visit(child)))
-        if isinstance(node, t.Not):
-            return negation(parts[0])
-        if isinstance(node, t.Implies):
-            return either([negation(parts[0]), parts[1]])
-        if isinstance(node, t.Forall | t.Exists):
-            used = sorted(parts[0].free.intersection(node.symbols))
-            if isinstance(node, t.Exists) and (split := _for_the_one_value(used, parts[0])):
-                return split
-            return type(node)(used, parts[0]) if used else parts[0]
-        return both(parts) if isinstance(node, t.And) else either(parts)
 
-    def _comparison(self, node: t.Comparison) -> Steps[t.Condition]:
-        formula, operator = node.formula, node.operator
-        if isinstance(formula, Bracket):
-            return _as_test(formula, operator, node.number)
-        if node.number == 1 and isinstance(formula, t.Prob) and self.by_table:
-            return (yield from self.visit(_against_one(formula, operator)))
-        if node.number > 0 or has_difference(formula):
-            return node
-        if node.number == 0 and isinstance(formula, t.Prob) and not formula.given:
-            positive = t.Comparison(t.Prob(sorted(set(formula.event), key=repr)), ">")
-            if operator in (">", "="):
-                return positive if operator == ">" else t.Not(positive)
-        if not self.by_table:
-            return node
-        signs = self.signs.of(formula)
-        if node.number < 0:
-            meaning = signs[">="] if operator in (">", ">=", "!=") else t.FALSE
-        else:
-            meaning = t.FALSE if operator == "<" else signs[AGAINST_ZERO[operator]]
-        return (yield from self.visit(meaning))
+def _comparison(node: t.Comparison, signs: Signs | None) -> t.Condition:
+    formula, operator = node.formula, node.operator
+    if isinstance(formula, Bracket):
+        return _as_test(formula, operator, node.number)
+    if node.number == 1 and isinstance(formula, t.Prob) and signs:
+        return _reduced(_against_one(formula, operator), signs)
+    if node.number > 0 or has_difference(formula):
+        return node
+    if not node.number and isinstance(formula, t.Prob) and not formula.given:
+        positive = t.Comparison(t.Prob(sorted(set(formula.event), key=repr)), ">")
+        if operator in (">", "="):
+            return positive if operator == ">" else t.Not(positive)
+    if not signs:
+        return node
+    if node.number < 0:
+        return (
+            _reduced(signs.of(formula)[">="], signs) if operator in (">", ">=", "!=") else t.FALSE
+        )
+    return (
+        t.FALSE if operator == "<" else _reduced(signs.of(formula)[AGAINST_ZERO[operator]], signs)
+    )

@@ -7,15 +7,15 @@ from posverify.deadline import Deadline
 from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.query import Domains
-from posverify.language.walk import Steps
 from posverify.smt.circuit import TRUE
 from posverify.smt.normal import has_difference
 from posverify.smt.problem import Problem
 from posverify.smt.smtlib import compared, joined, real
-from posverify.smt.support import Cell, Names, Scope, Support
+from posverify.smt.support import Cell, Instances, Names, Scope, Support
 
 #: The literal "this formula is defined", and the term for its value where it is.
 Number = tuple[int, str]
+_OPERATORS: dict[type, str] = {t.Difference: "-", t.Product: "*", t.Quotient: "/"}
 
 
 class Probability(Support):
@@ -29,7 +29,7 @@ class Probability(Support):
         self.linear = True
         self._terms: dict[str, str] = {}
         self._groups: dict[Names, dict[Cell, list[str]]] = {}
-        self._numbers: dict[tuple[t.Node, Cell], Number] = {}
+        self._number = Instances(self._compute, domains, deadline)
         super().__init__(problem, domains, latent_size, deadline)
         self._unknowns = [f"(declare-const {p} Real)" for p in self.reals.values()]
         self._facts = [f"(>= {p} 0.0)" for p in self.reals.values()]
@@ -67,39 +67,31 @@ class Probability(Support):
     def _test(self, operator: str, left: str, right: str = "0.0") -> int:
         return self.circuit.atom(compared(operator, left, right))
 
-    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+    def _threshold(self, node: t.Comparison, scope: Scope) -> int:
         formula, bound = node.formula, real(node.number)
         ratio = _as_quotient(formula)
         if isinstance(ratio, t.Quotient) and not has_difference(ratio.denominator):
             # Multiplying out keeps a conditional probability against a number linear.
-            top_defined, top = yield self._number(ratio.numerator, scope)
-            bottom_defined, bottom = yield self._number(ratio.denominator, scope)
+            top_defined, top = self._number(ratio.numerator, scope)
+            bottom_defined, bottom = self._number(ratio.denominator, scope)
             test = self._test(node.operator, top, f"(* {bound} {bottom})")
             return self.circuit.every([top_defined, bottom_defined, self._test(">", bottom), test])
-        return (yield from self._computed(node, scope))
+        return self._computed(node, scope)
 
-    def _computed(self, node: t.Comparison, scope: Scope) -> Steps[int]:
-        defined, value = yield self._number(node.formula, scope)
+    def _computed(self, node: t.Comparison, scope: Scope) -> int:
+        defined, value = self._number(node.formula, scope)
         return self.circuit.every([defined, self._test(node.operator, value, real(node.number))])
 
-    def _number(self, node: t.Node, scope: Scope) -> Steps[Number]:
+    def _compute(self, node: t.Node, parts: list[Number], scope: Scope) -> Number:
         """Plain arithmetic, with no use of the table of Prop. 6.1."""
-        key = (node, tuple([scope[symbol] for symbol in node.free]))
-        if key not in self._numbers:
-            self._numbers[key] = yield from self._compute(_as_quotient(node), scope)
-        return self._numbers[key]
-
-    def _compute(self, node: t.Node, scope: Scope) -> Steps[Number]:
         if isinstance(node, t.Constant):
             return TRUE, real(node.value)
         if isinstance(node, Bracket):
             return TRUE, real(node.at(scope))
+        if isinstance(node, t.Prob) and node.given:
+            return self._number(_as_quotient(node), scope)
         if isinstance(node, t.Prob):
             return TRUE, self._mass(node.event, scope)
-        parts: list[Number] = []
-        for inner in self._settings(node.symbols if isinstance(node, t.Sum) else (), scope):
-            for child in node.children:
-                parts.append((yield self._number(child, inner)))
         circuit, values = self.circuit, [value for _, value in parts]
         defined = circuit.every([literal for literal, _ in parts])
         if isinstance(node, t.Product):
@@ -107,18 +99,9 @@ class Probability(Support):
             defined = circuit.some([defined, *zeros])
         elif isinstance(node, t.Quotient):
             defined = circuit.every([defined, -self._test("=", values[1])])
-        operator = _OPERATORS[type(node)]
+        operator = _OPERATORS.get(type(node), "+")
         self.linear &= operator in "+-"
         return defined, self._named(joined(operator, values))
-
-
-_OPERATORS: dict[type, str] = {
-    t.Sum: "+",
-    t.Add: "+",
-    t.Difference: "-",
-    t.Product: "*",
-    t.Quotient: "/",
-}
 
 
 def _as_quotient(node: t.Node) -> t.Node:
@@ -150,7 +133,7 @@ class Arithmetic(Probability):
     def _positive(self, event: Iterable[t.Term], scope: Scope) -> int:
         return self._test(">", self._mass(event, scope))
 
-    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+    def _threshold(self, node: t.Comparison, scope: Scope) -> int:
         return self._computed(node, scope)
 
 

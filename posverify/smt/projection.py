@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from posverify.graphs.graph import Graph, largest_groups, reachable
+from posverify.graphs.groups import connected_groups
 from posverify.models.mechanism import latent_names
 
 
@@ -44,8 +45,7 @@ class Projection:
                 largest_groups(origins), latent_names(graph.position), strict=False
             )
         )
-        self._members = {cause.name: cause.members for cause in self.causes}
-        self.latents = self._sources(self._members.items())
+        self.latents = self._sources((cause.name, cause.members) for cause in self.causes)
         self.inputs = {node: self.parents[node] + self.latents[node] for node in self.nodes}
 
     def _sources(self, feeds: Iterable[tuple[str, Iterable[str]]]) -> dict[str, tuple[str, ...]]:
@@ -60,16 +60,9 @@ class Projection:
         return self.graph.sort(reachable(nodes, self.parents.__getitem__))
 
     def districts(self, within: Collection[str] | None = None) -> list[tuple[str, ...]]:
-        def joined(node: str) -> list[str]:
-            return [v for latent in self.latents[node] for v in self._members[latent]]
-
-        nodes = self.nodes if within is None else within
-        left, found = set(nodes), []
-        for node in nodes:
-            if node in left:
-                found.append(self.graph.sort(reachable([node], joined, left)))
-                left.difference_update(found[-1])
-        return found
+        nodes = self.nodes if within is None else self.graph.sort(within)
+        groups = connected_groups([self.latents[node] for node in nodes])
+        return [tuple([nodes[index] for index in group]) for group in groups]
 
     def latents_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(latent for node in nodes for latent in self.latents[node]))

@@ -1,16 +1,17 @@
 """The support encoding: one Boolean for each cell, with every quantifier written out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from math import prod
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
+from posverify.language.expressions import Bracket
 from posverify.language.query import Domains
 from posverify.language.walk import Steps, run
-from posverify.smt.circuit import FALSE, Circuit
+from posverify.smt.circuit import FALSE, TRUE, Circuit
 from posverify.smt.normal import marginal_of, test_of
 from posverify.smt.problem import Problem, Sizes
 from posverify.smt.relations import Relations, relations_cost
@@ -35,17 +36,45 @@ def cost(problem: Problem, sizes: Sizes, latent_size: int | None) -> int:
     return steps
 
 
+class Instances(Generic[T]):
+    """Walks a term with its sums and quantifiers written out, from below, each instance once.
+
+    `combine` is given a node, the results of its parts and the scope. A comparison has no parts.
+    """
+
+    def __init__(
+        self, combine: Callable[[Any, list[T], Scope], T], domains: Domains, deadline: Deadline
+    ) -> None:
+        self.combine, self.domains, self.deadline = combine, domains, deadline
+        self._known: dict[tuple[t.Node, Cell], T] = {}
+
+    def __call__(self, root: t.Node, scope: Scope) -> T:
+        return run(self._visit(root, scope))
+
+    def _visit(self, node: t.Node, scope: Scope) -> Steps[T]:
+        key = (node, tuple([scope[symbol] for symbol in node.free]))
+        if key not in self._known:
+            parts = []
+            if isinstance(node, t.Binder):
+                for values in product(*[self.domains[symbol.name] for symbol in node.symbols]):
+                    self.deadline.check()
+                    inner = scope | dict(zip(node.symbols, values, strict=True))
+                    parts.append((yield self._visit(node.body, inner)))
+            elif not isinstance(node, t.Comparison | Bracket):
+                for child in node.children:
+                    parts.append((yield self._visit(child, scope)))
+            self._known[key] = self.combine(node, parts, scope)
+        return self._known[key]
+
+
 class Grounding(ABC):
     """Writes conditions as a circuit at given sizes. A subclass says when an event is possible."""
 
     def __init__(self, problem: Problem, domains: Domains, deadline: Deadline) -> None:
         self.problem, self.domains, self.deadline = problem, domains, deadline
         self.circuit = Circuit()
-        self._known: dict[tuple[t.Node, Cell], int] = {}
-
-    def literal(self, condition: t.Condition, scope: Scope) -> int:
-        """For a condition in normal form."""
-        return run(self._visit(condition, scope))
+        #: The literal of a condition in normal form, in a scope.
+        self.literal = Instances(self._literal, domains, deadline)
 
     def free_values(self, symbols: Iterable[t.Symbol]) -> list[Scope]:
         """Values that the goal does not name are alike, so each symbol tries only one new one."""
@@ -61,37 +90,19 @@ class Grounding(ABC):
             scopes = following
         return scopes
 
-    def _settings(self, symbols: tuple[t.Symbol, ...], scope: Scope) -> Iterator[Scope]:
-        for values in product(*[self.domains[symbol.name] for symbol in symbols]):
-            self.deadline.check()
-            yield scope | dict(zip(symbols, values, strict=True))
-
-    def _visit(self, node: t.Node, scope: Scope) -> Steps[int]:
-        key = (node, tuple([scope[symbol] for symbol in node.free]))
-        if key in self._known:
-            return self._known[key]
+    def _literal(self, node: t.Node, parts: list[int], scope: Scope) -> int:
         if isinstance(node, t.Truth):
-            literal = -FALSE if node.value else FALSE
-        elif marginal := marginal_of(node):
-            literal = self._positive(marginal.event, scope)
-        elif test := test_of(node):
-            literal = -FALSE if test.at(scope) else FALSE
-        elif isinstance(node, t.Comparison):
-            literal = yield from self._threshold(node, scope)
-        elif isinstance(node, t.Not):
-            literal = -(yield self._visit(node.body, scope))
-        else:
-            parts = []
-            if isinstance(node, t.Binder):
-                for inner in self._settings(node.symbols, scope):
-                    parts.append((yield self._visit(node.body, inner)))
-            else:
-                for child in node.children:
-                    parts.append((yield self._visit(child, scope)))
+            return TRUE if node.value else FALSE
+        if isinstance(node, t.Not):
+            return -parts[0]
+        if not isinstance(node, t.Comparison):
             join = self.circuit.every if isinstance(node, t.And | t.Forall) else self.circuit.some
-            literal = join(parts)
-        self._known[key] = literal
-        return literal
+            return join(parts)
+        if marginal := marginal_of(node):
+            return self._positive(marginal.event, scope)
+        if test := test_of(node):
+            return TRUE if test.at(scope) else FALSE
+        return self._threshold(node, scope)
 
     def _setting(self, event: Iterable[t.Term], scope: Scope) -> tuple[Names, Cell] | None:
         """An event's variables and their values, or `None` if it gives one variable two."""
@@ -106,7 +117,7 @@ class Grounding(ABC):
     @abstractmethod
     def _positive(self, event: Iterable[t.Term], scope: Scope) -> int: ...
 
-    def _threshold(self, node: t.Comparison, scope: Scope) -> Steps[int]:
+    def _threshold(self, node: t.Comparison, scope: Scope) -> int:
         raise AssertionError(f"{node} is not a statement about the support")
 
 
