@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import product
 from typing import Any, Self
 
@@ -12,7 +11,7 @@ from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
-from posverify.language.numbers import parse_number, ratio_text
+from posverify.language.numbers import parse_number, value_text
 from posverify.language.query import Query, as_query, require_value
 from posverify.language.walk import variables_of
 from posverify.models.model import Model
@@ -32,10 +31,6 @@ def _require_names(model: Model, node: t.Node, at: Cell, place: str) -> None:
         require_value(symbol.name, value, model.domains)
 
 
-def _number_text(number: Fraction | None) -> str:
-    return "undefined" if number is None else ratio_text(number)
-
-
 @dataclass(frozen=True, kw_only=True)
 class ValueClaim(Claim):
     """The value of a formula, or else of a query."""
@@ -49,7 +44,7 @@ class ValueClaim(Claim):
 
     @classmethod
     def expectation(cls, stated: object) -> str:
-        return _number_text(None if stated == "undefined" else parse_number(stated, "expect"))
+        return value_text(None if stated == "undefined" else parse_number(stated, "expect"))
 
     def checked(self, place: str) -> Self:
         if self.query and (self.formula or self.at):
@@ -66,11 +61,11 @@ class ValueClaim(Claim):
     def decide(self, deadline: Deadline) -> Finding:
         self.model.deadline = deadline
         if self.query:
-            return Finding(_number_text(self.model.effect(self.query)), ONE_MODEL)
+            return Finding(value_text(self.model.effect(self.query)), ONE_MODEL)
         assert self.formula
         at = symbol_values(self.at, self.model.domains)
         value = Evaluator(self.model, deadline).value(self.formula, at)
-        return Finding(_number_text(value), ONE_MODEL)
+        return Finding(value_text(value), ONE_MODEL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +120,7 @@ class PairClaim(Claim):
         first.deadline = second.deadline = deadline
         one, other = first.effect(self.query), second.effect(self.query)
         flaw = Pair(self.graph, self.query, (first, second), (one, other), self.given).flaw()
-        evidence = {"effects": [_number_text(one), _number_text(other)]}
+        evidence = {"effects": [value_text(one), value_text(other)]}
         return Finding(self.results[flaw is not None], "the stated models", evidence, reason=flaw)
 
 

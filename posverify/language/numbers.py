@@ -31,6 +31,11 @@ def ratio_text(number: Fraction | int) -> str:
     return str(top) if bottom == 1 else f"{top}/{bottom}"
 
 
+def value_text(value: Fraction | None) -> str:
+    """The value of a formula or an effect, which may have none."""
+    return "undefined" if value is None else ratio_text(value)
+
+
 def number_text(number: Fraction | int) -> str:
     """A decimal where a short one is exact, else a ratio."""
     for places in range(13):

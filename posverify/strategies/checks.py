@@ -19,6 +19,7 @@ from posverify.strategies import building, diagrams
 from posverify.strategies.choices import Choices
 from posverify.strategies.failure import CheckFailed as CheckFailed
 from posverify.strategies.judging import (
+    DEFAULT_TOLERANCE,
     EstimateJudge,
     Fault,
     FormulaJudge,
@@ -78,7 +79,7 @@ def check_estimates(
     positive: bool = False,
     refusals: Refusals = (),
     must_answer: MustAnswer = "positive",
-    tolerance: float = EstimateJudge.DEFAULT_TOLERANCE,
+    tolerance: float = DEFAULT_TOLERANCE,
     max_examples: int = 200,
     seed: int = 0,
 ) -> None:
@@ -137,7 +138,7 @@ def assert_estimate(
     *,
     refusals: Refusals = (),
     must_answer: MustAnswer = "positive",
-    tolerance: float = EstimateJudge.DEFAULT_TOLERANCE,
+    tolerance: float = DEFAULT_TOLERANCE,
 ) -> None:
     """Judge one case of `check_estimates`. The regression test that a failure prints calls this.
 

@@ -4,7 +4,7 @@ import json
 import sys
 from textwrap import fill, indent
 
-from posverify.strategies.judging import EstimateJudge, Fault, Judge, counts
+from posverify.strategies.judging import DEFAULT_TOLERANCE, EstimateJudge, Fault, Judge, counts
 from posverify.strategies.writing import model_code
 
 _MOST_ROWS = 32
@@ -55,11 +55,12 @@ def _regression_test(fault: Fault, judge: Judge) -> str:
     models = {"model": fault.model} | ({"twin": fault.twin} if fault.twin else {})
     texts = [json.dumps(str(part), ensure_ascii=False) for part in (fault.graph, fault.query)]
     arguments = [function, *texts, *models]
-    arguments += [f"{key}={json.dumps(value)}" for key, value in judge.options.items()]
-    if kinds := [_named(kind, imports, "YourRefusal") for kind in judge.refusals]:
-        arguments.append(
-            f"refusals={kinds[0] if len(kinds) == 1 else '(' + ', '.join(kinds) + ')'}"
-        )
+    if judge.must_answer != "positive":
+        arguments.append(f'must_answer="{judge.must_answer}"')
+    if judge.tolerance != DEFAULT_TOLERANCE:
+        arguments.append(f"tolerance={json.dumps(float(judge.tolerance))}")
+    if kinds := ", ".join([_named(kind, imports, "YourRefusal") for kind in judge.refusals]):
+        arguments.append(f"refusals=({kinds})" if judge.refusals[1:] else f"refusals={kinds}")
     body = [*imports, "", *(f"{name} = {model_code(model)}" for name, model in models.items())]
     body.append(f"{judge.assertion}({', '.join(arguments)})")
     label = function.rpartition(".")[2].strip("_").lower()

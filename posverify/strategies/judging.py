@@ -13,7 +13,7 @@ from posverify.errors import InputError, require_choice
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.evaluate import Evaluator, settings
-from posverify.language.numbers import ratio_text
+from posverify.language.numbers import value_text
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.printing import terms_text
 from posverify.language.query import Query
@@ -28,6 +28,7 @@ from posverify.tasks.identify import identify
 MustAnswer = Literal["positive", "identified", "never"]
 Refusals = type[Exception] | tuple[type[Exception], ...]
 COUNT = "count"
+DEFAULT_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -76,30 +77,30 @@ def is_positive(model: Model) -> bool:
     return len(cells) == math.prod(map(len, model.domains.values()))
 
 
+@dataclass
 class Judge(ABC):
     #: The public function that repeats one of this judge's cases.
     assertion: ClassVar[str]
 
-    def __init__(
-        self, function: Callable[..., object], refusals: Refusals, must_answer: str
-    ) -> None:
-        if not callable(function):
-            raise InputError(
-                f"the thing to check must be a function, not {type(function).__name__}"
-            )
-        kinds = tuple(refusals) if isinstance(refusals, tuple | list) else (refusals,)
-        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
-            raise InputError(f"refusals must be an exception type or a tuple of them: {refusals!r}")
-        require_choice(must_answer, "must_answer", get_args(MustAnswer))
-        self.function, self.refusals, self.must_answer = function, kinds, must_answer
+    function: Callable[..., object]
+    refusals: Any
+    must_answer: MustAnswer
+    tolerance: float = DEFAULT_TOLERANCE
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            found = type(self.function).__name__
+            raise InputError(f"the thing to check must be a function, not {found}")
+        stated, tolerance = self.refusals, self.tolerance
+        self.refusals = tuple(stated) if isinstance(stated, tuple | list) else (stated,)
+        if not all(isinstance(x, type) and issubclass(x, Exception) for x in self.refusals):
+            raise InputError(f"refusals must be an exception type or a tuple of them: {stated!r}")
+        require_choice(self.must_answer, "must_answer", get_args(MustAnswer))
+        if not (isinstance(tolerance, int | float | Fraction) and tolerance >= 0):
+            raise InputError(f"tolerance must be a number, 0 or more, not {tolerance!r}")
 
     @abstractmethod
     def fault(self, graph: Graph, query: Query, model: Model) -> Fault | None: ...
-
-    @property
-    def options(self) -> dict[str, object]:
-        """The arguments that differ from their defaults."""
-        return {} if self.must_answer == "positive" else {"must_answer": self.must_answer}
 
     def _call(self, *arguments: object) -> object:
         """What the function returns, a `Refusal`, or the unexpected exception."""
@@ -142,7 +143,8 @@ class FormulaJudge(Judge):
         evaluator = Evaluator(model.distribution())
         for cell in query.cells(model.domains):
             scope = symbol_values(cell.values, model.domains)
-            if condition and not evaluator.holds(_closed(condition, scope), scope):
+            others = sorted(condition.free.difference(scope)) if condition else ()
+            if condition and not evaluator.holds(t.for_all(others, condition), scope):
                 continue
             truth, defined = model.effect(cell), False
             for extra in settings(formula.free.difference(scope), model.domains):
@@ -150,16 +152,13 @@ class FormulaJudge(Judge):
                 defined |= value is not None
                 if value not in (None, truth) and (truth is not None or condition):
                     at = terms_text(t.Fixed(s.name + "'" * s.primes, v) for s, v in extra.items())
-                    gives = f"{_text(value)} at {at}" if at else _text(value)
-                    return f"returns {formula}, which gives {gives} where {cell} is {_text(truth)}"
+                    gives = value_text(value) + (f" at {at}" if at else "")
+                    effect = f"{cell} is {value_text(truth)}"
+                    return f"returns {formula}, which gives {gives} where {effect}"
             if not defined and (condition or is_positive(model)):
                 met = f"{condition} holds" if condition else "every cell is positive"
                 return f"returns {formula}, which is undefined for {cell} although {met}"
         return None
-
-
-def _closed(condition: t.Condition, scope: dict[t.Symbol, str]) -> t.Condition:
-    return t.for_all(sorted(condition.free.difference(scope)), condition)
 
 
 def _read(answer: object, graph: Graph) -> tuple[t.Formula, t.Condition | None]:
@@ -177,24 +176,6 @@ class EstimateJudge(Judge):
     """Judges `function(graph, cell, table)`, which returns a number."""
 
     assertion = "assert_estimate"
-    DEFAULT_TOLERANCE = 1e-6
-
-    def __init__(
-        self,
-        function: Callable[..., object],
-        refusals: Refusals,
-        must_answer: str,
-        tolerance: float,
-    ) -> None:
-        super().__init__(function, refusals, must_answer)
-        if not (isinstance(tolerance, int | float | Fraction) and tolerance >= 0):
-            raise InputError(f"tolerance must be a number, 0 or more, not {tolerance!r}")
-        self.tolerance = tolerance
-
-    @property
-    def options(self) -> dict[str, object]:
-        usual = self.tolerance == self.DEFAULT_TOLERANCE
-        return super().options | ({} if usual else {"tolerance": float(self.tolerance)})
 
     def fault(self, graph: Graph, query: Query, model: Model) -> Fault | None:
         answer, truth = self._estimate(graph, query, model), model.effect(query)
@@ -202,23 +183,24 @@ class EstimateJudge(Judge):
             return answer
         if isinstance(answer, Refusal):
             if self._owes_an_answer(graph, query, model):
-                message = f"{answer.how}, but the table identifies the effect as {_text(truth)}"
+                message = (
+                    f"{answer.how}, but the table identifies the effect as {value_text(truth)}"
+                )
                 return Fault(graph, query, model, message)
             return None
         # A pair has this table's support, but perhaps other numbers. So it is asked about afresh.
         if (pair := _pair(graph, query, model)) and (fault := self.fault_on(pair)):
             return fault
         if truth is None or abs(answer - truth) > self.tolerance:
-            return Fault(
-                graph, query, model, f"gives {answer:.9g}, but the effect is {_text(truth)}"
-            )
+            message = f"gives {answer:.9g}, but the effect is {value_text(truth)}"
+            return Fault(graph, query, model, message)
         return None
 
     def fault_on(self, pair: Pair) -> Fault | None:
         answer = self._estimate(pair.graph, pair.query, pair.models[0])
         if not isinstance(answer, float):
             return answer if isinstance(answer, Fault) else None
-        one, other = map(_text, pair.effects)
+        one, other = map(value_text, pair.effects)
         message = (
             f"gives {answer:.9g}, but the effect is not identifiable: two models produce this "
             f"table, and it is {one} in one and {other} in the other"
@@ -263,7 +245,3 @@ def _pair(graph: Graph, cell: Query, model: Model) -> Pair | None:
 
 def _raised(error: Exception) -> str:
     return f"raises {type(error).__name__}: {error} (if that is a refusal, list it in `refusals`)"
-
-
-def _text(number: Fraction | None) -> str:
-    return "undefined" if number is None else ratio_text(number)

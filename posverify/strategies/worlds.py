@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from hypothesis import reject
 from hypothesis import strategies as st
@@ -64,15 +64,24 @@ def models(
             everywhere = t.for_all(sorted(condition.free), condition)
             required.append(everywhere if option == "meeting" else t.Not(everywhere))
     complete_domains(diagram.nodes, stated, required)
-    named = named_values(*required)
+    goal, named = t.all_of(required), named_values(*required)
+
+    def solved(choose: Choices) -> Iterator[Model]:
+        every = [t.Symbol(name) for name in diagram.nodes]
+        no_zeros = t.Forall(every, t.Comparison(t.Prob(every), ">"))
+        whole = t.And((goal, no_zeros)) if positive else goal
+        for size in range(2, max_values + 1):
+            chosen = complete_domains(diagram.nodes, stated, [whole], size)
+            if found := _witnesses(whole, diagram, tuple(chosen.items())):
+                yield _varied(choose, diagram, choose.one_of(found), whole, positive)
 
     def build(choose: Choices) -> Model:
         chosen = building.choose_domains(choose, diagram, stated, named, max_values)
         model = building.choose_model(choose, diagram, chosen, positive or choose.chance(1, 5))
         if not required:
             return model
-        goal = t.all_of(required)
-        for candidate in _candidates(choose, diagram, model, goal, stated, max_values, positive):
+        changed = _changed(choose, diagram, model, goal) if not positive else ()
+        for candidate in chain([model], changed, solved(choose)):
             if meets(candidate, goal, {}):
                 return candidate
         return reject()
@@ -80,32 +89,15 @@ def models(
     return strategy_of(build)
 
 
-def _candidates(
-    choose: Choices,
-    graph: Graph,
-    model: Model,
-    goal: t.Condition,
-    stated: Domains,
-    max_values: int,
-    positive: bool,
-) -> Iterator[Model]:
-    """The drawn model, then changes to it, and last the solver's witnesses."""
-    yield model
-    if not positive:
-        mentioned = graph.sort(graph.ancestors(variables_of(goal)))
-        names = choose.take(mentioned, len(mentioned))
-        for changes in (_with_fewer_zeros, building.with_zero):
-            mechanisms = building.spelled_out(model)
-            for name in names:
-                mechanisms[name] = changes(choose, mechanisms[name], model.domains)
-                yield building.tidied(model.domains, model.latents, mechanisms)
-    if positive:
-        every = [t.Symbol(name) for name in graph.nodes]
-        goal = t.And((goal, t.Forall(every, t.Comparison(t.Prob(every), ">"))))
-    for size in range(2, max_values + 1):
-        domains = complete_domains(graph.nodes, stated, [goal], size)
-        if found := _witnesses(goal, graph, tuple(domains.items())):
-            yield _varied(choose, graph, choose.one_of(found), goal, positive)
+def _changed(choose: Choices, graph: Graph, model: Model, goal: t.Condition) -> Iterator[Model]:
+    """The model with fewer zeros in more and more mechanisms, and then with more zeros."""
+    mentioned = graph.sort(graph.ancestors(variables_of(goal)))
+    names = choose.take(mentioned, len(mentioned))
+    for changes in (_with_fewer_zeros, building.with_zero):
+        mechanisms = building.spelled_out(model)
+        for name in names:
+            mechanisms[name] = changes(choose, mechanisms[name], model.domains)
+            yield building.tidied(model.domains, model.latents, mechanisms)
 
 
 def _varied(

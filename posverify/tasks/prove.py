@@ -23,28 +23,16 @@ from posverify.tasks.result import Result, Status
 class Decided:
     """One claim, with what was expected and what was found."""
 
+    name: str
+    expected: str
+    found: str
+    scope: Scope | str | None
+    reason: str | None
     #: The name of its claim file, without the ending.
     file: str
-    expected: str
     certificate: Certificate
     #: Where the certificate was written, if it was.
     path: Path | None = None
-
-    @property
-    def name(self) -> str:
-        return self.certificate.name
-
-    @property
-    def found(self) -> str:
-        return self.certificate.finding.result
-
-    @property
-    def scope(self) -> Scope | str | None:
-        return self.certificate.finding.scope
-
-    @property
-    def reason(self) -> str | None:
-        return self.certificate.finding.reason
 
     def to_dict(self) -> dict[str, Any]:
         parts = ("name", "expected", "found", "scope", "reason", "file")
@@ -117,7 +105,8 @@ def prove(
                 except (OutOfTime, TooLarge) as error:
                     finding = Finding(UNKNOWN, None, reason=str(error))
             certificate = Certificate(entry.name, entry.about, entry.claim, finding)
-            claims.append(Decided(stem, entry.expected, certificate))
+            found = finding.result, finding.scope, finding.reason
+            claims.append(Decided(entry.name, entry.expected, *found, stem, certificate))
     if output is None:
         return ProveResult(tuple(claims))
     return ProveResult(tuple(_written(claims, Path(output))), Path(output))

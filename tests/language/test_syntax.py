@@ -5,6 +5,7 @@ import pytest
 
 from posverify import Graph, InputError
 from posverify.language import terms as t
+from posverify.language.domains import suitable_domains
 from posverify.language.parser import parse_condition, parse_formula
 from posverify.language.printing import to_latex, to_math
 from posverify.language.query import Query, as_domains, as_query
@@ -142,3 +143,32 @@ def test_labels_hold_in_a_formula_that_starts_with_a_probability():
 def test_a_rule_is_never_read_as_another(rule):
     with pytest.raises(InputError, match="is no expression"):
         Query.parse(f"P(Y | do(X := {rule}))")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("P(Y | do(X), A < B)", "column 14: a range tests one variable"),
+        ("P(Y | do(X := L'))", "the rule for X has a prime"),
+        ("P(Y | do(M := N[X=0]))", "gives M its own value"),
+        ("P(Y | do(M := M[X]))", "one value each"),
+        ("P(Y | do(X ~ {1: 0.5, 1.0: 0.5}))", "listed twice"),
+        ("P(Y | do(X := L ** 2))", "may hold only values"),
+        ("P(Y | do(X := L, X=1))", "names X twice"),
+        ("P(Y' | do(X := L))", "prime on Y"),
+        ("P(Y | do(X'))", "prime on X"),
+        ("P(Y | do(X=0, X=1))", "sets a variable twice"),
+    ],
+)
+def test_bad_queries(text, message):
+    with pytest.raises(InputError, match=message):
+        Query.parse(text)
+
+
+def test_two_tests_of_one_variable_are_one_range():
+    assert str(Query.parse("P(Y | do(X), A >= 4, A < 6)")) == "P(Y | do(X), A >= 4 and A < 6)"
+
+
+def test_a_rule_that_tests_a_sum_gets_a_domain_that_passes_and_fails_it():
+    query = Query.parse("P(Y | do(X := X + 10 if X + 10 <= 40 else X))")
+    assert suitable_domains(["X"], query, [], {}) == {"X": ("0", "10", "20", "30", "40")}
