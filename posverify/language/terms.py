@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 from weakref import ref
 
 
@@ -29,6 +29,7 @@ class Fixed(NamedTuple):
 
 Term = Symbol | Fixed
 Operator = Literal["=", "!=", ">", ">=", "<", "<="]
+N = TypeVar("N", bound="Node")
 
 
 class _Entry(ref[Any]):
@@ -87,9 +88,11 @@ class Node:
         if self._free is _UNKNOWN:
             stack: list[Node] = [self]
             while stack:
-                if unknown := [child for child in stack[-1].children if child._free is _UNKNOWN]:
-                    stack += reversed(unknown)
-                elif (node := stack.pop())._free is _UNKNOWN:
+                if (node := stack.pop())._free is not _UNKNOWN:
+                    continue
+                if unknown := [child for child in node.children if child._free is _UNKNOWN]:
+                    stack += [node, *reversed(unknown)]
+                else:
                     _set(node, "_free", node._find_free())
         return self._free
 
@@ -123,12 +126,12 @@ class Condition(Node):
     __slots__ = ()
 
 
-class _Many(Node):
+class _Many(Node, Generic[N]):
     """A node whose only field is a tuple of two or more children."""
 
     __slots__ = ()
 
-    def __new__(cls, children: Iterable[Node]) -> Self:
+    def __new__(cls, children: Iterable[N]) -> Self:
         parts = tuple(children)
         return cls._make(parts, parts)
 
@@ -186,7 +189,7 @@ class Sum(Binder, Formula):
     body: Formula
 
 
-class Product(_Many, Formula):
+class Product(_Many[Formula], Formula):
     """Two or more factors. A zero factor absorbs an undefined one."""
 
     __slots__ = __match_args__ = ("factors",)
@@ -202,7 +205,7 @@ class Quotient(Formula):
         return cls._make((numerator, denominator), numerator, denominator)
 
 
-class Add(_Many, Formula):
+class Add(_Many[Formula], Formula):
     """`a + b + ...`, with two or more terms."""
 
     __slots__ = __match_args__ = ("terms",)
@@ -271,7 +274,7 @@ class Not(Condition):
         return cls._make((body,), body)
 
 
-class Junction(_Many, Condition):
+class Junction(_Many[Condition], Condition):
     """`And` or `Or`, with two or more parts."""
 
     __slots__ = __match_args__ = ("parts",)
