@@ -32,17 +32,11 @@ from posverify.tasks.result import MIN_PEOPLE, Result
     metavar="NAME=CUTS",
     help="Cut a numeric column, as in age=30,50. Repeat for each column.",
 )
-@click.option(
-    "--impossible",
-    multiple=True,
-    metavar="CELL",
-    help='Values that cannot occur together, as in "Class=Crew, Age=Child". Repeatable.',
+@options.repeated(
+    "--impossible", "CELL", 'Values that cannot occur together, as in "Class=Crew, Age=Child".'
 )
-@click.option(
-    "--monotone",
-    multiple=True,
-    metavar="EDGE",
-    help='Assume that raising Z never lowers X in anyone, as in "Z -> X". Repeatable.',
+@options.repeated(
+    "--monotone", "EDGE", 'Assume that raising Z never lowers X in anyone, as in "Z -> X".'
 )
 @click.option(
     "--missing",
@@ -51,15 +45,12 @@ from posverify.tasks.result import MIN_PEOPLE, Result
     show_default=True,
     help="What to do with rows that lack a needed value. `bound` is for outcomes.",
 )
-@click.option(
+@options.repeated(
     "--absorbing",
-    multiple=True,
-    metavar="EVENT",
-    help="An event such as death, as in D1=1, after which treatments do not apply. Repeatable.",
+    "EVENT",
+    "An event such as death, as in D1=1, after which treatments do not apply.",
 )
-@click.option(
-    "--na", multiple=True, metavar="CODE", help="A code that means missing, as -99. Repeatable."
-)
+@options.repeated("--na", "CODE", "A code that means missing, as -99.")
 @click.option("--adjust", metavar="NAMES", help="Estimate with this adjustment set, as in age,sex.")
 @click.option(
     "--formula", metavar="TEXT", help="Estimate with this formula, once it is proved right."

@@ -100,6 +100,10 @@ def output(flag: str, purpose: str) -> Decorator:
     return click.option(flag, type=OUTPUT, help=purpose)
 
 
+def repeated(flag: str, metavar: str, purpose: str) -> Decorator:
+    return click.option(flag, multiple=True, metavar=metavar, help=f"{purpose} Repeatable.")
+
+
 def time_limit(purpose: str, default: float = DEFAULT_TIMEOUT) -> Decorator:
     return click.option(
         "--timeout", type=float, default=default, show_default=True, metavar="SECONDS", help=purpose

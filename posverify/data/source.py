@@ -78,27 +78,35 @@ class Source:
     def arrays(self, names: Sequence[str], numeric: Collection[str], counting: bool) -> Sample:
         """The rows as they are, with what either a count or an estimate needs."""
         read = self._pass(names, numeric if counting else {*numeric, *self.continuous})
-        columns = [read.levels[name] for name in names]
-        discrete = [levels for levels in columns if not levels.continuous]
-        wanted = [x for x in columns if x.numeric and (x.name in numeric or not counting)]
-        has_zeros = not read.weights.positive.all()
-        sample = Sample(
-            {levels.name: levels.domain for levels in discrete},
-            {levels.name: levels.codes for levels in discrete},
-            {levels.name: levels.numbers.astype(float, copy=False) for levels in wanted},
-            read.scan.times,
-            read.weights.each,
-            person=1 if read.weights.whole and self.weighting == "counts" else None,
-            declared=frozenset(levels.name for levels in discrete if levels.stated or has_zeros),
-        )
+        sample = self._as_sample(read, names, numeric if counting else names)
         if counting:
             sample = replace(sample, exact=read.weights.exact)
         else:
             sample = replace(sample, clusters=self._clusters(read), weighting=self.weighting)
-        for levels in discrete:
-            if levels.name in numeric and levels.labelled:
-                sample = sample.by_number(levels.name)
-        return sample.where(read.weights.positive) if has_zeros else sample
+        for name in sample.codes.keys() & numeric:
+            sample = sample.by_number(name) if read.levels[name].labelled else sample
+        return sample if read.weights.positive.all() else sample.where(read.weights.positive)
+
+    def in_order(self, names: Sequence[str]) -> Sample:
+        """These variables in each of the frame's rows, those of weight 0 too."""
+        return self._with_levels(
+            self._as_sample(self._read(names, merge=False), names, names), names
+        )
+
+    def _as_sample(self, read: _Pass, names: Sequence[str], numeric: Collection[str]) -> Sample:
+        columns = {name: read.levels[name] for name in names}
+        discrete = {name: levels for name, levels in columns.items() if not levels.continuous}
+        numbers = {name: x.numbers for name, x in columns.items() if x.numeric and name in numeric}
+        has_zeros = not read.weights.positive.all()
+        return Sample(
+            {name: levels.domain for name, levels in discrete.items()},
+            {name: levels.codes for name, levels in discrete.items()},
+            {name: column.astype(float, copy=False) for name, column in numbers.items()},
+            read.scan.times,
+            read.weights.each,
+            person=1 if read.weights.whole and self.weighting == "counts" else None,
+            declared=frozenset(name for name, x in discrete.items() if x.stated or has_zeros),
+        )
 
     def complete(self, sample: Sample, names: Sequence[str]) -> Sample:
         """The rows with no missing value, by the user's choice."""
@@ -167,18 +175,13 @@ class Source:
         sample = self.sample(names := sorted(variables))
         return round(float(sample.rows[sample.lacking(names)].sum()))
 
-    def in_order(self, names: Sequence[str]) -> Mapping[str, Levels]:
-        """These variables, with a code for each of the frame's rows."""
-        return self._read(names, merge=False).levels
-
     def _clusters(self, read: _Pass) -> Array | None:
         if self._cluster is None:
             return None
         column = read.scan.columns[self._cluster].coded()
         texts = [written(cell) for cell in column.cells]
-        if (
-            lacking := np.array([*map(is_missing, texts)])[column.codes] & read.weights.positive
-        ).any():
+        lacking = np.array([*map(is_missing, texts)])[column.codes] & read.weights.positive
+        if lacking.any():
             name = self.frame.header[self._cluster]
             raise InputError(
                 f"the cluster {name} is missing in {_share(read.scan.times, lacking)}. Fill it in."

@@ -21,19 +21,19 @@ class Weights:
     def __init__(self, name: str, column: Column | None, times: Array, rules: Rules) -> None:
         self._name, self._column, self._times, self._rules = name, column, times, rules
         #: The weight of each single row, as a float.
-        self.each = (
-            None if column is None or column.numbers is None else column.numbers.astype(float)
-        )
-        if column is not None and (self.each is None or not self.each.min() >= 0):
-            self.each = np.array([_to_float(*ratio) for ratio in self._read[0]], float)[
-                self._read[1]
-            ]
+        self.each = None if column is None else self._floats(column)
         self.positive = np.ones(len(times), bool) if self.each is None else self.each > 0
         if not self.positive.any():
             raise InputError(f"every weight in {name} is 0")
         self.whole = self.each is None or (
             not (self.each % 1).any() and all(below == 1 for _, below in self._read[0])
         )
+
+    def _floats(self, column: Column) -> Array:
+        if column.numbers is not None and column.numbers.min() >= 0:
+            return column.numbers.astype(float)
+        ratios, codes, _ = self._read
+        return np.array([_to_float(*ratio) for ratio in ratios], float).take(codes)
 
     @cached_property
     def _read(self) -> tuple[list[tuple[int, int]], Array, list[int]]:
@@ -46,9 +46,8 @@ class Weights:
             raise InputError(ambiguous(name, doubt))
         for cell, count in zip(column.cells, rows, strict=True):
             if type(cell) in (float, int) and 0 <= cell < inf:
-                ratios.append(
-                    (cell if type(cell) is int else Decimal(repr(cell))).as_integer_ratio()
-                )
+                exact = cell if type(cell) is int else Decimal(repr(cell))
+                ratios.append(exact.as_integer_ratio())
                 continue
             text, mark = written(cell) if count else "0", decimal if isinstance(cell, str) else "."
             weight = number(text, mark) or fraction(text, mark)

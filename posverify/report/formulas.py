@@ -86,16 +86,17 @@ def _in_words(effect: Effect) -> str:
     route, cell = effect.source, effect.cell
     if isinstance(route, ClosedForm) and route.condition is not t.TRUE:
         return ""
-    if effect.adjustment is not None and cell.do and type(cell) is not Query:
+    if effect.adjustment is None or not cell.do:
+        text = _WORDS.get(effect.route, _WORDS["other" if route else "network"])
+    elif type(cell) is not Query:
         strata = f" of {listing(sorted(effect.adjustment))}" * bool(effect.adjustment)
         return f"Each level must occur in the strata{strata} whose people would be given it."
-    if effect.adjustment is not None and cell.do:
-        treatments = route.query.treatments if isinstance(route, Adjustment) else cell.treatments
+    elif treatments := (route.query if isinstance(route, Adjustment) else cell).treatments:
         few = len(effect.adjustment) < _MANY_COVARIATES
         names = listing(effect.adjustment) if few else "these covariates"
         text = f"The chosen level of {listing(treatments)} must occur"
         text += f" in every stratum of {names} that occurs" * bool(effect.adjustment)
     else:
-        text = _WORDS.get(effect.route, _WORDS["other" if route else "network"])
+        text = "The treatment cannot change the outcome, so no level of it need occur"
     given = " The given values must be possible under the intervention."
     return f"{text}.{given}" if cell.given and cell.do else f"{text}."

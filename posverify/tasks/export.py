@@ -10,6 +10,7 @@ import numpy as np
 from posverify.data.cells import number, written
 from posverify.data.source import Source
 from posverify.decide.sampled import Group
+from posverify.estimate.boxes import in_any
 from posverify.files import writing
 from posverify.models.sample import Sample
 
@@ -24,16 +25,12 @@ def write_flags(
     A flag is 1 where the row's values of its variables are among its settings, else 0; it is empty
     where one of them is missing. A flag in `groups` is 1 for the rows in any of its groups.
     """
+    groups = groups or {}
     names = {name for variables, _ in flags.values() for name in variables}
-    blank = "missing" if source.missing == "level" else None
-    cells = {
-        name: np.array([*levels.domain, blank], object)[levels.codes]
-        for name, levels in source.in_order(sorted(names.intersection(source.nodes))).items()
-    }
-    marks = {title: _in_groups(source, found) for title, found in (groups or {}).items()}
-    for title, (variables, settings) in flags.items():
-        columns = [cells.get(name, repeat(None)) for name in variables]
-        marks[title] = _marks(zip(*columns, strict=False) if columns else repeat(()), set(settings))
+    names.update(name for found in groups.values() for group in found for name in group.where)
+    sample = source.in_order(sorted(names.intersection(source.nodes)))
+    marks = {title: _in_groups(sample, found) for title, found in groups.items()}
+    marks |= {title: _in_settings(sample, *flag) for title, flag in flags.items()}
     header = list(source.frame.header)
     for title in marks:
         while title in header:
@@ -43,26 +40,21 @@ def write_flags(
     write_rows(path, header, ([*row, *ends] for row, *ends in flagged))
 
 
-def _in_groups(source: Source, groups: Sequence[Group]) -> Iterator[str]:
-    from posverify.estimate.boxes import inside
-
-    columns = source.in_order(sorted({name for group in groups for name in group.where}))
-    discrete = {name: levels for name, levels in columns.items() if not levels.continuous}
-    numbers = {name: levels.numbers for name, levels in columns.items()}
-    rows = np.arange(len(next(iter(numbers.values()))))
-    sample = Sample(
-        {name: levels.domain for name, levels in discrete.items()},
-        {name: levels.codes for name, levels in discrete.items()},
-        numbers,
-        np.ones_like(rows),
-    )
-    within = np.any([inside(group.where, sample, rows) for group in groups], axis=0)
-    lacking = np.any([levels.lacking for levels in columns.values()], axis=0)
-    yield from np.where(within, "1", np.where(lacking, "", "0")).tolist()
+def _in_groups(sample: Sample, groups: Sequence[Group]) -> Iterator[str]:
+    lacking = sample.lacking({name for group in groups for name in group.where})
+    yield from np.where(in_any(groups, sample), "1", np.where(lacking, "", "0")).tolist()
 
 
-def _marks(rows: Iterable[Sequence[object]], chosen: Collection[object]) -> Iterator[str]:
-    return ("" if None in row else "1" if row in chosen else "0" for row in rows)
+def _in_settings(
+    sample: Sample, names: Sequence[str], settings: Collection[object]
+) -> Iterator[str]:
+    values = {
+        n: np.array([*sample.domains[n], None])[sample.codes[n]]
+        for n in sample.codes.keys() & names
+    }
+    rows = zip(*(values.get(name, repeat(None)) for name in names), strict=False)
+    for row in rows if names else repeat(()):
+        yield "" if None in row else "1" if row in settings else "0"
 
 
 def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

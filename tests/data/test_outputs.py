@@ -87,6 +87,14 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
             write_text(bad, "text")
 
 
+def test_flags_tell_a_missing_value_from_the_word_missing(tmp_path):
+    data = {"Z": ["missing"] * 4 + [None] * 2, "X": [0, 0, 1, 1, 0, 0], "Y": [0, 1] * 3}
+    result = check("backdoor", "P(Y | do(X=1))", data, missing="level", learner=False)
+    result.write_flags(tmp_path / "flags.csv")
+    with (tmp_path / "flags.csv").open() as file:
+        assert [row["never X=1"] for row in csv.DictReader(file)] == [*"000011"]
+
+
 def test_flags_mark_a_group_that_a_continuous_column_defines(tmp_path):
     examples = Path(__file__).resolve().parents[2] / "examples"
     result = check(examples / "cohort.dagitty", data=examples / "cohort.csv", learner=False)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import posverify
+from posverify.data.bif import parse_bif
 from tests.report.pages import BACKDOOR, EXAMPLES, on_counts, page_of, study, text_of
 
 TRIAL = "Z -> X -> Y; X <-> Y"
@@ -19,6 +20,20 @@ def rows(result):
 def test_the_example_data_come_from_their_script(name, tmp_path):
     subprocess.run([sys.executable, EXAMPLES / f"make_{name}.py", tmp_path / "a.csv"], check=True)
     assert (tmp_path / "a.csv").read_text() == (EXAMPLES / f"{name}.csv").read_text()
+
+
+def test_a_treatment_with_no_effect_needs_no_level():
+    counts = dict.fromkeys(itertools.product("01", repeat=3), 10)
+    shown = str(on_counts("Z -> X; Z -> Y", "P(Y | do(X), Z)", "ZXY", counts))
+    assert "so no level of it need occur" in shown
+
+
+def test_a_networks_method_is_named_once():
+    network = parse_bif(
+        "variable X { type discrete [2] {a, b}; } variable Y { type discrete [2] {a, b}; }"
+        "probability (X) { table .5, .5; } probability (Y | X) { (a) .1, .9; (b) .5, .5; }"
+    )
+    assert "the g-formula\n" in str(posverify.check(network, "P(Y | do(X))"))
 
 
 def test_the_example_has_both_verdicts():
