@@ -30,13 +30,24 @@ class Slope(NamedTuple):
     slopes: Array
 
 
-def _finite(number: float | None) -> float | None:
+def _written(value: Any) -> Any:
     """JSON has no infinity, so a ratio with no upper limit has null there."""
-    return None if number is None or number == float("inf") else tidy(number)
+    if isinstance(value, Mapping):
+        return {key: _written(part) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_written, value))
+    if isinstance(value, float):
+        return None if value == float("inf") else tidy(value)
+    return value.to_dict() if isinstance(value, _Record) else value
+
+
+class _Record:
+    def to_dict(self) -> dict[str, Any]:
+        return dict(_written(vars(self)))
 
 
 @dataclass(frozen=True)
-class Interval:
+class Interval(_Record):
     """A confidence interval for the true value, be that identified or only bounded."""
 
     low: float
@@ -56,12 +67,12 @@ class Interval:
         return Interval(min(self.low, bounds[0]), max(self.high, bounds[1]))
 
     def to_dict(self) -> dict[str, Any]:
-        ends = {"low": _finite(self.low), "high": _finite(self.high), "method": self.method}
-        return (vars(self) if self.resamples else {"level": self.level}) | ends
+        keys = vars(self) if self.resamples else ("level", "low", "high")
+        return {key: _written(getattr(self, key)) for key in (*keys, "method")}
 
 
 @dataclass(frozen=True)
-class Group:
+class Group(_Record):
     """People who never or hardly ever have a level that the formula needs of them."""
 
     where: Where
@@ -95,9 +106,7 @@ class Group:
 
     def to_dict(self) -> dict[str, Any]:
         where = {name: dict(condition) for name, condition in self.where.items()}
-        numbers = {"at_most": tidy(self.at_most), "share": tidy(self.share)}
-        levels = {"treatment": dict(self.treatment), "among": dict(self.among)}
-        return {"rule": self.rule, **vars(self), "where": where, **levels, **numbers}
+        return {"rule": self.rule, **super().to_dict(), "where": where}
 
 
 def _condition_text(column: str, condition: Mapping[str, Any]) -> str:
@@ -113,7 +122,7 @@ def _condition_text(column: str, condition: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Propensities:
+class Propensities(_Record):
     """Histograms of the chance of one level, in equal bins from 0 to 1, counted in people."""
 
     treatment: Mapping[str, str]
@@ -122,13 +131,9 @@ class Propensities:
     #: Whether the chances are a model's. If not, each is the share within a stratum.
     fitted: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        counts = {"with_level": list(self.with_level), "without": list(self.without)}
-        return {"treatment": dict(self.treatment), **counts, "fitted": self.fitted}
-
 
 @dataclass(frozen=True)
-class Positivity:
+class Positivity(_Record):
     """Whether what the sample lacks is chance or structure."""
 
     finding: Finding
@@ -139,30 +144,14 @@ class Positivity:
     #: One for each treatment of an effect, in order. A contrast has none of its own.
     propensities: tuple[Propensities, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "finding": self.finding,
-            "groups": [group.to_dict() for group in self.groups],
-            "covariates": list(self.covariates),
-            "depth": self.depth,
-            "propensities": [histogram.to_dict() for histogram in self.propensities],
-        }
-
 
 @dataclass(frozen=True)
-class Estimate:
+class Estimate(_Record):
     """A number or its bounds, with an interval. A ratio's upper ends may be infinite."""
 
     estimate: float | None
     bounds: Bounds
     interval: Interval | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "estimate": _finite(self.estimate),
-            "bounds": [_finite(end) for end in self.bounds],
-            "interval": self.interval and self.interval.to_dict(),
-        }
 
 
 @dataclass(frozen=True)
@@ -177,13 +166,12 @@ class Modelled(Estimate):
     odds_ratio: Estimate | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        written = super().to_dict() | {"method": self.method, "open_share": tidy(self.open_share)}
-        ratios = {"ratio": self.ratio, "odds_ratio": self.odds_ratio}
-        return written | {key: ratio.to_dict() for key, ratio in ratios.items() if ratio}
+        unset = () if self.ratio else ("ratio", "odds_ratio")
+        return {key: part for key, part in super().to_dict().items() if key not in unset}
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Sampling(_Record):
     """How the table was drawn, as far as the intervals go."""
 
     #: None if the weights are ambiguous. There are then no intervals.
@@ -193,6 +181,3 @@ class Sampling:
     #: The size of a simple random sample that is as precise as one with these weights (Kish).
     effective: float
     clusters: int | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"effective": tidy(self.effective)}

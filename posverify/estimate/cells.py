@@ -22,7 +22,7 @@ _MIXING = [
 @dataclass(frozen=True, eq=False)
 class SampleCells:
     domains: Domains
-    #: Positions in `domains`. A missing value comes after the last.
+    #: Positions in `domains`.
     codes: Mapping[str, Array]
     design: Design
     #: A row of the sample that lies in each cell.
@@ -34,29 +34,21 @@ class SampleCells:
     def of(cls, sample: Sample, design: Design, domains: Domains) -> SampleCells:
         """Each person is split between the two ends of an outcome that has only those."""
         rows = np.arange(len(sample))
-        split = [name for name in domains if name not in sample.codes]
-        columns = {
-            name: np.where(sample.codes[name] < 0, len(domain), sample.codes[name])
-            for name, domain in domains.items()
-            if name not in split
-        }
-        for name in split:
+        columns = {name: sample.codes[name] for name in domains if name in sample.codes}
+        for name in [name for name in domains if name not in columns]:
             low, high = map(float, domains[name])
-            values, absent = sample.numbers[name][rows], sample.missing(name)[rows]
-            design = design.split(np.nan_to_num((values - low) / (high - low)).clip(0, 1))
+            design = design.split(((sample.numbers[name][rows] - low) / (high - low)).clip(0, 1))
             columns = {other: np.tile(column, 2) for other, column in columns.items()}
-            columns[name] = np.concatenate([2 * absent, 1 + absent])
-            rows = np.tile(rows, 2)
-        sizes = [len(domains[name]) + 1 for name in columns]
-        places, cell = group(np.array(list(columns.values())).T, sizes)
-        design = design.merged(cell)
-        return cls(domains, {n: c[places] for n, c in columns.items()}, design, rows[places])
+            columns[name], rows = np.arange(2).repeat(len(rows)), np.tile(rows, 2)
+        places, cell = group(np.array([*columns.values()]).T, [len(domains[n]) for n in columns])
+        codes = {name: column[places] for name, column in columns.items()}
+        return cls(domains, codes, design.merged(cell), rows[places])
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def sizes(self, names: Iterable[str]) -> list[int]:
-        return [len(self.domains[name]) + 1 for name in names]
+        return [len(self.domains[name]) for name in names]
 
     def columns(self, names: Sequence[str]) -> Array:
         columns = np.array([self.codes[name] for name in names], dtype=int)

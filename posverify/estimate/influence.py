@@ -61,7 +61,7 @@ class Influences:
         domains, cell = self.cells.domains, side.cell
         if side.scores is not None:
             (name,) = cell.outcomes
-            return np.array([*map(float, domains[name]), 0.0])[codes[name]]
+            return np.array(list(map(float, domains[name])))[codes[name]]
         scores = np.ones(count)
         for term in cell.outcome:
             if isinstance(term, t.Fixed) and term.name in codes:
@@ -218,7 +218,7 @@ class Influences:
             listed = np.full(len(places), -1)
             listed[numbers[: len(by_value)]] = np.arange(len(by_value))
             context, codes = listed[numbers[len(by_value) :]], cells.codes[variable]
-            rows = np.flatnonzero((context >= 0) & (codes < by_value.shape[1]))
+            rows = np.flatnonzero(context >= 0)
             if len(rows):
                 own = by_value[context[rows], codes[rows]]
                 means, sizes = self._add_residuals(influence, rows, context[rows], own)

@@ -63,7 +63,10 @@ class Side:
         if self.scores is None:
             return cells[0]
         ranked = sorted(zip(self.scores, cells, strict=True))
-        return _filled_from_the_front(ranked), _filled_from_the_front(ranked[::-1])
+        least = _filled_from_the_front(ranked)
+        # Summed in two orders, one mean would differ in its last digit.
+        is_open = any(low < high for low, high in cells)
+        return least, max(least, _filled_from_the_front(ranked[::-1])) if is_open else least
 
     def value_in(self, model: Model) -> Fraction | None:
         chances = [p for effect in self.effects if (p := model.effect(effect.cell)) is not None]
@@ -105,6 +108,8 @@ class Quantity:
     population: Population = "everyone"
     #: How much of everyone that population is.
     share: float | None = 1.0
+    #: False where some people have no treatment of their own, so "the treated" would count them.
+    has_treated: bool = True
     #: The same contrast in other populations. These are different questions.
     treated: Quantity | None = None
     overlap: Quantity | None = None
@@ -195,7 +200,11 @@ def mean_sides(effects: Sequence[Effect]) -> list[Side]:
 
 
 def contrasts(
-    sides: Sequence[Side], more: MorePairs, idle: Collection[str] = (), against: object = None
+    sides: Sequence[Side],
+    more: MorePairs,
+    idle: Collection[str] = (),
+    against: object = None,
+    has_treated: bool = True,
 ) -> Iterator[Quantity]:
     """Each treatment level less each other, at the same outcome and conditions.
 
@@ -204,8 +213,7 @@ def contrasts(
     """
     alike: dict[object, list[Side]] = {}
     for side in sides:
-        cell = side.cell
-        alike.setdefault((cell.given, cell.outcome), []).append(side)
+        alike.setdefault((side.cell.given, side.cell.outcome), []).append(side)
     for levels in alike.values():
         few = len(levels) <= MOST_PAIRED_LEVELS
         done: dict[tuple[Side, ...], Quantity] = {}
@@ -223,28 +231,26 @@ def contrasts(
                 done[pair] = Quantity(pair, "identified", (0.0, 0.0), estimate, _IDLE)
             else:
                 done[pair] = quantity(pair, more)
-            yield _with_other_populations(done[pair])
+            yield _with_other_populations(replace(done[pair], has_treated=has_treated))
 
 
 def _differ_only_in(idle: Collection[str], sides: Sequence[Side]) -> bool:
     first, second = (side.effects[0] for side in sides)
     differing = (name for name, value in first.do.items() if value != second.do[name])
-    return not first.given and all(name in idle for name in differing)
+    # A condition that some model makes impossible leaves the contrast undefined there.
+    defined = not first.given or first.verdict == second.verdict == "identified"
+    return defined and all(name in idle for name in differing)
 
 
 def quantity(sides: tuple[Side, ...], more: MorePairs) -> Quantity:
     effects = [effect for side in sides for effect in side.effects]
     bounds = difference([side.bounds([e.bounds for e in side.effects]) for side in sides])
-    verdicts = {effect.verdict for effect in effects}
-    if verdicts == {"identified"}:
+    if all(effect.verdict == "identified" for effect in effects):
         measured = all(effect.estimate is not None for effect in effects)
         return Quantity(sides, "identified", bounds, bounds[0] if measured else None)
-    if "undefined" in verdicts:
-        reason = next(effect.reason for effect in effects if effect.verdict == "undefined")
-        return Quantity(sides, "undefined", bounds, reason=reason)
-    if "needs a model" in verdicts:
-        reason = next(effect.reason for effect in effects if effect.verdict == "needs a model")
-        return Quantity(sides, "needs a model", bounds, reason=reason)
+    for verdict in ("undefined", "needs a model"):
+        if effect := next((effect for effect in effects if effect.verdict == verdict), None):
+            return Quantity(sides, effect.verdict, bounds, reason=effect.reason)
     refuted = {id(e.certificate.models): (e, e.certificate) for e in effects if e.certificate}
     own = [pair for _, pair in refuted.values()]
     others = (pair for effect, _ in refuted.values() for pair in islice(more(effect), _MOST_PAIRS))
@@ -326,6 +332,5 @@ def _with_other_populations(contrast: Quantity) -> Quantity:
         return replace(found, verdict="unknown", estimate=None, reason=reason)
 
     shared = first.population * ((first.treated > 0) & (second.treated > 0))
-    return replace(
-        contrast, treated=among("treated", first.treated), overlap=among("overlap", shared)
-    )
+    treated = among("treated", first.treated) if contrast.has_treated else None
+    return replace(contrast, treated=treated, overlap=among("overlap", shared))

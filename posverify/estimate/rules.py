@@ -10,20 +10,10 @@ from typing import Any
 import numpy as np
 
 from posverify.deadline import Deadline
-from posverify.decide.routes import NO_INFORMATION, Reading
-from posverify.decide.weighted import WeightedRoute
 from posverify.language.expressions import Expression, meaning, stated
-from posverify.language.query import Query
 from posverify.language.regimes import Range
 from posverify.models.sample import Sample
 from posverify.models.table import Array, group
-
-
-class Unread(WeightedRoute):
-    """A formula that the counted table cannot give, so its effect is bounded from the rows."""
-
-    def read(self, cell: Query) -> Reading:
-        return NO_INFORMATION
 
 
 def only_compared(expression: Expression) -> set[str]:

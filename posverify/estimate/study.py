@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import cache, cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from posverify import limits
-from posverify.deadline import OutOfTime
+from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.sampled import Modelled, Positivity, Sampling
 from posverify.decide.verdicts import Progress
-from posverify.decide.violations import spelled
+from posverify.decide.violations import Setting, spelled
+from posverify.decide.weighted import WeightedRoute
 from posverify.estimate.cells import SampleCells
 from posverify.estimate.design import Design, Ends
 from posverify.estimate.doubly_robust import LEAST_FOLLOWERS, Folds
@@ -23,9 +24,11 @@ from posverify.estimate.modelled import DoublyRobust, StratumMeans, as_followed,
 from posverify.estimate.planning import Arm
 from posverify.estimate.positivity import Inspector, joint
 from posverify.estimate.quantities import Answer, Population, Quantity, Side, sides_of
-from posverify.estimate.rules import Unread
+from posverify.estimate.regimes import Regime
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains
+from posverify.models.sample import Sample
+from posverify.models.table import Array
 
 _NO_REGIME = (
     "No model was fitted, since the effect is not that of an adjustment or a sequence of them. "
@@ -41,31 +44,36 @@ _TOO_MANY = (
 )
 
 
+@dataclass(eq=False)
 class Study:
-    """`domains` are those of the counted table's variables that the routes read."""
+    graph: Graph
+    sample: Sample
+    arms: Mapping[object, Arm]
+    #: The variables of the counted table that the routes read.
+    domains: Domains
+    #: Whether the table lacks some columns that the formulas read, since they are continuous.
+    modelling: bool
+    sturdy: Sturdy
+    impossible: Sequence[Setting]
+    learner: Learner | None
+    deadline: Deadline
+    #: What could not be done, and why.
+    notes: list[str] = field(default_factory=list)
+    _followed: dict[Regime, Array] = field(default_factory=dict)
 
-    def __init__(
-        self,
-        finder: Finder,
-        graph: Graph,
-        domains: Domains,
-        arms: Mapping[object, Arm],
-        sturdy: Sturdy,
-        learner: Learner | None,
-    ) -> None:
-        self.sample, self.deadline, self.design = (
-            finder.sample,
-            finder.deadline,
-            Design.of(finder.sample),
-        )
-        self.arms, self.learner, self._inspector = arms, learner, Inspector(finder, graph)
-        self._influences = Influences(
-            SampleCells.of(self.sample, self.design, domains), self.deadline
-        )
-        self._intervals = Intervals(self._influences, sturdy)
-        self._followed = cache(lambda regime: regime.followed(self.sample, self.deadline))
-        #: What could not be done, and why.
-        self.notes: list[str] = []
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.sample)
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        cells = SampleCells.of(self.sample, self.design, self.domains)
+        return Intervals(Influences(cells, self.deadline), self.sturdy)
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        needs = sum(min(2, max(1, len(arm.effects[0].do))) for arm in self.arms.values())
+        return Inspector(Finder(self.sample, self.impossible, self.deadline, needs), self.graph)
 
     @property
     def sampling(self) -> Sampling:
@@ -94,8 +102,10 @@ class Study:
 
     def _with_intervals(self, answer: Answer) -> dict[str, Any]:
         sides = sides_of(answer)
-        if not any(isinstance(side.effects[0].source, Unread) for side in sides):
+        weighted = isinstance(sides[0].effects[0].source, WeightedRoute)
+        if not (weighted and self.modelling and answer.verdict == "needs a model"):
             return self._intervals.fields(answer)
+        # The table cannot tell who follows a rule on a continuous column, but the rows can.
         found = summed_up(self.design, sides, list(map(self._as_followed, sides)))
         names = ["bounds", "interval", *(["ratio", "odds_ratio"] if found.ratio else [])]
         return {name: getattr(found, name) for name in names}
@@ -104,8 +114,10 @@ class Study:
         arm = self.arms[side.setting]
         if not arm.regime or not (among := arm.regime.population(self.sample)).any():
             return self.design.anything(side.possible)
+        if arm.regime not in self._followed:
+            self._followed[arm.regime] = arm.regime.followed(self.sample, self.deadline)
         outcomes = arm.outcomes(side, self.sample)
-        return as_followed(self.design, side, outcomes, self._followed(arm.regime), among)
+        return as_followed(self.design, side, outcomes, self._followed[arm.regime], among)
 
     def _arms_of(self, answer: Answer) -> list[Arm]:
         return [self.arms[side.setting] for side in sides_of(answer)]
@@ -128,9 +140,10 @@ class Study:
         arms = self.arms.values()
         if not self.learner or not any(_is_open(e) for a in arms if a.regime for e in a.effects):
             return None
-        means = StratumMeans(self.sample, self.arms, self._influences)
-        if self.learner.is_default and all(means.serves(arm.sides[0]) for arm in arms):
-            return means
+        if self.learner.is_default and not self.modelling:
+            means = StratumMeans(self.sample, self.arms, self._intervals.influences)
+            if all(means.serves(arm.sides[0]) for arm in arms):
+                return means
         if len(arms) > limits.MODELLED_ARMS:
             self.notes.append(_TOO_MANY)
             return None
@@ -145,7 +158,9 @@ class Study:
             served = all(arm.regime for arm in arms)
             self.notes += [_NO_REGIME] if not served else [_TOO_FEW] if self._model else []
         if self._model and isinstance(answer, Quantity) and answer.versus is not None:
-            fields["treated"] = self._in_population(answer, "treated")
+            fields["treated"] = (
+                self._in_population(answer, "treated") if answer.has_treated else None
+            )
             fields["overlap"] = self._in_population(answer, "overlap")
         return fields
 

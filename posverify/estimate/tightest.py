@@ -40,8 +40,8 @@ def _in_each_population(whole: Quantity, bounds: Bounds) -> Quantity:
     if bounds.gave_up:
         return replace(exactly(whole), treated=treated, overlap=overlap)
     tightened = _tightened(whole, bounds)
-    if not (whole.versus and are_ordinary(whole.sides)):
-        return tightened
+    if not (whole.versus and whole.has_treated and are_ordinary(whole.sides)):
+        return replace(tightened, overlap=overlap)
     treated, compliers = _treated(whole, bounds), _compliers(whole, bounds)
     return replace(tightened, treated=treated, overlap=overlap, compliers=compliers)
 

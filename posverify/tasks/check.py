@@ -156,10 +156,9 @@ def check(
         job = replace(job, graph=source.graph, query=source.query, named=named)
     job = replace(job, means_only=mean or has_continuous_outcome(arms.queries[0], source))
     job = replace(job, on_sample=(weighting or source.weighting) != "exact")
+    job = replace(job, has_treated=not source.made_up)
     result = on_table(job, source)
     result = check_sample.on_sample(result, options, patterns, job.limit, job.progress)
-    if source.made_up:
-        result = result.without_the_treated()
     # What `replay` needs to count the table again.
     counting = {"graph": causal, "query": arms.queries[0], "domains": domains}
     counting |= {"mean": mean} | ({"versus": versus} if versus else {})

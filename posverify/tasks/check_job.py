@@ -50,6 +50,8 @@ class Job:
     progress: Progress
     monotone: Sequence[tuple[str, str]] = ()
     on_sample: bool = False
+    #: False where some people have no treatment of their own, as after an absorbing event.
+    has_treated: bool = True
 
     def on_network(self, model: Model) -> Check:
         query = inputs.in_spelling_of(self.query, model.domains)
@@ -156,7 +158,8 @@ class Job:
         notes = [*marked_set(self.graph, without_values(self.query))[1], *result.notes]
 
         def contrasts(sides: Sequence[quantities.Side]) -> Iterator[quantities.Quantity]:
-            for number, contrast in enumerate(quantities.contrasts(sides, more, idle, against)):
+            found = quantities.contrasts(sides, more, idle, against, self.has_treated)
+            for number, contrast in enumerate(found):
                 if number >= _FEW_CONTRASTS and self.deadline.is_overdue:
                     notes.append(f"Some contrasts are left out, since {self.deadline.reached}.")
                     return

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 from posverify.deadline import Deadline
@@ -18,7 +17,6 @@ from posverify.derive.auto import Short, short_formula
 from posverify.derive.counterfactual import Weighted
 from posverify.derive.reduce import without_idle_treatments, without_values
 from posverify.errors import listing
-from posverify.estimate.rules import Unread
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.regimes import Range, Under
@@ -36,22 +34,19 @@ def needing_levels(arms: Arms) -> set[str]:
     return {term.name for term in terms if not isinstance(term, Range | Under)}
 
 
-def formula_for_a_model(
-    graph: Graph, query: Query, named: Named, continuous: Set[str]
-) -> Short | None:
-    """A formula for an ordinary query that reads some of these columns, if there is one."""
-    general = without_values(query)
-    formulas = _formulas(graph, general, without_idle_treatments(graph, general), named)
-    return next((f for f in formulas if not continuous.isdisjoint(variables_of(f.formula))), None)
+def read_by_formulas(
+    graph: Graph, arms: Arms, query: Query, named: Named, continuous: Set[str]
+) -> tuple[set[str], Short | None]:
+    """What the formulas read, which is nothing if an arm has none.
 
-
-def read_by_formulas(graph: Graph, arms: Arms) -> set[str]:
-    """What the formulas of counterfactual arms read. It is nothing if one of them has none."""
-    found = [_weighted(graph, query) for query in arms.queries]
-    if not all(found):
-        return set()
-    pairs = ((one.compiled.origin, variables_of(one.formula)) for one in found if one)
-    return {origin.get(node, node) for origin, nodes in pairs for node in nodes}
+    For an ordinary query, this is of one that reads some continuous column, and that comes too.
+    """
+    if arms.are_ordinary:
+        reading = (({*variables_of(f.formula)}, f) for f in _formulas(graph, query, named))
+        return next((found for found in reading if found[0] & continuous), (set(), None))
+    found = [one for query in arms.queries if (one := _weighted(graph, query))]
+    read = {one.compiled.origin.get(n, n) for one in found for n in variables_of(one.formula)}
+    return read if len(found) == len(arms.queries) else set(), None
 
 
 def _weighted(graph: Graph, query: Query) -> Weighted | None:
@@ -94,76 +89,56 @@ class NeedsModel:
     """Decides nothing: the formula reads continuous columns, whose strata hold one person each."""
 
     graph: Graph
-    query: Query
     table: Table
-    short: Short
-
-    @cached_property
-    def consistency(self) -> Route:
-        lean = without_idle_treatments(self.graph, without_values(self.query))
-        return Consistency.of(self.table, self.graph, lean)
-
-    @cached_property
-    def continuous(self) -> list[str]:
-        return sorted(set(variables_of(self.short.formula)).difference(self.table.domains))
+    #: The formula of an ordinary query. Each counterfactual arm has its own.
+    short: Short | None
+    #: Treatments that only say that an outcome is recorded. The rows leave the others open.
+    recording: Collection[str]
+    _routes: dict[Query, Route] = field(default_factory=dict)
 
     @property
     def domains(self) -> Domains:
         return self.table.domains
 
     def identify(self, cell: Query) -> Effect:
-        low, high = self.consistency.read(cell).bounds
+        return self._ordinary(cell, self.short) if self.short else self._counterfactual(cell)
+
+    def _ordinary(self, cell: Query, short: Short) -> Effect:
+        if (query := without_values(cell)) not in self._routes:
+            lean = without_idle_treatments(self.graph, query)
+            self._routes[query] = Consistency.of(self.table, self.graph, lean)
+        low, high = self._routes[query].read(cell).bounds
         return Effect(
             cell,
             "needs a model",
             (tidy(low), tidy(high)),
-            formula=at_cell(self.short.formula, cell.values),
-            route=self.short.route,
-            adjustment=self.short.through if self.short.adjusted else None,
-            reason=f"the formula reads continuous columns: {listing(self.continuous)}",
-            source=self.consistency,
+            formula=at_cell(short.formula, cell.values),
+            route=short.route,
+            adjustment=short.through if short.adjusted else None,
+            reason=self._why(variables_of(short.formula)),
+            source=self._routes[query],
         )
 
-    def refute(self, effect: Effect) -> Effect:
-        return effect
-
-    def other_pairs(self, effect: Effect) -> Iterator[Pair]:
-        return iter(())
-
-
-@dataclass(frozen=True)
-class RegimeNeedsModel:
-    """The same for counterfactual cells. Their bounds come later, from the sample's rows."""
-
-    graph: Graph
-    table: Table
-    #: Treatments that only say that an outcome is recorded. The rows leave the others open.
-    recording: Collection[str]
-    _routes: dict[Query, tuple[WeightedRoute, Unread]] = field(default_factory=dict)
-
-    @property
-    def domains(self) -> Domains:
-        return self.table.domains
-
-    def identify(self, cell: Query) -> Effect:
+    def _counterfactual(self, cell: Query) -> Effect:
+        """Its bounds come later, from the sample's rows."""
         own = replace(cell, do=tuple(term for term in cell.do if term.name not in self.recording))
         if (arm := arm_of(own)) not in self._routes:
             weighted = _weighted(self.graph, own)
             assert weighted
-            given = self.table, Deadline(), weighted
-            self._routes[arm] = WeightedRoute.of(*given), Unread.of(*given)
-        route, unread = self._routes[arm]
-        continuous = sorted(set(route.variables).difference(self.domains))
+            self._routes[arm] = WeightedRoute.of(self.table, Deadline(), weighted)
+        route = self._routes[arm]
         found = Effect(cell, "needs a model", formula=route.formula(cell), route=route.name)
-        found = replace(found, adjustment=route.weighted.adjustment)
-        if not (continuous or self.recording) and (reading := route.read(cell)).defined:
+        found = replace(found, adjustment=route.adjustment, source=route)
+        readable = self.domains.keys() >= set(route.variables) and not self.recording
+        if readable and (reading := route.read(cell)).defined:
             low = tidy(reading.low)
-            return replace(
-                found, verdict="identified", bounds=(low, low), estimate=low, source=route
-            )
-        reason = f"the formula reads continuous columns: {listing(continuous)}"
-        reason = reason if continuous else "the other levels' formulas read continuous columns"
-        return replace(found, reason=reason, source=unread)
+            return replace(found, verdict="identified", bounds=(low, low), estimate=low)
+        return replace(found, reason=self._why(route.variables))
+
+    def _why(self, read: Collection[str]) -> str:
+        if continuous := sorted(set(read).difference(self.domains)):
+            return f"the formula reads continuous columns: {listing(continuous)}"
+        return "the other levels' formulas read continuous columns"
 
     def refute(self, effect: Effect) -> Effect:
         return effect
@@ -172,17 +147,14 @@ class RegimeNeedsModel:
         return iter(())
 
 
-def _formulas(graph: Graph, general: Query, lean: Query, named: Named) -> Iterator[Short]:
+def _formulas(graph: Graph, query: Query, named: Named) -> Iterator[Short]:
     if named.formula:
         yield Short(named.formula, "named")
         return
-    sets = (
-        [(general, named.adjust)] if named.adjust is not None else adjustment_sets(graph, general)
-    )
-    for own, adjust in sets:
-        if own in (general, lean):
-            yield Short(adjustment_formula(own, adjust), "adjustment", adjust, own)
-    if not any(own in (general, lean) for own, _ in sets):
-        short = short_formula(graph, general)
-        if isinstance(short, Short):
-            yield short._replace(adjusted=None)
+    general = without_values(query)
+    alike = general, without_idle_treatments(graph, general)
+    sets = adjustment_sets(graph, general) if named.adjust is None else [(general, named.adjust)]
+    if sets := [(own, adjust) for own, adjust in sets if own in alike]:
+        yield from (Short(adjustment_formula(own, z), "adjustment", z, own) for own, z in sets)
+    elif isinstance(short := short_formula(graph, general), Short):
+        yield short._replace(adjusted=None)

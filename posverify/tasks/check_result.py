@@ -121,14 +121,6 @@ class Check(Provable):
         vars(result).update(proved=result, _proof=text)
         return result
 
-    def without_the_treated(self) -> "Check":
-        """Where some people have no treatment of their own, "the treated" would count them."""
-        contrasts, mean_contrasts = (
-            [replace(contrast, treated=None, compliers=None) for contrast in group]
-            for group in (self.contrasts, self.mean_contrasts)
-        )
-        return replace(self, contrasts=contrasts, mean_contrasts=mean_contrasts)
-
     @property
     def is_proved(self) -> bool:
         return "_proof" in vars(self)

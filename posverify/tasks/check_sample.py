@@ -88,7 +88,6 @@ def on_sample(
     # An exact distribution does not wait for these imports.
     from posverify.estimate.bootstrap import resampled
     from posverify.estimate.cells import canonical
-    from posverify.estimate.groups import Finder
     from posverify.estimate.intervals import Sturdy
     from posverify.estimate.planning import arms_of
     from posverify.estimate.study import Study
@@ -103,15 +102,12 @@ def on_sample(
     arms = arms_of(sides, graph, {*source.recorded.values()})
     names = set(result.domains).union(*(arm.variables for arm in arms.values()))
     sample = canonical(_sample(source, names, result, weighting))
-    needs = len(arms) * min(2, max(1, len(sides[0].cell.do)))
-    study = Study(
-        Finder(sample, impossible, deadline, needs),
-        result.graph,
-        _counted_variables(result, [e for side in sides for e in side.effects], modelling),
-        arms,
-        Sturdy(result.graph, table, deadline, result.monotone, impossible),
-        options.learner,
+    domains = _counted_variables(
+        result, [effect for side in sides for effect in side.effects], modelling
     )
+    sturdy = Sturdy(result.graph, table, deadline, result.monotone, impossible)
+    given = result.graph, sample, arms, domains, modelling, sturdy, impossible
+    study = Study(*given, options.learner, deadline)
     answers = study.finish([one for name in _ANSWERS for one in getattr(result, name)], progress)
     plain = weighting == "counts" and sample.clusters is None and not modelling
     try:

@@ -15,13 +15,12 @@ from posverify.data.source import Source
 from posverify.decide import impossible as declared
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.choice import adjustment_sets
-from posverify.decide.effect import Decider, Effect
+from posverify.decide.effect import Effect
 from posverify.decide.on_table import TableDecider
 from posverify.derive.reduce import acting_nodes
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
-from posverify.language.walk import variables_of
 from posverify.models.table import Table
 from posverify.tasks import check_model
 from posverify.tasks.check_arms import Arms
@@ -119,21 +118,13 @@ def _finished(
 
 def _needing_model(job: Job, source: Completed, graph: Graph, continuous: Set[str]) -> Check | None:
     """The result, if a formula for the query reads these continuous columns."""
-    short = None
-    if not job.arms.are_ordinary:
-        read = check_model.read_by_formulas(graph, job.arms)
-    elif short := check_model.formula_for_a_model(graph, job.query, job.named, continuous):
-        read = set(variables_of(short.formula))
-    else:
-        return None
+    read, short = check_model.read_by_formulas(graph, job.arms, job.query, job.named, continuous)
     if continuous.isdisjoint(read):
         return None
     numeric, read = job.query.outcomes if job.means_only else (), read | job.needed
     result = _begun(job, source, graph, source.count(read - continuous, numeric))
     assert result.table
-    decider: Decider = check_model.RegimeNeedsModel(graph, result.table, source.recorded.values())
-    if short:
-        decider = check_model.NeedsModel(graph, result.query, result.table, short)
+    decider = check_model.NeedsModel(graph, result.table, short, source.recorded.values())
     effects = job.identified(decider, result.query)
     notes = source.notes(read, {*numeric, *continuous})
     return job.summed_up(replace(result, effects=effects, notes=notes), decider)
