@@ -29,7 +29,7 @@ from posverify.models.network import Network
 from posverify.models.pair import Pair
 from posverify.models.strata import Gap
 from posverify.models.table import Array, Table
-from posverify.witness.assemble import certify, completed
+from posverify.witness.assemble import certify
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 
 _MOST_MONOMIALS = 50_000
@@ -194,14 +194,14 @@ class NetworkDecider:
 
     def _checked(self, cell: Query, found: tuple[Network, Network]) -> Pair | None:
         first, second = (
-            completed(self.domains, {}, self._refilled(one), self.deadline, self.model.mechanisms)
-            for one in found
+            Model.completed(self.domains, {}, self._refilled(one), self.deadline) for one in found
         )
         pair = certify(self.graph, cell, (first, second))
         return pair if pair and pair.fits(self.model, "same distribution") else None
 
     def _refilled(self, network: Network) -> dict[str, Mechanism]:
-        return {name: m for name, m in network.parts()[1].items() if name in self._free}
+        own = network.parts()[1]
+        return {**self.model.mechanisms, **{name: own[name] for name in self._free}}
 
     def _constant(self, cell: Query) -> Fraction | None:
         """The effect, if expanding it as a polynomial in the free rows leaves a number."""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
-from operator import getitem, is_not
-from typing import Any
+from operator import getitem
+from typing import Any, NamedTuple
 
 from posverify import limits
 from posverify.deadline import Deadline
@@ -20,6 +20,7 @@ from posverify.elimination import (
     summed_to,
 )
 from posverify.models.mechanism import Mechanism, Row, Setting
+from posverify.remembering import remembered
 
 #: A mechanism with far more settings than listed rows is never written out in full.
 _SPARSE = 20_000
@@ -27,7 +28,7 @@ _SPARSE = 20_000
 _MANY_VALUES = 64
 
 Values = Mapping[str, Sequence[str | int]]
-Weights = dict[Setting, int]
+Weights = dict[Cell, int]
 _Entries = tuple[tuple[str | int, int], ...]
 
 
@@ -78,7 +79,7 @@ def _through(
     Returns them, and the latent's values that give those variables an allowed one.
     """
     columns = {
-        name: own.column(len(values[latent]), values[name])
+        name: own.column(len(values[latent]), tuple(values[name]))
         for name, own in mechanisms.items()
         if own.inputs == (latent,) and own.scale == 1
     }
@@ -88,15 +89,8 @@ def _through(
         if name in columns and len(allowed[name]) == 1:
             left = [u for u in left if columns[name][int(u)] == allowed[name][0]]
         read = tuple([other for other in own.inputs if other in columns])
-        if len(read) > 1 and latent not in own.inputs:
-            sources = tuple([mechanisms[other] for other in read])
-            if (known := own.indexes.get((latent, read))) is None or any(
-                map(is_not, known[0], sources)
-            ):
-                picked = zip(*map(columns.__getitem__, read), strict=True)
-                known = own.indexes[latent, read] = sources, own.through(latent, read, picked)
-            own = known[1]
-        rest[name] = own
+        is_worth_it = len(read) > 1 and latent not in own.inputs
+        rest[name] = own.through(latent, read, *[columns[n] for n in read]) if is_worth_it else own
     needed = {*keep, *(other for own in rest.values() for other in own.inputs)}
     return {n: own for n, own in rest.items() if n in needed or n not in columns}, left
 
@@ -158,11 +152,12 @@ def _sweep(scaled: Mapping[str, _Scaled], keep: tuple[str, ...], deadline: Deadl
     `otherwise` must apply. So a mechanism of 30 inputs costs its rows, not its 2**30 settings.
     The place of X in its tree is a variable of the factor, named `(X,)`.
     """
-    place = {name: index for index, name in enumerate(scaled)}
-    trees = {name: _Tree.of(own.mechanism, place, deadline) for name, own in scaled.items()}
+    place, trees = {name: index for index, name in enumerate(scaled)}, {}
     readers: dict[str, list[str]] = {name: [] for name in scaled}
     for name, own in scaled.items():
-        for other in own.inputs:
+        inputs = tuple(sorted(own.inputs, key=place.__getitem__))
+        trees[name] = _tree(own.mechanism, inputs, deadline=deadline)
+        for other in inputs:
             readers[other].append(name)
 
     def draw(name: str, scope: Scope) -> Lookup:
@@ -186,47 +181,41 @@ def _sweep(scaled: Mapping[str, _Scaled], keep: tuple[str, ...], deadline: Deadl
     for name in scaled:
         step = draw(name, scope)
         after = (*(part for part in scope if part not in step.given), *step.new[name not in keep :])
-        table = join(
-            (scope, table),
-            step,
-            after,
-            deadline,
-            limits.EXACT_FACTOR_CELLS // (1 + len(after) // 16),
-        )
-        scope = after
+        most = limits.EXACT_FACTOR_CELLS // (1 + len(after) // 16)
+        scope, table = after, join((scope, table), step, after, deadline, most)
     return summed_to((scope, table), keep)
 
 
-class _Tree:
+class _Tree(NamedTuple):
     """A mechanism's listed rows, read one input at a time. Equal subtrees are one node."""
 
-    def __init__(self, mechanism: Mechanism, inputs: tuple[str, ...], deadline: Deadline) -> None:
-        self.step: list[dict[str | int, int]] = [{}]
-        numbers: dict[Any, int] = {mechanism.otherwise: 0}
+    root: int
+    #: For each node, the node to which each listed value leads.
+    step: list[dict[str | int, int]]
+    #: The row at each leaf.
+    rows: dict[int, Row | None]
 
-        def number(key: Any, branches: dict[str | int, int]) -> int:
-            if key not in numbers:
-                numbers[key] = len(self.step)
-                self.step.append(branches)
-            return numbers[key]
 
-        arrange = picker(mechanism.inputs, inputs)
-        leaves = {id(row): number(row, {}) for row in mechanism.distinct_rows}
-        level = {arrange(setting): leaves[id(row)] for setting, row in mechanism.rows.items()}
-        self.rows: dict[int, Row | None] = {node: row for row, node in numbers.items()}
-        for _ in inputs:
-            deadline.check()
-            above: dict[Setting, dict[str | int, int]] = {}
-            for setting, node in level.items():
-                if node:
-                    above.setdefault(setting[:-1], {})[setting[-1]] = node
-            level = {s: number(frozenset(ways.items()), ways) for s, ways in above.items()}
-        self.root = level.get((), 0)
+@remembered
+def _tree(mechanism: Mechanism, inputs: tuple[str, ...], *, deadline: Deadline) -> _Tree:
+    numbers: dict[Any, int] = {mechanism.otherwise: 0}
+    step: list[dict[str | int, int]] = [{}]
 
-    @classmethod
-    def of(cls, mechanism: Mechanism, place: Mapping[str, int], deadline: Deadline) -> "_Tree":
-        inputs = tuple(sorted(mechanism.inputs, key=place.__getitem__))
-        if inputs not in mechanism.indexes:
-            mechanism.indexes[inputs] = cls(mechanism, inputs, deadline)
-        tree: _Tree = mechanism.indexes[inputs]
-        return tree
+    def number(key: Any, branches: dict[str | int, int]) -> int:
+        if key not in numbers:
+            numbers[key] = len(step)
+            step.append(branches)
+        return numbers[key]
+
+    arrange = picker(mechanism.inputs, inputs)
+    leaves = {id(row): number(row, {}) for row in mechanism.distinct_rows}
+    level = {arrange(setting): leaves[id(row)] for setting, row in mechanism.rows.items()}
+    rows = {node: row for row, node in numbers.items()}
+    for _ in inputs:
+        deadline.check()
+        above: dict[Setting, dict[str | int, int]] = {}
+        for setting, node in level.items():
+            if node:
+                above.setdefault(setting[:-1], {})[setting[-1]] = node
+        level = {s: number(frozenset(ways.items()), ways) for s, ways in above.items()}
+    return _Tree(level.get((), 0), step, rows)

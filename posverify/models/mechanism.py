@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -12,7 +12,9 @@ from math import lcm
 from operator import itemgetter
 from typing import Any
 
-from posverify.elimination import Lookup, picker
+from posverify.deadline import Deadline
+from posverify.elimination import Lookup
+from posverify.remembering import remembered
 
 #: An observed variable's value is text. A latent's is 0, 1 and so on.
 Setting = tuple[str | int, ...]
@@ -27,8 +29,6 @@ class Mechanism:
     inputs: tuple[str, ...] = ()
     rows: Mapping[Setting, Row] = field(default_factory=dict)
     otherwise: Row | None = None
-    #: Inference keeps here what it has made of the rows.
-    indexes: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def is_positive(self) -> bool:
@@ -66,23 +66,21 @@ class Mechanism:
         assert found is not None, "a model checks that its mechanisms cover every setting"
         return found
 
-    def column(self, size: int, domain: Sequence[str | int]) -> list[str | int]:
+    @remembered
+    def column(self, size: int, domain: Setting) -> Setting:
         """For a variable that one latent determines: its value at each of the latent's."""
-        if "column" not in self.indexes:
-            value = {id(row): domain[row.index(_ONE)] for row in self.distinct_rows}
-            rows = map(self.rows.get, zip(range(size)), repeat(self.otherwise))
-            self.indexes["column"] = list(map(value.__getitem__, map(id, rows)))
-        column: list[str | int] = self.indexes["column"]
-        return column
+        value = {id(row): domain[row.index(_ONE)] for row in self.distinct_rows}
+        rows = map(self.rows.get, zip(range(size)), repeat(self.otherwise))
+        return tuple(map(value.__getitem__, map(id, rows)))
 
-    def through(self, latent: str, read: tuple[str, ...], picked: Iterable[Setting]) -> Mechanism:
-        """The mechanism that reads a latent in place of these inputs, whose values it picks."""
+    @remembered
+    def through(self, latent: str, read: tuple[str, ...], *columns: Setting) -> Mechanism:
+        """The mechanism that reads a latent in place of these inputs, which have these columns."""
         others = tuple([name for name in self.inputs if name not in read])
         rows_at = Lookup.of((self.inputs, self.rows), read)
-        settings = map(picker(read, rows_at.given), picked)
         rows = {
             (number, *rest): row
-            for number, found in enumerate(map(rows_at.entries, settings))
+            for number, found in enumerate(map(rows_at.entries, zip(*columns, strict=True)))
             for rest, row in found or ()
         }
         return Mechanism((latent, *others), rows, self.otherwise)
@@ -129,3 +127,28 @@ def certain(index: int, size: int) -> Row:
 
 def uniform(size: int) -> Row:
     return (Fraction(1, size),) * size
+
+
+def always(value: str, domain: Sequence[str]) -> Mechanism:
+    return Mechanism(otherwise=certain(domain.index(value), len(domain)))
+
+
+def noise(domain: Sequence[str]) -> Mechanism:
+    """The mechanism that reads nothing, and gives each value the same chance."""
+    return Mechanism(otherwise=uniform(len(domain)))
+
+
+def picked_by(
+    latent: str,
+    cells: Collection[Sequence[str]],
+    domains: Mapping[str, Sequence[str]],
+    deadline: Deadline,
+) -> dict[str, Mechanism]:
+    """Mechanisms by which the latent's n-th value gives these variables the n-th of the cells."""
+    picks, mechanisms = list(zip(range(len(cells)))), {}
+    for (name, domain), column in zip(domains.items(), zip(*cells, strict=True), strict=True):
+        deadline.check()
+        sure = {value: certain(n, len(domain)) for n, value in enumerate(domain)}
+        rows: Any = {u: sure[v] for u, v in zip(picks, column, strict=True) if v != column[0]}
+        mechanisms[name] = Mechanism((latent,), rows, sure[column[0]])
+    return mechanisms

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import random
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from fractions import Fraction
@@ -18,12 +17,13 @@ from posverify.elimination import Cell, summed_to
 from posverify.errors import InputError, TooLarge, kind_of, listing, require_mapping, whole_number
 from posverify.graphs.graph import Graph, reachable, topological_order
 from posverify.language.numbers import parse_number
-from posverify.language.query import Domains, Query, as_domains, require_value, values_of
+from posverify.language.query import Domains, Query, as_domains, require_value
 from posverify.models.distribution import Distribution
 from posverify.models.equations import tabulate
 from posverify.models.inference import weigh
-from posverify.models.mechanism import Mechanism, Row, Setting, certain, uniform
+from posverify.models.mechanism import Mechanism, Row, Setting, always, certain, noise
 from posverify.models.storing import read_parts, validate, write_parts
+from posverify.remembering import remembered
 
 #: After this many passes for cells of one query, all its cells are computed in one.
 _MANY_ASKED, _MOST_CELLS_AT_ONCE = 8, 50_000
@@ -40,6 +40,7 @@ class Model:
         domains: Each observed variable's values, as text.
         latents: Each latent's probabilities, for its values 0, 1 and so on.
         mechanisms: A `Mechanism` for each observed variable.
+        deadline: Bounds the time that the marginals may take.
 
     The first model of Example 5.1 in Hwang, Choe, Kwon and Lee (2024) is a front door in which Z=1
     never occurs with X=0. The intervention reaches that cell, though no observation does:
@@ -57,42 +58,42 @@ class Model:
     """
 
     def __init__(
-        self, domains: Domains, latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]
+        self,
+        domains: Domains,
+        latents: Mapping[str, Row],
+        mechanisms: Mapping[str, Mechanism],
+        deadline: Deadline | None = None,
     ) -> None:
         self.domains: Domains = {name: tuple(values) for name, values in domains.items()}
         self.latents: Mapping[str, Row] = dict(latents)
         self.mechanisms: Mapping[str, Mechanism] = dict(mechanisms)
-        #: Bounds the time that the marginals may take.
-        self.deadline = Deadline()
+        self.deadline = deadline or Deadline()
         #: The values of each latent and of each variable.
         self.values: dict[str, Sequence[str | int]] = {
             **{name: range(len(row)) for name, row in latents.items()},
             **domains,
         }
-        self._validate()
-        children: dict[str, list[str]] = {name: [] for name in domains}
-        for name, mechanism in mechanisms.items():
-            for parent in mechanism.inputs:
-                if parent in children:
-                    children[parent].append(name)
-        #: Latents and variables, each after its inputs, and each latent as late as it can be.
-        self.order = tuple(
-            dict.fromkeys(
-                step
-                for name in topological_order(children)
-                for step in (*mechanisms[name].inputs, name)
-            )
-        )
-        self._marginals: dict[tuple[str, ...], dict[tuple[str, ...], Fraction]] = {}
-        self._effects: dict[object, Callable[[Cell], Fraction | None]] = {}
-        self._asked: Counter[object] = Counter()
-
-    def _validate(self) -> None:
         if clash := sorted(self.latents.keys() & self.domains.keys()):
             raise InputError(f"{clash[0]} is both a latent and an observed variable")
         if odd := sorted(self.mechanisms.keys() ^ self.domains.keys()):
             raise InputError(f"{odd[0]} needs both a domain and a mechanism")
         validate(self.values, self.latents, self.mechanisms)
+        variables = topological_order({name: self.readers[name] for name in domains})
+        #: Latents and variables, each after its inputs, and each latent as late as it can be.
+        self.order = tuple(dict.fromkeys(n for v in variables for n in (*mechanisms[v].inputs, v)))
+
+    @classmethod
+    def completed(
+        cls,
+        domains: Domains,
+        latents: Mapping[str, Row],
+        mechanisms: Mapping[str, Mechanism],
+        deadline: Deadline | None = None,
+    ) -> Model:
+        """The model of these parts, less the unread. A variable with no mechanism is uniform."""
+        own = {n: mechanisms.get(n) or noise(domains[n]) for n in domains}
+        read = {other for mechanism in own.values() for other in mechanism.inputs}
+        return cls(domains, {u: row for u, row in latents.items() if u in read}, own, deadline)
 
     @classmethod
     def from_equations(
@@ -141,25 +142,19 @@ class Model:
         return write_parts(self.latents, self.mechanisms)
 
     @cached_property
-    def reach(self) -> dict[str, tuple[str, ...]]:
-        """The variables that each latent feeds."""
-        fed: dict[str, list[str]] = {name: [] for name in self.latents}
+    def readers(self) -> dict[str, list[str]]:
+        """The variables that each latent and each variable feeds."""
+        readers: dict[str, list[str]] = {name: [] for name in self.values}
         for name, mechanism in self.mechanisms.items():
             for other in mechanism.inputs:
-                if other in fed:
-                    fed[other].append(name)
-        return {name: tuple(sorted(names)) for name, names in fed.items()}
+                readers[other].append(name)
+        return readers
 
     @cached_property
     def graph(self) -> Graph:
         """The graph that the mechanisms' inputs draw."""
-        shared = {name for name, fed in self.reach.items() if len(fed) > 1}
-        edges = [
-            (other, name)
-            for name, mechanism in self.mechanisms.items()
-            for other in mechanism.inputs
-            if other in shared or other in self.domains
-        ]
+        shared = [name for name in self.latents if len(self.readers[name]) > 1]
+        edges = [(name, fed) for name in (*self.domains, *shared) for fed in self.readers[name]]
         return Graph(edges, nodes=self.domains, latent=shared)
 
     def misfit(self, graph: Graph) -> str | None:
@@ -170,36 +165,28 @@ class Model:
             for other in mechanism.inputs:
                 if other in self.domains and other not in graph.parents[name]:
                     return f"{name} reads {other}, but the graph has no edge {other} -> {name}"
-        for name, fed in self.reach.items():
-            if not graph.may_confound(fed):
+        for name in self.latents:
+            if not graph.may_confound(fed := sorted(self.readers[name])):
                 return f"{name} feeds {listing(fed)}, which share no hidden cause in the graph"
         return None
 
     def intervene(self, values: Mapping[str, object]) -> Model:
         """The model in which these variables are set to these values."""
-        settings = self._checked(values)
-        rows = {
-            n: certain(self.domains[n].index(v), len(self.domains[n])) for n, v in settings.items()
-        }
-        return self._with_roots(rows)
+        settings = self._checked(values).items()
+        return self._with_roots({n: always(value, self.domains[n]) for n, value in settings})
 
-    def _with_roots(self, rows: Mapping[str, Row]) -> Model:
-        """The model in which these variables are cut from their inputs, and drawn from a row."""
-        model = copy.copy(self)
-        model.mechanisms = {
-            **self.mechanisms,
-            **{n: Mechanism(otherwise=r) for n, r in rows.items()},
-        }
-        model._marginals, model._effects, model._asked = {}, {}, Counter()
-        for derived in ("graph", "reach"):
-            vars(model).pop(derived, None)
+    def _with_roots(self, roots: Mapping[str, Mechanism]) -> Model:
+        """The model with these mechanisms, which have no inputs. So it needs no new checks."""
+        model = object.__new__(Model)
+        model.domains, model.latents, model.values = self.domains, self.latents, self.values
+        model.order, model.deadline = self.order, self.deadline
+        model.mechanisms = {**self.mechanisms, **roots}
         return model
 
+    @remembered
     def marginal(self, variables: tuple[str, ...]) -> dict[tuple[str, ...], Fraction]:
         """The probability of each possible setting of these variables."""
-        if variables not in self._marginals:
-            self._marginals[variables] = self.joint(variables, {})
-        return self._marginals[variables]
+        return self.joint(variables, {})
 
     def distribution(self, variables: Iterable[str] | None = None) -> Distribution:
         """The distribution of these variables, or of all."""
@@ -220,13 +207,14 @@ class Model:
     ) -> dict[tuple[str, ...], Fraction]:
         """The probability of each possible setting of these variables together with an event."""
         self._require(variables)
-        weights, scale = self._weigh(variables, self._checked(event))
+        evidence = self._checked(event)
+        steps = self._steps([*variables, *evidence])
+        weights, scale = weigh(steps, self.values, variables, evidence, self.deadline)
         return {cell: Fraction(weight, scale) for cell, weight in weights.items()}
 
     def support(self, variables: tuple[str, ...]) -> Set[tuple[str, ...]]:
         """The possible settings of these variables."""
-        self._require(variables)
-        return self._weigh(variables, {})[0].keys()
+        return self.marginal(variables).keys()
 
     def can_reach(self, variables: tuple[str, ...], cells: Sequence[Cell]) -> bool:
         """Whether any of these settings is possible, at a cost that grows with their number."""
@@ -249,34 +237,39 @@ class Model:
         if unset := [name for name in names if name not in values]:
             raise InputError(f"the query gives no value for {listing(unset)}")
         self._checked(values)
-        shape, setting = (len(query.do), len(query.given), names), tuple(values.values())
         # One pass serves every value of the last outcome, or every cell once many are asked for.
-        if shape not in self._effects and (shape, setting[:-1]) not in self._effects:
-            self._asked[shape] += 1
-            cells = prod(len(self.domains[name]) for name in names)
-            if self._asked[shape] == _MANY_ASKED and cells <= _MOST_CELLS_AT_ONCE:
-                with suppress(TooLarge):
-                    self._effects[shape] = self._effects_over(names, query)
-            if shape not in self._effects:
-                self._effects[shape, setting[:-1]] = self._effects_over(names[-1:], query)
-        return (self._effects.get(shape) or self._effects[shape, setting[:-1]])(setting)
+        shape, setting = (names, len(query.do), len(query.given)), tuple(values.values())
+        self._asked[shape].add(setting[:-1])
+        cells = prod(len(self.domains[name]) for name in names)
+        if len(self._asked[shape]) >= _MANY_ASKED and cells <= _MOST_CELLS_AT_ONCE:
+            with suppress(TooLarge):
+                return self._effects(*shape, ())(setting)
+        return self._effects(*shape, setting[:-1])(setting)
 
-    def _effects_over(
-        self, free: tuple[str, ...], cell: Query
+    @cached_property
+    def _asked(self) -> dict[object, set[Cell]]:
+        return defaultdict(set)
+
+    @remembered
+    def _effects(
+        self, names: tuple[str, ...], treatments: int, conditions: int, held: Cell
     ) -> Callable[[Cell], Fraction | None]:
-        """The effect as a function of the query's values, of which only the `free` may change."""
-        do, given, outcome = (
-            {name: value for name, value in values_of(part).items() if name not in free}
-            for part in (cell.do, cell.given, cell.outcome)
-        )
-        drawn = {name: uniform(len(self.domains[name])) for name in free if name in cell.treatments}
-        world = self.intervene(do)._with_roots(drawn)
-        tops = world.joint(free, given | outcome)
-        before = tuple(name for name in free if name not in cell.outcomes)
-        bottoms = world.joint(before, given) if outcome else summed_to((free, tops), before)
+        """The effect as a function of the values of a query, of which the first are `held`.
+
+        Its `names` are so many treatments, then so many conditions, and then the outcomes.
+        """
+        event, free = dict(zip(names, held, strict=False)), names[len(held) :]
+        roots = {
+            name: always(event.pop(name), self.domains[name]) if held else noise(self.domains[name])
+            for name in names[:treatments]
+        }
+        world, outcomes = self._with_roots(roots), names[treatments + conditions :]
+        tops, before = world.joint(free, event), tuple(n for n in free if n not in outcomes)
+        given = {name: value for name, value in event.items() if name not in outcomes}
+        bottoms = summed_to((free, tops), before) if given == event else world.joint(before, given)
 
         def effect(setting: Cell) -> Fraction | None:
-            own = setting[-len(free) :]
+            own = setting[len(held) :]
             bottom = bottoms.get(own[: len(before)])
             return tops.get(own, Fraction(0)) / bottom if bottom else None
 
@@ -316,21 +309,12 @@ class Model:
 
         A variable whose rows are shorter than before loses its last values.
         """
-        mechanisms = {name: changed.get(name, old) for name, old in self.mechanisms.items()}
-        read = {other for mechanism in mechanisms.values() for other in mechanism.inputs}
-        latents = {**self.latents, **{u: m.row(()) for u, m in changed.items() if not m.inputs}}
-        model = type(self)(
-            {n: self.domains[n][: len(m.distinct_rows[0])] for n, m in mechanisms.items()},
-            {u: row for u, row in latents.items() if u in read and u not in mechanisms},
-            mechanisms,
-        )
-        model.deadline = self.deadline
-        return model
-
-    def _weigh(
-        self, keep: tuple[str, ...], evidence: Mapping[str, str]
-    ) -> tuple[dict[Any, int], int]:
-        return weigh(self._steps([*keep, *evidence]), self.values, keep, evidence, self.deadline)
+        own = {name: changed.get(name, old) for name, old in self.mechanisms.items()}
+        latents = {
+            u: changed[u].row(()) if u in changed else row for u, row in self.latents.items()
+        }
+        domains = {name: self.domains[name][: len(m.distinct_rows[0])] for name, m in own.items()}
+        return Model.completed(domains, latents, own, self.deadline)
 
     def _steps(self, names: Iterable[str]) -> dict[str, Mechanism]:
         needed = reachable(names, lambda name: self.mechanism(name).inputs)

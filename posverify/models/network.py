@@ -78,9 +78,6 @@ class Network:
         table = self.tables[name]
         return int(table[(0,) * (table.ndim - 1)].sum())
 
-    def factor(self, name: str) -> Factor:
-        return (*self.inputs[name], name), self.tables[name]
-
     def codes(self, terms: Iterable[Term]) -> dict[str, int]:
         return {name: self.domains[name].index(value) for name, value in values_of(terms).items()}
 
@@ -107,13 +104,15 @@ class Network:
 
     def weigh(self, names: Iterable[str], keep: Sequence[str], fixed: dict[str, int]) -> Array:
         """The product of these tables at `fixed` values, summed over all but `keep`."""
-        factors = [fix(self.factor(name), fixed) for name in names]
-        return self._contract(factors, keep, np.int64)
+        return self._contract(self._factors(names, fixed), keep, np.int64)
 
     def possible(self, names: Iterable[str], keep: Sequence[str], fixed: dict[str, int]) -> Array:
         """Where `weigh` is positive. Tables with no zero drop out, so this costs far less."""
-        masks = [(axes, table != 0) for axes, table in (fix(self.factor(n), fixed) for n in names)]
+        masks = [(axes, table != 0) for axes, table in self._factors(names, fixed)]
         return self._contract([mask for mask in masks if not mask[1].all()], keep, np.bool_)
+
+    def _factors(self, names: Iterable[str], fixed: dict[str, int]) -> list[Factor]:
+        return [fix(((*self.inputs[name], name), self.tables[name]), fixed) for name in names]
 
     def _contract(self, factors: list[Factor], keep: Sequence[str], dtype: Any) -> Array:
         covered = {name for names, _ in factors for name in names}
@@ -162,6 +161,10 @@ class Network:
             listed: Any = {setting: rows[row] for setting, row in settings if row != usual}
             mechanisms[name] = Mechanism(self.inputs[name], listed, rows[usual])
         return latents, mechanisms
+
+
+#: A candidate for a pair.
+Networks = tuple[Network, Network]
 
 
 def _whole(rows: Sequence[Row], shape: Sequence[int]) -> Array:

@@ -75,13 +75,14 @@ class Pair:
     def _accepted(self) -> list[kernel.Model] | str:
         try:
             with metered(self.models[0].deadline):
-                pair = self.written
-                listed = definitions([self.query], [self.condition], self.domains)
-                graph, defined = (
-                    _kernel_graph(pair["graph"]),
-                    language.defined_in({"definitions": listed}),
+                pair, listed = (
+                    self.written,
+                    definitions([self.query], [self.condition], self.domains),
                 )
-                return results.check_pair(graph, pair["domains"], pair, defined)
+                defined = language.defined_in({"definitions": listed})
+                return results.check_pair(
+                    _kernel_graph(pair["graph"]), pair["domains"], pair, defined
+                )
         except Refused as fault:
             return str(fault)
 

@@ -1,15 +1,13 @@
 """Whether a model's observations meet a condition."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Mapping
 from fractions import Fraction
-from math import prod
 
 from posverify.errors import InputError
 from posverify.language import terms as t
-from posverify.language.evaluate import Cell, Evaluator, settings
+from posverify.language.evaluate import Evaluator, settings
 from posverify.language.walk import terms_of
 from posverify.models.distribution import Distribution
-from posverify.models.mechanism import Mechanism, uniform
 from posverify.models.model import Model
 
 
@@ -47,35 +45,6 @@ def _one_cell(
         return None
     if any(value not in model.domains[name] for name, value in at.items()):
         return None
-    if not _is_strictly_positive(model, at):
+    if not all(model.mechanisms[name].is_positive for name in at):
         return None
     return Distribution({name: (v,) for name, v in at.items()}, {(*at.values(),): Fraction(1)})
-
-
-def _is_strictly_positive(model: Model, variables: Iterable[str]) -> bool:
-    """A sufficient test that every setting of these variables is possible."""
-    for members in _districts_with_zeros(model, model.graph.district(variables)):
-        if len(members) == 1:
-            return False
-        scope, possible = _c_factor_support(model, members)
-        if len(possible) < prod(len(model.domains[name]) for name in scope):
-            return False
-    return True
-
-
-def _districts_with_zeros(model: Model, variables: Iterable[str]) -> Iterator[tuple[str, ...]]:
-    for members in model.graph.districts(variables):
-        if not all(model.mechanisms[name].is_positive for name in members):
-            yield members
-
-
-def _c_factor_support(model: Model, members: tuple[str, ...]) -> tuple[tuple[str, ...], Set[Cell]]:
-    """A district with its parents, and their settings at which its c-factor is positive."""
-    scope = model.graph.with_parents(members)
-    domains = {name: model.domains[name] for name in scope}
-    loose = {name: Mechanism(otherwise=uniform(len(domains[name]))) for name in scope}
-    alone = Model(
-        domains, model.latents, loose | {name: model.mechanisms[name] for name in members}
-    )
-    alone.deadline = model.deadline
-    return scope, alone.support(scope)

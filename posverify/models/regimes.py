@@ -39,30 +39,27 @@ def counterfactual_effect(model: Model, cell: Query) -> Fraction | None:
     for node, (term, reads) in compiled.assigned.items():
         rows = {v: certain(place, len(domains[node])) for place, v in enumerate(domains[node])}
         if isinstance(term, Rule):
-            given = tabulated(term, model.domains, model.deadline)
-            mechanisms[node] = Mechanism(reads, {at: rows[v] for at, v in given.items()})
+            rule = tabulated(term, model.domains, model.deadline)
+            mechanisms[node] = Mechanism(reads, {at: rows[v] for at, v in rule.items()})
         elif isinstance(term, Draw):
             row = tuple(dict(term.chances).get(value, Fraction(0)) for value in rows)
             mechanisms[node] = Mechanism(otherwise=row)
         else:
             mechanisms[node] = Mechanism(otherwise=rows[term.value])
-    events: list[dict[str, str]] = [{}, {}]
-    for event, part in zip(events, (compiled.outcome, compiled.given), strict=True):
+    event, given = dict[str, str](), dict[str, str]()
+    for own, part in ((event, compiled.outcome), (given, compiled.given)):
         for node, term in part.items():
             if isinstance(term, Range):
+                # A further variable tells whether the value lies in the range.
                 test = f"{max([*domains, *model.latents], key=len)}?"
                 met: Any = {(v,): certain(bool(term.expression.at([v])), 2) for v in domains[node]}
-                domains[test], mechanisms[test], event[test] = (
-                    ("0", "1"),
-                    Mechanism((node,), met),
-                    "1",
-                )
+                domains[test], mechanisms[test] = ("0", "1"), Mechanism((node,), met)
+                own[test] = "1"
             else:
-                event[node] = term.value
-    world = Model(domains, model.latents, mechanisms)
-    world.deadline = model.deadline
-    bottom = world.probability(events[1])
-    return world.probability(events[0] | events[1]) / bottom if bottom else None
+                own[node] = term.value
+    world = Model(domains, model.latents, mechanisms, model.deadline)
+    bottom = world.probability(given)
+    return world.probability(event | given) / bottom if bottom else None
 
 
 def with_explicit_noise(model: Model, query: Query) -> Model:
@@ -119,10 +116,6 @@ def split_table(table: Table, compiled: Split) -> Table:
 
 def merged(model: Model, origin: Mapping[str, str]) -> Model:
     """A model of the larger graph as one of the user's: whatever read a copy reads the variable."""
-    kept = [name for name in model.domains if origin.get(name, name) == name]
+    kept = {name: own for name, own in model.domains.items() if origin.get(name, name) == name}
     mechanisms = {name: model.mechanisms[name].renamed(origin) for name in kept}
-    read = {other for mechanism in mechanisms.values() for other in mechanism.inputs}
-    latents = {name: row for name, row in model.latents.items() if name in read}
-    whole = Model({name: model.domains[name] for name in kept}, latents, mechanisms)
-    whole.deadline = model.deadline
-    return whole
+    return Model.completed(kept, model.latents, mechanisms, model.deadline)

@@ -1,6 +1,6 @@
 """A model's latents and mechanisms as JSON, and the checks that they form a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -8,6 +8,7 @@ from posverify.errors import InputError, listing
 from posverify.language.numbers import parse_number, ratio_text
 from posverify.models.fields import field_of
 from posverify.models.mechanism import Mechanism, Row
+from posverify.remembering import remembered
 
 _LONG = 2_000
 
@@ -39,28 +40,28 @@ def read_parts(data: object, place: str) -> tuple[dict[str, Row], dict[str, Mech
 
 
 def write_parts(latents: Mapping[str, Row], mechanisms: Mapping[str, Mechanism]) -> dict[str, Any]:
-    texts: dict[int, list[str]] = {}
-
-    def text(row: Row) -> list[str]:
-        if id(row) not in texts:
-            texts[id(row)] = [ratio_text(p) for p in row]
-        return texts[id(row)]
-
-    def written(mechanism: Mechanism) -> dict[str, Any]:
-        """A long mechanism is written once for all the models that have it."""
-        known, is_long = mechanism.indexes, len(mechanism.rows) > _LONG
-        own = text if is_long else lambda row: text(row).copy()
-        found = known.get("written") or {
-            "inputs": list(mechanism.inputs),
-            "rows": [{"when": list(s), "p": own(r)} for s, r in mechanism.rows.items()],
-            "otherwise": own(mechanism.otherwise or next(iter(mechanism.rows.values()))),
-        }
-        return known.setdefault("written", found) if is_long else found
-
     return {
-        "latents": {name: text(row).copy() for name, row in latents.items()},
-        "mechanisms": {name: written(mechanism) for name, mechanism in mechanisms.items()},
+        "latents": {name: list(map(ratio_text, row)) for name, row in latents.items()},
+        "mechanisms": {
+            name: _written_once(own) if len(own.rows) > _LONG else _written(own, list)
+            for name, own in mechanisms.items()
+        },
     }
+
+
+def _written(mechanism: Mechanism, copied: Callable[[list[str]], list[str]]) -> dict[str, Any]:
+    text = {id(row): list(map(ratio_text, row)) for row in mechanism.distinct_rows}
+    return {
+        "inputs": list(mechanism.inputs),
+        "rows": [{"when": list(s), "p": copied(text[id(r)])} for s, r in mechanism.rows.items()],
+        "otherwise": copied(text[id(mechanism.otherwise or mechanism.distinct_rows[0])]),
+    }
+
+
+@remembered
+def _written_once(mechanism: Mechanism) -> dict[str, Any]:
+    """All the models that have a long mechanism share its JSON, and its equal rows share theirs."""
+    return _written(mechanism, lambda row: row)
 
 
 def validate(

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posverify.models.distribution import Distribution
+from posverify.remembering import remembered
 
 Array = NDArray[Any]
 
@@ -35,10 +36,6 @@ class Table:
     person: int | None = None
     #: The evaluator of formulas keeps here what it has made of the marginals.
     indexes: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
-    _selections: dict[tuple[str, ...], Table] = field(default_factory=dict, init=False, repr=False)
-    _marginals: dict[tuple[str, ...], dict[tuple[str, ...], int]] = field(
-        default_factory=dict, init=False, repr=False
-    )
 
     @classmethod
     def of(cls, distribution: Distribution) -> Table:
@@ -71,15 +68,14 @@ class Table:
 
     def select(self, variables: Sequence[str]) -> Table:
         """The table of these variables alone."""
-        if (key := tuple(variables)) not in self._selections:
-            domains = {name: self.domains[name] for name in variables}
-            sizes = [len(values) for values in domains.values()]
-            codes, weights = tally(self.columns(variables), sizes, self.weights)
-            declared = self.declared.intersection(variables)
-            self._selections[key] = Table(
-                domains, codes, weights, declared, self.counted, self.person
-            )
-        return self._selections[key]
+        return self._selected(*variables)
+
+    @remembered
+    def _selected(self, *variables: str) -> Table:
+        domains = {name: self.domains[name] for name in variables}
+        codes, weights = tally(self.columns(variables), [*map(len, domains.values())], self.weights)
+        declared = self.declared.intersection(variables)
+        return Table(domains, codes, weights, declared, self.counted, self.person)
 
     def where(self, kept: Array) -> Table:
         """The table of the rows that a mask or a list of positions picks."""
@@ -96,12 +92,11 @@ class Table:
         codes = zip(self.domains.items(), self.codes[number].tolist(), strict=True)
         return {name: values[code] for (name, values), code in codes}
 
+    @remembered
     def marginal(self, variables: tuple[str, ...]) -> Mapping[tuple[str, ...], int | Fraction]:
         """The weight of each setting of these variables that occurs."""
-        if variables not in self._marginals:
-            part = self.select(variables)
-            self._marginals[variables] = dict(zip(part.rows(), part.weights.tolist(), strict=True))
-        return self._marginals[variables]
+        part = self.select(variables)
+        return dict(zip(part.rows(), part.weights.tolist(), strict=True))
 
     def rows(self) -> list[tuple[str, ...]]:
         """The distinct rows, as values."""

@@ -19,7 +19,7 @@ from posverify.language.evaluate import Evaluator
 from posverify.language.query import Query
 from posverify.models.distribution import Distribution
 from posverify.models.table import Table
-from posverify.witness.demands import demands_of, is_closed
+from posverify.witness.demands import is_closed
 from posverify.witness.on_table import TablePairs
 from posverify.witness.search import ModelSearch, NoModel
 
@@ -69,7 +69,7 @@ def smallest_gap(
 
 def _is_produced(graph: Graph, table: Table, deadline: Deadline) -> bool:
     try:
-        ModelSearch(graph, table.domains, demands_of(graph, table.domains, table), deadline)
+        ModelSearch(graph, table.domains, table, deadline)
     except NoModel:
         return False
     return True

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from posverify.deadline import Deadline, OutOfTime
+from posverify.deadline import OutOfTime
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import TRUE, Condition
-from posverify.models.mechanism import Mechanism, Row, latent_names, uniform
+from posverify.models.mechanism import Mechanism, latent_names
 from posverify.models.model import Model
-from posverify.models.network import Network
+from posverify.models.network import Networks
 from posverify.models.pair import Pair
 from posverify.models.positivity import meets
 from posverify.models.shrink import shrink
@@ -48,31 +48,11 @@ def shrunk(pair: Pair) -> Pair:
     return pair
 
 
-def completed(
-    domains: Domains,
-    latents: Mapping[str, Row],
-    mechanisms: Mapping[str, Mechanism],
-    deadline: Deadline,
-    rest: Mapping[str, Mechanism] | None = None,
-) -> Model:
-    """A model in which each variable with no mechanism takes one from `rest`, or is uniform."""
-    if not latents.keys().isdisjoint(domains):
-        # A latent that was named within a part of the graph may share a name with a node outside.
-        new = dict(zip(latents, latent_names(domains), strict=False))
-        latents = {new[u]: row for u, row in latents.items()}
-        mechanisms = {name: mechanism.renamed(new) for name, mechanism in mechanisms.items()}
-    known = {**(rest or {}), **mechanisms}
-    whole = {n: known.get(n) or Mechanism(otherwise=uniform(len(domains[n]))) for n in domains}
-    read = {other for mechanism in whole.values() for other in mechanism.inputs}
-    model = Model(domains, {u: row for u, row in latents.items() if u in read}, whole)
-    model.deadline = deadline
-    return model
+def models_of(networks: Networks, domains: Domains, rest: Mapping[str, Mechanism]) -> Models:
+    """Both networks as models, less the inputs that neither of them depends on.
 
-
-def models_of(
-    networks: tuple[Network, Network], domains: Domains, rest: Mapping[str, Mechanism] | None = None
-) -> Models:
-    """Both networks as models, less the inputs that neither of them depends on."""
+    A variable that they lack takes its mechanism from the `rest`, or else is uniform.
+    """
     inputs = dict(networks[0].inputs)
     tables = [dict(network.tables) for network in networks]
     for name, axes in networks[0].inputs.items():
@@ -81,24 +61,23 @@ def models_of(
                 inputs[name] = inputs[name][:axis] + inputs[name][axis + 1 :]
                 for own in tables:
                     own[name] = own[name].take(0, axis)
-    first, second = (
-        completed(domains, *replace(n, inputs=inputs, tables=own).parts(), n.deadline, rest)
-        for n, own in zip(networks, tables, strict=True)
-    )
+    parts = (replace(networks[0], inputs=inputs, tables=own).parts() for own in tables)
+    deadline = networks[0].deadline
+    first, second = (Model.completed(domains, u, {**rest, **own}, deadline) for u, own in parts)
     return first, second
 
 
 def extended(pair: Pair, graph: Graph, domains: Domains) -> Pair:
     """The pair on a larger graph. Variables that it lacks, or holds constant, become noise."""
-    constant = {name for name, values in pair.domains.items() if values != domains[name]}
+    held = {name: own[0] for name, own in pair.domains.items() if own != domains[name]}
 
     def whole(model: Model) -> Model:
-        held = {name: model.domains[name][0] for name in constant}
-        mechanisms = {n: m.given(held) for n, m in model.mechanisms.items() if n not in constant}
-        return completed(domains, model.latents, mechanisms, Deadline())
+        # A latent that was named within the smaller graph may share a name with a node outside.
+        new = dict(zip(model.latents, latent_names(domains), strict=False))
+        own = {n: m.given(held).renamed(new) for n, m in model.mechanisms.items() if n not in held}
+        return Model.completed(domains, {new[u]: row for u, row in model.latents.items()}, own)
 
-    found = certify(
-        graph, pair.query, (whole(pair.models[0]), whole(pair.models[1])), pair.condition
-    )
+    first, second = map(whole, pair.models)
+    found = certify(graph, pair.query, (first, second), pair.condition)
     assert found, "noise that nothing reads changes neither the observations nor the effect"
     return found

@@ -49,13 +49,13 @@ def demands_of(
     A value that a node never takes beside its blanket must stay impossible (Theorem 5.1), for
     every node or only for the `tight` ones.
     """
-    sizes = {name: len(values) for name, values in domains.items()}
+    sizes = {name: len(domains[name]) for name in graph.nodes}
     zeros: dict[str, Cells] = {}
     if table:
         for name, members, blanket in blankets(graph):
             if (tight is None or name in tight) and len(missing := _missing(table, blanket, name)):
                 zeros[name] = Cells(members, (*blanket, name), missing)
-    confounders = dict(zip(graph.confounders, latent_names(graph.position), strict=False))
+    confounders = dict(zip(graph.confounders, latent_names(domains), strict=False))
     demands = []
     for members in graph.districts():
         scope = graph.with_parents(members)

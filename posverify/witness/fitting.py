@@ -4,18 +4,26 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, compress, product
+from itertools import combinations, product
 from math import prod
 from typing import Any
 
 from posverify.deadline import Deadline
 from posverify.elimination import picker
 from posverify.graphs.graph import Graph
-from posverify.models.mechanism import Mechanism, Row, Setting, certain, latent_names, uniform
+from posverify.models.mechanism import (
+    Mechanism,
+    Row,
+    Setting,
+    certain,
+    latent_names,
+    picked_by,
+    uniform,
+)
 from posverify.models.model import Model
 from posverify.models.strata import Gap
 from posverify.models.table import Table
-from posverify.witness.assemble import Models, completed
+from posverify.witness.assemble import Models
 from posverify.witness.demands import is_closed
 
 #: The most settings of a mechanism's inputs that are tested for being reached.
@@ -65,27 +73,18 @@ class RowModels:
         """Only the `tight` variables are fitted. At settings never seen, they avoid the gaps."""
         graph, table = self.graph, self.table
         needed = {term for gap in gaps for term in gap.missing}
-        latents, mechanisms = {}, {}
+        latents, mechanisms = {}, dict[str, Mechanism]()
         for group, u in zip(self.groups, latent_names(graph.position), strict=False):
-            members = tuple(name for name in group if name in tight)
-            settings = table.marginal(members)
-            latents[u], picks = uniform(len(settings)), list(zip(range(len(settings))))
-            for name, column in zip(members, zip(*settings, strict=True), strict=True):
-                self.deadline.check()
-                domain = table.domains[name]
-                sure = {value: certain(n, len(domain)) for n, value in enumerate(domain)}
-                listed = compress(
-                    zip(picks, map(sure.__getitem__, column), strict=True),
-                    map(column[0].__ne__, column),
-                )
-                mechanisms[name] = Mechanism((u,), dict(listed), sure[column[0]])
+            members = {name: table.domains[name] for name in group if name in tight}
+            latents[u] = uniform(len(settings := table.marginal(tuple(members))))
+            mechanisms |= picked_by(u, settings, members, self.deadline)
         for name in (name for name in tight if name not in mechanisms):
             self.deadline.check()
             domain = table.domains[name]
             safe = next((n for n, value in enumerate(domain) if (name, value) not in needed), 0)
             rows = _even_over(_seen_values(table, graph.parents[name], name), domain)
             mechanisms[name] = Mechanism(graph.parents[name], rows, certain(safe, len(domain)))
-        return completed(table.domains, latents, mechanisms, self.deadline)
+        return Model.completed(table.domains, latents, mechanisms, self.deadline)
 
     @cached_property
     def apart_in_unreached_rows(self) -> list[Models]:
@@ -147,7 +146,7 @@ def forbidding(graph: Graph, table: Table, gaps: Sequence[Gap], deadline: Deadli
         )
         for name, rows in allowed_in.items()
     }
-    return completed(table.domains, {}, mechanisms, deadline)
+    return Model.completed(table.domains, {}, mechanisms, deadline)
 
 
 def _seen_values(table: Table, inputs: tuple[str, ...], name: str) -> dict[Setting, set[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from posverify.language.query import Query
-from posverify.models.network import Network
+from posverify.models.network import Network, Networks
 from posverify.models.table import Array
 
 
@@ -37,17 +37,15 @@ def generic(network: Network, free: Mapping[str, Array], rng: np.random.Generato
 
 def differ_in_a_free_row(
     network: Network, free: Mapping[str, Array], cell: Query, rng: np.random.Generator
-) -> tuple[Network, Network] | None:
+) -> Networks | None:
     """Two ways to fill the `free` rows that give different effects and differ in one row."""
     if not free:
         return None
     fillings = _fillings(network, free, cell, rng)
     first = next(fillings)
     effect = first.effect(cell)
-    for other in fillings:
-        if other.effect(cell) != effect:
-            return _one_row_apart(first, other, free, cell)
-    return None
+    other = next((other for other in fillings if other.effect(cell) != effect), None)
+    return _one_row_apart(first, other, free, cell) if other else None
 
 
 def _fillings(
@@ -101,7 +99,7 @@ def gradient(
 
 def _one_row_apart(
     first: Network, second: Network, free: Mapping[str, Array], cell: Query
-) -> tuple[Network, Network]:
+) -> Networks:
     """Take over the second's rows one by one, and bisect for a step that moves the effect."""
     numbers, total = {}, 0
     for name, mask in free.items():

@@ -16,14 +16,15 @@ from posverify.derive.reduce import acting_nodes
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
-from posverify.models.mechanism import Mechanism, certain
+from posverify.models.mechanism import always
 from posverify.models.model import Model
 from posverify.models.pair import Pair
 from posverify.models.strata import Gap
 from posverify.models.table import Table
+from posverify.remembering import remembered
 from posverify.witness import fitting
-from posverify.witness.assemble import Models, models_of
-from posverify.witness.demands import demands_of, is_closed
+from posverify.witness.assemble import Models
+from posverify.witness.demands import is_closed
 from posverify.witness.patterns import Cells, decide_pattern
 from posverify.witness.positive import positive_models
 from posverify.witness.search import ROUNDS, ModelSearch, NoModel
@@ -36,7 +37,7 @@ _MANY_ENTRIES, _MANY_SETTINGS = 20_000, 27
 _MANY_LEVELS = 32
 #: Rows times columns, past which a table is large for the kernel.
 _MANY_CODES = 5000
-_COVERING_ROUNDS, _COVERING_LITERALS = 9, 50_000
+_COVERING_ROUNDS = 9
 
 
 class Request(NamedTuple):
@@ -57,15 +58,13 @@ class TablePairs:
     deadline: Deadline
     #: The treatment levels that no formula has settled.
     open_levels: set[object] = field(default_factory=set)
-    _fits: dict[tuple[str, ...], fitting.RowModels] = field(default_factory=dict)
     #: Models that many cells share, once they are known to agree with each other and the table.
     _accepted: dict[tuple[int, bool], Models] = field(default_factory=dict)
 
     @cached_property
     def search(self) -> ModelSearch | NoModel | TooLarge:
         try:
-            demands = demands_of(self.graph, self.table.domains, self.table)
-            return ModelSearch(self.graph, self.table.domains, demands, self.deadline)
+            return ModelSearch(self.graph, self.table.domains, self.table, self.deadline)
         except (NoModel, TooLarge) as failure:
             return failure
 
@@ -76,12 +75,9 @@ class TablePairs:
     def table_size(self, names: Sequence[str]) -> int:
         return prod(len(self.table.domains[name]) for name in names)
 
+    @remembered
     def fit(self, treatments: tuple[str, ...]) -> fitting.RowModels:
-        if treatments not in self._fits:
-            self._fits[treatments] = fitting.RowModels(
-                self.graph, self.table, treatments, self.deadline
-            )
-        return self._fits[treatments]
+        return fitting.RowModels(self.graph, self.table, treatments, self.deadline)
 
     @cached_property
     def cannot_be_produced(self) -> bool:
@@ -98,9 +94,8 @@ class TablePairs:
             if cell.members[0] in demand.parents:
                 if not decide_pattern(replace(demand, doubtful=[cell]), self.deadline):
                     return "zero"
-                if not decide_pattern(
-                    replace(demand, impossible=[*demand.impossible, cell]), self.deadline
-                ):
+                never = replace(demand, impossible=[*demand.impossible, cell])
+                if not decide_pattern(never, self.deadline):
                     return "positive"
         return None
 
@@ -174,20 +169,17 @@ def _with_forbidden_strata(pairs: TablePairs, request: Request) -> Iterator[Mode
 def _from_the_rows_seen(pairs: TablePairs, request: Request) -> Iterator[Models]:
     """Models that list the table's own rows, which cost little however many columns there are."""
     (cell, gaps, exact, _), graph, table = request, pairs.graph, pairs.table
-    fit = pairs.fit(cell.treatments)
+    fit, too_wide = pairs.fit(cell.treatments), _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES
     if exact:
         sizes = {name: max(2, len(values)) for name, values in table.domains.items()}
         entries = sum(prod(map(sizes.__getitem__, graph.with_parents([v]))) for v in graph.nodes)
         large = any(len(table.marginal(group)) > _MANY_SETTINGS for group in fit.groups)
-        too_wide = _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES
         # Models this large are worth sharing among the levels.
         if (too_wide or (large and table.codes.size > 10 * _MANY_CODES)) and fit.is_exact:
             yield from fit.apart_in_unreached_rows
         if (large or entries > _MANY_ENTRIES) and fit.is_exact and not too_wide:
             yield from pairs_in_slices(graph, fit.whole, table, cell, gaps)
-    elif _largest_slice(pairs, cell) > limits.NETWORK_ENTRIES:
-        return
-    elif _keeps_empty(base := fit.model(_behind(graph, gaps), gaps), gaps):
+    elif not too_wide and _keeps_empty(base := fit.model(_behind(graph, gaps), gaps), gaps):
         yield from pairs_in_slices(graph, base, table, cell, gaps)
 
 
@@ -203,8 +195,7 @@ def _by_solver(pairs: TablePairs, request: Request) -> Iterator[Models]:
     """A SAT solver chooses the zeros of the mechanisms, with latents of growing sizes."""
     (cell, _, exact, doubtful), graph, table = request, pairs.graph, pairs.table
     if exact and isinstance(pairs.search, ModelSearch):
-        for found in pairs.search.pairs(cell, doubtful=list(doubtful)):
-            yield models_of(found, table.domains)
+        yield from pairs.search.pairs(cell, doubtful=list(doubtful))
     elif exact and isinstance(pairs.search, TooLarge):
         # Without the covariates that never vary, the mechanisms may be small enough.
         affected = graph.descendants(cell.treatments).union(cell.variables)
@@ -220,15 +211,11 @@ def _by_solver_with_few_zeros(pairs: TablePairs, request: Request) -> Iterator[M
         return
     named = {name for gap in gaps for name in gap.scope}
     part = graph.subgraph(graph.ancestors([*named, *cell.variables]))
-    domains = {name: table.domains[name] for name in part.nodes}
     for tight in dict.fromkeys([graph.sort(named), _behind(graph, gaps)]):
         with suppress(NoModel, TooLarge):
-            demands = demands_of(part, domains, table, tight)
-            if sum(d.literals(dict.fromkeys(d.latents, 2)) for d in demands) > _COVERING_LITERALS:
-                return
-            search = ModelSearch(part, domains, demands, pairs.deadline)
-            for found in search.pairs(cell, _COVERING_ROUNDS):
-                yield (models := models_of(found, table.domains))
+            search = ModelSearch(part, table.domains, table, pairs.deadline, tight)
+            for models in search.pairs(cell, _COVERING_ROUNDS):
+                yield models
                 if not _keeps_empty(models[0], gaps):
                     break
 
@@ -242,15 +229,8 @@ def pairs_on_part(
     part: Graph, table: Table, cell: Query, rounds: int, deadline: Deadline
 ) -> Iterator[Models]:
     """Candidates with the table's support, given that the variables outside `part` are constant."""
-    seen = table.row(0)
-    rest = {
-        name: Mechanism(otherwise=certain(values.index(seen[name]), len(values)))
-        for name, values in table.domains.items()
-    }
-    own = table.select(part.nodes)
-    search = ModelSearch(part, own.domains, demands_of(part, own.domains, own), deadline)
-    for found in search.pairs(cell, rounds):
-        yield models_of(found, table.domains, rest)
+    rest = {name: always(value, table.domains[name]) for name, value in table.row(0).items()}
+    return ModelSearch(part, table.domains, table, deadline).pairs(cell, rounds, rest=rest)
 
 
 #: The ways to build a pair, cheapest first. One that does not apply to a request yields nothing.

@@ -11,7 +11,8 @@ from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.models.mechanism import Mechanism, Row, Setting, latent_names, uniform
-from posverify.witness.assemble import Models, completed
+from posverify.models.model import Model
+from posverify.witness.assemble import Models
 from posverify.witness.paths import along, shortest_paths
 
 _NOISE = Fraction(1, 4)
@@ -67,8 +68,8 @@ def parity_models(
         name: mechanism(name, (i for i in inputs[name] if i not in foreign)) for name in inner
     }
     return (
-        completed(domains, latents, first, deadline),
-        completed(domains, latents, first | second, deadline),
+        Model.completed(domains, latents, first, deadline),
+        Model.completed(domains, latents, first | second, deadline),
     )
 
 

@@ -10,8 +10,7 @@ from posverify.derive.reduce import exchanges
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
-from posverify.witness.assemble import Models, models_of
-from posverify.witness.demands import demands_of
+from posverify.witness.assemble import Models
 from posverify.witness.parity import parity_models
 from posverify.witness.paths import along, towards_targets
 from posverify.witness.search import ModelSearch
@@ -38,9 +37,7 @@ def positive_models(
     with suppress(TooLarge):
         if models := parity_models(part, hedge.subforest, hedge.forest, carried, domains, deadline):
             yield models
-    own = {name: domains[name] for name in part.nodes}
-    for found in ModelSearch(part, own, demands_of(part, own, None), deadline).pairs(cell):
-        yield models_of(found, domains)
+    yield from ModelSearch(part, domains, None, deadline).pairs(cell)
 
 
 def _hedge(graph: Graph, query: Query) -> Hedge | None:

@@ -1,6 +1,6 @@
 """The search for two models with a wanted support: patterns, then weights, then a difference."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from math import lcm
@@ -13,12 +13,14 @@ from posverify.derive.reduce import acting_nodes
 from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
+from posverify.models.mechanism import Mechanism
 from posverify.models.network import Network
-from posverify.models.table import Array
+from posverify.models.table import Array, Table
+from posverify.witness.assemble import Models, models_of
+from posverify.witness.demands import demands_of
 from posverify.witness.free_rows import differ_in_a_free_row, generic, random_rows
-from posverify.witness.joint_step import step_together
-from posverify.witness.linear_step import step_unseen
 from posverify.witness.patterns import Cells, Demand, decide_pattern, find_pattern
+from posverify.witness.steps import step_together, step_unseen
 
 ROUNDS = 36
 #: An array can have 64 axes.
@@ -26,6 +28,7 @@ _MOST_AXES = 60
 _CONFLICTS, _LEVELS, _GROWING_LITERALS = 3000, 10, 1_000_000
 #: After a first model is found, larger ones are tried only while they stay this cheap.
 _EXPLORING_LITERALS, _EXPLORING_ENTRIES = 150_000, 5_000
+_COVERING_LITERALS = 50_000
 
 Pattern = Mapping[str, Array]
 
@@ -38,21 +41,39 @@ class NoModel(Exception):
 
 
 class ModelSearch:
-    """Models of a graph that meet one demand for each district."""
+    """Models of a graph that have a table's support, or with no table are strictly positive.
+
+    Only the `tight` variables, if they are given, must keep their zeros. `domains` may have more
+    variables than the graph.
+    """
 
     def __init__(
-        self, graph: Graph, domains: Domains, demands: Sequence[Demand], deadline: Deadline
+        self,
+        graph: Graph,
+        domains: Domains,
+        table: Table | None,
+        deadline: Deadline,
+        tight: Collection[str] | None = None,
     ) -> None:
-        self.graph, self.domains, self.demands, self.deadline = graph, domains, demands, deadline
-        self._smallest = [self._first_pattern(demand) for demand in demands]
+        self.graph, self.domains, self.deadline = graph, domains, deadline
+        self.demands = demands_of(graph, domains, table, tight)
+        size = sum(own.literals(dict.fromkeys(own.latents, 2)) for own in self.demands)
+        if tight is not None and size > _COVERING_LITERALS:
+            raise TooLarge("the mechanisms are too large to search")
+        self._smallest = [self._first_pattern(demand) for demand in self.demands]
 
     def pairs(
-        self, cell: Query, rounds: int = ROUNDS, doubtful: Sequence[Cells] = ()
-    ) -> Iterator[tuple[Network, Network]]:
+        self,
+        cell: Query,
+        rounds: int = ROUNDS,
+        doubtful: Sequence[Cells] = (),
+        rest: Mapping[str, Mechanism] | None = None,
+    ) -> Iterator[Models]:
         """Pairs that disagree on this cell, those with small latents first.
 
         `doubtful` are cells of c-factors on which the effect rests and that may or may not be zero.
         Small models seldom make one possible by chance, so later rounds ask for each in turn.
+        A variable outside the graph takes its mechanism from the `rest`, or else is uniform.
         """
         rng = np.random.default_rng(0)
         acting = acting_nodes(self.graph, cell)
@@ -70,12 +91,13 @@ class ModelSearch:
             for plain in (True, False) if turn < 2 else (False,):
                 network = self._weighted(patterns, plain, rng)
                 free = network.unreached(cell)
-                pair = differ_in_a_free_row(network, free, cell, rng)
-                if pair := pair or step_unseen(network := generic(network, free, rng), cell):
-                    yield pair
+                found = differ_in_a_free_row(network, free, cell, rng)
+                if found := found or step_unseen(network := generic(network, free, rng), cell):
+                    yield models_of(found, self.domains, rest or {})
                 else:
                     stuck.append(network)
-        yield from filter(None, (step_together(network, cell) for network in stuck))
+        for found in filter(None, (step_together(network, cell) for network in stuck)):
+            yield models_of(found, self.domains, rest or {})
 
     def _first_pattern(self, demand: Demand) -> Pattern:
         """Grow the latents from one value up. If that fails, the largest that can matter serve."""
@@ -146,7 +168,8 @@ class ModelSearch:
             else:
                 tables[name] = random_rows(mask, 5 * mask.shape[-1], rng)
         order = [*(name for name in inputs if name not in self.domains), *self.graph.order]
-        return Network(self.domains, {name: inputs[name] for name in order}, tables, self.deadline)
+        domains = {name: self.domains[name] for name in self.graph.nodes}
+        return Network(domains, {name: inputs[name] for name in order}, tables, self.deadline)
 
 
 def _latent_sizes(demand: Demand, level: int) -> dict[str, int]:

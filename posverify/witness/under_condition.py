@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import numpy as np
 
@@ -11,19 +11,19 @@ from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Domains, Query
 from posverify.language.terms import Condition
-from posverify.models.mechanism import Mechanism, certain
+from posverify.models.mechanism import Mechanism, Row, Setting, always
 from posverify.models.model import Model
 from posverify.models.network import Network
 from posverify.models.pair import Pair
 from posverify.models.positivity import meets, reads_only_support
 from posverify.models.table import Table
-from posverify.witness.assemble import Models, certify, completed, models_of, shrunk
+from posverify.witness.assemble import Models, certify, models_of, shrunk
 from posverify.witness.free_rows import differ_in_a_free_row, generic
-from posverify.witness.linear_step import step_unseen
 from posverify.witness.on_table import pairs_on_part
 from posverify.witness.paths import along, towards_targets
 from posverify.witness.positive import positive_models
 from posverify.witness.search import NoModel
+from posverify.witness.steps import step_unseen
 
 _ROUNDS = 6
 
@@ -32,14 +32,10 @@ def by_construction(
     graph: Graph, cell: Query, given: Condition, domains: Domains, deadline: Deadline
 ) -> Pair | None:
     """The two pairs that need no solver: a hedge's, and that of a treatment never given."""
-    if meets(completed(domains, {}, {}, deadline), given, cell.values):
-        for models in islice(positive_models(graph, cell, domains, deadline), 3):
-            if pair := certify(graph, cell, models, given):
-                return pair
-    for models in _never_treated(graph, cell, domains, deadline):
-        if pair := certify(graph, cell, models, given):
-            return pair
-    return None
+    candidates = _never_treated(graph, cell, domains, deadline)
+    if meets(Model.completed(domains, {}, {}, deadline), given, cell.values):
+        candidates = chain(islice(positive_models(graph, cell, domains, deadline), 3), candidates)
+    return next(filter(None, (certify(graph, cell, models, given) for models in candidates)), None)
 
 
 def _never_treated(
@@ -48,32 +44,19 @@ def _never_treated(
     """Nothing varies, and one treatment never takes its value. If it did, the models would part."""
     onward = towards_targets(graph, cell)
     wanted = {name: cell.values.get(name, values[-1]) for name, values in domains.items()}
-
-    def constant(name: str, on: bool) -> Mechanism:
-        place = domains[name].index(wanted[name])
-        return Mechanism(
-            otherwise=certain((place + (not on)) % len(domains[name]), len(domains[name]))
-        )
-
+    on = {name: always(wanted[name], values) for name, values in domains.items()}
+    off = {n: always(own[(own.index(wanted[n]) + 1) % len(own)], own) for n, own in domains.items()}
     for treatment in cell.treatments:
         for first in [name for name in onward if treatment in graph.parents[name]][:1]:
             path = [treatment, first]
             while onward[path[-1]] != path[-1]:
                 path.append(onward[path[-1]])
-            on_path = set(path)
-            still = {n: constant(n, n in cell.values and n not in on_path) for n in domains}
-            copies = {
-                name: Mechanism(
-                    (parent,),
-                    {(wanted[parent],): constant(name, True).row(())},
-                    still[name].otherwise,
-                )
-                for parent, name in pairwise(path)
-            }
-            yield (
-                completed(domains, {}, still | copies | {path[-1]: still[path[-1]]}, deadline),
-                completed(domains, {}, still | copies, deadline),
-            )
+            passing = off | {name: on[name] for name in cell.values if name not in path}
+            for parent, name in pairwise(path):
+                rows: dict[Setting, Row] = {(wanted[parent],): on[name].row(())}
+                passing[name] = Mechanism((parent,), rows, off[name].otherwise)
+            blocked = passing | {path[-1]: off[path[-1]]}
+            yield Model(domains, {}, blocked, deadline), Model(domains, {}, passing, deadline)
 
 
 def from_model(
@@ -98,7 +81,7 @@ def _near(
         rng, free = np.random.default_rng(0), network.unreached(cell)
         found = differ_in_a_free_row(network, free, cell, rng)
         if found := found or step_unseen(generic(network, free, rng), cell):
-            yield models_of(found, model.domains)
+            yield models_of(found, model.domains, {})
     yield from pairs_on_part(part, table, cell, _ROUNDS, deadline)
 
 

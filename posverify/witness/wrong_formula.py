@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, product
@@ -18,7 +18,7 @@ from posverify.language.evaluate import Evaluator, settings
 from posverify.language.query import Domains, Query
 from posverify.language.walk import variables_of
 from posverify.models.generate import RandomModels
-from posverify.models.mechanism import Mechanism, certain, uniform
+from posverify.models.mechanism import Mechanism, always
 from posverify.models.model import Model
 from posverify.models.regimes import with_explicit_noise
 from posverify.models.shrink import shrink
@@ -46,8 +46,7 @@ class Failure:
     @property
     def positive(self) -> bool:
         """Whether no mechanism rules out a value, so that every cell is possible."""
-        tables = ((*m.rows.values(), m.otherwise or ()) for m in self.model.mechanisms.values())
-        return all(all(row) for table in tables for row in table)
+        return all(mechanism.is_positive for mechanism in self.model.mechanisms.values())
 
 
 class Trial:
@@ -77,21 +76,19 @@ class Trial:
         model = with_explicit_noise(model, self.query)
         model.deadline = self.deadline
         try:
-            return self._failure(model) if self._suits(model) else None
+            # A solver's domains may lack a value that a rule gives.
+            suits = Evaluator(model, self.deadline).holds(closure(self.query), {})
+            return self._failure(model) if suits else None
         except TooLarge:
             return None
         finally:
             model.deadline = Deadline()
 
-    def _suits(self, model: Model) -> bool:
-        """A solver's domains may lack a value that a rule gives."""
-        return Evaluator(model, self.deadline).holds(closure(self.query), {})
-
     def _failure(self, model: Model) -> Failure | None:
         evaluator = Evaluator(model, self.deadline)
         extra = self.formula.free.difference(self.query.terms)
         met = False
-        for ranging in islice(_settings_of(self.query, model.domains), _MOST_SETTINGS):
+        for ranging in islice(settings(self.query.ranging, model.domains), _MOST_SETTINGS):
             cell, values = self.query.at(ranging), self.query.scope | ranging
             if self.condition and not evaluator.holds(self.condition, values):
                 continue
@@ -120,14 +117,12 @@ class Trial:
         }
         self._models.zeros = (0, zeros / 2, zeros)
         small = self._models.model(self.graph, live)
-        mechanisms = {node: Mechanism(otherwise=certain(0, len(domains[node]))) for node in domains}
+        mechanisms = {node: always(domains[node][0], domains[node]) for node in self.relevant}
         for node, own in small.mechanisms.items():
             chances = {s: dict(zip(live[node], row, strict=True)) for s, row in own.rows.items()}
             rows = {s: tuple(p.get(v, _NEVER) for v in domains[node]) for s, p in chances.items()}
             mechanisms[node] = Mechanism(own.inputs, rows, next(iter(rows.values())))
-        for node in domains.keys() - self.relevant:
-            mechanisms[node] = Mechanism(otherwise=uniform(len(domains[node])))
-        return Model(domains, small.latents, mechanisms)
+        return Model.completed(domains, small.latents, mechanisms)
 
     def _some(self, count: int) -> set[str]:
         """The query's variables, and random neighbours. Those that the formula omits come first."""
@@ -163,12 +158,6 @@ class Trial:
         """Whether the treatment's level occurs. If it never does, the failure teaches less."""
         do = self.query.at(failure.values).do
         return failure.model.probability(dict(x for x in do if type(x) is t.Fixed)) > 0
-
-
-def _settings_of(query: Query, domains: Domains) -> Iterator[dict[t.Symbol, str]]:
-    """The values of the query's symbols in each cell."""
-    for values in product(*(domains[symbol.name] for symbol in query.ranging)):
-        yield dict(zip(query.ranging, values, strict=True))
 
 
 def redrawn(model: Model, graph: Graph, nodes: Iterable[str], draws: RandomModels) -> Model:

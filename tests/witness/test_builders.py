@@ -14,7 +14,7 @@ from posverify.models.mechanism import Mechanism, certain, uniform
 from posverify.models.model import Model
 from posverify.models.pair import Pair
 from posverify.models.table import Table, tally
-from posverify.witness import linear_step, on_table, slices
+from posverify.witness import on_table, slices, steps
 from posverify.witness.on_table import TablePairs
 from tests.properties import oracle
 
@@ -92,9 +92,9 @@ def test_a_mechanism_that_would_need_too_many_rows_is_refused_at_once():
 def test_a_large_system_gives_a_direction_if_it_has_one(equations, found):
     rng = np.random.default_rng(0)
     matrix, slope = rng.integers(0, 2**39, (equations, 100)), rng.integers(0, 99, (10, 10))
-    step = linear_step.direction_in(matrix, np.ones((10, 10), int), slope.astype(object))
-    assert (step is not None) == found
-    if found:
+    each = steps.directions([matrix], [np.ones((10, 10), int)], [slope.astype(object)])
+    assert len(each) == found
+    for step in each:
         assert not (matrix.astype(object) @ step.ravel()).any() and not step.sum(axis=1).any()
         assert (step * slope).sum()
 
