@@ -139,25 +139,25 @@ class Influences:
     def _taped(self, side: Side, route: ClosedForm | DefinedTerms) -> Ends | None:
         """The chance of the cell over that of its conditions. What is left over may go anywhere."""
         formulas: Sequence[t.Formula]
+        defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
+        defined &= route.name != "consistency"
         if isinstance(route, ClosedForm):
-            formulas, values = (route.expression, t.ONE, t.ZERO), side.cell.values
+            formulas, values, defined = (route.expression, t.ONE, t.ONE), side.cell.values, True
+        elif isinstance(route, WeightedRoute) and route.weighted.scaled and not defined:
+            return None
         else:
             masses, values = route.masses, route.values_at(side.cell)
-            defined = all(e.verdict == "identified" and e.source is route for e in side.effects)
-            defined &= route.name != "consistency"
-            if isinstance(route, WeightedRoute) and route.weighted.scaled and not defined:
-                return None
-            left = t.ZERO if defined else t.Difference(masses.total, masses.accounted)
-            formulas = masses.cell, masses.given, left
+            last = masses.bottom if defined else t.Difference(masses.total, masses.accounted)
+            formulas = masses.cell, masses.given, last
         # The cells of one arm come together, so they share a tape and only the latest is kept.
         values = {name: value for name, value in values.items() if name not in side.cell.outcomes}
         if (key := (*formulas, *values.items())) not in self._tapes:
             self._tapes.clear()
             self._tapes[key] = Tape(formulas, values, self.cells, self.deadline)
         tape = self._tapes[key]
-        top, (known, slack) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
-        slack *= slack > _ROUNDING
-        if (whole := known + slack) < _ROUNDING:
+        top, (known, rest) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
+        slack = 0.0 if defined or rest < _ROUNDING else rest
+        if (whole := rest if defined else known + slack) < _ROUNDING:
             return None
         scores, ends = self._score(side, top.by_name, len(top.values)), []
         # A named formula's own values add up to the chance of everything.
