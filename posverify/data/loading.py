@@ -40,22 +40,15 @@ def open_table(
 ) -> Source:
     """Read the columns of these nodes from a path, a data frame or a dict of columns.
 
-    Parameters
-    ----------
-    weights, cluster
-        The names of a column of counts or probabilities, and of one of sampling units.
-    weighting
-        What the weights are: "counts", "survey" or "exact". Only counts are people.
-    domains, bins
-        A variable's values, in order, or its cut points.
-    missing
-        What a count does with rows that lack a value: "stop", "drop" or "level".
-    na
-        Codes that mean missing: a list for all columns, or a dict of lists by variable.
-    sheet, encoding, decimal
-        What a file leaves open. The decimal mark is "." or ",".
-    one_per_row, keep_stray
-        Vouch for a table that looks like counts, and for rows that look like totals or units.
+    Args:
+        weights, cluster: The names of a column of counts or probabilities, and of sampling units.
+        weighting: What the weights are: "counts", "survey" or "exact". Only counts are people.
+        domains, bins: A variable's values, in order, or its cut points.
+        missing: What a count does with rows that lack a value: "stop", "drop" or "level".
+        na: Codes that mean missing: a list for all columns, or a dict of lists by variable.
+        sheet, encoding, decimal: What a file leaves open. The decimal mark is "." or ",".
+        one_per_row: Vouch for a table that looks like counts.
+        keep_stray: Vouch for rows that look like totals or units.
 
     >>> source = open_table({"X": [0, 1, 1, -99]}, ["X"], na=[-99], missing="drop")
     >>> source.count(["X"]).marginal(("X",))

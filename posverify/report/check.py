@@ -120,7 +120,7 @@ def _facts(effect: Effect, shown: Shown) -> Iterator[tuple[str, str]]:
 
 def empty_strata(effect: Effect, shown: Shown) -> str:
     """How many there are, and how much they matter."""
-    violations, sampling = effect.violations, shown.whole.sampling
+    violations, sampling = effect.violations, shown.result.sampling
     text = count_text(violations.strata, "empty stratum", "empty strata")
     if not violations.measured:
         return text
@@ -152,7 +152,7 @@ def domains(shown: Shown) -> Facts:
 
 def _values(name: str, shown: Shown) -> str:
     """A column of numbers comes with its range, so that a stray code such as -99 is seen."""
-    result, source = shown.whole, shown.whole.source
+    result, source = shown.result, shown.result.source
     continuous = name not in result.domains or (source and name in source.continuous)
     many = not continuous and len(result.domains[name]) > _MOST_VALUES
     binned = source and name in source.rules and source.rules[name].bins
@@ -202,7 +202,7 @@ def _misfit(shown: Shown) -> str:
     # Any sample misses the graph's independences by chance, and adjustment does not rely on them.
     if fit.finding == "chance" and all(effect.adjustment is not None for effect in result.leading):
         return ""
-    if not (shown.guarded and shown.has_people):
+    if not shown.protects:
         return fit.sentence
     named = [name for name in result.domains if name in (fit.constraint or "")]
     common = all(len(shown.values(name)) == len(result.domains[name]) for name in named)
@@ -211,7 +211,7 @@ def _misfit(shown: Shown) -> str:
 
 
 def sample_size(shown: Shown) -> str:
-    sampling, table = shown.whole.sampling, shown.whole.table
+    sampling, table = shown.result.sampling, shown.result.table
     if sampling is None:
         return shown.amount(table.people(table.total)) if table else ""
     text = shown.amount(sampling.people)

@@ -33,7 +33,7 @@ def finding(shown: Disclosure) -> str:
     # With no covariate in the formula there were no groups to try, and the verdict says it all.
     if not any(search.covariates for search in shown.searches):
         return ""
-    needed = f"a needed level of {listing(shown.whole.query.treatments, 4)}"
+    needed = f"a needed level of {listing(shown.result.query.treatments, 4)}"
     if "sparse" in findings:
         empty = any(effect.violations.gaps for effect in shown.whole.leading)
         chance = " The data are only sparse, as chance would leave them."

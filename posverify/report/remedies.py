@@ -18,8 +18,8 @@ def facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     yield from _instead(effect, shown)
     if needs := effect.needs:
         text = f"{count_text(len(needs), 'more cell', 'more cells')} would identify it"
-        if shown.whole.table and any(
-            pattern.items() <= cell.items() for pattern in shown.whole.impossible for cell in needs
+        if shown.result.table and any(
+            pattern.items() <= cell.items() for pattern in shown.result.impossible for cell in needs
         ):
             text += ", but not while the declaration holds"
         cells = list(islice(needs, _MOST_CELLS))
@@ -34,7 +34,7 @@ def facts(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
 def _instead(effect: Effect, shown: Disclosure) -> Iterator[tuple[str, str]]:
     own = {*effect.cell.outcomes, *effect.cell.treatments}
     for nearby in effect.instead:
-        query = nearby.for_outcome(shown.whole.query).query
+        query = nearby.for_outcome(shown.result.query).query
         names = {*query.covariates, *(set(query.variables) - own)}
         if shown.allows_strata(names):
             share = f" ({percent(nearby.share)})" if nearby.share and nearby.share < 1 else ""

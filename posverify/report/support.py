@@ -10,6 +10,7 @@ from posverify.decide.sampled import Positivity, Propensities
 from posverify.decide.violations import percent, spelled
 from posverify.errors import listing
 from posverify.language.query import values_of
+from posverify.models.table import Table
 from posverify.report.elements import figure, joined, table, tag
 from posverify.tasks.disclosure import Disclosure
 
@@ -27,7 +28,7 @@ def overlap_figure(shown: Disclosure) -> Markup:
         spread = sum(map(any, zip(histogram.with_level, histogram.without, strict=True))) > 1
         if spread and shown.allows(histogram.treatment) and not _tells(histogram, search, shown):
             name = next(iter(histogram.treatment))
-            binary = len(shown.whole.domains.get(name, ())) == 2
+            binary = len(shown.result.domains.get(name, ())) == 2
             found[name if binary else spelled(histogram.treatment)] = histogram
     if not found:
         return joined()
@@ -107,12 +108,9 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
     rows = []
     for stratum in list(strata)[:MOST_STRATA]:
         if shown.allows(at := dict(zip(names, stratum, strict=True))):
-            weights = [
-                cells and cells.marginal(names + across).get((*stratum, *x.values()), 0)
-                for x in levels
-            ]
-            settings = [at | level for level in levels]
-            drawn = _cells(settings, weights, lacking, effects[0], shown, rough)
+            drawn = _cells(
+                [at | level for level in levels], cells, lacking, effects[0], shown, rough
+            )
             rows.append(tag("tr", tag("th", ", ".join(stratum) or "everyone", scope="row"), *drawn))
     header = [tag("th", spelled(level), scope="col", class_="level") for level in levels]
     caption = f"Which values of {listing(across)} occur in "
@@ -125,7 +123,7 @@ def _grid(names: Names, across: Names, effects: Sequence[Effect], shown: Disclos
 
 def _cells(
     cells: Sequence[Mapping[str, str]],
-    weights: Sequence[object],
+    counted: Table | None,
     lacking: Sequence[Mapping[str, str]],
     effect: Effect,
     shown: Disclosure,
@@ -133,15 +131,16 @@ def _cells(
 ) -> Iterator[Markup]:
     """Beside a small count the others are hidden too, or a total would give it away."""
     counts, declared = [shown.count(cell) for cell in cells], effect.violations.impossible
-    for cell, weight, people in zip(cells, weights, counts, strict=True):
+    for cell, people in zip(cells, counts, strict=True):
+        weight = counted.marginal(tuple(cell)).get(tuple(cell.values()), 0) if counted else 0
         if any(pattern.items() <= cell.items() for pattern in declared):
             style, text = "impossible", "impossible"
-        elif cell in lacking or not weight:
-            style, text = (
-                ("empty", "never") if cell in lacking else ("spare", "none" * (weight == 0))
-            )
+        elif cell in lacking:
+            style, text = "empty", "never"
+        elif not weight:
+            style, text = "spare", "none" if counted else ""
         elif people is None:
-            share = percent(float(weight) / effect.violations.total)  # type: ignore[arg-type]
+            share = percent(float(weight / effect.violations.total))
             style, text = "supported", share if effect.violations.measured else "possible"
         else:
             style = "thin" if people < max(THIN, shown.least) else "supported"

@@ -16,6 +16,7 @@ from posverify.estimate.quantities import Quantity
 from posverify.language import terms as t
 from posverify.language.printing import stated_text
 from posverify.language.regimes import Range
+from posverify.models.sample import Sample
 from posverify.models.table import Array, Table, tally
 from posverify.tasks.check_result import Check
 
@@ -32,12 +33,16 @@ class Disclosure:
 
     whole: Check
     least: int = 1
-    _heads: dict[tuple[str, ...], Table] = field(default_factory=dict, init=False)
     _counts: dict[object, int] = field(default_factory=dict, init=False)
 
     @property
     def guarded(self) -> bool:
+        """Whether a threshold applies. An exact distribution then loses only its certificates."""
         return self.least > 1 and self.whole.table is not None
+
+    @property
+    def protects(self) -> bool:
+        return self.guarded and self.has_people
 
     @cached_property
     def searches(self) -> list[Positivity]:
@@ -65,38 +70,41 @@ class Disclosure:
     @property
     def _counted(self) -> bool:
         """Whether the weights count people. If not, each row is one person."""
-        table, sampling = self.whole.table, self.whole.sampling
-        return (
-            sampling.weighting == "counts"
-            if sampling
-            else bool(table and table.people(1) is not None)
-        )
+        if sampling := self.whole.sampling:
+            return sampling.weighting == "counts"
+        return bool(self.whole.table and self.whole.table.people(1) is not None)
 
-    def heads(self, names: tuple[str, ...]) -> Table | None:
+    def _people(self, sample: Sample) -> Array:
+        return sample.mass if self._counted else sample.rows
+
+    @cached_property
+    def _sample(self) -> Sample:
+        """The rows that the table counts, with the columns that the query tests."""
+        whole, source = self.whole, self.whole.source
+        assert source and whole.table
+        names = sorted({*whole.table.domains, *(term.name for term in self._ranges.values())})
+        numeric = () if whole.effects else whole.query.outcomes
+        return source.complete(source.sample(names, numeric), names)
+
+    @cached_property
+    def _heads(self) -> Table | None:
+        if not self.has_people or self._counted:
+            return self.whole.table if self.has_people else None
+        sample, sizes = self._sample, [*map(len, self._sample.domains.values())]
+        return Table(sample.domains, *tally(sample.columns(sample.domains), sizes, sample.rows))
+
+    def heads(self, names: Sequence[str]) -> Table | None:
         """The people at each setting of these discrete variables, if that is known."""
-        table, source = self.whole.table, self.whole.source
-        if not (self.has_people and table and source):
-            return None
-        if self._counted and {*names} <= table.domains.keys():
-            return table.select(names)
-        if not {*names} <= {*source.nodes} - source.continuous:
-            return None
-        if names not in self._heads:
-            sample = source.sample(names or self.whole.query.treatments[:1])
-            codes = np.array([sample.codes[name] for name in names], int).reshape(-1, len(sample)).T
-            known, domains = (codes >= 0).all(axis=1), {n: sample.domains[n] for n in names}
-            people = (sample.mass if self._counted else sample.rows)[known].astype(int)
-            cells = tally(codes[known], [*map(len, domains.values())], people)
-            self._heads[names] = Table(domains, *cells)
-        return self._heads[names]
+        table = self._heads
+        return table.select(names) if table and {*names} <= table.domains.keys() else None
 
     def count(self, values: Mapping[str, str]) -> int | None:
         """How many people have all these values, if that is known."""
         if self.has_people and not self._ranges.keys().isdisjoint(values.values()):
             return self._count_rows(values)
-        heads = self.heads(names := tuple(values))
-        weight = int(heads.marginal(names).get(tuple(values.values()), 0)) if heads else 0
-        return heads.people(weight) if heads else None
+        if not (heads := self.heads(names := tuple(values))):
+            return None
+        return heads.people(float(heads.marginal(names).get(tuple(values.values()), 0)))
 
     @cached_property
     def _ranges(self) -> dict[str, Range]:
@@ -106,14 +114,13 @@ class Disclosure:
     def _count_rows(self, values: Mapping[str, str]) -> int:
         from posverify.estimate.rules import meeting
 
-        assert self.whole.source
         if (key := frozenset(values.items())) not in self._counts:
-            sample = self.whole.source.sample(values)
+            sample = self._sample
             events = [self._ranges.get(value) or t.Fixed(name, value) for name, value in key]
             # A rule is no value, and nobody has it.
             known = all(isinstance(x, Range) or x.value in sample.domains[x.name] for x in events)
-            people = sample.mass if self._counted else sample.rows
-            self._counts[key] = round(people[meeting(events, sample)].sum()) if known else 0
+            people = self._people(sample)[meeting(events, sample)].sum() if known else 0
+            self._counts[key] = round(people)
         return self._counts[key]
 
     def is_small(self, people: float | None) -> bool:
@@ -121,14 +128,17 @@ class Disclosure:
 
     def allows(self, values: Mapping[str, str]) -> bool:
         """Whether to name a setting. One that is empty may still name a value that few have."""
+        if not self.protects:
+            return True
         parts = [values, *({name: value} for name, value in values.items())]
-        return not self.guarded or not any(self.is_small(self.count(part)) for part in parts)
+        # What cannot be counted may be small.
+        return not any(people is None or self.is_small(people) for people in map(self.count, parts))
 
     def allows_strata(self, names: Iterable[str]) -> bool:
         """Whether any set of these variables' strata may be named, since none is small."""
-        if not (self.guarded and self.has_people):
+        if not self.protects:
             return True
-        heads = self.heads(tuple(sorted(names)))
+        heads = self.heads(sorted(names))
         return bool(heads and not self.is_small(heads.people(heads.weights.min())))
 
     def values(self, name: str) -> list[str]:
@@ -202,7 +212,7 @@ class Disclosure:
 
     def allows_text(self, text: str) -> bool:
         """Free text cannot be counted, so any that may quote the data is withheld."""
-        if not (self.guarded and self.has_people):
+        if not self.protects:
             return True
         # One common value says nothing of anyone. Several could spell out a small stratum.
         cells = ((n, v) for n, values in self.whole.domains.items() if n in text for v in values)
@@ -329,7 +339,7 @@ class Disclosure:
         sample = source.sample([name])
         numbers = sample.numbers.get(name, np.full(len(sample), np.nan))
         known = ~np.isnan(numbers)
-        return numbers[known], (sample.mass if self._counted else sample.rows)[known]
+        return numbers[known], self._people(sample)[known]
 
 
 def _answers(part: object) -> list[Answer]:

@@ -83,6 +83,18 @@ def test_answers_in_a_new_field_are_guarded_too():
     assert "secretX" in {effect.do["X"] for effect in result.effects}
 
 
+@pytest.mark.parametrize("missing", ["bound", "drop"])
+@pytest.mark.parametrize("options", [{}, {"weights": "w", "weighting": "survey"}])
+def test_only_people_with_an_outcome_count_for_an_answer(missing, options):
+    rows = [(z, x, y) for z, x in ("a0", "a1", "b0") for y in "01"] * 12
+    rows += [("b", "1", "1")] * 2 + [("b", "1", None)] * 9
+    data = dict(zip("ZXY", zip(*rows, strict=True), strict=True)) | {"w": [2.5] * len(rows)}
+    result = posverify.check(BACKDOOR, "P(Y | do(X), Z)", data, missing=missing, **options)
+    named = re.compile(r"do\(X=1[^)]*\), given Z=b")
+    assert named.search(readable(result, 1))
+    assert not named.search(readable(result))
+
+
 def test_no_outcome_is_shown_though_it_ends_the_bounds():
     rng = random.Random(1)
     outcomes = [round(rng.uniform(1000, 9000), 3) for _ in range(300)]
