@@ -9,19 +9,20 @@ rare group leaves there with an open outcome, so no model speaks for them.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import log, sqrt
 
 import numpy as np
 
 from posverify.deadline import Deadline
-from posverify.decide.sampled import Group, Positivity
+from posverify.decide.sampled import Positivity
 from posverify.estimate.boxes import inside
 from posverify.estimate.design import Design
 from posverify.estimate.groups import hardly_ever, histogram, least_likely
 from posverify.estimate.learners import Learner, Predictor
-from posverify.estimate.regimes import Need, Period, Regime
+from posverify.estimate.planning import Arm
+from posverify.estimate.regimes import Need, Period
 from posverify.estimate.rules import meeting
 from posverify.estimate.terms import Terms
 from posverify.language.terms import Fixed
@@ -33,6 +34,10 @@ FOLDS = 5
 _TRAINING_ROWS = 20_000
 #: With fewer people than this who follow a regime to its end, nothing is modelled.
 LEAST_FOLLOWERS = 5
+
+
+class TooFew(Exception):
+    """Too few people follow a regime for a model to learn from."""
 
 
 class Folds:
@@ -60,6 +65,25 @@ class Folds:
         self._terms: dict[object, Terms] = {}
         self._classifiers: dict[object, Predictor] = {}
 
+    def predict(
+        self, terms: Terms, need: Need, held: Array, others: Array, targets: Array
+    ) -> tuple[Array, Array]:
+        """Fit outside the `held` rows, and predict in them.
+
+        Returns their chances of the level, and a mean of the targets for them and the `others`.
+        """
+        self.deadline.check()
+        tested = need.rows[held[need.rows]]
+        sides = [need.rows[side & ~held[need.rows]] for side in (need.has, ~need.has)]
+        chance, rows = self._classifier(terms, sides), self._taught(sides[0])
+        # If the fold holds all the followers, their plain mean must do.
+        table, rows = terms.of(rows), rows if len(rows) else need.rows[need.has]
+        mean = self.learner.means(table, terms.blocks, targets[rows], self._weights[rows])
+        means = np.zeros_like(targets)
+        chances, means[tested] = terms.predict(tested, [chance, mean], self.deadline)
+        (means[others],) = terms.predict(others, [mean], self.deadline)
+        return chances, means
+
     def terms(self, step: Period, rows: Array) -> Terms:
         if (key := (step.term.name, step.given)) not in self._terms:
             self._terms[key] = Terms(self.sample, *key, self._taught(rows), self.learner.is_default)
@@ -68,18 +92,8 @@ class Folds:
     def _taught(self, rows: Array) -> Array:
         return rows[self._lots[rows] * len(rows) < _TRAINING_ROWS]
 
-    def regressor(self, terms: Terms, need: Need, held: Array, targets: Array) -> Predictor:
-        """The mean of the targets among those with the level."""
-        rows = self._taught(need.rows[need.has & ~held[need.rows]])
-        # If the fold holds all the followers, their plain mean must do.
-        table, rows = (
-            (terms.of(rows), rows) if len(rows) else (np.zeros((0, 0)), need.rows[need.has])
-        )
-        return self.learner.means(table, terms.blocks, targets[rows], self._weights[rows])
-
-    def classifier(self, terms: Terms, need: Need, held: Array) -> Predictor:
-        """The chance of having the level. Two levels of a treatment share one fit."""
-        sides = [need.rows[side & ~held[need.rows]] for side in (need.has, ~need.has)]
+    def _classifier(self, terms: Terms, sides: Sequence[Array]) -> Predictor:
+        """The chance of being on the first side. Two levels of a treatment share one fit."""
         first, second = (hash(side.tobytes()) for side in sides)
         if other := self._classifiers.get((terms, second, first)):
             return lambda at: 1 - other(at)
@@ -90,9 +104,8 @@ class Folds:
             rows = np.concatenate(taught)
             has = np.arange(len(rows)) < len(taught[0])
             weights = self._weights[rows] * np.where(has, *thinning)
-            self._classifiers[key] = self.learner.chances(
-                terms.of(rows), terms.blocks, has, weights
-            )
+            fit = self.learner.chances(terms.of(rows), terms.blocks, has, weights)
+            self._classifiers[key] = fit
         return self._classifiers[key]
 
     def least_chance(self, followers: Array) -> float:
@@ -104,12 +117,11 @@ class Folds:
 class _Stage:
     """One step, for those who have followed the regime so far. Arrays run over all the rows."""
 
-    def __init__(
-        self, folds: Folds, step: Period, rows: Array, rare: Mapping[Fixed, Array]
-    ) -> None:
-        self.folds, self.step, self.rows = folds, step, rows
+    def __init__(self, fit: Fit, step: Period, rows: Array) -> None:
+        self.folds, self.step, self.rows = fit.folds, step, rows
+        self.residuals = np.zeros_like(fit.outcomes)
         #: `kept` is the chance of being given one's own level, outside the rare groups.
-        self.needs, self.kept = step.assign(folds.sample, rows, folds.deadline)
+        self.needs, self.kept = step.assign(self.folds.sample, rows, self.folds.deadline)
         #: The part of that for which no model is needed, and the chance of being given a level
         #: that nobody comparable has.
         self.alone, self.lost = self.kept.copy(), np.zeros_like(self.kept)
@@ -118,7 +130,7 @@ class _Stage:
         #: The needs for which a model must speak, less the rare groups.
         self.modelled: list[Need] = []
         for need in self.needs:
-            usual = ~rare[need.treatment][need.rows]
+            usual = ~fit.rare[need.treatment][need.rows]
             # With nobody to learn from, the other outcomes stay open too.
             usual &= (need.has & usual).any()
             modelled, given = (usual & ~need.has).any(), need.chance * need.gets
@@ -131,28 +143,19 @@ class _Stage:
         for need in self.modelled:
             self.followers[need.rows] |= need.has
 
-    def expected(
-        self, later: Array, held: Array, wanted: Array, limits: Array
-    ) -> tuple[Array, Array]:
-        """Fit outside one fold. Returns what the `wanted` rows expect, and the fold's residuals."""
-        folds, expected, residuals = self.folds, later * self.alone[:, None], np.zeros_like(later)
+    def expected(self, later: Array, held: Array, wanted: Array, limits: Array) -> Array:
+        """What the `wanted` rows expect, by fits outside one fold. Keeps that fold's residuals."""
+        expected = later * self.alone[:, None]
         expected[:, -1] += self.lost
         for need in self.modelled:
-            folds.deadline.check()
-            terms, means = folds.terms(self.step, self.rows), np.zeros_like(later)
-            models = folds.classifier(terms, need, held), folds.regressor(terms, need, held, later)
-            tested, others = (
-                need.rows[held[need.rows]],
-                need.rows[(wanted & ~held)[need.rows] & need.gets],
-            )
-            self.chances[need.treatment][tested], means[tested] = terms.predict(
-                tested, models, folds.deadline
-            )
-            (means[others],) = terms.predict(others, models[1:], folds.deadline)
-            gets, has = need.rows[need.gets], need.rows[need.has & held[need.rows]]
+            terms, gets = self.folds.terms(self.step, self.rows), need.rows[need.gets]
+            tested, others = need.where(held[need.rows]), gets[(wanted & ~held)[gets]]
+            chances, means = self.folds.predict(terms, need, held, others, later)
+            self.chances[need.treatment][tested.rows] = chances
             expected[gets] += need.chance * means[gets].clip(*limits)
-            residuals[has] = later[has] - means[has].clip(*limits)
-        return expected, residuals
+            having = tested.rows[tested.has]
+            self.residuals[having] = later[having] - means[having].clip(*limits)
+        return expected
 
     def onward(self, weights: Array) -> Array:
         """From how many people each row stands for on arriving, to how many on leaving."""
@@ -165,99 +168,78 @@ class _Stage:
 
     def least_likely(self) -> Iterator[Need]:
         for need in self.modelled:
-            if found := least_likely(
-                need, self.chances[need.treatment][need.rows], self.folds.design
-            ):
+            chances = self.chances[need.treatment][need.rows]
+            if found := least_likely(need, chances, self.folds.design):
                 yield found
 
 
-def fitted(
-    folds: Folds,
-    regime: Regime,
-    groups: Sequence[Group],
-    targets: Array,
-    scored: Sequence[Need] = (),
-) -> Fit | None:
-    """`targets` has a column for each outcome that is asked about, and NaN if it is missing.
+class Fit:
+    """The models of one arm. Arrays run over the rows of `folds`.
 
     Where the search found no group, the fitted chances may show some: those that are `scored`.
     """
-    sample, stages = folds.sample, list[_Stage]()
-    rare: dict[Fixed, Array] = defaultdict(lambda: np.zeros(len(sample), dtype=bool))
-    for group in groups:
-        rare[Fixed(*min(group.treatment.items()))] |= inside(group.where, sample)
-    for need in scored:
-        rare[need.treatment][need.rows] = True
-    followers = start = meeting(regime.conditions, sample)
-    for step in regime.steps:
-        rows = start & (stages[-1].lost == 0) if step.again else followers
-        stages.append(_Stage(folds, step, np.flatnonzero(rows), rare))
-        followers = stages[-1].followers
-    few = sample.people @ followers < LEAST_FOLLOWERS or folds.design.clusters == 1
-    if few or not (population := regime.population(sample)).any():
-        return None
-    fit = Fit(folds, stages, population, followers, targets, scored)
-    if not (groups or scored) and (scored := [need for s in stages for need in s.least_likely()]):
-        return fitted(folds, regime, groups, targets, scored)
-    return fit
 
-
-class Fit:
-    """The models of one regime. Arrays run over the rows of `folds`.
-
-    A row of outcomes has a column for each target, and last one for the share that is left open.
-    """
-
-    def __init__(
-        self,
-        folds: Folds,
-        stages: Sequence[_Stage],
-        population: Array,
-        followers: Array,
-        targets: Array,
-        scored: Sequence[Need],
-    ) -> None:
-        self.folds, self.stages, self.scored = folds, stages, scored
-        self.population, self.followers = population, followers
+    def __init__(self, folds: Folds, arm: Arm, scored: Sequence[Need] = ()) -> None:
+        assert arm.regime and arm.positivity
+        self.folds, self.scored, sample = folds, scored, folds.sample
+        targets = np.column_stack([arm.outcomes(side, sample) for side in arm.sides])
         unknown = np.asarray(np.isnan(targets).any(axis=1))
+        #: A column for each side of the arm, and last one for the share that is left open.
         self.outcomes = np.column_stack([np.where(unknown[:, None], 0, targets), unknown])
-        limits = np.array([self.outcomes.min(axis=0), self.outcomes.max(axis=0)])
-        if some_open := unknown[followers].any() or any(s.lost.any() for s in stages):
-            limits = np.array([np.minimum(limits[0], 0), np.maximum(limits[1], 0)])
-        limits[:, -1] = 0, some_open
+        #: For each level, those who lack it.
+        self.rare: dict[Fixed, Array] = defaultdict(lambda: np.zeros(len(sample), dtype=bool))
+        for group in arm.groups:
+            self.rare[Fixed(*min(group.treatment.items()))] |= inside(group.where, sample)
+        for need in scored:
+            self.rare[need.treatment][need.rows] = True
+        self.population, stages = arm.regime.population(sample), list[_Stage]()
+        self.followers = start = meeting(arm.regime.conditions, sample)
+        for step in arm.regime.steps:
+            rows = start & (stages[-1].lost == 0) if step.again else self.followers
+            stages.append(_Stage(self, step, np.flatnonzero(rows)))
+            self.followers = stages[-1].followers
+        few = sample.people @ self.followers < LEAST_FOLLOWERS or folds.design.clusters == 1
+        if few or not self.population.any():
+            raise TooFew
         #: The first step's regression.
-        self.expected = np.zeros_like(self.outcomes)
-        residuals = np.zeros((len(stages), *self.outcomes.shape))
-        for held in folds.masks:
-            expected = self.outcomes
-            for place, stage in reversed(list(enumerate(stages))):
-                # The step before learns from the rows outside the fold, so it needs those too.
-                expected, own = stage.expected(expected, held, held | (place > 0), limits)
-                residuals[place] += own
-            self.expected[held] = expected[held] * population[held, None]
-        #: How many people each row stands for, before each step and after the last.
-        self.weights = [np.ones(len(targets))]
+        self.expected = self._backwards(stages)
+        #: At the first step, the chance of the one level that it gives.
+        self.chances = sum(stages[0].chances.values() if stages else [], np.zeros(len(sample)))
+        #: Their total, for each person of the population, is the estimate.
+        self.corrected = self.expected.copy()
+        # How many people each row stands for, before each step and after the last.
+        weights = [np.ones(len(sample))]
         for stage in stages:
             if stage.step.again:
                 # Anyone may speak for those who had the other level, and so takes their weight.
-                self.weights[-1] = 1 / self.chances.clip(folds.least_chance(stages[0].followers))
-            self.weights.append(stage.onward(self.weights[-1]))
-        #: Their total, for each person of the population, is the estimate.
-        self.corrected = self.expected.copy()
-        for own, weights in zip(residuals, self.weights[1:], strict=True):
-            self.corrected += own * weights[:, None]
+                weights[-1] = 1 / self.chances.clip(folds.least_chance(stages[0].followers))
+            weights.append(stage.onward(weights[-1]))
+            self.corrected += stage.residuals * weights[-1][:, None]
+        self.positivity = self._finding(arm.positivity, stages, [self.population, *weights[1:]])
+        unsearched = [] if arm.groups or scored else stages
+        self.least_likely = [need for stage in unsearched for need in stage.least_likely()]
 
-    @property
-    def chances(self) -> Array:
-        """At the first step, the chance of the one level that it gives."""
-        return sum(self.stages[0].chances.values(), np.zeros(len(self.population)))
+    def _backwards(self, stages: Sequence[_Stage]) -> Array:
+        outcomes, first = self.outcomes, np.zeros_like(self.outcomes)
+        limits = np.array([outcomes.min(axis=0), outcomes.max(axis=0)])
+        if is_open := outcomes[self.followers, -1].any() or any(s.lost.any() for s in stages):
+            limits = np.array([np.minimum(limits[0], 0), np.maximum(limits[1], 0)])
+        limits[:, -1] = 0, is_open
+        for held in self.folds.masks:
+            expected = outcomes
+            for stage in stages[::-1]:
+                # The step before learns from the rows outside the fold, so it needs those too.
+                wanted = held | (stage is not stages[0])
+                expected = stage.expected(expected, held, wanted, limits)
+            first[held] = expected[held] * self.population[held, None]
+        return first
 
-    def positivity(self, found: Positivity) -> Positivity:
+    def _finding(self, found: Positivity, stages: list[_Stage], weights: list[Array]) -> Positivity:
         """The finding, with the fitted chances and the share that they bring into each group."""
         sample, drawn, groups, left = self.folds.sample, [], list(found.groups), 1.0
-        mediated = any(stage.step.again for stage in self.stages)
-        for stage, weights in zip(self.stages, [self.population, *self.weights[1:]], strict=False):
-            reach = sample.shares * weights
+        mediated = any(stage.step.again for stage in stages)
+        for stage, arrivals in zip(stages, weights, strict=False):
+            reach = sample.shares * arrivals
             reach *= left / (reach.sum() or 1)
             left -= float(reach @ stage.lost)
             for need in stage.needs:

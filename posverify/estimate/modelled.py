@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import sqrt
 from typing import cast
@@ -14,7 +15,7 @@ from posverify.decide.sampled import Bounds, Modelled
 from posverify.decide.violations import spelled, tidy
 from posverify.estimate.boxes import in_any
 from posverify.estimate.design import Chance, Design, End, Ends, Unseen, contrasted, ratios
-from posverify.estimate.doubly_robust import Fit, Folds, fitted
+from posverify.estimate.doubly_robust import Fit, Folds, TooFew
 from posverify.estimate.influence import Influences
 from posverify.estimate.planning import Arm
 from posverify.estimate.quantities import Population, Quantity, Side, difference, stratifier
@@ -78,11 +79,11 @@ class DoublyRobust:
 
     def _fit(self, side: Side) -> Fit | None:
         if (arm := self.arms[side.setting]) not in self._fits and arm.regime:
-            targets = np.column_stack([arm.outcomes(one, self.folds.sample) for one in arm.sides])
-            with self.folds.learner.threads():
-                self._fits[arm] = fit = fitted(self.folds, arm.regime, arm.groups, targets)
-            if fit and arm.positivity:
-                arm.positivity = fit.positivity(arm.positivity)
+            self._fits[arm] = None
+            with suppress(TooFew), self.folds.learner.threads():
+                fit = Fit(self.folds, arm)
+                fit = Fit(self.folds, arm, fit.least_likely) if fit.least_likely else fit
+                self._fits[arm], arm.positivity = fit, fit.positivity
         return self._fits.get(arm)
 
     def notes(self) -> Iterator[str]:
@@ -100,16 +101,15 @@ class DoublyRobust:
             return None
         design, possible = self.folds.design, sides[0].possible
         columns = [[self.arms[side.setting].place(side), -1] for side in sides]
+        parts = []
         if population == "treated":
             values = fits[0].on_treated(mask, fits[1])[:, columns[1]]
-            other = _mean_of(design, values, mask, possible, fits[1].followers)
-            return summed_up(
-                design, sides, [self._as_seen(sides[0], mask), other], self.folds.learner.method
-            )
-        parts = []
-        for fit, own in zip(fits, columns, strict=True):
-            values, among = fit.corrected[:, own] * mask[:, None], fit.population & mask
-            parts.append(_mean_of(design, values, among, possible, fit.followers & mask))
+            parts.append(self._as_seen(sides[0], mask))
+            parts.append(_mean_of(design, values, mask, possible, fits[1].followers))
+        else:
+            for fit, own in zip(fits, columns, strict=True):
+                values, among = fit.corrected[:, own] * mask[:, None], fit.population & mask
+                parts.append(_mean_of(design, values, among, possible, fit.followers & mask))
         return summed_up(design, sides, parts, self.folds.learner.method)
 
     def _people(self, sides: Sequence[Side], population: Population) -> Array:
@@ -119,12 +119,8 @@ class DoublyRobust:
             return np.full(len(sample), population == "everyone")
         if population == "treated":
             return meeting(cell.given + cell.do, sample)
-        mask = meeting(cell.given, sample)
-        for side in sides:
-            mask &= ~in_any(self.arms[side.setting].groups, sample)
-            for need in fit.scored if (fit := self._fit(side)) else ():
-                mask[need.rows] = False
-        return mask
+        rare = [mask for fit in map(self._fit, sides) if fit for mask in fit.rare.values()]
+        return np.asarray(meeting(cell.given, sample) & ~np.any(rare, axis=0))
 
     def _is_plain(self, side: Side) -> bool:
         """Whether one treatment is set to one level, within the query's own conditions."""
@@ -139,9 +135,8 @@ class DoublyRobust:
     def _as_seen(self, side: Side, among: Array) -> Ends:
         sample, arm = self.folds.sample, self.arms[side.setting]
         followed = meeting(side.cell.do, sample) | sample.exempt.get(side.cell.do[0].name, False)
-        return as_followed(
-            self.folds.design, side, arm.outcomes(side, sample), followed & among, among
-        )
+        outcomes = arm.outcomes(side, sample)
+        return as_followed(self.folds.design, side, outcomes, followed & among, among)
 
     def in_population(self, contrast: Quantity, population: Population) -> Quantity | None:
         """The contrast in a population for which no formula on the table gave one."""
@@ -186,10 +181,8 @@ def summed_up(
     each = [(low, high) for low, high in clipped]
     ends, bounds = contrasted(parts), difference(each)
     interval = design.interval(ends, difference([possible] * len(sides))).around(bounds)
-    point, left_open = (
-        ends[0] is ends[1],
-        min(1.0, sum(b - a for a, b in each) / (most - least or 1)),
-    )
+    point = ends[0] is ends[1]
+    left_open = min(1.0, sum(high - low for low, high in each) / (most - least or 1))
     found = Modelled(bounds[0] if point else None, bounds, interval, method, left_open)
     if len(sides) == 1 or sides[0].scores is not None:
         return found

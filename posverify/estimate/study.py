@@ -153,14 +153,16 @@ class Study:
         arms, fields = self._arms_of(answer), dict[str, Any]()
         if found := self._modelled(answer, "everyone"):
             fields = {"modelled": found, "positivity": joint(list(map(self._finding, arms)))}
-            self.notes += self._model.notes() if isinstance(self._model, DoublyRobust) else ()
+            if isinstance(self._model, DoublyRobust):
+                self.notes += self._model.notes()
         elif self.learner and answer.verdict == "needs a model":
-            served = all(arm.regime for arm in arms)
-            self.notes += [_NO_REGIME] if not served else [_TOO_FEW] if self._model else []
+            if not all(arm.regime for arm in arms):
+                self.notes.append(_NO_REGIME)
+            elif self._model:
+                self.notes.append(_TOO_FEW)
         if self._model and isinstance(answer, Quantity) and answer.versus is not None:
-            fields["treated"] = (
-                self._in_population(answer, "treated") if answer.has_treated else None
-            )
+            if answer.has_treated:
+                fields["treated"] = self._in_population(answer, "treated")
             fields["overlap"] = self._in_population(answer, "overlap")
         return fields
 

@@ -17,8 +17,8 @@ from posverify.decide.verdicts import Progress
 from posverify.decide.violations import Setting
 from posverify.errors import InputError, require_choice, whole_number
 from posverify.estimate.learners import Learner
-from posverify.estimate.quantities import sides_of, stratifier
-from posverify.language.query import Domains, Query
+from posverify.estimate.quantities import cell_sides, stratifier
+from posverify.language.query import Domains
 from posverify.language.walk import variables_of
 from posverify.models.sample import Sample, Weighting
 from posverify.tasks.check_missing import Completed
@@ -95,16 +95,12 @@ def on_sample(
     if deadline.remaining < _GRACE:
         limit, deadline = deadline.seconds, Deadline(min(_GRACE, deadline.seconds))
         deadline.seconds = limit  # A note names the user's own limit.
-    sides = [
-        side for group in (result.effects, result.means) for a in group for side in sides_of(a)
-    ]
+    sides = [*cell_sides(result.effects), *(mean.sides[0] for mean in result.means)]
     graph = source.graph if source.recorded else result.graph
     arms = arms_of(sides, graph, {*source.recorded.values()})
     names = set(result.domains).union(*(arm.variables for arm in arms.values()))
     sample = canonical(_sample(source, names, result, weighting))
-    domains = _counted_variables(
-        result, [effect for side in sides for effect in side.effects], modelling
-    )
+    domains = _counted_variables(result, [effect for side in sides for effect in side.effects])
     sturdy = Sturdy(result.graph, table, deadline, result.monotone, impossible)
     given = result.graph, sample, arms, domains, modelling, sturdy, impossible
     study = Study(*given, options.learner, deadline)
@@ -117,25 +113,19 @@ def on_sample(
             study.notes.insert(0, _NOT_RESAMPLED)
     except OutOfTime as error:
         study.notes.append(f"The intervals are not the bootstrap's, since {error}.")
-    done = iter(answers)
-    fields: dict[str, Any] = {
-        n: list(islice(done, len(getattr(result, n)))) for n in _ANSWERS if getattr(result, n)
-    }
+    done, sizes = iter(answers), {name: len(getattr(result, name)) for name in _ANSWERS}
+    fields: dict[str, Any] = {name: [*islice(done, size)] for name, size in sizes.items() if size}
     notes = [*result.notes, *dict.fromkeys(study.notes)]
     return replace(result, **fields, sampling=study.sampling, notes=notes)
 
 
-def _counted_variables(result: Check, effects: Sequence[Effect], modelling: bool) -> Domains:
+def _counted_variables(result: Check, effects: Sequence[Effect]) -> Domains:
     """The variables that the intervals read. The fewer they are, the fewer the cells."""
     contrasts = [*result.contrasts, *result.mean_contrasts]
     routes = {effect.source for effect in effects}
     routes |= {stratifier(contrast.sides) for contrast in contrasts[:1]} - {None}
     parts = [part for whole in contrasts for part in (whole.treated, whole.compliers) if part]
-    programs = any(e.ends for e in effects) or any(
-        q.ends for q in (*result.means, *contrasts, *parts)
-    )
-    if modelling and type(result.query) is Query:
-        return {name: result.domains[name] for name in result.query.variables}
+    programs = any(one.ends for group in (effects, result.means, contrasts, parts) for one in group)
     if programs or len(routes) > 1 or any(not r or isinstance(r, ClosedForm) for r in routes):
         return result.domains
     names = {*result.query.variables, *(name for r in routes if r for name in r.variables)}
