@@ -40,13 +40,12 @@ class _StepWriter:
         self.plan, self.graph = plan, plan.graph
         self.line = Line(query)
         self.steps: list[Step] = []
-        self._symbols = {node: t.Symbol(node) for node in self.graph.nodes}
         #: For each stage, the lengths of the prefixes whose marginals are in the line.
         self._opened: dict[Stage, set[int]] = {}
         self._fixed: dict[Stage, set[str]] = {}
 
     def symbols(self, nodes: Iterable[str]) -> tuple[t.Symbol, ...]:
-        return tuple(map(self._symbols.__getitem__, self.plan.sort(nodes)))
+        return tuple(map(t.Symbol, self.plan.sort(nodes)))
 
     def prob(self, event: Iterable[str], given: Iterable[str], do: Iterable[str]) -> t.Prob:
         prob = t.Prob(self.symbols(event)[::-1], self.symbols(given), self.symbols(do))

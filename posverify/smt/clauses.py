@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from posverify.language.terms import Condition, Term
 
@@ -28,7 +28,7 @@ class Clause:
     __slots__ = ("free", "kind", "parts", "size", "source", "terms")
 
     def __init__(
-        self, kind: int, parts: tuple[Clause, ...], terms: Event, source: Sequence[Term]
+        self, kind: int, parts: tuple[Clause, ...], terms: Event, source: Sequence[Any]
     ) -> None:
         self.kind, self.parts, self.terms, self.source = kind, parts, terms, source
         self.free: Event = terms
@@ -37,7 +37,7 @@ class Clause:
             self.free = NOTHING.union(*[part.free for part in parts]) - terms
             self.size = min(SMALL + 1, 1 + sum([part.size for part in parts]))
 
-    def ordered(self) -> list[Term]:
+    def ordered(self) -> list[Any]:
         if len(self.source) == len(self.terms):
             return list(self.source)
         return [term for term in dict.fromkeys(self.source) if term in self.terms]
@@ -73,37 +73,25 @@ class Clauses:
 
     def __init__(self) -> None:
         self._made: dict[tuple[int, frozenset[Clause], Event], Clause] = {}
-        self._joined: dict[tuple[int, tuple[Clause, ...]], Clause] = {}
-        self.hidden: dict[Clause, Condition] = {}
-        self._opaque: dict[Condition, Clause] = {}
 
     def _make(
-        self, kind: int, parts: Sequence[Clause], terms: Event, source: Sequence[Term] = ()
+        self, kind: int, parts: Sequence[Clause], terms: Event, source: Sequence[Any] = ()
     ) -> Clause:
-        key = (kind, frozenset(parts), terms)
+        key = (kind, frozenset(source if kind == OPAQUE else parts), terms)
         if (clause := self._made.get(key)) is None:
             self._made[key] = clause = Clause(kind, tuple(parts), terms, source)
         return clause
 
     def opaque(self, condition: Condition) -> Clause:
-        """A condition that no rule looks inside, such as a threshold."""
-        if condition not in self._opaque:
-            self._opaque[condition] = clause = Clause(OPAQUE, (), frozenset(condition.free), ())
-            self.hidden[clause] = condition
-        return self._opaque[condition]
+        """A condition that no rule looks inside, such as a threshold. It is its own `source`."""
+        return self._make(OPAQUE, (), frozenset(condition.free), [condition])
 
     def literal(self, kind: int, event: Event, source: Sequence[Term]) -> Clause:
         if not event:
             return TRUE if kind == POSITIVE else FALSE
         return self._make(kind, (), event, source)
 
-    def junction(self, kind: int, parts: Iterable[Clause]) -> Clause:
-        key = (kind, tuple(parts))
-        if (clause := self._joined.get(key)) is None:
-            self._joined[key] = clause = self._join(*key)
-        return clause
-
-    def _join(self, kind: int, given: tuple[Clause, ...]) -> Clause:
+    def junction(self, kind: int, given: Iterable[Clause]) -> Clause:
         neutral, decisive = (TRUE, FALSE) if kind == AND else (FALSE, TRUE)
         flat: dict[Clause, None] = {}
         for part in given:
@@ -116,8 +104,6 @@ class Clauses:
         parts = list(flat)
         if len(parts) < 2:
             return parts[0] if parts else neutral
-        if len(parts) == 2 and _unrelated(kind, *parts):
-            return self._make(kind, parts, NOTHING)
         if len(parts) <= FEW:
             changed = False
             for index in reversed(range(len(parts))):
@@ -211,16 +197,6 @@ class Clauses:
             inner = self.quantifier(kind, own, part)
             parts.append(inner if inner.size <= part.size else part)
         return None if tuple(parts) == body.parts else self.junction(body.kind, parts)
-
-
-def _unrelated(kind: int, one: Clause, other: Clause) -> bool:
-    """Whether these are literals of which neither settles the other: the usual pair."""
-    if one.kind > ZERO or other.kind > ZERO or one.kind == other.kind:
-        return False
-    possible, impossible = (one, other) if one.kind == POSITIVE else (other, one)
-    if kind == AND:
-        return not impossible.terms <= possible.terms
-    return not possible.terms <= impossible.terms
 
 
 def _facts(clauses: Iterable[Clause], value: Clause) -> _Facts:

@@ -1,14 +1,9 @@
-"""From a solver's answer to a readable model of the encoded variables, and on to wider domains."""
+"""From a solver's answer to a readable model of the encoded variables."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
-from itertools import product
-from math import prod
 
-from posverify import limits
 from posverify.deadline import Deadline
-from posverify.language.query import Domains
 from posverify.models.distribution import Distribution
 from posverify.models.inference import weigh
 from posverify.models.mechanism import Mechanism, Row, Setting, uniform
@@ -94,52 +89,3 @@ def _averaged(mechanism: Mechanism, latent: str, chances: Row) -> Mechanism:
         before = rows.get(rest, (Fraction(0),) * len(row))
         rows[rest] = tuple(old + chance * p for old, p in zip(before, row, strict=True))
     return Mechanism(tuple(i for i in mechanism.inputs if i != latent), rows).without_idle_inputs()
-
-
-def widened(candidate: Candidate, domains: Domains, share: bool) -> Candidate | None:
-    """The candidate on larger domains, or `None` if it would grow too large.
-
-    The new values never occur, or with `share` they split the mass of the rarest old value. A
-    condition on the support cannot tell such twins apart, unless it compares two values.
-    """
-    heirs = {name: {value: [value] for value in old} for name, old in candidate.domains.items()}
-    if share:
-        names = tuple(candidate.domains)
-        cells = candidate.marginal(names)
-        for place, name in enumerate(names):
-            uses = Counter(cell[place] for cell in cells)
-            rarest = min(reversed(candidate.domains[name]), key=uses.__getitem__)
-            if uses[rarest]:
-                heirs[name][rarest] += [
-                    v for v in domains[name] if v not in candidate.domains[name]
-                ]
-        sizes = (prod(len(heirs[n][v]) for n, v in zip(names, c, strict=True)) for c in cells)
-        if sum(sizes) > limits.WITNESS_CELLS:
-            return None
-
-    def copies(names: Sequence[str], setting: Setting) -> list[Setting]:
-        pairs = zip(names, setting, strict=True)
-        return list(product(*[heirs[n][str(v)] if n in heirs else [v] for n, v in pairs]))
-
-    if isinstance(candidate, Distribution):
-        spread: dict[tuple[str, ...], Fraction] = {}
-        for cell, p in candidate.cells.items():
-            twins = copies(tuple(candidate.domains), cell)
-            spread |= dict.fromkeys([tuple(map(str, twin)) for twin in twins], p / len(twins))
-        return Distribution(domains, spread)
-
-    def wide(name: str, row: Row) -> Row:
-        shares = zip(heirs[name].values(), row, strict=True)
-        chances: dict[str, Fraction] = {}
-        for twins, p in shares:
-            chances |= dict.fromkeys(twins, p / len(twins))
-        never = Fraction(0)
-        return tuple([chances.get(value, never) for value in domains[name]])
-
-    mechanisms = {}
-    for name, old in candidate.mechanisms.items():
-        rows: dict[Setting, Row] = {}
-        for setting, row in old.rows.items():
-            rows |= dict.fromkeys(copies(old.inputs, setting), wide(name, row))
-        mechanisms[name] = Mechanism(old.inputs, rows, old.otherwise and wide(name, old.otherwise))
-    return Model(domains, candidate.latents, mechanisms)

@@ -15,7 +15,7 @@ from posverify.language.expressions import Bracket, Expression
 from posverify.language.numbers import number_text
 from posverify.language.signs import Signs, both, either
 from posverify.language.walk import fold, fresh
-from posverify.smt.simplifier import AGAINST_ZERO
+from posverify.smt.simplifier import against_zero
 
 
 def normal_form(condition: t.Condition, by_table: bool = True) -> t.Condition:
@@ -135,9 +135,6 @@ def _comparison(node: t.Comparison, signs: Signs | None) -> t.Condition:
     if not signs:
         return node
     if node.number < 0:
-        return (
-            _reduced(signs.of(formula)[">="], signs) if operator in (">", ">=", "!=") else t.FALSE
-        )
-    return (
-        t.FALSE if operator == "<" else _reduced(signs.of(formula)[AGAINST_ZERO[operator]], signs)
-    )
+        # A formula exceeds a negative number wherever it is defined.
+        operator = ">=" if operator in (">", ">=", "!=") else "<"
+    return _reduced(against_zero(formula, operator, signs), signs)

@@ -1,7 +1,6 @@
 """Shorter conditions with the same meaning, on every distribution and at every size."""
 
 from collections.abc import Sequence
-from typing import cast
 
 from posverify.deadline import Deadline
 from posverify.language import terms as t
@@ -10,25 +9,29 @@ from posverify.language.signs import Sign, Signs
 from posverify.language.walk import Steps, run
 from posverify.smt import clauses as c
 
-AGAINST_ZERO: dict[str, Sign] = {">=": ">=", "=": "=", "<=": "=", ">": ">", "!=": ">"}
+_AGAINST_ZERO: dict[str, Sign] = {">=": ">=", "=": "=", "<=": "=", ">": ">", "!=": ">"}
+
+
+def against_zero(formula: t.Formula, operator: t.Operator, signs: Signs) -> t.Condition:
+    """The comparison of a formula with 0, by Prop. 6.1."""
+    return t.FALSE if operator == "<" else signs.of(formula)[_AGAINST_ZERO[operator]]
 
 
 def simplify(
     condition: t.Condition, first: Sequence[t.Term] = (), deadline: Deadline | None = None
 ) -> t.Condition:
-    simplifier = Simplifier(first, deadline)
+    simplifier = _Simplifier(first, deadline)
     return run(simplifier.write(run(simplifier.read(condition, False))))
 
 
-class Simplifier:
+class _Simplifier:
     """Reads conditions into clauses and writes them back, with the terms in `first` first."""
 
-    def __init__(self, first: Sequence[t.Term] = (), deadline: Deadline | None = None) -> None:
+    def __init__(self, first: Sequence[t.Term], deadline: Deadline | None) -> None:
         self.first, self.deadline = frozenset(first), deadline or Deadline()
         self.make = c.Clauses()
         self.signs = Signs()
         self._read: dict[tuple[t.Node, bool], c.Clause] = {}
-        self._events: dict[t.Prob, c.Event] = {}
         self._written: dict[c.Clause, t.Condition] = {}
 
     def read(self, node: t.Node, negated: bool) -> Steps[c.Clause]:
@@ -65,9 +68,7 @@ class Simplifier:
         if type(prob := node.formula) is not t.Prob or prob.given or prob.do:
             return None
         kind = c.POSITIVE if node.operator == ">" else c.ZERO
-        if (event := self._events.get(prob)) is None:
-            event = self._events[prob] = frozenset(prob.event)
-        return self.make.literal(kind ^ negated, event, prob.event)
+        return self.make.literal(kind ^ negated, frozenset(prob.event), prob.event)
 
     def _spell_out(self, node: t.Node) -> t.Condition | None:
         match node:
@@ -76,9 +77,7 @@ class Simplifier:
             case t.Implies(premise, conclusion):
                 return t.Or((t.Not(premise), conclusion))
             case t.Comparison(formula, operator, 0) if _observed_signs(formula):
-                return (
-                    self.signs.of(formula)[AGAINST_ZERO[operator]] if operator != "<" else t.FALSE
-                )
+                return against_zero(formula, operator, self.signs)
         return None
 
     def write(self, clause: c.Clause) -> Steps[t.Condition]:
@@ -86,13 +85,13 @@ class Simplifier:
             return self._written[clause]
         self.deadline.check()
         node: t.Condition
-        symbols = cast(list[t.Symbol], clause.ordered() if clause.terms else [])
+        symbols = clause.ordered()
         if clause.kind <= c.ZERO:
             if not self.first.isdisjoint(clause.terms):
                 symbols.sort(key=self.first.__contains__, reverse=True)
             node = t.Comparison(t.Prob(symbols), ">" if clause.kind == c.POSITIVE else "=")
         elif clause.kind == c.OPAQUE:
-            node = self.make.hidden[clause]
+            node = clause.source[0]
         elif treated := clause.treated():
             node = t.Adj([term for term in treated.ordered() if term not in clause.terms], symbols)
         elif clause.kind >= c.FORALL:
@@ -123,7 +122,5 @@ def _zero_conditional(clause: c.Clause) -> t.Condition | None:
     given, joint = clause.parts if clause.parts[0].kind == c.POSITIVE else clause.parts[::-1]
     if (given.kind, joint.kind) != (c.POSITIVE, c.ZERO) or not given.terms < joint.terms:
         return None
-    event = list(joint.terms - given.terms)
-    if len(event) > 1:
-        event = [term for term in joint.ordered() if term not in given.terms]
+    event = [term for term in joint.ordered() if term not in given.terms]
     return t.Comparison(t.Prob(event, given.ordered()), "=")

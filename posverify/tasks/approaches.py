@@ -29,11 +29,10 @@ class Approaches(Result):
     @property
     def agree(self) -> bool | None:
         """Whether all four conditions are equivalent. `None` if unknown, or if there are none."""
-        names = {relation.name for relation in self.relations.values()}
-        answers = (a for r in self.relations.values() for a in (r.first_only, r.second_only))
-        if any(isinstance(answer, Witness) for answer in answers):
+        found = self.relations.values()
+        if any(isinstance(answer, Witness) for each in found for answer in each.answers):
             return False
-        return True if names == {"equivalent"} else None
+        return True if {each.name for each in found} == {"equivalent"} else None
 
     @property
     def status(self) -> Status:
@@ -114,10 +113,8 @@ def approaches(
             for other in list(found)[:-1]:
                 twin = next((a for (a, b), r in related.items() if b == other and _same(r)), None)
                 conditions = found[other].condition, solution.condition
-                relation = (
-                    related[twin, name] if twin else relate(*conditions, diagram, stated, deadline)
-                )
-                related[other, name] = relation
+                known = related[twin, name] if twin else None
+                related[other, name] = known or relate(*conditions, diagram, stated, deadline)
     except OutOfTime as error:
         reason = str(error)
     related |= {(b, a): replace(r, answers=r.answers[::-1]) for (a, b), r in related.items()}

@@ -19,14 +19,7 @@ from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains, as_query
 from posverify.language.signs import both
 from posverify.language.walk import variables_of
-from posverify.smt.answers import (
-    Encoding,
-    Impossible,
-    RelationName,
-    Scope,
-    Witness,
-    scope_text,
-)
+from posverify.smt.answers import Encoding, Impossible, RelationName, Scope, Witness, scope_text
 from posverify.smt.implication import Relation, relate, remarks, unmet_premise
 from posverify.smt.problem import without
 from posverify.smt.search import Search
@@ -104,11 +97,9 @@ class CompareResult(Result):
 
         if self.relation == "unknown":
             raise InputError(f"the relation is unknown, so it has no certificate: {self.reason}")
-        claim = ComparisonClaim(
-            *_claimed(self.first, self.second, self.queries), self.graph, self.domains
-        )
-        answers = self.found.first_only, self.found.second_only
-        return Certificate(name, about, claim, claim.finding(answers, self.scope))
+        sides = _claimed(self.first, self.second, self.queries)
+        claim = ComparisonClaim(*sides, self.graph, self.domains)
+        return Certificate(name, about, claim, claim.finding(self.found.answers, self.scope))
 
 
 def compare(
@@ -172,8 +163,7 @@ def compare(
         unsized = [name for name in variables_of(one, other) if name not in stated]
         hint = f"inequalities are proved at stated sizes: give domains for {listing(unsized)}"
         notes += (hint,) * bool(unsized)
-    answers = found.first_only, found.second_only
-    vacuous = unmet_premise(one, other, answers, diagram, stated, deadline) if notes else None
+    vacuous = unmet_premise(one, other, found.answers, diagram, stated, deadline) if notes else None
     return CompareResult(*shown, diagram, stated, found, notes, vacuous, queries)
 
 
