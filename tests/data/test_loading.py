@@ -263,6 +263,29 @@ def test_refusals_name_their_cause(data, options, message):
         counts(data, **options)
 
 
+def amid(row):
+    """Twelve rows of X, Y and n, with one more far from both ends."""
+    rows = [("abc"[n % 3], "uvwz"[n % 4], 3 + n % 4) for n in range(12)]
+    return dict(zip("XYn", zip(*rows[:5], row, *rows[5:], strict=True), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("data", "nodes", "message"),
+    [
+        (amid(("X", "Y", 1)), "XY", "header is repeated"),
+        (amid(("Total", None, 1)), "XY", "'Total' in X .1 row. looks like a total"),
+        (amid(("All", "u", 54)), "XY", "'All' in X .1 row. looks like a total"),
+        (amid(("Sum", "u", 54)), "Y", "'Sum' in X .1 row. looks like a total"),
+        (amid(("Subtotal", "9", 1)), "Y", "'Subtotal' in X .1 row. looks like a total"),
+        (amid((None, None, 54)), "XY", "one row holds the totals"),
+    ],
+)
+def test_stray_rows_are_found_amid_the_others(data, nodes, message):
+    with pytest.raises(InputError, match=message):
+        open_table(data, list(nodes), weights="n")
+    assert counts(data, nodes, weights="n", keep_stray=True, missing="level")
+
+
 def test_a_guard_can_be_overruled():
     assert counts({**GRID, "n": TALLIES}, one_per_row=True) == {"a": 4, "b": 4}
     assert counts({"X": [1, 0, 1, 1, 1, 4]}, keep_stray=True)["4"] == 1

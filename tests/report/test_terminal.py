@@ -36,6 +36,24 @@ def test_a_networks_method_is_named_once():
     assert "the g-formula\n" in str(posverify.check(network, "P(Y | do(X))"))
 
 
+def test_a_derivation_shows_its_steps():
+    steps = posverify.identify("backdoor", method="do-calculus").derivation
+    shown = str(posverify.derivation(steps, "backdoor"))
+    assert shown.startswith("valid: ")
+    assert "Y ⊥ X | Z in the graph without the edges out of X" in shown
+    assert str(posverify.derivation(steps, "Z -> X -> Y; X <-> Y")).startswith("invalid: ")
+
+
+def test_of_many_certificates_only_the_invalid_are_listed():
+    proof = posverify.identify("backdoor").proof()
+    assert str(posverify.replay(*[proof] * 2)).count(" valid") == 2
+    assert str(posverify.replay(*[proof] * 21)) == "valid: all 21 certificates show their claims"
+    forged = proof | {"graph": posverify.identify("bow").proof()["graph"]}
+    verdict, grid, counts = str(posverify.replay(*[proof] * 21, forged)).split("\n\n")
+    assert verdict.startswith("invalid: ")
+    assert (len(grid.splitlines()), counts.split()) == (3, ["21", "valid"])
+
+
 def test_the_example_has_both_verdicts():
     verdicts = [effect.verdict for effect in study().leading]
     assert verdicts == ["identified", "identified", "not identifiable"]
