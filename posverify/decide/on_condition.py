@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Literal
 
@@ -59,26 +60,23 @@ def premise_of(given: t.Condition, query: Query) -> t.Condition:
     return both([closure(query), premise])
 
 
+@dataclass
 class PairSearch:
     """Asks the solver for supports that meet the condition and break every sound one so far.
 
     Each support yields a pair, or a further sound condition that covers it, or neither.
     """
 
-    def __init__(
-        self,
-        graph: Graph,
-        query: Query,
-        given: t.Condition,
-        stated: Domains,
-        deadline: Deadline,
-        pairs: Pairs,
-    ) -> None:
-        self.graph, self.query, self.given, self.stated = graph, query, given, stated
-        self.premise, self.deadline = premise_of(given, query), deadline
-        self.pairs, self._draws = pairs, RandomModels()
+    graph: Graph
+    query: Query
+    given: t.Condition
+    stated: Domains
+    deadline: Deadline
+    pairs: Pairs
+
+    def __post_init__(self) -> None:
+        self.premise, self._draws = premise_of(self.given, self.query), RandomModels()
         self._draws.heaviest = 9
-        self._rules: CellRules | None = None
 
     def decide(self, most_supports: int = limits.SUPPORTS_TRIED) -> PairVerdict:
         sound = list(dict.fromkeys(sufficient_conditions(self.graph, self.query, self.deadline)))
@@ -86,7 +84,7 @@ class PairSearch:
             matching = Search(without(self.premise, condition), self.graph, None, self.deadline)
             matching.match_parts()
             if matching.settled:
-                return PairVerdict(verdict="none", implied=condition, scope=scope_of(self.stated))
+                return self._none(condition)
         if len(self.graph.nodes) > _FEW:
             if type(self.query) is not Query and (found := self._on_drawn_models()):
                 return found
@@ -95,29 +93,24 @@ class PairSearch:
         search = self._search(sound)
         first = next(search.smallest_witnesses(), None)
         # One condition at a time is easier to prove, and to read, than all of them together.
-        if found := self._pair(first) if first else self._implied(*sound):
-            return found
-        if first and (found := self._by_determinism()):
-            return found
-        if found := self._without_the_unnamed():
+        found = (self._pair(first) or self._by_determinism()) if first else self._implied(sound)
+        if found := found or self._without_the_unnamed():
             return found
         learnt: list[t.Condition] = []
         supports, tried = self._supports(search, sound), 0
         while tried < most_supports and (witness := next(supports, None)):
             tried += 1
-            if self._is_covered(witness):
-                assert self._rules
-                learnt = [self._rules.condition]
-                if found := self._implied(*learnt):
+            if self._rules and self._rules.covers(
+                witness.distribution, self.query.at(witness.values)
+            ):
+                if found := self._implied(learnt := [self._rules.condition]):
                     return found
                 search = self._search(sound + learnt)
                 supports = self._supports(search, sound + learnt)
             elif found := self._pair(witness, thorough=tried <= _THOROUGH_TRIES):
                 return found
         if search.settled:
-            return PairVerdict(
-                verdict="none", implied=t.any_of(sound + learnt), scope=search.settled.scope
-            )
+            return self._none(t.any_of(sound + learnt))
         reason = f"no pair was found on {tried} supports, and no proof that there is none"
         if search.bounded:
             sizes = scope_text(search.bounded[-1].scope)
@@ -133,8 +126,7 @@ class PairSearch:
             return None
         graph = self.graph.hide(set(self.graph.nodes) - named)
         stated = {name: values for name, values in self.stated.items() if name in named}
-        search = PairSearch(graph, self.query, self.given, stated, self.deadline, self.pairs)
-        found = search.decide(_FEW)
+        found = replace(self, graph=graph, stated=stated).decide(_FEW)
         return found if found.verdict == "none" else None
 
     def _search(self, sound: list[t.Condition], dense: bool = False) -> Search:
@@ -146,11 +138,11 @@ class PairSearch:
         dense = self._search(sound, dense=True).small_witnesses()
         return chain(dense, search.witnesses())
 
-    def _implied(self, *conditions: t.Condition) -> PairVerdict | None:
+    def _implied(self, conditions: list[t.Condition]) -> PairVerdict | None:
         for condition in conditions:
             gap = without(self.premise, condition)
-            if proof := Search(gap, self.graph, self.stated, self.deadline).short_proof():
-                return PairVerdict(verdict="none", implied=condition, scope=proof.scope)
+            if Search(gap, self.graph, self.stated, self.deadline).short_proof():
+                return self._none(condition)
         return None
 
     def _by_determinism(self) -> PairVerdict | None:
@@ -158,16 +150,15 @@ class PairSearch:
         for graph in islice(facts.graphs(), 8):
             for condition in islice(sufficient_conditions(graph, self.query, self.deadline), 1):
                 if facts.follows(condition):
-                    implied = t.all_of(filter(facts.follows, facts.claims))
-                    return PairVerdict(verdict="none", implied=implied, scope=scope_of(self.stated))
+                    return self._none(t.all_of(filter(facts.follows, facts.claims)))
         return None
 
-    def _cell(self, witness: Witness) -> Query:
-        return self.query.at(witness.values)
+    def _none(self, implied: t.Condition) -> PairVerdict:
+        return PairVerdict(verdict="none", implied=implied, scope=scope_of(self.stated))
 
     def _pair(self, witness: Witness, thorough: bool = False) -> PairVerdict | None:
         assert witness.model
-        cell, pair = self._cell(witness), None
+        cell, pair = self.query.at(witness.values), None
         if type(cell) is Query:
             pair = from_model(self.graph, cell, self.given, witness.model, self.deadline)
         if not pair and (thorough or type(cell) is not Query):
@@ -204,13 +195,10 @@ class PairSearch:
         pair = found and certify(self.graph, cell, found.models, given)
         return pair and shrunk(pair)
 
-    def _is_covered(self, witness: Witness) -> bool:
-        query, deadline = self.query, self.deadline
-        relevant = self.graph.ancestors([*variables_of(self.premise), *query.variables])
+    @cached_property
+    def _rules(self) -> CellRules | None:
+        relevant = self.graph.ancestors([*variables_of(self.premise), *self.query.variables])
         with suppress(TooLarge):
             if len(relevant) <= _FEW:
-                self._rules = self._rules or CellRules(
-                    self.graph.subgraph(relevant), query, deadline
-                )
-                return self._rules.covers(witness.distribution, self._cell(witness))
-        return False
+                return CellRules(self.graph.subgraph(relevant), self.query, self.deadline)
+        return None

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
@@ -43,8 +43,6 @@ from posverify.smt.sat import TooHard
 from posverify.smt.search import Search
 from posverify.witness.wrong_formula import Failure, Trial
 
-Route = Literal["normal form", "identity", "determinism", "zeros", "vacuous"]
-
 
 class _Round(NamedTuple):
     """Random models of one kind. The last three fields are for `Trial.drawn`."""
@@ -74,8 +72,6 @@ class FormulaVerdict:
     evidence: str = ""
     #: What a verdict of `sound` covers. Latent variables may have any size.
     scope: Scope | None = None
-    #: Which kind of proof it has.
-    route: Route | None = None
     #: If it is sound only because no model counts, the reason.
     vacuous: str | None = None
     #: If the formula is right on positive models, a condition under which it is defined and right.
@@ -99,16 +95,14 @@ class Auditor:
         self._extra = sorted(self.formula.free.difference(self.query.terms))
         self._defined: t.Condition = t.Comparison(self.formula, ">=")
         #: What holds wherever the formula must be right. A difference may be defined and negative.
-        self._premise = both(
-            [self.assumed or t.TRUE, *[self._defined][has_difference(self.formula) :]]
-        )
+        signed = t.TRUE if has_difference(self.formula) else self._defined
+        self._premise = both([self.assumed or t.TRUE, signed])
         #: The closure of the rules, which a proof may need, since it says that some value exists.
         self._closure = closure(self.query)
         #: Whether sizes say all that there is to say about the domains that are not stated.
         self._sizes_tell = tested_in(*trial.parts) <= stated.keys()
-        self._undefined: t.Condition = t.FALSE
-        if self.assumed:
-            self._undefined = without(self.assumed, t.exists(self._extra, self._defined))
+        self._somewhere = t.exists(self._extra, self._defined)
+        self._undefined = without(self.assumed, self._somewhere) if self.assumed else t.FALSE
         self._facts = Determinism(self.graph, self.query, self._premise, stated, deadline)
         #: What is known so far, with the proof for positive models as its evidence.
         self._known = FormulaVerdict()
@@ -116,62 +110,57 @@ class Auditor:
 
     def judge(self) -> FormulaVerdict:
         try:
-            found = self._search() or self._unknown(self._obstacle)
+            found = self._decide() or self._unknown(self._obstacle)
         except (OutOfTime, TooLarge) as error:
             found = self._unknown(str(error))
         return replace(found if found.failure else self._vacuous or found, stated=self.stated)
 
-    def _search(self) -> FormulaVerdict | None:
+    def _decide(self) -> FormulaVerdict | None:
         few = len(self.trial.relevant) <= _FEW
-        normaliser, goal = Normaliser(self.graph, self.deadline), self._premise
-        route: Route = "normal form"
+        normaliser, safe, gap = Normaliser(self.graph, self.deadline), None, self._premise
         scope: Scope | None = ALL_DOMAINS
         proof = "The formula and the effect reduce to the same c-factors"
-        if not self._is_effect(self.formula, normaliser):
+        if not self._is_effect(normaliser):
             # In a large graph even one model takes longer than the solver does.
-            if found := (
-                None if few or not self.assumed else self._by_determinism()
-            ) or self._try_random(_POSITIVE if few else _SPARSE + _POSITIVE):
+            early = None if few or not self.assumed else self._by_determinism()
+            if found := early or self._try(self._drawn(_POSITIVE if few else _SPARSE + _POSITIVE)):
                 return found
-            route, scope = "identity", None
             # A variable with one value is left to `_by_determinism`, whose scope is wider.
-            domains = self._relevant(self._domains(2))
+            scope, domains = None, self._relevant(self._domains(2))
             if min(map(len, domains.values())) > 1 and self._identical(None, domains):
                 self.stated, scope = domains, scope_of(domains)
                 proof = "At the stated sizes, the formula and the effect are one rational function"
         if scope:
+            evidence = f"{proof}, so they are equal on every positive model. "
+            self._known = FormulaVerdict(evidence=evidence)
+            safe, gap, claim = self._gap(safety := Safety(self.formula, normaliser), self.graph)
             self._known = FormulaVerdict(
-                evidence=f"{proof}, so they are equal on every positive model. "
+                evidence=evidence,
+                condition=safe,
+                condition_scope=scope if safe else None,
+                dominating=tuple(safety.dominating),
             )
-            safety = Safety(self.formula, normaliser)
-            safe, gap, claim = self._gap(safety, self.graph)
-            self._known = replace(
-                self._known, condition=safe, condition_scope=scope if safe else None
-            )
-            self._known = replace(self._known, dominating=tuple(safety.dominating))
             if safe and (sizes := self._prove(gap)):
-                return self._sound(claim, sizes if scope == ALL_DOMAINS else scope, route)
-            goal = gap
+                return self._sound(evidence + claim, sizes if scope == ALL_DOMAINS else scope)
         return (
             self._vacuous
-            or self._try_random(_WITH_ZEROS if few else _SPARSE_WITH_ZEROS)
+            or self._try(self._drawn(_WITH_ZEROS if few else _SPARSE_WITH_ZEROS))
             or self._by_determinism()
-            or (None if self._is_defined else self._try_supports(self._undefined))
-            or self._try_supports(goal)
-            or self._try_pair()
-            or (self._at_some_sizes(gap, claim, route) if scope and safe else None)
-            or (None if self._sizes_tell else self._try_random(_AROUND_TESTS))
+            or (None if self._is_defined else self._try(self._on_supports(self._undefined)))
+            or self._try(chain(self._on_supports(gap), self._of_a_pair()))
+            or (self._at_some_sizes(gap, evidence + claim) if safe else None)
+            or (None if self._sizes_tell else self._try(self._drawn(_AROUND_TESTS)))
             or self._by_zeros()
         )
 
-    def _is_effect(self, formula: t.Formula, normaliser: Normaliser) -> bool:
+    def _is_effect(self, normaliser: Normaliser) -> bool:
         """Whether it is proved to be right on the positive models of the normaliser's graph."""
         effect = effect_formula(normaliser.graph, self.query)
         if effect is None:
             # What needs two worlds at once may cancel, as it does in the formula of `identify`.
             found = solve(normaliser.graph, self.query, deadline=self.deadline)
             effect = found.formula if isinstance(found, Solution) else None
-        return effect is not None and are_equal(normaliser, formula, effect, self.stated)
+        return effect is not None and are_equal(normaliser, self.formula, effect, self.stated)
 
     def _gap(self, safety: Safety, graph: Graph) -> tuple[t.Condition | None, t.Condition, str]:
         """A safe condition, what the models that count but break it meet, and words for no gap."""
@@ -184,12 +173,13 @@ class Auditor:
         if not (ordinary and safety.shows_positive(t.Prob(query.given, do=query.do))):
             meaningful = given_is_possible(graph, query, self.deadline)
         divisors = [expand(divisor, ">") for divisor in divisors_of(self.formula) or ()]
-        meaningful = both([meaningful, *(t.for_all(self._extras_in(d), d) for d in divisors)])
+        everywhere = (t.for_all(sorted(d.free.intersection(self._extra)), d) for d in divisors)
+        meaningful = both([meaningful, *everywhere])
         needed, somewhere = continuous, t.exists(self._extra, defined)
         if self._extra:
             # The formula must be right at each value of the extra variables that defines it.
-            everywhere = [t.Forall(self._extra, t.Implies(defined, continuous))]
-            needed = both([somewhere, *everywhere[not safety.unbounded :]])
+            right = t.Forall(self._extra, t.Implies(defined, continuous))
+            needed = both([somewhere, right]) if safety.unbounded else somewhere
         safe = finished(both([needed, meaningful]), self.query, self.deadline)
         self._obstacle = "some models are not covered by the proof, and none was seen to fail"
         if self.assumed:
@@ -200,28 +190,24 @@ class Auditor:
             return safe, without(somewhere, safe), claim
         return safe, t.FALSE, f"No zero hides an unbounded factor, {_STAYS_RIGHT}"
 
-    def _extras_in(self, node: t.Node) -> list[t.Symbol]:
-        return [symbol for symbol in self._extra if symbol in node.free]
-
     def _prove(self, gap: t.Condition) -> Scope | None:
         """The scope of a short proof that no model lies in the gap, if one is found."""
         if gap is t.FALSE:
             return ALL_DOMAINS
-        found = Search(
-            both([self._closure, gap]), self.graph, self.stated, self.deadline
-        ).short_proof()
+        goal = both([self._closure, gap])
+        found = Search(goal, self.graph, self.stated, self.deadline).short_proof()
         return None if found is None else found.scope if found.proof.domains else ALL_DOMAINS
 
     @cached_property
     def _is_defined(self) -> bool:
         return bool(self._prove(self._undefined))
 
-    def _at_some_sizes(self, gap: t.Condition, claim: str, route: Route) -> FormulaVerdict | None:
+    def _at_some_sizes(self, gap: t.Condition, claim: str) -> FormulaVerdict | None:
         answer = Search(self._naming(gap), self.graph, self.stated, self.deadline).answer()
         if isinstance(answer, Impossible):
             self.stated = {**answer.proof.domains, **self.stated}
-            return self._sound(claim, answer.scope, route)
-        return self._try_models(answer.model) if isinstance(answer, Witness) else None
+            return self._sound(claim, answer.scope)
+        return self._try(self._like(answer.model)) if isinstance(answer, Witness) else None
 
     def _by_determinism(self) -> FormulaVerdict | None:
         if not self._is_defined:
@@ -236,17 +222,17 @@ class Auditor:
                     "Everyone in the strata that it reads has the treatment, so by consistency the "
                     f"formula is {rewritten}. That reduces to the same c-factors as the effect."
                 )
-                return self._sound(why, scope_of(self.stated), "determinism")
+                return self._sound(why, scope_of(self.stated))
         for graph in facts.graphs():
             normaliser = Normaliser(graph, self.deadline)
-            if self._is_effect(self.formula, normaliser):
+            if self._is_effect(normaliser):
                 safe, gap, claim = self._gap(Safety(self.formula, normaliser), graph)
                 if safe and self._prove(gap):
                     why = (
                         f"Since {listing(facts.dependencies)}, the graph may be rewired. There the "
                         f"formula and the effect reduce to the same c-factors. {claim}"
                     )
-                    return self._sound(why, scope_of(self.stated), "determinism")
+                    return self._sound(why, scope_of(self.stated))
         return None
 
     def _by_zeros(self) -> FormulaVerdict | None:
@@ -259,9 +245,8 @@ class Auditor:
                 break
         else:
             return None
-        answer = Search(
-            both([self._closure, self._undefined]), self.graph, domains, self.deadline
-        ).answer()
+        undefined = both([self._closure, self._undefined])
+        answer = Search(undefined, self.graph, domains, self.deadline).answer()
         if not (isinstance(answer, Impossible) and self._identical(self._premise, domains)):
             return None
         why = (
@@ -269,7 +254,7 @@ class Auditor:
             "pattern of zeros that counts."
         )
         others = " Other sizes were only tested." * bool(domains.keys() - self.stated.keys())
-        return self._sound(why + others, scope_of(domains), "zeros")
+        return self._sound(why + others, scope_of(domains))
 
     def _naming(self, goal: t.Condition) -> t.Condition:
         """The same goal, whose witnesses have every value that the question names."""
@@ -277,13 +262,6 @@ class Auditor:
         values = [t.Fixed(name, value) for name, own in named.items() for value in own]
         tests = [t.for_all(sorted(b.free), t.Comparison(b, ">=")) for b in tests_in(self.formula)]
         return both([goal, suited(self.query), naming(values), *tests])
-
-    def _try_pair(self) -> FormulaVerdict | None:
-        """Of two models that only the effect tells apart, the formula fails on one."""
-        given = self._naming(self.assumed or t.exists(self._extra, self._defined))
-        search = PairSearch(self.graph, self.query, given, self.stated, self.deadline, self.pairs)
-        pair = search.decide(_PAIR_SUPPORTS).certificate
-        return self._try_models(*pair.models) if pair else None
 
     def _identical(self, premise: t.Condition | None, domains: Domains) -> bool:
         from posverify.derive.identity import identical
@@ -300,8 +278,8 @@ class Auditor:
         subject = "meets the condition" if self.assumed else "defines the formula"
         counted = both([self._closure, self.assumed or self._premise])
         if why := why_vacuous(counted, self.graph, self.stated, self.deadline, subject):
-            found = self._sound("", scope_of(self.stated), "vacuous")
-            return replace(found, evidence=f"There is nothing to prove, since {why}.", vacuous=why)
+            found = self._sound(f"There is nothing to prove, since {why}.", scope_of(self.stated))
+            return replace(found, vacuous=why)
         return None
 
     def _domains(self, size: int) -> dict[str, tuple[str, ...]]:
@@ -313,36 +291,39 @@ class Auditor:
     def _relevant(self, domains: Domains) -> Domains:
         return {node: domains[node] for node in sorted(self.trial.relevant)}
 
-    def _try_random(self, rounds: Iterable[_Round]) -> FormulaVerdict | None:
+    def _drawn(self, rounds: Iterable[_Round]) -> Iterator[Model]:
         for number, size, zeros, varying in rounds:
             domains = self._domains(size)
             for _ in range(number):
                 self.deadline.check()
-                if failure := self.trial.failure(self.trial.drawn(domains, zeros, varying)):
-                    return self._refuted(failure)
-        return None
+                yield self.trial.drawn(domains, zeros, varying)
 
-    def _try_supports(self, goal: t.Condition) -> FormulaVerdict | None:
-        """Try the formula on models that the solver finds, with few zeros and with many."""
-        sparse, dense = (
-            Search(self._naming(goal), self.graph, self.stated, self.deadline, dense=each)
-            for each in (False, True)
-        )
-        found = chain(islice(sparse.smallest_witnesses(), _SUPPORTS), dense.small_witnesses())
-        return next(filter(None, (self._try_models(witness.model) for witness in found)), None)
+    def _on_supports(self, goal: t.Condition) -> Iterator[Model]:
+        """Models on the supports that the solver finds, with few zeros and with many."""
+        search = partial(Search, self._naming(goal), self.graph, self.stated, self.deadline)
+        sparse = islice(search().smallest_witnesses(), _SUPPORTS)
+        for witness in chain(sparse, search(dense=True).small_witnesses()):
+            yield from self._like(witness.model)
 
-    def _try_models(self, *models: Model | None) -> FormulaVerdict | None:
-        for model in filter(None, models):
-            for variant in chain([model], map(self.trial.redrawn, [model] * _REDRAWS)):
-                if failure := self.trial.failure(variant):
-                    return self._refuted(failure)
-        return None
+    def _of_a_pair(self) -> Iterator[Model]:
+        """Of two models that only the effect tells apart, the formula fails on one."""
+        given = self._naming(self.assumed or self._somewhere)
+        search = PairSearch(self.graph, self.query, given, self.stated, self.deadline, self.pairs)
+        pair = search.decide(_PAIR_SUPPORTS).certificate
+        for model in pair.models if pair else ():
+            yield from self._like(model)
 
-    def _sound(self, why: str, scope: Scope, route: Route) -> FormulaVerdict:
-        evidence = self._known.evidence * (route in ("normal form", "identity")) + why
-        return replace(self._known, verdict="sound", evidence=evidence, scope=scope, route=route)
+    def _like(self, model: Model | None) -> Iterator[Model]:
+        assert model
+        return chain([model], map(self.trial.redrawn, [model] * _REDRAWS))
 
-    def _refuted(self, failure: Failure) -> FormulaVerdict:
+    def _sound(self, evidence: str, scope: Scope) -> FormulaVerdict:
+        return replace(self._known, verdict="sound", evidence=evidence, scope=scope)
+
+    def _try(self, models: Iterable[Model]) -> FormulaVerdict | None:
+        """The verdict `unsound`, if the formula fails on one of these models."""
+        if not (failure := next(filter(None, map(self.trial.failure, models)), None)):
+            return None
         failure = self.trial.shrunk(failure)
         assert failure.model.misfit(self.graph) is None
         fault = "the formula is undefined"

@@ -101,3 +101,45 @@ def test_with_no_time_every_call_says_unknown(query):
     ]
     assert [result.status for result in results] == [3] * 5
     assert all(str(result) and result.to_dict() for result in results)
+
+
+TWO_STRATA = "P(Y | X=0, Z=0) * P(Z=0{0}) + P(Y | X=0, Z=1) * P(Z=1{0})"
+
+
+@pytest.mark.parametrize(
+    ("query", "formula", "empty"),
+    [
+        ("P(Y | do(X=0))", TWO_STRATA.format(""), "P(Z=2) = 0"),
+        ("P(Y | do(X=0), X=1)", TWO_STRATA.format(" | X=1"), "P(Z=2 | X=1) = 0"),
+    ],
+)
+def test_an_empty_stratum_may_be_left_out_at_stated_sizes(query, formula, empty):
+    overlap = "P(X=0, Z=0) > 0 and P(X=0, Z=1) > 0"
+    result = audit("backdoor", query, formula, f"{empty} and {overlap}", {"Z": 3})
+    assert (result.verdict, result.scope) == ("sound", {"X": 2, "Y": 2, "Z": 3})
+    assert audit("backdoor", query, formula, overlap, {"Z": 3}).verdict == "unsound"
+
+
+def test_an_implication_that_needs_sums_gives_its_sizes_as_the_scope():
+    result = audit("backdoor", EFFECT, "Sum[Z](P(Y | X, Z) * P(Z))", "P(X) > 0.9 and P(Z) > 0.2")
+    assert (result.verdict, result.scope) == ("sound", {"X": 4, "Z": 4})
+
+
+def test_a_rule_may_be_spelled_in_other_tests():
+    query = "P(Y | do(X := 1 if Z in (0, 2) or 4 < Z <= 6 else 0))"
+    term = "Sum[Z](P(Y | X={}, Z) * [{}] * P(Z))".format
+    treated = term(1, "Z == 0 or Z == 2 or (Z > 4 and not Z > 6)")
+    untreated = term(0, "Z not in (0, 2) and (Z <= 4 or Z > 6)")
+    assert audit("backdoor", query, f"{treated} + {untreated}").scope == "all domains"
+    slip = untreated.replace("<= 4", "< 4")
+    assert audit("backdoor", query, f"{treated} + {slip}").verdict == "unsound"
+
+
+def test_a_rule_that_is_not_linear_is_proved_on_stated_domains():
+    formula = "P(Y | X=0, Z=0) * P(Z=0) + P(Y | X=1, Z=1) * P(Z=1)"
+    result = audit("backdoor", "P(Y | do(X := Z % 2))", formula, domains={"X": 2, "Z": 2})
+    assert (result.verdict, result.scope) == ("sound", dict.fromkeys("XYZ", 2))
+
+
+def test_a_rule_over_many_periods_gets_a_pair():
+    assert counterexample(visits(6), when_low(6), "P(A0=1) > 0").verdict == "found"

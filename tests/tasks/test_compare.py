@@ -9,7 +9,7 @@ from itertools import islice
 import pytest
 from click.testing import CliRunner
 
-from posverify import Graph, InputError, Model, compare, replay
+from posverify import Graph, InputError, Model, compare, identify, replay
 from posverify.cli.main import posverify
 from posverify.deadline import OutOfTime
 from posverify.language.evaluate import Evaluator, holds, settings
@@ -190,3 +190,30 @@ def test_a_small_witness_is_kept_when_the_other_direction_takes_all_the_time(mon
     monkeypatch.setattr(Search, "try_first_order", exhaust)
     result = compare("P(X, Z) > 0", "P(X) > 0")
     assert (result.relation, result.scope) == ("stronger", {"X": 2, "Z": 2})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "relation"),
+    [
+        ("abs(Z - 1) < 1 and not Z == 1", "0 < Z < 1 or 1 < Z < 2", "equivalent"),
+        ("-Z / 2 > 1", "Z < -2", "equivalent"),
+        ("(Z > 1) + (Z > 2) == 2", "Z > 2", "equivalent"),
+        ("(Z > 1) + (Z > 2) >= 1", "Z > 2", "weaker"),
+    ],
+)
+def test_tests_in_brackets_are_compared_by_arithmetic(first, second, relation):
+    result = compare(*(f"exists Z: [{test}] and P(Z) > 0" for test in (first, second)))
+    assert (result.relation, result.scope) == (relation, "all domains")
+
+
+def test_exact_thresholds_get_a_model_from_the_mechanisms_own_probabilities():
+    first = "(forall C: P(A | C) = 0.5) and P(B=0 | C, A) = 0.7"
+    witness = compare(first, "P(B | C, A) > 0.5", "A; B <-> C").first_only
+    assert holds(first, witness.model, witness.values)
+
+
+def test_a_witness_among_many_variables_varies_only_a_few():
+    graph = "X -> M -> Y; X <-> Y; A -> B -> C -> D -> E -> F -> X; A -> G -> Y; A <-> C"
+    sides = (identify(graph, "P(Y | do(X))", method).condition for method in ("auto", "identify+"))
+    result = compare(*sides, graph)
+    assert result.found.complete and (result.first_only or result.second_only)
