@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import cast
 
 from posverify.decide.effect import Effect
 from posverify.decide.routes import ClosedForm
@@ -13,6 +12,7 @@ from posverify.language import terms as t
 from posverify.language.printing import to_math
 from posverify.language.query import Query
 from posverify.language.signs import both, expand
+from posverify.language.walk import with_probabilities
 
 #: Characters. Past these, a formula's condition is not worked out, and a condition is not given.
 LONGEST_FORMULA, _LONGEST_CONDITION = 600, 300
@@ -43,14 +43,9 @@ def _general(effect: Effect, formula: t.Formula) -> t.Formula:
     if effect.source and effect.route == effect.source.name:
         return effect.source.formula(without_values(effect.cell))
     names = {term: t.Symbol(term.name) for term in effect.cell.terms}
-    freed: dict[t.Node, t.Node] = {}
-    for node in t.postorder(formula):
-        if isinstance(node, t.Prob):
-            event, given = ([names.get(x, x) for x in xs] for xs in (node.event, node.given))
-            freed[node] = t.Prob(event, given)
-        else:
-            freed[node] = node.with_children(freed[child] for child in node.children)
-    return cast(t.Formula, freed[formula])
+    return with_probabilities(
+        formula, lambda p: t.Prob(*([names.get(x, x) for x in xs] for xs in (p.event, p.given)))
+    )
 
 
 def _condition(effect: Effect, formula: t.Formula) -> t.Condition | None:

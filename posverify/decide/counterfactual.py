@@ -59,7 +59,6 @@ class _Term:
 class CounterfactualDecider:
     """Takes any cell, and hands an ordinary one to the ordinary decider for its treatments."""
 
-    named = ()
     by_cells = True
 
     def __init__(

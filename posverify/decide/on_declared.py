@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from math import prod
-from typing import Any
 
 from posverify import limits
 from posverify.deadline import OutOfTime
@@ -21,6 +20,7 @@ from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Domains, Query
+from posverify.language.walk import with_probabilities
 from posverify.models.pair import Pair
 from posverify.models.table import Table
 from posverify.witness.assemble import extended
@@ -128,14 +128,8 @@ class DeclaredDecider:
             return None
         if not strata:
             return effect
-        within: dict[t.Node, Any] = {}
-        for node in t.postorder(effect.formula):
-            within[node] = (
-                t.Prob(node.event, node.given + symbols)
-                if isinstance(node, t.Prob)
-                else node.with_children(within[child] for child in node.children)
-            )
-        body = t.product([t.Prob(symbols, cell.given), within[effect.formula]])
+        within = with_probabilities(effect.formula, lambda p: t.Prob(p.event, p.given + symbols))
+        body = t.product([t.Prob(symbols, cell.given), within])
         return replace(effect, formula=t.Sum(symbols, body), route="by strata", source=None)
 
     def refute(self, effect: Effect) -> Effect:

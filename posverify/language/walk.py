@@ -39,6 +39,15 @@ def fold(
     return cast(T, done.get(root, root))
 
 
+def with_probabilities(root: N, change: Callable[[Prob], Node]) -> N:
+    """The term with each probability changed. Binders stay as they are, and may capture."""
+
+    def rebuilt(node: Node, children: list[Node]) -> Node:
+        return change(node) if isinstance(node, Prob) else node.with_children(children)
+
+    return cast(N, fold(root, rebuilt))
+
+
 def terms_of(*roots: Node) -> Iterator[Term]:
     """Every term and bound symbol, with repeats."""
     for node in postorder(*roots):

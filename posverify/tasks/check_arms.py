@@ -6,9 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from posverify.deadline import Deadline
-from posverify.decide.effect import Decider
-from posverify.decide.violations import Setting
 from posverify.errors import InputError, kind_of, listing
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
@@ -16,8 +13,6 @@ from posverify.language.expressions import Expression
 from posverify.language.query import Domains, Query, values_of
 from posverify.language.regimes import Rule, Under, read_settings
 from posverify.language.terms import Fixed, Prob, Symbol
-from posverify.models.model import Model
-from posverify.models.table import Table
 from posverify.tasks.check_inputs import in_spelling_of, node_named
 
 
@@ -74,21 +69,6 @@ class Arms:
     def mentioned(self) -> list[Prob]:
         """The values that the arms name, from which domains are assumed where there are no data."""
         return [query.mentioned for query in self.queries]
-
-    def decider(
-        self,
-        graph: Graph,
-        roles: Query,
-        data: Table | Model,
-        deadline: Deadline,
-        impossible: Sequence[Setting] = (),
-    ) -> Decider | None:
-        """The decider for counterfactual arms, and `None` for ordinary ones."""
-        if self.are_ordinary:
-            return None
-        from posverify.decide.counterfactual import CounterfactualDecider
-
-        return CounterfactualDecider(graph, roles, data, deadline, impossible)
 
     def spelled(self, roles: Query, domains: Domains) -> list[Query]:
         """The arms as the data spell them, with any treatment that missing values have added."""

@@ -8,6 +8,7 @@ from typing import cast
 from posverify.bounds import Bounds
 from posverify.deadline import Deadline
 from posverify.decide import impossible as declared
+from posverify.decide.counterfactual import CounterfactualDecider
 from posverify.decide.effect import Decider, Effect
 from posverify.decide.on_declared import DeclaredDecider
 from posverify.decide.on_network import NetworkDecider
@@ -34,6 +35,9 @@ _SAMPLE_SHARE, _SAMPLE_SECONDS = 0.4, 6
 #: So many contrasts are given even once the time is up.
 _FEW_CONTRASTS = 200
 
+#: Treatments that no nearby question may change. With None, no such question is offered.
+Kept = Collection[str] | None
+
 
 @dataclass(frozen=True)
 class Job:
@@ -55,13 +59,14 @@ class Job:
 
     def on_network(self, model: Model) -> Check:
         query = inputs.in_spelling_of(self.query, model.domains)
-        decider = self.arms.decider(self.graph, query, model, self.deadline)
-        decider = decider or NetworkDecider(model, query, self.deadline)
-        bounds = Bounds(self.graph, query, model, self.deadline, self.monotone)
-        effects = self.bounded(bounds, decider, self.identified(decider, query))
-        effects = self.remedied(effects, self.graph, model)
+        decider: Decider = (
+            NetworkDecider(model, query, self.deadline)
+            if self.arms.are_ordinary
+            else CounterfactualDecider(self.graph, query, model, self.deadline)
+        )
+        effects = self.identified(decider, query)
         result = Check(self.graph, query, "network", model.domains, effects, network=model)
-        return self.summed_up(result, decider, bounds)
+        return self.settled(result, decider, model)
 
     def on_declared(self, stated: Domains) -> Check:
         graph = self.graph
@@ -105,8 +110,9 @@ class Job:
     def decider(
         self, graph: Graph, query: Query, table: Table, impossible: Sequence[Setting] = ()
     ) -> TableDecider:
-        if decider := self.arms.decider(graph, query, table, self.deadline, impossible):
-            return cast(TableDecider, decider)
+        if not self.arms.are_ordinary:
+            found = CounterfactualDecider(graph, query, table, self.deadline, impossible)
+            return cast(TableDecider, found)
         named = self.named.routes(graph, query, table, self.deadline)
         return TableDecider(graph, query, table, self.deadline, named, impossible)
 
@@ -115,27 +121,35 @@ class Job:
         return self.means_only, self.deadline, self.progress
 
     def identified(self, decider: Decider, query: Query) -> list[Effect]:
-        if self.means_only and not quantities.has_mean(query, decider.domains):
-            raise InputError(
-                "a mean needs one outcome, with no value stated and only numbers in its domain; "
-                f"{query.outcomes[0]} has {listing(decider.domains[query.outcomes[0]])}"
-            )
         arms = self.arms.spelled(query, decider.domains)
+        if self.means_only and not quantities.has_mean(arms[0], decider.domains):
+            raise InputError(
+                "a mean needs one outcome, with no value or range stated and only numbers in its "
+                f"domain; {query.outcomes[0]} has {listing(decider.domains[query.outcomes[0]])}"
+            )
         found = (identify_all(decider, arm, *self._stage) for arm in arms)
         return list({effect.cell: effect for effects in found for effect in effects}.values())
 
+    def settled(
+        self, result: Check, decider: Decider, data: Table | Model, kept: Kept = ()
+    ) -> Check:
+        """Take the open effects through the bounds, the searches for pairs and the remedies."""
+        graph, assumed = result.graph, (self.monotone, result.impossible)
+        bounds = Bounds(graph, result.query, data, self.deadline, *assumed, not self.named.is_given)
+        refute = partial(self.refuted, decider)
+        effects = bounds.settled(list(result.effects), refute, not self.means_only)
+        effects = self.remedied(effects, graph, data, kept)
+        return self.summed_up(replace(result, effects=effects), decider, bounds)
+
     def refuted(self, decider: Decider, effects: list[Effect]) -> list[Effect]:
         return refute_all(decider, effects, *self._stage)
-
-    def bounded(self, bounds: Bounds, decider: Decider, effects: list[Effect]) -> list[Effect]:
-        return bounds.settled(effects, partial(self.refuted, decider), not self.means_only)
 
     def remedied(
         self,
         effects: list[Effect],
         graph: Graph,
         data: Table | Model,
-        kept: Collection[str] | None = (),
+        kept: Kept = (),
     ) -> list[Effect]:
         if all(effect.verdict != "not identifiable" for effect in effects):
             return effects
@@ -145,6 +159,12 @@ class Job:
 
     def summed_up(self, result: Check, decider: Decider, bounds: Bounds | None = None) -> Check:
         """Add the contrasts, the means, and a word on the graph's marked adjustment set."""
+        if patterns := result.impossible:
+            marked = {
+                e.violations: replace(e.violations, impossible=patterns) for e in result.effects
+            }
+            cells = [replace(e, violations=marked[e.violations]) for e in result.effects]
+            result = replace(result, effects=cells)
         against = self.arms.reference(result.query, result.domains)
         result = replace(result, query=self.arms.shown(result.query, result.domains))
         effects = () if self.means_only else result.effects

@@ -52,6 +52,10 @@ class Named:
         return cls(formula=parsed, condition=found.condition)
 
     @property
+    def is_given(self) -> bool:
+        return self.adjust is not None or self.formula is not None
+
+    @property
     def variables(self) -> tuple[str, ...]:
         return variables_of(self.formula, self.condition) if self.formula else self.adjust or ()
 

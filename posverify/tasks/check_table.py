@@ -9,14 +9,12 @@ from itertools import chain
 import numpy as np
 
 from posverify import limits
-from posverify.bounds import Bounds
 from posverify.data.cells import match_value
 from posverify.data.source import Source
 from posverify.decide import impossible as declared
 from posverify.decide.adjusting import Adjustment
 from posverify.decide.choice import adjustment_sets
 from posverify.decide.effect import Effect
-from posverify.decide.on_table import TableDecider
 from posverify.derive.reduce import acting_nodes
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
@@ -70,7 +68,22 @@ def on_table(job: Job, source: Completed) -> Check:
     notes = [*source.notes(result.graph.nodes, numeric), *result.notes]
     notes += _two_point_notes(result.graph, job.query, source, counted)
     result = replace(result, effects=effects, notes=notes)
-    return _finished(job, result, decider, hidden, source.kept_levels)
+    if any(effect.verdict == "needs a model" for effect in effects):
+        return job.summed_up(result, decider)
+    assert result.table
+    result = job.settled(result, decider, result.table, source.kept_levels)
+    return (
+        replace(result, notes=[*result.notes, _hidden_note(result, hidden)]) if hidden else result
+    )
+
+
+def _hidden_note(result: Check, hidden: Set[str]) -> str:
+    return (
+        "These columns have missing or continuous values. The verdicts do not need them, "
+        f"so they were treated as unobserved: {listing(sorted(hidden))}."
+        + " Bounds that use them, binned or declared, may be narrower."
+        * any(effect.verdict != "identified" for effect in result.leading)
+    )
 
 
 def _hiding(job: Job, nodes: Set[str]) -> Graph:
@@ -85,35 +98,6 @@ def _begun(job: Job, source: Source, graph: Graph, counted: Table) -> Check:
     declared.require_absent(table, patterns)
     result = Check(graph, query, "table", table.domains, (), table=table, source=source)
     return replace(result, notes=notes, impossible=patterns)
-
-
-def _finished(
-    job: Job, result: Check, decider: TableDecider, hidden: Set[str], kept: Set[str] | None
-) -> Check:
-    """Add the tightest bounds, unless the verdicts await a model, and then the contrasts."""
-    effects, notes, patterns, bounds = (
-        list(result.effects),
-        list(result.notes),
-        result.impossible,
-        None,
-    )
-    if all(effect.verdict != "needs a model" for effect in effects):
-        assert result.table
-        given = result.graph, result.query, result.table, job.deadline, job.monotone, patterns
-        bounds = Bounds(*given, not decider.named)
-        effects = job.bounded(bounds, decider, effects)
-        effects = job.remedied(effects, result.graph, result.table, kept)
-        if hidden:
-            notes.append(
-                "These columns have missing or continuous values. The verdicts do not need them, "
-                f"so they were treated as unobserved: {listing(sorted(hidden))}."
-                + " Bounds that use them, binned or declared, may be narrower."
-                * any(effect.estimate is None for effect in effects)
-            )
-    if patterns:
-        marked = {e.violations: replace(e.violations, impossible=patterns) for e in effects}
-        effects = [replace(effect, violations=marked[effect.violations]) for effect in effects]
-    return job.summed_up(replace(result, effects=effects, notes=notes), decider, bounds)
 
 
 def _needing_model(job: Job, source: Completed, graph: Graph, continuous: Set[str]) -> Check | None:

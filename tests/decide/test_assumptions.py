@@ -94,3 +94,9 @@ def test_the_headline_of_means_gives_their_verdict_and_not_that_of_their_cells()
     result = check(INSTRUMENT, "P(Y | do(X))", data, mean=True, monotone=["Z -> X"])
     assert [mean.verdict for mean in result.means] == ["not identifiable"] * 2
     assert "P(Y | do(X)): not identifiable." in str(result)
+
+
+@pytest.mark.parametrize("outcome", ["Y=1", "Y >= 1", "Y, Z"])
+def test_only_one_whole_outcome_has_a_mean(outcome):
+    with pytest.raises(InputError, match="a mean needs one outcome"):
+        check(INSTRUMENT, f"P({outcome} | do(X))", table("Z X Y", "000 011 112 101"), mean=True)
