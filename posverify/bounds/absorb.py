@@ -9,8 +9,10 @@ from collections.abc import Collection, Mapping
 
 from posverify.bounds.realize import Parts, fraction
 from posverify.bounds.responses import District, Known
+from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
-from posverify.models.mechanism import Mechanism, Row, Setting, certain, latent_names
+from posverify.models.mechanism import Mechanism, Row, Setting, latent_names, picked_by
+from posverify.models.model import Model
 
 #: Variables with one hidden cause and no parent but each other, and the others that it feeds.
 Absorbed = Mapping[District, District]
@@ -37,7 +39,7 @@ def absorbed(graph: Graph, treatments: Collection[str]) -> tuple[Graph, Absorbed
     return Graph([*graph.directed, *edges], (), graph.nodes, latent=latents), found
 
 
-def restored(parts: Parts, absorbed: Absorbed, known: Known) -> Parts:
+def restored(parts: Parts, absorbed: Absorbed, known: Known) -> Model:
     """A model of the user's graph: one latent holds each group's values, for all to read."""
     (latents, mechanisms), responses = parts, known.responses
     names = latent_names({*latents, *mechanisms})
@@ -45,14 +47,11 @@ def restored(parts: Parts, absorbed: Absorbed, known: Known) -> Parts:
         latent, chances = next(names), known.constraints(responses.sort(first))
         cells = [responses.values(event) for event, _ in chances]
         latents[latent] = tuple(map(fraction, chances.values()))
-        for name in first:
-            values = responses.domains[name]
-            rows = [certain(values.index(cell[name]), len(values)) for cell in cells]
-            mechanisms[name] = Mechanism((latent,), {(u,): row for u, row in enumerate(rows)})
+        rows = [[cell[name] for name in first] for cell in cells]
+        mechanisms |= picked_by(latent, rows, {n: responses.domains[n] for n in first}, Deadline())
         for name in rest:
             mechanisms[name] = _reading(mechanisms[name], latent, cells)
-    read = {other for mechanism in mechanisms.values() for other in mechanism.inputs}
-    return {name: row for name, row in latents.items() if name in read}, mechanisms
+    return Model.completed(responses.domains, latents, mechanisms)
 
 
 def _reading(mechanism: Mechanism, latent: str, cells: list[dict[str, str]]) -> Mechanism:

@@ -1,4 +1,4 @@
-"""A counterfactual cell as an objective of the linear programs."""
+"""A cell of a query, ordinary or counterfactual, as an objective of the linear programs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from posverify.bounds.objective import CERTAIN, Counterfactual, Objective, Sum
+from posverify.bounds.objective import CERTAIN, Counterfactual, Objective, Sum, counterfactual
 from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
-from posverify.language.query import Domains, Query
+from posverify.language.query import Domains, Query, values_of
 from posverify.language.regimes import Range, Under
 from posverify.language.split import split
 from posverify.language.terms import Fixed, Symbol
@@ -18,7 +18,8 @@ from posverify.language.terms import Fixed, Symbol
 def objective_of_cell(cell: Query, graph: Graph, domains: Domains) -> Objective:
     """Raises `TooLarge` if the rules have too many cases."""
     if type(cell) is Query:
-        return Objective.of(cell)
+        do, given, outcome = map(values_of, (cell.do, cell.given, cell.outcome))
+        return Objective.chance((do, outcome)).among(Objective.chance((do, given)))
 
     def chance(events: tuple[Any, ...]) -> Sum:
         if not events:
@@ -29,14 +30,6 @@ def objective_of_cell(cell: Query, graph: Graph, domains: Domains) -> Objective:
         return tuple((weight, event + (((), ()),) * ranged) for weight, event in terms)
 
     return Objective(((chance(cell.outcome + cell.given), chance(cell.given)),))
-
-
-def twins_of(cell: Query, graph: Graph) -> set[str]:
-    """The variables that the cell needs in two worlds at once."""
-    if type(cell) is Query:
-        return set()
-    compiled = split(graph, cell)
-    return {compiled.origin[twin] for twin in compiled.twins}
 
 
 def _terms(
@@ -59,4 +52,4 @@ def _terms(
             do = {compiled.origin[node]: at[node] for node in compiled.assigned}
             event = {compiled.origin[n]: v for n, v in at.items() if n not in compiled.assigned}
             others = [(dict(world), own) for world, own in worlds.items()]
-            yield weight, Objective.chance((do, event), *others).ratios[0][0][0][1]
+            yield weight, counterfactual((do, event), *others)

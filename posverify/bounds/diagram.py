@@ -7,9 +7,10 @@ leaves one small node for each level of the instrument and each response type of
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from posverify import limits
+from posverify.bounds.simplex import Infeasible
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
 
@@ -17,8 +18,9 @@ from posverify.errors import TooLarge
 Literal = tuple[int, int]
 #: Responses and the values that they must all have.
 Event = frozenset[Literal]
-#: Events by number, each with the literals that it still waits for.
-_Open = tuple[tuple[int, tuple[Literal, ...]], ...]
+#: An event by its number, with the literals that it still waits for.
+_Entry = tuple[int, tuple[Literal, ...]]
+_Open = tuple[_Entry, ...]
 
 _STEPS_FOR_AN_EVENT, _STEPS_FOR_AN_ARC, _DEEPEST = 100, 10, 200
 
@@ -34,7 +36,7 @@ class Arc(NamedTuple):
 class Diagram:
     """The response types in which none of the `banned` events holds.
 
-    `roots` has a node for each independent block, or `None` if the block allows no type.
+    `roots` has a node for each independent block. Raises `Infeasible` if a block allows no type.
     """
 
     def __init__(
@@ -50,8 +52,15 @@ class Diagram:
         self._built: dict[_Open, int | None] = {}
         listed = tuple(enumerate(tuple(sorted(event)) for event in (*events, *banned)))
         self._steps_left = limits.PROGRAM_STEPS + _STEPS_FOR_AN_EVENT * len(listed)
-        self.roots = [self._node(group, 0) for group in independent(listed)]
+        if (roots := self._nodes(listed, 0)) is None:
+            raise Infeasible
+        self.roots = roots
         self._built.clear()
+
+    def _nodes(self, entries: Sequence[_Entry], depth: int) -> list[int] | None:
+        """A node for each independent group of these events, unless one of them allows no type."""
+        nodes: list[Any] = [self._node(group, depth) for group in independent(entries)]
+        return None if None in nodes else nodes
 
     def _node(self, group: _Open, depth: int) -> int | None:
         if group in self._built:
@@ -60,9 +69,7 @@ class Diagram:
         counts = Counter([response for _, literals in group for response, _ in literals])
         chosen = max(counts, key=counts.__getitem__)
         others = []
-        waiting: list[list[tuple[int, tuple[Literal, ...]]]] = [
-            [] for _ in range(self._sizes[chosen])
-        ]
+        waiting: list[list[_Entry]] = [[] for _ in range(self._sizes[chosen])]
         for entry in group:
             number, literals = entry
             for place, (response, value) in enumerate(literals):
@@ -80,8 +87,7 @@ class Diagram:
             if done and done[-1] >= self._first_banned:
                 continue
             left = [entry for entry in entries if entry[1]] + others
-            below = [self._node(part, depth + 1) for part in independent(sorted(left))]
-            if len(children := [node for node in below if node is not None]) == len(below):
+            if (children := self._nodes(sorted(left), depth + 1)) is not None:
                 choices.append(Arc(-1, (chosen, value), done, children))
         node = self._built[group] = len(self.nodes) if choices else None
         if node is not None:
@@ -90,7 +96,7 @@ class Diagram:
         return node
 
 
-def independent(entries: Sequence[tuple[int, tuple[Literal, ...]]]) -> list[_Open]:
+def independent(entries: Sequence[_Entry]) -> list[_Open]:
     """The events, in groups that share no response."""
     if len(entries) < 2:
         return [tuple(entries)] if entries else []
@@ -105,7 +111,7 @@ def independent(entries: Sequence[tuple[int, tuple[Literal, ...]]]) -> list[_Ope
                 other, home = sorted((other, home), key=len)
                 home += other
                 joined.update(dict.fromkeys(other, home))
-    groups: dict[int, list[tuple[int, tuple[Literal, ...]]]] = {}
+    groups: dict[int, list[_Entry]] = {}
     for entry in entries:
         groups.setdefault(joined[entry[1][0][0]][0], []).append(entry)
     return list(map(tuple, groups.values()))

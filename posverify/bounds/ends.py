@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -15,12 +15,13 @@ from posverify.bounds.diagram import Event
 from posverify.bounds.expansion import Expansion, combined
 from posverify.bounds.fit import FittedTable
 from posverify.bounds.objective import Objective
-from posverify.bounds.program import ALWAYS, Constraint, Mixture, Optimum, Polynomial
+from posverify.bounds.program import ALWAYS, Constraint, Mixture, Polynomial
 from posverify.bounds.search import EndSearch, Point, value_at
 from posverify.bounds.simplex import ONE, ZERO
-from posverify.deadline import Deadline, OutOfTime
+from posverify.deadline import Deadline
 from posverify.decide.sampled import Slope
 from posverify.errors import TooLarge
+from posverify.remembering import remembered
 
 _MOST_ROUNDS = 40
 _CERTAIN = {ALWAYS: ONE}
@@ -43,7 +44,6 @@ class Programs:
 
     def __init__(self, fitted: FittedTable, absorbed: Absorbed, deadline: Deadline) -> None:
         self.fitted, self.absorbed = fitted, absorbed
-        self._ratios: dict[Objective, tuple[Polynomial, Polynomial]] = {}
         self.expansion = Expansion(fitted.known, deadline)
         #: For the slopes, which are asked for once the searches are over.
         self.paths = Expansion(fitted.known, Deadline(), substitute=False)
@@ -59,19 +59,9 @@ class Programs:
             "fit": [[str(p), _written(event)] for event, p in self.fitted.moved.items()],
         }
 
-    def expect(self, objectives: Iterable[Objective]) -> None:
-        for objective in objectives:
-            with suppress(TooLarge, OutOfTime):
-                self.search.expected.update(*self.ratio(objective))
-        self.search.expected.discard(ALWAYS)
-
+    @remembered
     def ratio(self, objective: Objective) -> tuple[Polynomial, Polynomial]:
         """The objective as one polynomial over another."""
-        if objective not in self._ratios:
-            self._ratios[objective] = self._ratio(objective)
-        return self._ratios[objective]
-
-    def _ratio(self, objective: Objective) -> tuple[Polynomial, Polynomial]:
         if any(objective.treatments.intersection(first) for first in self.absorbed):
             raise TooLarge("the effect sets a variable that stands for a latent in the programs")
         tops, bottoms = [], []
@@ -87,64 +77,58 @@ class Programs:
         """The objective in a point's model. Raises `TooLarge` if only that model can tell."""
         top, bottom = self.ratio(objective)
         for event in (event for event in (*top, *bottom) if len(event) > 1):
-            for district, part in self.search.parts(event).items():
+            for district, part in self.fitted.known.parts(event).items():
                 if point[district].spans_blocks(part):
                     raise TooLarge("the model couples blocks that the point keeps apart")
         return ratio_at(point, top, bottom)
 
-    def greatest(self, top: Polynomial, bottom: Polynomial, with_model: bool) -> ProvedEnd:
+    def greatest(self, sign: int, objective: Objective, with_model: bool) -> ProvedEnd:
+        """The upper end of the objective times `sign`."""
+        top, bottom = self.ratio(objective)
+        top, point = combined([(sign * ONE, top)]), self.search.base
+        moving = self.fitted.known.moving([*top, *bottom])
         try:
-            best = self._limit(top, bottom)
+            end = self._limit(top, bottom)
         except TooLarge:
-            if not with_model or len(self.search.moving([*top, *bottom])) < 2:
+            if not with_model or len(moving) < 2:
                 raise
-            return ProvedEnd(None, None, None, *self._reach(top, bottom, None))
-        found = self._reach(top, bottom, best) if with_model else (None, None)
-        return ProvedEnd(best.value, best.multipliers, best.mixture, *found)
+            end = ProvedEnd()
+        if end.mixture and with_model:
+            point = {**point, **{own: self.search.share(end.mixture, own) for own in moving}}
+            if len(moving) < 2:
+                return replace(end, reached=end.limit, point=point)
+        return self._reached(end, top, bottom, point) if with_model else end
 
-    def _limit(self, top: Polynomial, bottom: Polynomial) -> Optimum:
+    def _limit(self, top: Polynomial, bottom: Polynomial) -> ProvedEnd:
         """A ratio is at most t if `top - t * bottom` is never positive (Dinkelbach's method)."""
         if bottom is _CERTAIN:
-            return self.search.limit(top)
-        # Zero weights keep both polynomials' events in every program.
-        events = dict.fromkeys([*top, *bottom], ZERO)
-        mixture = self.search.limit(events | bottom).mixture
+            best = self.search.limit(top)
+            return ProvedEnd(best.value, best.multipliers, best.mixture)
+        mixture = self.search.limit(dict.fromkeys(top, ZERO) | bottom).mixture
         for _ in range(_MOST_ROUNDS):
             if (below := mixture.value(bottom)) <= 0:
                 break
             value = mixture.value(top) / below
-            gap = self.search.limit(events | combined([(ONE, top), (-value, bottom)]))
-            if gap.value <= 0:
-                return Optimum(value, gap.multipliers, mixture)
-            mixture = gap.mixture
+            if (best := self.search.limit(_gap(top, bottom, value))).value <= 0:
+                return ProvedEnd(value, best.multipliers, mixture)
+            mixture = best.mixture
         raise TooLarge("the conditioning event may be impossible")
 
-    def _reach(
-        self, top: Polynomial, bottom: Polynomial, best: Optimum | None
-    ) -> tuple[fmpq | None, Point | None]:
-        search, events = self.search, dict.fromkeys([*top, *bottom], ZERO)
-        moving = search.moving(events)
-
-        def gap(value: fmpq) -> Polynomial:
-            return events | combined([(ONE, top), (-value, bottom)])
-
-        point = search.base
-        if best:
-            point = search.reach(gap(best.value), replace(best, value=ZERO))
-            if len(moving) < 2:
-                return best.value, point
-        if (reached := ratio_at(point, top, bottom)) is None:
-            reached = ratio_at(
-                point := search.climb(events | bottom, search.base, moving), top, bottom
-            )
+    def _reached(
+        self, end: ProvedEnd, top: Polynomial, bottom: Polynomial, point: Point
+    ) -> ProvedEnd:
+        """The end with a model, improved from `point` until it reaches the limit or stalls."""
+        if not value_at(point, bottom):
+            point = self.search.improved(dict.fromkeys(top, ZERO) | bottom, self.search.base)
         for _ in range(_MOST_ROUNDS):
-            if reached is None or (best and reached == best.value):
+            value = ratio_at(point, top, bottom)
+            if value is None or (end.reached is not None and value <= end.reached):
                 break
-            value = ratio_at(better := search.climb(gap(reached), point, moving), top, bottom)
-            if value is None or value <= reached:
+            end = replace(end, reached=value, point=point)
+            if value == end.limit:
                 break
-            reached, point = value, better
-        return reached, None if reached is None else point
+            point = self.search.improved(_gap(top, bottom, value), point)
+        return end
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,7 +172,7 @@ class Ends:
         assert first and second
         district, *others = [own for own in first if first[own] is not second[own]]
         top, bottom = self.programs.ratio(self.objective)
-        below, above = (value_at(p, top) - value * value_at(p, bottom) for p in (first, second))
+        below, above = (value_at(p, _gap(top, bottom, value)) for p in (first, second))
         blend = first[district].blended(second[district], below / (below - above))
         return {**first, district: blend} if blend and not others else None
 
@@ -220,6 +204,11 @@ class Ends:
 
         possible = end(self.possible) if self.possible and limits else None
         return {"low": end(self.low), "high": end(self.high), "possible": possible}
+
+
+def _gap(top: Polynomial, bottom: Polynomial, value: fmpq) -> Polynomial:
+    """`top - value * bottom`. Zero weights keep the events of both in every program."""
+    return dict.fromkeys([*top, *bottom], ZERO) | combined([(ONE, top), (-value, bottom)])
 
 
 def ratio_at(point: Point, top: Polynomial, bottom: Polynomial) -> fmpq | None:

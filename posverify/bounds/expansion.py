@@ -12,6 +12,7 @@ from posverify.bounds.responses import Known
 from posverify.bounds.simplex import ONE, ZERO
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
+from posverify.remembering import remembered
 
 #: For each world, what is set and which variables are read.
 _Worlds = tuple[tuple[Values, tuple[str, ...]], ...]
@@ -22,8 +23,6 @@ class Expansion:
 
     def __init__(self, known: Known, deadline: Deadline, substitute: bool = True) -> None:
         self.known, self.deadline, self.substitute = known, deadline, substitute
-        self._district = {name: district for district in known.chances for name in district}
-        self._swept: dict[_Worlds, dict[tuple[int, ...], Polynomial] | TooLarge] = {}
 
     def polynomial(self, terms: Sum) -> Polynomial:
         return combined((fmpq(w.numerator, w.denominator), self._chance(e)) for w, e in terms)
@@ -42,15 +41,10 @@ class Expansion:
             return combined([(ONE, whole), (-ONE, other)])
         event = tuple((do, tuple(sorted(values))) for do, values in event)
         worlds = tuple((do, tuple(name for name, _ in values)) for do, values in event)
-        if worlds not in self._swept:
-            try:
-                self._swept[worlds] = self._sweep(worlds)
-            except TooLarge as error:
-                self._swept[worlds] = error
-        if isinstance(swept := self._swept[worlds], TooLarge):
-            raise swept
-        return swept.get(tuple(domains[n].index(v) for _, values in event for n, v in values), {})
+        codes = tuple(domains[name].index(v) for _, values in event for name, v in values)
+        return self._sweep(worlds).get(codes, {})
 
+    @remembered
     def _sweep(self, worlds: _Worlds) -> dict[tuple[int, ...], Polynomial]:
         """Run the worlds forward, forgetting each value once nothing reads it."""
         responses = self.known.responses
@@ -64,12 +58,12 @@ class Expansion:
         ]
         steps.sort(key=lambda step: responses.position[step[0]])
         last_read = {(p, w): n for n, (name, w) in enumerate(steps) for p in graph.parents[name]}
-        last_step = {self._district[name]: n for n, (name, _) in enumerate(steps)}
+        last_step = {self.known.district[name]: n for n, (name, _) in enumerate(steps)}
         live: list[tuple[str, int]] = []
         states: dict[tuple[tuple[int, ...], Event], fmpq] = {((), ALWAYS): ONE}
         room = limits.PROGRAM_TERMS
         for number, (name, world) in enumerate(steps):
-            district, size = self._district[name], len(responses.domains[name])
+            district, size = self.known.district[name], len(responses.domains[name])
             chances, closes = self.known.chances[district], last_step[district] == number
             if (room := room - len(states) * size) < 0:
                 raise TooLarge("the effect has too many terms for the linear programs")

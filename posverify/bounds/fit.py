@@ -1,6 +1,6 @@
 """A model that gives the table, or else the nearest that any model comes to it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
@@ -47,26 +47,22 @@ def fitted(
             base[district], weights = _nearest(known, district, table, impossible, deadline)
             chances[district] = new = {event: base[district].chance(event) for event in own}
             for conditional in map(known.conditionals.__getitem__, district):
-                for before, events in zip(conditional.before, conditional.events, strict=True):
+                for before, events, _ in conditional.strata():
                     moved |= {e: new[e] for e in events if before in moved or new[e] != own[e]}
             broken += broken_inequality(known, district, table, base[district], weights)
-    near = replace(known, chances=chances)
     shares = [ONE] * len(table.codes)
     for district, own in chances.items():
         deadline.check()
         events = known.conditionals[district[-1]].row_events()
         shares = [share * own[event] for share, event in zip(shares, events, strict=True)]
-    seen = [fmpq(weight, table.total) for weight in table.weights.tolist()]
-    if shares == seen:
-        return FittedTable(near, base, moved)
-    distance = float(sum((max(p - q, ZERO) for p, q in zip(seen, shares, strict=True)), ZERO))
-    same_support = all(shares) and sum(shares, ZERO) == 1
-    if distance < ROUNDING and not table.counted:
-        return FittedTable(near, base, moved, Fit(distance), same_support)
-    broken += broken_independence(known, table)
-    return FittedTable(
-        near, base, moved, Fit.of(distance, broken, table.people(1) is not None), same_support
-    )
+    seen, fit = [fmpq(weight, table.total) for weight in table.weights.tolist()], None
+    if shares != seen:
+        distance = float(sum((max(p - q, ZERO) for p, q in zip(seen, shares, strict=True)), ZERO))
+        fit = Fit(distance)
+        if distance >= ROUNDING or table.counted:
+            fit = Fit.of(distance, broken + broken_independence(known, table), table)
+    same_support = not fit or (all(shares) and sum(shares, ZERO) == 1)
+    return FittedTable(replace(known, chances=chances), base, moved, fit, same_support)
 
 
 def any_mixture(known: Known, district: District, deadline: Deadline) -> Mixture:
@@ -105,26 +101,17 @@ def _nearest(
             if float((best := strict.maximize({})).value) > -ROUNDING * float(min(prices)):
                 return best.mixture, {}
     empty = [event for event, chance in known.chances[district].items() if not chance]
-    declared = _declared(known, district, empty, impossible)
+    patterns = [pattern for pattern in impossible if not pattern.keys().isdisjoint(district)]
+    # An empty cell stays so if a person in it could have a combination that is declared impossible.
+    declared = {
+        event: None
+        for event in (empty if patterns else ())
+        for cell in [known.responses.values(event)]
+        if any(all(cell.get(name, v) == v for name, v in pattern.items()) for pattern in patterns)
+    }
     banned, empty = [*declared, *known.defiers[district]], [e for e in empty if e not in declared]
     program = Program(constraints, banned, empty, sizes, deadline, prices)
     weights = {event: -y for (event, _), y in program.maximize({}).multipliers.items()}
     # Of the nearest fits, the one that puts least in the empty cells.
     penalty = -min(prices) / prod(len(known.responses.domains[n]) for n in district) / 100
     return program.maximize({ALWAYS: ZERO} | dict.fromkeys(empty, penalty)).mixture, weights
-
-
-def _declared(
-    known: Known,
-    district: District,
-    empty: Iterable[Event],
-    impossible: Sequence[Mapping[str, str]],
-) -> dict[Event, None]:
-    """The empty cells in which a person could have a combination that is declared impossible."""
-    patterns = [pattern for pattern in impossible if not pattern.keys().isdisjoint(district)]
-    cells = ((event, known.responses.values(event)) for event in empty if patterns)
-    return {
-        event: None
-        for event, cell in cells
-        if any(all(cell.get(name, v) == v for name, v in pattern.items()) for pattern in patterns)
-    }

@@ -5,17 +5,17 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from posverify import limits
-from posverify.bounds.counterfactual import objective_of_cell
 from posverify.bounds.misfit import Fit
 from posverify.bounds.objective import Objective
 from posverify.data.cells import is_number
 from posverify.deadline import Deadline, OutOfTime
-from posverify.decide.effect import Effect, Shown, Verdict
+from posverify.decide.effect import Effect
+from posverify.decide.on_table import LACKING
 from posverify.decide.violations import tidy
 from posverify.errors import TooLarge, listing
 from posverify.graphs.drawing import Edge
@@ -43,31 +43,9 @@ _BRIEF, _BRIEF_SHARE = 2.0, 1 / 15
 _FEW_ROWS = 2000
 
 Range = tuple[float, float]
-#: An effect or a quantity.
-Answer = TypeVar("Answer")
-
-
-@dataclass(frozen=True)
-class Tightened:
-    """What the programs add to an answer. With no `verdict`, they leave that as it was."""
-
-    bounds: Range
-    attained: Range | None = None
-    ends: Ends | None = None
-    verdict: Verdict | None = None
-    estimate: float | None = None
-    reason: str | None = None
-    certificate: Pair | None = None
-    shown: Shown | None = None
-
-    @property
-    def sharp(self) -> bool:
-        return self.attained == self.bounds
-
-    def changes(self, answer: Any) -> dict[str, Any]:
-        """The fields of an effect or a quantity to replace."""
-        names = [field.name for field in fields(self)][: None if self.verdict else 3]
-        return {name: getattr(self, name) for name in names if hasattr(answer, name)}
+#: An effect or a quantity. They have the same fields for their verdicts and bounds.
+Answer = Any
+Kind = TypeVar("Kind")
 
 
 class Bounds:
@@ -93,9 +71,6 @@ class Bounds:
         self.obstacle: str | None = None
         self._built: Solver | None = None
         self._refused = self._fit_is_used = self._fit_gives_models = self._no_pair = False
-        self._objectives: dict[Query, Objective | None] = {}
-        self._cells: set[Query] = set()
-        self._ends: dict[Objective, Ends | None] = {}
 
     @property
     def _solver(self) -> Solver | None:
@@ -150,21 +125,14 @@ class Bounds:
                 gc.enable()
 
     def objective(self, cell: Query) -> Objective | None:
-        if cell not in self._objectives:
-            self._objectives[cell] = None
-            with self._attempt():
-                self._objectives[cell] = objective_of_cell(cell, self.graph, self.data.domains)
-        return self._objectives[cell]
+        with self._attempt():
+            return self._solver.objective(cell) if self._solver else None
+        return None
 
-    def _own_objective(self, cell: Query) -> Objective | None:
-        return self.objective(cell) if cell in self._cells else None
-
-    def ends(self, objective: Objective) -> Ends | None:
-        if objective not in self._ends:
-            self._ends[objective] = None
-            with self._attempt():
-                self._ends[objective] = self._solver.ends(objective) if self._solver else None
-        return self._ends[objective]
+    def ends(self, objective: Objective | None) -> Ends | None:
+        with self._attempt():
+            return self._solver.ends(objective) if objective and self._solver else None
+        return None
 
     def settled(
         self, effects: list[Effect], refute: Callable[[list[Effect]], list[Effect]], cells: bool
@@ -179,8 +147,9 @@ class Bounds:
         if len(unknown) > most and cells:
             self._refused, self.obstacle = True, "the query has too many cells for the programs"
         if unknown and self._solver:
-            self._cells = {effect.cell for effect in effects}
-            self._solver.outer.expect(filter(None, (self.objective(e.cell) for e in unknown)))
+            self._solver.cells = {effect.cell for effect in effects}
+            with self._attempt():
+                self._solver.expect(effect.cell for effect in unknown)
         if cells:
             effects = [self._tightened(e, False) if e.verdict == "unknown" else e for e in effects]
         # The other searches know nothing of monotonicity, so their pairs would prove nothing.
@@ -193,61 +162,37 @@ class Bounds:
     def _proved(self, effect: Effect) -> Effect:
         """The kernel has no rule for a sum of terms, so ends that meet stand in for it."""
         data, obstacle = self.data, self.obstacle
-        if (
-            effect.route == "term by term"
-            and isinstance(data, Table)
-            and len(data.codes) <= _FEW_ROWS
-        ):
-            ends = (objective := self.objective(effect.cell)) and self.ends(objective)
-            self.obstacle = obstacle
-            if (
-                ends
-                and ends.possible
-                and not self._misfit
-                and _rounded(ends.limits) == effect.bounds
-            ):
-                effect = replace(effect, ends=ends)
+        is_small = isinstance(data, Table) and len(data.codes) <= _FEW_ROWS
+        if effect.route == "term by term" and is_small:
+            ends, self.obstacle = self.ends(self.objective(effect.cell)), obstacle
+            meet = ends and ends.possible and _rounded(ends.limits) == effect.bounds
+            effect = replace(effect, ends=ends) if meet and not self._misfit else effect
         return exactly(effect)
 
     def _tightened(self, effect: Effect, last: bool) -> Effect:
         idle = self._refused and not self.monotone
         if idle or effect.verdict not in ("unknown", "not identifiable"):
             return exactly(effect)
-        adjusted, still_open = effect.adjustment is not None, last and effect.verdict == "unknown"
-        cell = effect.cell
-        found = self.judge(self.objective(cell), effect.bounds, [cell], adjusted, still_open)
+        cell, adjusted = effect.cell, effect.adjustment is not None
+        found: Effect = self.judge(effect, self.objective(cell), [cell], adjusted, last)
         if found.verdict == "identified":
-            effect = replace(effect, route="bounds", formula=None, adjustment=None)
-            effect = replace(effect, violations=replace(effect.violations, gaps=(), share=0.0))
-        elif found.verdict == "not identifiable":
-            lacking = "the effect rests on cells that the data lack"
-            cause = (
-                lacking if effect.violations.gaps else "hidden confounding (a hedge) leaves room"
-            )
-            found = replace(found, reason=f"{cause}: {found.reason}")
-        elif self.monotone:
-            effect = replace(effect, reason=self.why_open)
-        elif effect.shown == "covers the rows" and found.attained:
-            effect = replace(
-                effect, certificate=self._covering(effect, found) or effect.certificate
-            )
-        return replace(effect, **found.changes(effect))
+            none = replace(effect.violations, gaps=(), share=0.0)
+            return replace(found, route="bounds", formula=None, adjustment=None, violations=none)
+        if found.shown == "covers the rows" and found.attained:
+            return replace(found, certificate=self._covering(found) or found.certificate)
+        return found
 
-    def _covering(self, effect: Effect, found: Tightened) -> Pair | None:
+    def _covering(self, effect: Effect) -> Pair | None:
         """The fit's models at the ends, if they show what the effect's own pair shows."""
-        assert isinstance(self.data, Table) and found.attained
-        if len(self.data.codes) <= _FEW_ROWS and found.attained[1] - found.attained[0] > _HAIR:
+        assert isinstance(self.data, Table) and effect.attained and self._built
+        if len(self.data.codes) <= _FEW_ROWS and effect.attained[1] - effect.attained[0] > _HAIR:
             empty = [*effect.violations.gaps, *map(Gap.everywhere, self.impossible)]
             with suppress(TooLarge, OutOfTime):
-                if pair := self._pair(found, [effect.cell]):
+                if pair := self._built.pair(effect.ends, [effect.cell]):
                     for model in pair.models:
                         model.deadline = self.deadline
                     return pair if pair.fits(self.data, "covers the rows", empty) else None
         return None
-
-    def _pair(self, found: Tightened, cells: Sequence[Query]) -> Pair | None:
-        assert self._built and found.ends
-        return self._built.pair(self.graph, found.ends, cells, self._own_objective)
 
     @property
     def notes(self) -> list[str]:
@@ -277,31 +222,29 @@ class Bounds:
         """Whether no more programs will be solved, so that no objective need be written."""
         return not self.monotone and (self._refused or self.deadline.is_overdue)
 
-    @property
-    def why_open(self) -> str:
-        cause = "no monotone model was found that gives exactly this table"
-        return self.obstacle or cause
-
     def judge(
         self,
+        answer: Answer,
         objective: Objective | None,
-        today: Range,
         cells: Sequence[Query] = (),
         adjusted: bool = False,
         last: bool = True,
-    ) -> Tightened:
-        """Narrow `today`, the bounds of a formula, which may be an adjustment.
+    ) -> Answer:
+        """Narrow an open answer, whose bounds are those of a formula, which may be an adjustment.
 
-        The pair is stated for one of the `cells`. As the `last` word, a verdict may rest on the
-        ends alone: with no pair written out, or on a fit that differs only by rounding.
+        A pair is stated for one of the `cells`. As the `last` word on an unknown answer, a verdict
+        may rest on the ends alone: with no pair written out, or on a fit that differs by rounding.
         """
         # Models of a fit that the table speaks against reach nothing that the data support.
         against = self._solver and self._misfit and self._misfit.finding == "against the graph"
         futile = (against and adjusted and not self.is_cheap) or self._is_sparse
-        futile = futile and not self.monotone
-        if futile or not (ends := objective and self.ends(objective)):
-            return Tightened(today)
-        found = self._judged(ends, today, cells, adjusted, last)
+        ends = None if futile and not self.monotone else self.ends(objective)
+        if self.monotone and answer.verdict == "unknown":
+            cause = "no monotone model was found that gives exactly this table"
+            answer = replace(answer, reason=self.obstacle or cause)
+        if not ends:
+            return answer
+        found = self._judged(answer, ends, cells, adjusted, last and answer.verdict == "unknown")
         return replace(found, attained=None) if against and found.estimate is None else found
 
     @property
@@ -313,86 +256,89 @@ class Bounds:
         return (data.people(data.total) or inf) < 2 * len(data.codes)
 
     def _judged(
-        self, ends: Ends, today: Range, cells: Sequence[Query], adjusted: bool, last: bool
-    ) -> Tightened:
+        self, answer: Answer, ends: Ends, cells: Sequence[Query], adjusted: bool, last: bool
+    ) -> Answer:
+        today = answer.bounds
         outer = _rounded(ends.limits) or today
         low, high = max(outer[0], today[0]), min(outer[1], today[1])
+        meet = ends.limits and ends.limits[0] == ends.limits[1]
         if self._misfit and self._misfit.finding != "rounding":
             # A fit lies on the edge of what the graph allows, where ends can meet by accident.
             if high - low < _HAIR:
-                return Tightened(today) if cells else self._on_fit(ends, today, adjusted)
+                plugs_in = meet and ends.possible and not (cells or adjusted)
+                return self._on_fit(answer, ends) if plugs_in else answer
             if adjusted and outer[1] - outer[0] > (today[1] - today[0]) * _REAL_GAIN:
-                found = _reaching(today, ends)
+                found = _reaching(answer, today, ends)
                 self._fit_gives_models |= bool(found.attained)
-                return self._refuted(found, cells, last) if found.attained else Tightened(today)
+                return self._refuted(found, cells, last) if found.attained else answer
         elif low > high + _HAIR:
-            return Tightened(today)
-        found, self._fit_is_used = _reaching((min(low, high), high), ends), True
-        if ends.limits and ends.limits[0] == ends.limits[1]:
-            if not ends.possible and self.monotone:
-                reason = "the bounds meet, but in some model nobody meets the condition"
-                return replace(found, verdict="unknown", reason=reason)
-            return self._identified(found, last) if ends.possible else found
-        return self._refuted(found, cells, last) if found.attained else found
-
-    def _on_fit(self, ends: Ends, today: Range, adjusted: bool) -> Tightened:
-        """Ends that meet among the treated or the compliers, who have no formula of their own."""
-        assert self._built and self._misfit
-        if not (ends.possible and ends.limits) or ends.limits[0] != ends.limits[1] or adjusted:
-            return Tightened(today)
-        if self._built.outer.fitted.moved:
-            reason = (
-                "the table breaks an inequality, and a fit to it would give a value by accident"
-            )
-            return Tightened(today, verdict="unknown", reason=reason)
-        # The fit keeps the table's conditionals, so this is an ordinary plug-in estimate.
-        point: Any = _rounded(ends.limits)
-        reason, self._fit_is_used = "the bounds meet on the table's own conditionals", True
-        return Tightened(point, point, ends, "identified", point[0], reason)
-
-    def _identified(self, found: Tightened, last: bool) -> Tightened:
-        if not self.estimates or (self.fit and not last):
+            return answer
+        found, self._fit_is_used = _reaching(answer, (min(low, high), high), ends), True
+        if not meet:
+            return self._refuted(found, cells, last) if found.attained else found
+        if not ends.possible and self.monotone:
+            return _unknown(found, "the bounds meet, but in some model nobody meets the condition")
+        if not (ends.possible and self.estimates) or (self.fit and not last):
             return found
         where = "this distribution" + " (but for rounding)" * bool(self.fit)
         reason = f"the tightest bounds meet, which is shown for {where} and no other"
-        value = found.bounds[1]
-        return Tightened((value, value), (value, value), found.ends, "identified", value, reason)
+        return _identified(found, high, reason)
 
-    def _refuted(self, found: Tightened, cells: Sequence[Query], last: bool) -> Tightened:
-        assert self._built and found.ends and found.ends.reached
-        low, high = found.ends.reached
-        if high - low <= 0 or (self.fit and float(high - low) < _HAIR):
+    def _on_fit(self, answer: Answer, ends: Ends) -> Answer:
+        """Ends that meet among the treated or the compliers, who have no formula of their own."""
+        assert ends.limits
+        if ends.programs.fitted.moved:
+            broken = "the table breaks an inequality"
+            return _unknown(answer, f"{broken}, and a fit to it would give a value by accident")
+        # The fit keeps the table's conditionals, so this is an ordinary plug-in estimate.
+        reason, self._fit_is_used = "the bounds meet on the table's own conditionals", True
+        return _identified(replace(answer, ends=ends), tidy(float(ends.limits[0])), reason)
+
+    def _refuted(self, found: Answer, cells: Sequence[Query], last: bool) -> Answer:
+        assert self._built
+        (low, high), fit, pair = found.ends.reached, self.fit, None
+        if high - low <= 0 or (fit and float(high - low) < _HAIR):
             return found
         if not self._built.outer.fitted.same_support:
             return found
-        shown: Shown = "same support" if self.fit else "same distribution"
-        data = "a fit with the table's support" if self.fit else "the data's own distribution"
-        where = "the two ends" if found.sharp else "different values"
-        refuted = replace(found, verdict="not identifiable", shown=shown)
-        refuted = replace(refuted, reason=f"two models that give {data} reach {where}")
         try:
-            if pair := self._pair(found, cells):
-                return replace(refuted, certificate=pair)
+            pair = self._built.pair(found.ends, cells)
         except (TooLarge, OutOfTime):
             self._no_pair = True
-        return refuted if last else found
+        if not (pair or last):
+            return found
+        data = "a fit with the table's support" if fit else "the data's own distribution"
+        where = "the two ends" if found.sharp else "different values"
+        reason = f"two models that give {data} reach {where}"
+        if isinstance(found, Effect):
+            cause = LACKING if found.violations.gaps else "hidden confounding (a hedge) leaves room"
+            found = replace(found, shown="same support" if fit else "same distribution")
+            reason = f"{cause}: {reason}"
+        return replace(found, verdict="not identifiable", reason=reason, certificate=pair)
 
 
-def _reaching(bounds: Range, ends: Ends) -> Tightened:
-    """The bounds, and how much of them models reach. A fit's can overshoot those of a formula."""
-    (low, high), reached = bounds, _rounded(ends.reached)
-    if not reached:
-        return Tightened(bounds, None, ends)
-    inside = (
-        ends if low - _HAIR <= reached[0] and reached[1] <= high + _HAIR else ends.within(bounds)
-    )
-    first, second = (min(high, max(low, end)) for end in reached)
-    return Tightened(bounds, (first, second) if inside else None, inside or ends)
+def _reaching(answer: Answer, bounds: Range, ends: Ends) -> Answer:
+    """With these bounds, and the part that models reach. A fit's can overshoot a formula's."""
+    (low, high), attained = bounds, None
+    if reached := _rounded(ends.reached):
+        is_inside = low - _HAIR <= reached[0] and reached[1] <= high + _HAIR
+        if inside := ends if is_inside else ends.within(bounds):
+            ends, attained = inside, tuple(min(high, max(low, end)) for end in reached)
+    return replace(answer, bounds=bounds, attained=attained, ends=ends)
 
 
-def exactly(answer: Answer) -> Answer:
+def _identified(answer: Answer, value: float, reason: str) -> Answer:
+    known = replace(answer, verdict="identified", estimate=value, reason=reason, certificate=None)
+    return exactly(replace(known, bounds=(value, value)))
+
+
+def _unknown(answer: Answer, reason: str) -> Answer:
+    return replace(answer, verdict="unknown", reason=reason, certificate=None)
+
+
+def exactly(answer: Kind) -> Kind:
     """An identified value is attained by every model."""
-    own: Any = answer
+    own: Answer = answer
     known = own.verdict == "identified" and own.estimate is not None
     return replace(own, attained=own.bounds) if known else answer
 

@@ -51,23 +51,20 @@ class Fit:
     used: bool = True
 
     @classmethod
-    def of(cls, distance: float, broken: Sequence[Broken], counted: bool) -> Fit:
+    def of(cls, distance: float, broken: Sequence[Broken], table: Table) -> Fit:
         if not broken:
             return cls(distance, "untested")
         worst = min(broken)
-        if not counted:
+        if table.people(1) is None:
             return cls(distance, "untested", worst.constraint, None, worst.found)
-        against = worst.p_value < _SIGNIFICANT
-        finding: Any = "against the graph" if against else "chance"
+        finding: Any = "against the graph" if worst.p_value < _SIGNIFICANT else "chance"
         return cls(distance, finding, worst.constraint, worst.p_value, worst.found)
 
     @property
     def sentence(self) -> str:
         share = f"{self.distance:.2%}" if self.distance >= 1e-4 else f"{self.distance:.0e}"
-        fit = f"a fit that moves {share} of the table"
-        fit = (
-            f"The bounds are those of {fit}." if self.used else f"The bounds do not rest on {fit}."
-        )
+        rests = "are those of" if self.used else "do not rest on"
+        fit = f"The bounds {rests} a fit that moves {share} of the table."
         if self.constraint is None:
             cause = ", as happens when probabilities are rounded" * (self.finding == "rounding")
             return f"No model of the graph gives exactly this table{cause}. {fit}"
@@ -83,9 +80,8 @@ class Fit:
         return f"{start} {judgement} {fit}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            k: getattr(self, k) for k in ("distance", "finding", "constraint", "p_value", "used")
-        }
+        keys = "distance", "finding", "constraint", "p_value", "used"
+        return {key: getattr(self, key) for key in keys}
 
 
 def broken_inequality(

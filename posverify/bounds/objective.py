@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from posverify.language.query import Query, values_of
-
 Values = tuple[tuple[str, str], ...]
 #: For each world, what is set in it and what happens in it. With no world, it is certain.
 Counterfactual = tuple[tuple[Values, Values], ...]
@@ -17,7 +15,7 @@ CERTAIN: Sum = ((Fraction(1), ()),)
 
 @dataclass(frozen=True)
 class Objective:
-    """A sum of ratios. Build one from `of` or `chance`, with `+`, `-`, `/` and `number *`."""
+    """A sum of ratios. Build one from `chance` and `among`, with `+` and `number *`."""
 
     ratios: tuple[tuple[Sum, Sum], ...] = ()
 
@@ -27,13 +25,7 @@ class Objective:
 
         In an event, a treatment stands for the value that it would have had anyway.
         """
-        event = tuple((_values(do), _values(event)) for do, event in worlds if event)
-        return cls(((((Fraction(1), event),), CERTAIN),))
-
-    @classmethod
-    def of(cls, cell: Query) -> Objective:
-        do, given = values_of(cell.do), values_of(cell.given)
-        return cls.chance((do, values_of(cell.outcome))).among(cls.chance((do, given)))
+        return cls(((((Fraction(1), counterfactual(*worlds)),), CERTAIN),))
 
     def among(self, people: Objective) -> Objective:
         """This objective among the people for whom an event, made by `chance`, holds."""
@@ -61,16 +53,9 @@ class Objective:
             tuple((tuple((factor * w, e) for w, e in top), bottom) for top, bottom in self.ratios)
         )
 
-    def __sub__(self, other: Objective) -> Objective:
-        return self + -1 * other
 
-    def __truediv__(self, other: Objective) -> Objective:
-        assert all(bottom == CERTAIN for _, bottom in self.ratios + other.ratios)
-        return Objective(tuple((top, other.ratios[0][0]) for top, _ in self.ratios))
-
-
-def _values(values: Mapping[str, str]) -> Values:
-    return tuple(sorted(values.items()))
+def counterfactual(*worlds: tuple[Mapping[str, str], Mapping[str, str]]) -> Counterfactual:
+    return tuple((tuple(sorted(do.items())), tuple(sorted(e.items()))) for do, e in worlds if e)
 
 
 def _joined(first: Counterfactual, second: Counterfactual) -> Counterfactual:

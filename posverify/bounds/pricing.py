@@ -16,12 +16,12 @@ _NOISE, _WORTH_ADDING = 1e-10, 1e-7
 class Pricing:
     """Dynamic programming on a diagram, level by level, given a weight for each event."""
 
-    def __init__(self, diagram: Diagram, roots: Sequence[int]) -> None:
+    def __init__(self, diagram: Diagram) -> None:
         arcs, heights = diagram.arcs, [0] * len(diagram.nodes)
         for arc in arcs:
             for child in arc.children:
                 heights[arc.node] = max(heights[arc.node], heights[child] + 1)
-        self.roots, self._count = list(roots), len(heights)
+        self.roots, self._count = diagram.roots, len(heights)
         self._node = np.array([arc.node for arc in arcs])
         self._completes = _pairs([arc.events for arc in arcs])
         self._children = _pairs([arc.children for arc in arcs])

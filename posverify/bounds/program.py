@@ -96,16 +96,10 @@ class _Part:
     after all the arcs.
     """
 
-    def __init__(
-        self,
-        diagram: Diagram,
-        roots: Sequence[int],
-        columns: Sequence[Vector],
-        rhs: Sequence[fmpq],
-        elastic: bool,
-        deadline: Deadline,
-    ) -> None:
-        self._arcs, self._columns, self._program = diagram.arcs, columns, LinearProgram(deadline)
+    def __init__(self, whole: Program, elastic: bool) -> None:
+        rhs, roots, columns = whole.rhs, whole.diagram.roots, whole.columns
+        self._arcs, self._columns = whole.diagram.arcs, columns
+        self._program = LinearProgram(whole.deadline)
         self._first, self._row = len(rhs), {root: len(rhs) + n for n, root in enumerate(roots)}
         misses = [{row: sign} for sign in (ONE, _MINUS) for row in range(len(rhs) * elastic)]
         self._place = {len(columns) + place: place for place in range(len(misses))}
@@ -161,16 +155,13 @@ class Program:
             entries.setdefault(event, {})
         entries.pop(ALWAYS, None)
         self._constraints = list(chances)
-        self._diagram = diagram = Diagram(list(entries), banned, sizes, deadline)
-        self._roots = [root for root in diagram.roots if root is not None]
-        if len(self._roots) < len(diagram.roots):
-            raise Infeasible
-        self._rhs = [ZERO if side else chance for (_, side), chance in chances.items()]
-        self._entries, self._prices, self._deadline = entries, prices, deadline
+        self.diagram = diagram = Diagram(list(entries), banned, sizes, deadline)
+        self.rhs = [ZERO if side else chance for (_, side), chance in chances.items()]
+        self._entries, self._prices, self.deadline = entries, prices, deadline
         #: The arcs that complete each event.
         self._arcs_of: dict[Event, list[int]] = {event: [] for event in entries}
         #: What each arc adds to the constraints.
-        self._columns: list[Vector] = []
+        self.columns: list[Vector] = []
         listed, arcs_of = list(entries.values()), list(self._arcs_of.values())
         for number, arc in enumerate(diagram.arcs):
             column: Vector = {}
@@ -178,19 +169,16 @@ class Program:
                 arcs_of[done].append(number)
                 for row, a in listed[done].items():
                     column[row] = column[row] + a if row in column else a
-            self._columns.append({row: a for row, a in column.items() if a})
+            self.columns.append({row: a for row, a in column.items() if a})
         self.size = len(diagram.arcs)
         # A solution uses few nodes, and the simplex method wastes its steps on the others.
         sparse = len(diagram.nodes) > _FEW_NODES + 3 * len(chances) and chances
-        self._pricing = Pricing(diagram, self._roots) if sparse else None
+        self._pricing = Pricing(diagram) if sparse else None
         self._used: list[int] = []
-
-    def _part(self, elastic: bool) -> _Part:
-        return _Part(self._diagram, self._roots, self._columns, self._rhs, elastic, self._deadline)
 
     @cached_property
     def _whole(self) -> _Part:
-        return self._part(bool(self._prices)).grown(range(self.size))
+        return _Part(self, bool(self._prices)).grown(range(self.size))
 
     def maximize(self, polynomial: Polynomial) -> Optimum:
         if not self.size:
@@ -202,25 +190,25 @@ class Program:
         flow, dual = self._solution(polynomial, costs)
         value = sum((costs[j] * x for j, x in flow.items() if j in costs), ZERO)
         multipliers = {c: dual[row] for row, c in enumerate(self._constraints) if row in dual}
-        blocks = [self._types(root, flow) for root in self._roots]
+        blocks = [self._types(root, flow) for root in self.diagram.roots]
         return Optimum(value + polynomial.get(ALWAYS, ZERO), multipliers, Mixture(blocks))
 
     def _solution(self, polynomial: Polynomial, costs: Vector) -> tuple[Vector, Vector]:
         if self._pricing and not self._used:
-            self._used = list(self._roots)
+            self._used = list(self.diagram.roots)
             for node in self._used:
-                self._used += self._diagram.arcs[self._diagram.nodes[node][0]].children
+                self._used += self.diagram.arcs[self.diagram.nodes[node][0]].children
             if not self._prices:
                 # A first solution comes from letting the constraints be missed, at a price.
-                misses = {self.size + slack: _MINUS for slack in range(2 * len(self._rhs))}
+                misses = {self.size + slack: _MINUS for slack in range(2 * len(self.rhs))}
                 if not misses.keys().isdisjoint(self._solution({}, misses)[0]):
                     raise Infeasible
         elastic = self.size in costs
         found = self._pricing and self._sifted(self._pricing, polynomial, costs, elastic)
         if not found:
-            whole = self._part(elastic).grown(range(self.size)) if self._pricing else self._whole
+            whole = _Part(self, elastic).grown(range(self.size)) if self._pricing else self._whole
             found = whole.maximize(costs)
-        self._used = [self._diagram.arcs[arc].node for arc in found[0] if arc < self.size]
+        self._used = [self.diagram.arcs[arc].node for arc in found[0] if arc < self.size]
         return found
 
     @cached_property
@@ -236,10 +224,10 @@ class Program:
         self, pricing: Pricing, polynomial: Polynomial, costs: Vector, elastic: bool
     ) -> tuple[Vector, Vector] | None:
         """Solve on the nodes of the last solution, and add those that its multipliers favour."""
-        nodes = np.zeros(len(self._diagram.nodes), dtype=bool)
+        nodes = np.zeros(len(self.diagram.nodes), dtype=bool)
         nodes[self._used] = True
-        part, first = self._part(elastic), len(self._rhs)
-        roots = slice(first, first + len(self._roots))
+        part, first = _Part(self, elastic), len(self.rhs)
+        roots = slice(first, first + len(self.diagram.roots))
         weights = [polynomial.get(event, ZERO) for event in self._entries]
         rough = np.array(weights, dtype=float)
         events, rows, factors = self._rough_entries
@@ -264,7 +252,7 @@ class Program:
 
     def _types(self, root: int, flow: Vector) -> Block:
         """Take the flow below a root apart into response types. Each uses up one arc."""
-        arcs, nodes = self._diagram.arcs, self._diagram.nodes
+        arcs, nodes = self.diagram.arcs, self.diagram.nodes
         block, left = [], ONE
         while left:
             used, waiting = [], [root]

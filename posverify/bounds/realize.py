@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
@@ -13,7 +14,8 @@ from posverify.bounds.program import Block, Mixture
 from posverify.bounds.responses import District, Responses
 from posverify.bounds.search import Point
 from posverify.bounds.simplex import ZERO
-from posverify.deadline import Deadline
+from posverify.deadline import Deadline, OutOfTime
+from posverify.errors import TooLarge
 from posverify.language.query import Domains, Query
 from posverify.models.mechanism import Mechanism, Row, Setting, certain, latent_names
 from posverify.models.model import Model
@@ -26,24 +28,22 @@ class Unwritten(Model):
     """A model that is written out, and becomes an ordinary one, when its parts are first read.
 
     A query has two for each effect and contrast, and few are ever looked at. Until then `known`
-    gives its effects from the response types, and raises `LookupError` where it cannot.
+    gives its effects from the response types, and raises `TooLarge` where it cannot.
     """
 
     def __init__(
-        self, domains: Domains, parts: Callable[[], Parts], known: Callable[[Any], Fraction | None]
+        self, domains: Domains, write: Callable[[], Model], known: Callable[[Any], Fraction | None]
     ) -> None:
-        self.domains, self.deadline, self._parts, self._known = domains, Deadline(), parts, known
+        self.domains, self.deadline, self._write, self._known = domains, Deadline(), write, known
 
     def effect(self, cell: Query | str) -> Fraction | None:
-        try:
+        with suppress(TooLarge, OutOfTime):
             return self._known(cell)
-        except LookupError:
-            return self._written().effect(cell)
+        return self._written().effect(cell)
 
     def _written(self) -> Model:
-        model = Model(self.domains, *self._parts())
-        model.deadline = self.deadline
-        self.__dict__, self.__class__ = vars(model), Model  # type: ignore[assignment]
+        self.__dict__ = vars(self._write()) | {"deadline": self.deadline}
+        self.__class__ = Model  # type: ignore[assignment]
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -83,7 +83,7 @@ def realize(
         for name, rows in _rows(district, mixture, tied, ends, responses).items():
             inputs, size = (*responses.graph.parents[name], *latent), len(responses.domains[name])
             mechanisms[name] = Mechanism(inputs, rows, certain(0, size))
-    return latents, {name: mechanisms[name] for name in responses.domains}
+    return latents, mechanisms
 
 
 def _rows(

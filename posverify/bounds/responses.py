@@ -7,8 +7,9 @@ respond as they did in some rows is then the product of their conditionals (Tian
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from math import prod
 
@@ -16,7 +17,7 @@ import numpy as np
 from flint import fmpq
 
 from posverify import limits
-from posverify.bounds.diagram import Event
+from posverify.bounds.diagram import Event, Literal
 from posverify.bounds.program import ALWAYS, Constraint
 from posverify.bounds.simplex import ONE
 from posverify.deadline import Deadline
@@ -97,6 +98,9 @@ class Conditional:
     #: For each stratum, the event of the earlier variables.
     before: list[Event]
 
+    def strata(self) -> Iterator[tuple[Event, list[Event], list[int]]]:
+        return zip(self.before, self.events, self.weights.tolist(), strict=True)
+
     def row_events(self) -> list[Event]:
         """The event of each row of the table."""
         cells = zip(self.stratum.tolist(), self.value.tolist(), strict=True)
@@ -131,20 +135,31 @@ class Known:
                     raise TooLarge("the table has too many strata for the linear programs")
         chances, conditionals = {}, {}
         for district in districts:
-            known, last = {ALWAYS: ONE}, None
+            known, own = {ALWAYS: ONE}, None
             for name in district:
                 deadline.check()
-                last = conditionals[name] = _conditional(
-                    responses, table, name, *strata[name], last
-                )
-                for before, events, row in zip(
-                    last.before, last.events, last.weights.tolist(), strict=True
-                ):
+                own = conditionals[name] = _conditional(responses, table, name, *strata[name], own)
+                for before, events, row in own.strata():
                     unit = known[before] / sum(row)
                     known.update(zip(events, [unit * weight for weight in row], strict=True))
             del known[ALWAYS]
             chances[district] = known
         return cls(responses, chances, defiers_of(responses, districts, monotone), conditionals)
+
+    @cached_property
+    def district(self) -> dict[str, District]:
+        return {name: district for district in self.chances for name in district}
+
+    def parts(self, event: Event) -> dict[District, Event]:
+        names, found = self.responses.names, dict[District, list[Literal]]()
+        for literal in event:
+            found.setdefault(self.district[names[literal[0]]], []).append(literal)
+        return {district: frozenset(part) for district, part in found.items()}
+
+    def moving(self, events: Iterable[Event]) -> list[District]:
+        """The districts whose latents can change the chances of these events."""
+        names = self.responses.names
+        return sorted({self.district[names[response]] for event in events for response, _ in event})
 
     def is_coupled(self, district: District) -> bool:
         """Whether the constraints tie some responses to others."""
@@ -164,7 +179,7 @@ class Known:
         """For each event, the weight of the rows of which its chance is a share."""
         chances, found = self.chances[district], {}
         for own in map(self.conditionals.__getitem__, district):
-            for before, events, row in zip(own.before, own.events, own.weights, strict=True):
+            for before, events, row in own.strata():
                 found.update(dict.fromkeys(events, float(sum(row)) / float(chances.get(before, 1))))
         return found
 
@@ -197,6 +212,5 @@ def _conditional(
         [event | {(response, code)} for code in range(size)]
         for event, response in zip(before, numbers, strict=True)
     ]
-    return Conditional(
-        name, given, table.columns(given)[rows], stratum, value, weights, events, before
-    )
+    values = table.columns(given)[rows]
+    return Conditional(name, given, values, stratum, value, weights, events, before)

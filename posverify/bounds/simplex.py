@@ -54,7 +54,7 @@ class LinearProgram:
 
     def rough_multipliers(self, costs: Mapping[int, fmpq]) -> np.ndarray:
         """The multipliers of the rows in floating point, to guide a search for columns."""
-        self._set_costs(costs, unit := max(map(abs, costs.values()), default=ZERO) or ONE)
+        unit = self._set_costs(costs)
         self._run()
         return np.array(np.multiply(self._highs.getSolution().row_dual, float(unit)))
 
@@ -64,7 +64,7 @@ class LinearProgram:
         Floating point can pick a basis that misses by 1e-13. The miss is then magnified and
         handed back, which is iterative refinement.
         """
-        self._set_costs(costs, max(map(abs, costs.values()), default=ZERO) or ONE)
+        self._set_costs(costs)
         shifted = False
         try:
             for _ in range(_MOST_REFINEMENTS):
@@ -99,9 +99,12 @@ class LinearProgram:
             gains[j] = gain
         return gains
 
-    def _set_costs(self, costs: Mapping[int, fmpq], unit: fmpq) -> None:
+    def _set_costs(self, costs: Mapping[int, fmpq], unit: fmpq = ZERO) -> fmpq:
+        """Hand HiGHS the costs in this unit, or else in that of the largest, which is returned."""
+        unit = unit or max(map(abs, costs.values()), default=ZERO) or ONE
         scaled = _magnified(costs, unit, len(self._all))
         self._highs.changeColsCost(len(scaled), self._all, scaled)
+        return unit
 
     def _shift(self, x: Vector, residual: Vector, unit: fmpq) -> None:
         lower, b = -_magnified(x, unit, len(self._all)), _magnified(residual, unit, len(self.rhs))
@@ -125,10 +128,9 @@ class LinearProgram:
     def _basic_solution(self, costs: Mapping[int, fmpq]) -> tuple[Vector, Vector]:
         self._run()
         basis = self._highs.getBasicVariables()[1].tolist()
-        rows: dict[int, Vector] = {row: {} for row in range(len(self.rhs))}
-        for j in basis:
-            if j < 0:
-                del rows[-1 - j]
+        # HiGHS numbers a row's own slack below zero. Such a row asks nothing of the others.
+        slack = {-1 - j for j in basis if j < 0}
+        rows: dict[int, Vector] = {row: {} for row in range(len(self.rhs)) if row not in slack}
         for j in basis:
             for row, a in self.columns[j].items() if j >= 0 else ():
                 if row in rows:

@@ -68,7 +68,7 @@ def _by_event(ends: Ends, sign: int) -> dict[Event, float]:
         """Add a polynomial's derivatives, and return its value."""
         total = 0.0
         for event, weight in polynomial.items():
-            parts = programs.search.parts(event).items()
+            parts = known.parts(event).items()
             fixed = {p: float(known.chances[d][p]) for d, p in parts if p in known.chances[d]}
             weight *= float(mixture.chance(event.difference(*fixed)))
             total += weight * prod(fixed.values())

@@ -1,6 +1,6 @@
 """The programs for a table or a network: their variables, and the latents of their models."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -11,14 +11,14 @@ from flint import fmpq
 
 from posverify import limits
 from posverify.bounds.absorb import absorbed, restored
-from posverify.bounds.counterfactual import twins_of
+from posverify.bounds.counterfactual import objective_of_cell
 from posverify.bounds.diagram import Event
 from posverify.bounds.ends import Ends, Programs, ProvedEnd
 from posverify.bounds.expansion import combined
 from posverify.bounds.fit import FittedTable, any_mixture, fitted
 from posverify.bounds.objective import Objective
-from posverify.bounds.program import ALWAYS
-from posverify.bounds.realize import Parts, Unwritten, fraction, realize, rows_in
+from posverify.bounds.program import ALWAYS, Mixture
+from posverify.bounds.realize import Unwritten, fraction, realize, rows_in
 from posverify.bounds.responses import District, Known, Responses, defiers_of
 from posverify.bounds.simplex import ONE, Infeasible
 from posverify.deadline import Deadline, OutOfTime
@@ -26,18 +26,23 @@ from posverify.errors import InputError, TooLarge
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
+from posverify.language.split import split
 from posverify.models.mechanism import Mechanism
 from posverify.models.model import Model
 from posverify.models.network import Network
 from posverify.models.pair import Pair
 from posverify.models.table import Table
+from posverify.remembering import remembered
 
-#: The objective of each cell of the query, and `None` for any other.
-Objectives = Callable[[Query], Objective | None]
+_ONLY_MEANS = (
+    "they use only the outcome's means, and an instrument can show more; for sharp bounds and a "
+    "verdict, cut the outcome with --bin"
+)
 
 
 @dataclass(eq=False)
 class Solver:
+    graph: Graph
     #: Each district has one latent here, which allows more models than the graph may.
     outer: Programs
     #: Programs whose models are the graph's. None if no such model was found to give the data.
@@ -46,9 +51,22 @@ class Solver:
     rest: Mapping[str, Mechanism] = field(default_factory=dict)
     #: Why no end can be closed, where the user can change that.
     obstacle: str | None = None
-    _models: dict[object, Model] = field(default_factory=dict)
+    #: The cells of the query. A model knows their effects before it is written out.
+    cells: Set[Query] = frozenset()
     _rows_left: int = limits.ALL_END_MODEL_ROWS
 
+    @remembered
+    def objective(self, cell: Query) -> Objective:
+        return objective_of_cell(cell, self.graph, self.outer.fitted.known.responses.domains)
+
+    def expect(self, cells: Iterable[Query]) -> None:
+        """Let one program serve all these cells."""
+        for cell in cells:
+            with suppress(TooLarge, OutOfTime):
+                self.outer.search.expected.update(*self.outer.ratio(self.objective(cell)))
+        self.outer.search.expected.discard(ALWAYS)
+
+    @remembered
     def ends(self, objective: Objective) -> Ends:
         _, bottom = self.outer.ratio(objective)
         low, high = (self._end(sign, objective) for sign in (-1, 1))
@@ -61,58 +79,51 @@ class Solver:
         return Ends(self.outer, objective, low, high, possible)
 
     def _end(self, sign: int, objective: Objective) -> ProvedEnd:
-        def greatest(programs: Programs) -> ProvedEnd:
-            top, bottom = programs.ratio(objective)
-            signed = combined([(sign * ONE, top)])
-            return programs.greatest(signed, bottom, programs is self.inner)
-
-        end = greatest(self.outer)
+        end = self.outer.greatest(sign, objective, self.inner is self.outer)
         if self.inner and self.inner is not self.outer:
             with suppress(TooLarge):
-                inner = greatest(self.inner)
+                inner = self.inner.greatest(sign, objective, True)
                 return replace(end, reached=inner.reached, point=inner.point)
         return end
 
-    def pair(
-        self, graph: Graph, ends: Ends, cells: Sequence[Query], objective_of: Objectives
-    ) -> Pair | None:
+    def pair(self, ends: Ends, cells: Sequence[Query]) -> Pair | None:
         """The models at the two ends, stated for the first of the cells on which they differ."""
         if not cells:
             return None
-        twins = frozenset(name for cell in cells for name in twins_of(cell, graph))
-        first, second = (self._model(end, twins, objective_of) for end in (ends.low, ends.high))
-        if ends.objective == objective_of(cells[0]):
-            assert ends.low.reached is not None and ends.high.reached is not None
-            effects = fraction(-ends.low.reached), fraction(ends.high.reached)
-            return Pair(graph, cells[0], (first, second), effects)
-        pairs = (
-            Pair(graph, c, (first, second), (first.effect(c), second.effect(c))) for c in cells
-        )
-        return next((pair for pair in pairs if pair.effects[0] != pair.effects[1]), None)
+        larger = (split(self.graph, cell) for cell in cells if type(cell) is not Query)
+        twins = frozenset(own.origin[twin] for own in larger for twin in own.twins)
+        low, high = ends.low, ends.high
+        assert low.point and high.point and low.reached is not None and high.reached is not None
+        first, second = (self._model(twins, *own.items()) for own in (low.point, high.point))
+        if ends.objective == self.objective(cells[0]):
+            effects = fraction(-low.reached), fraction(high.reached)
+            return Pair(self.graph, cells[0], (first, second), effects)
+        for cell in cells:
+            if (one := first.effect(cell)) != (other := second.effect(cell)):
+                return Pair(self.graph, cell, (first, second), (one, other))
+        return None
 
-    def _model(self, end: ProvedEnd, twins: frozenset[str], objective_of: Objectives) -> Model:
-        point, inner = end.point, self.inner
-        assert point and inner
+    @remembered
+    def _model(self, twins: frozenset[str], *mixtures: tuple[District, Mixture]) -> Model:
+        point, inner = dict(mixtures), self.inner
+        assert inner
+        if (rows := rows_in(point, twins)) > min(limits.END_MODEL_ROWS, self._rows_left):
+            raise TooLarge("the models at the ends would have too many rows")
+        self._rows_left -= rows
         known = inner.fitted.known
 
-        def parts() -> Parts:
-            own = realize(point, known.responses, self.rest, twins)
-            return restored(own, inner.absorbed, known) if inner.absorbed else own
+        def write() -> Model:
+            parts = realize(point, known.responses, self.rest, twins)
+            return restored(parts, inner.absorbed, known)
 
         @cache
         def effect(cell: Query) -> Fraction | None:
-            with suppress(TooLarge, OutOfTime):
-                if objective := objective_of(cell):
-                    value = inner.value(objective, point)
-                    return None if value is None else fraction(value)
-            raise LookupError
+            if cell not in self.cells:
+                raise TooLarge("the programs were not made for this cell")
+            value = inner.value(self.objective(cell), point)
+            return None if value is None else fraction(value)
 
-        if (key := (twins, *point.values())) not in self._models:
-            if (rows := rows_in(point, twins)) > min(limits.END_MODEL_ROWS, self._rows_left):
-                raise TooLarge("the models at the ends would have too many rows")
-            self._rows_left -= rows
-            self._models[key] = Unwritten(known.responses.domains, parts, effect)
-        return self._models[key]
+        return Unwritten(known.responses.domains, write, effect)
 
 
 def on_network(model: Model, query: Query, monotone: Sequence[Edge], deadline: Deadline) -> Solver:
@@ -138,7 +149,7 @@ def on_network(model: Model, query: Query, monotone: Sequence[Edge], deadline: D
     except Infeasible:
         raise InputError("the network's own rows contradict monotone") from None
     programs = Programs(FittedTable(known, base, {}), {}, deadline)
-    return Solver(programs, programs, model.mechanisms)
+    return Solver(graph, programs, programs, model.mechanisms)
 
 
 def _depth_first(graph: Graph, names: Sequence[str]) -> list[str]:
@@ -154,7 +165,7 @@ def _depth_first(graph: Graph, names: Sequence[str]) -> list[str]:
 
 
 def on_table(
-    graph: Graph,
+    drawn: Graph,
     query: Query,
     table: Table,
     monotone: Sequence[Edge],
@@ -167,9 +178,9 @@ def on_table(
     The `brief` deadline holds where the two ends are unlikely to be closed.
     """
     # Monotonicity speaks of a response with all the latents held fixed, so they must stay.
-    graph, first = (graph, {}) if monotone else absorbed(graph, query.treatments)
-    if not all(map(graph.may_confound, graph.districts())):
-        deadline = brief
+    graph, first = (drawn, {}) if monotone else absorbed(drawn, query.treatments)
+    is_exact = all(map(graph.may_confound, graph.districts()))
+    deadline = deadline if is_exact else brief
     ancestors = graph.ancestors([*query.variables, *(name for edge in monotone for name in edge)])
     # With the covariates first, the chances of their strata are known outright.
     later = graph.descendants(query.treatments)
@@ -191,23 +202,14 @@ def on_table(
             raise
         responses = Responses(graph.subgraph(ancestors), table.domains, order[: len(ancestors)])
         fit = fit_of(responses, graph.districts(ancestors))
-        return Solver(Programs(fit, first, brief), None)
-    outcomes = query.outcomes
-    if table.person and graph.with_parents(graph.district(outcomes)) != graph.with_parents(
-        outcomes
-    ):
-        obstacle = (
-            "they use only the outcome's means, and an instrument can show more; for sharp bounds "
-            "and a verdict, cut the outcome with --bin"
-        )
-        return Solver(outer, None, obstacle=obstacle)
-    if all(map(graph.may_confound, graph.districts())):
-        return Solver(outer, outer)
+        return Solver(drawn, Programs(fit, first, brief), None)
+    around = graph.with_parents(graph.district(query.outcomes))
+    if table.person and around != graph.with_parents(query.outcomes):
+        return Solver(drawn, outer, None, obstacle=_ONLY_MEANS)
     with suppress(TooLarge):
-        inner = fit_of(responses, _cliques(graph, query))
-        if inner.fit is None:
-            return Solver(outer, Programs(inner, first, deadline))
-    return Solver(outer, None)
+        if not is_exact and (inner := fit_of(responses, _cliques(graph, query))).fit is None:
+            return Solver(drawn, outer, Programs(inner, first, deadline))
+    return Solver(drawn, outer, outer if is_exact else None)
 
 
 def _cliques(graph: Graph, query: Query) -> list[District]:

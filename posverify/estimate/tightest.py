@@ -75,16 +75,11 @@ def _tightened(quantity: Quantity, bounds: Bounds, objective: Objective | None =
     if quantity.verdict not in ("unknown", "not identifiable"):
         return exactly(quantity)
     effects = [effect for side in quantity.sides for effect in side.effects]
-    found = bounds.judge(
-        objective or objective_for(quantity.sides, bounds),
-        quantity.bounds,
-        [] if objective else [effect.cell for effect in effects if effect.verdict != "identified"],
-        all(effect.adjustment is not None for effect in effects),
-        quantity.verdict == "unknown",
-    )
-    if bounds.monotone and quantity.verdict == "unknown":
-        quantity = replace(quantity, reason=bounds.why_open)
-    return replace(quantity, **found.changes(quantity))
+    cells = [] if objective else [e.cell for e in effects if e.verdict != "identified"]
+    objective = objective or objective_for(quantity.sides, bounds)
+    adjusted = all(effect.adjustment is not None for effect in effects)
+    found: Quantity = bounds.judge(quantity, objective, cells, adjusted)
+    return found
 
 
 def _open(contrast: Quantity, population: Population) -> Quantity:
@@ -107,7 +102,8 @@ def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
         if len(bounds.data.domains[name]) > 2 or not bounds.is_cheap:
             return None
         people = Objective.chance(({}, contrast.do)).among(Objective.chance(({}, contrast.given)))
-        if not (share := bounds.judge(people, (0, 1)).ends) or not share.limits:
+        share = bounds.judge(replace(_open(contrast, "treated"), bounds=(0, 1)), people).ends
+        if not (share and share.limits and share.limits[1]):
             return None
         treated = replace(_open(contrast, "treated"), share=tidy(float(share.limits[1])))
     found = _tightened(treated, bounds, objective_of(contrast.sides, contrast.do))

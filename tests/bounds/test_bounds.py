@@ -85,6 +85,15 @@ def test_the_models_of_a_pair_are_ordinary_ones_once_read():
     assert model().intervene({"X": 1}).probability({"Y": 1}) == written.effect(cells[1])
 
 
+def test_a_level_that_nobody_has_leaves_no_note_about_the_treated():
+    model = Model.from_equations("X = 0; Y = X ^ U", {"U": 0.25})
+    sure = [(Fraction(3, 4), Fraction(1, 4)), (Fraction(1, 4), Fraction(3, 4))]
+    outcome = Mechanism(("X",), {("0",): sure[0]}, sure[1])
+    network = Model(model.domains, {}, {**model.mechanisms, "Y": outcome})
+    result = check(network, "P(Y | do(X))", mean=True)
+    assert all(contrast.sharp for contrast in result.mean_contrasts) and not result.notes
+
+
 def test_a_mean_and_its_contrast_have_programs_of_their_own():
     data = cases.instrument(1, 3, 2, 3, seed=2)
     result = check(INSTRUMENT, "P(Y | do(X))", data, "n", mean=True)
