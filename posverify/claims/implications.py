@@ -6,11 +6,14 @@ from typing import Any
 
 from posverify.claims.proof import Obligation, Referee
 from posverify.deadline import Deadline, OutOfTime
-from posverify.errors import InputError, Unchecked
+from posverify.errors import InputError
 from posverify.graphs.graph import Graph
 from posverify.kernel.language import COMPARISONS, Node
 from posverify.language import terms as t
-from posverify.language.query import Domains
+from posverify.language.domains import closure
+from posverify.language.expressions import number
+from posverify.language.query import Domains, Query, as_domains
+from posverify.models.definitions import weight_of
 from posverify.smt.answers import Impossible
 from posverify.smt.problem import without
 from posverify.smt.search import Search
@@ -30,13 +33,16 @@ def _sides(implication: Node) -> tuple[t.Condition, t.Condition]:
     @cache
     def term(node: Node, is_condition: bool) -> Any:
         if node.kind == "number":
-            return t.Truth(bool(node.detail)) if is_condition else t.ONE if node.detail else t.ZERO
+            return t.Truth(bool(node.detail)) if is_condition else number(node.detail)
+        if node.kind == "defined":
+            weight = weight_of(node.detail)
+            return t.Comparison(weight, ">") if is_condition else weight
         if node.kind == "P":
             return t.Prob(*map(terms, node.detail))
         if node.kind in COMPARISONS:
-            number, *divisors = [part.detail for part in node.parts[1].parts or node.parts[1:]]
+            top, *divisors = [part.detail for part in node.parts[1].parts or node.parts[1:]]
             operator: Any = node.kind
-            bound = number / divisors[0] if divisors else number
+            bound = top / divisors[0] if divisors else top
             return t.Comparison(term(node.parts[0], False), operator, bound)
         parts = [term(part, is_condition) for part in node.parts]
         build: Any = (_JOINED | _BINDING | _FIXED)[node.kind]
@@ -48,29 +54,37 @@ def _sides(implication: Node) -> tuple[t.Condition, t.Condition]:
     return premise, conclusion
 
 
+def _readings(implication: Node, query: Query) -> list[tuple[t.Condition, t.Condition]]:
+    """The two sides, and then the same on the domains that suit the query's rules and ranges."""
+    premise, conclusion = _sides(implication)
+    if (suited := closure(query)) is t.TRUE:
+        return [(premise, conclusion)]
+    return [(premise, conclusion), (t.And([suited, premise]), conclusion)]
+
+
 def stored_proof(
-    implication: Node, graph: Graph, domains: Domains, deadline: Deadline
+    implication: Node, graph: Graph, query: Query, domains: Domains, deadline: Deadline
 ) -> str | None:
     """SMT-LIB that proves it for every support, or else for the graph's. `None` if none does."""
-    sides = _sides(implication)
     with suppress(OutOfTime, InputError):
-        goal = without(*sides)
-        if found := Search(goal, None, None, deadline).short_proof():
-            return Obligation(*sides, None, found.proof).text("the condition suffices")
-        answer = Search(goal, graph, domains, deadline).answer()
+        for sides in (readings := _readings(implication, query)):
+            if found := Search(without(*sides), None, None, deadline).short_proof():
+                return Obligation(*sides, None, found.proof).text("the condition suffices")
+        answer = Search(without(*readings[-1]), graph, domains, deadline).answer()
         if isinstance(answer, Impossible) and answer.complete:
-            return Obligation(*sides, graph, answer.proof).text("the condition suffices")
+            return Obligation(*readings[-1], graph, answer.proof).text("the condition suffices")
     return None
 
 
 def implication_flaw(
-    implication: Node, text: str | None, graph: Graph, domains: Domains, referee: Referee
+    implication: Node, text: str, proof: dict[str, Any], referee: Referee
 ) -> str | None:
     """Why the stored text does not prove the kernel's implication. It may raise `Unchecked`."""
-    if text is None:
-        raise Unchecked("no proof is stored that the condition suffices")
+    graph, domains = Graph.parse(proof["graph"]), as_domains(proof["domains"])
     stored = Obligation.from_text(text, "the proof of the condition")
     if stored.graph not in (None, graph) or not stored.proof.domains.items() <= domains.items():
         return "the proof of the condition is for another graph, or for other domains"
-    flaw = referee.flaw(Obligation(*_sides(implication), stored.graph, stored.proof), text)
-    return flaw and f"the condition is not shown to suffice: {flaw}"
+    for sides in _readings(implication, Query.parse(proof["query"])):
+        if not (flaw := referee.flaw(Obligation(*sides, stored.graph, stored.proof), text)):
+            return None
+    return f"the condition is not shown to suffice: {flaw}"

@@ -12,7 +12,8 @@ from posverify.derive.adjustment import adjustment_formula
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
-from posverify.language.walk import substitute, terms_of
+from posverify.language.walk import fold, substitute, terms_of
+from posverify.models.definitions import WAYS
 
 if TYPE_CHECKING:
     from posverify.derive.counterfactual import Weighted
@@ -51,7 +52,7 @@ def _range_by(route: Route | None, cell: Query) -> Evidence:
 
 
 def evidence_for(effect: Effect, graph: Graph, with_bounds: bool) -> Iterator[Both]:
-    """The ways to try. An ordinary effect has one, which `is_complete` may promise to work."""
+    """The ways to try, the cheapest first. `is_complete` may promise that one of them works."""
     cell, route, identified = effect.cell, effect.source, effect.verdict == "identified"
     if effect.route == "bounds" or not (with_bounds or identified or effect.verdict == "undefined"):
         yield [], []
@@ -66,6 +67,8 @@ def evidence_for(effect: Effect, graph: Graph, with_bounds: bool) -> Iterator[Bo
     point = identified or effect.bounds[0] == effect.bounds[1]
     if effect.formula and point and not isinstance(route, Derived | Consistency):
         found.append(_by_formula(effect.formula))
+        if identified and route:  # Mostly the rest adds nothing, and the condition was seen.
+            yield [*found], [CONSISTENCY] * bool(cell.given)
     if isinstance(route, ClosedForm) or not identified:
         found += _range_by(route, cell)
     if route and not isinstance(route, Adjustment):
@@ -78,20 +81,14 @@ def evidence_for(effect: Effect, graph: Graph, with_bounds: bool) -> Iterator[Bo
 
 def is_complete(effect: Effect) -> bool:
     """Whether the kernel has a rule for the route, so that a refusal would show a fault."""
+    if effect.route in ("bounds", "term by term"):
+        return False
     if type(effect.cell) is not Query:
-        from posverify.decide.weighted import WeightedRoute
-
-        # Conditions and zero chances narrow a query, and the kernel reads it as it was written.
-        cell: Any = effect.cell
-        narrowed = bool(cell.given or {*cell.outcomes} & {*cell.treatments})
-        narrowed |= any(not p for term in cell.do for _, p in getattr(term, "chances", ()))
-        plain = isinstance(route := effect.source, WeightedRoute) and not route.weighted.scaled
-        identified = effect.verdict == "identified" and effect.route != "bounds"
-        return plain and identified and not narrowed
+        return effect.source is not None
     if effect.verdict == "undefined":
         return bool(effect.given_source or effect.evidence)
     known = isinstance(effect.source, Adjustment | Termwise | Consistency | Derived)
-    return (known or bool(effect.evidence)) and effect.route != "bounds"
+    return known or bool(effect.evidence)
 
 
 def among_treated(route: Adjustment, cell: Query, treated: Mapping[str, str]) -> dict[str, Any]:
@@ -108,23 +105,38 @@ def _counterfactual(effect: Effect, graph: Graph) -> Iterator[Both]:
     from posverify.decide.weighted import WeightedRoute, arm_of, weighted_formulas
     from posverify.language.counterfactual import query_of
 
-    cell, route, givens = effect.cell, effect.source, [[CONSISTENCY] * bool(effect.cell.given)]
-    if cell.given:
-        event = query_of(cell.given, cell.do)
-        ways = weighted_formulas(graph, arm_of(event))[0] if type(event) is not Query else []
-        givens += [[CONSISTENCY, _weighted(way, {})] for way in ways]
-    for given in givens:
+    cell, route = effect.cell, effect.source
+    moved = graph.descendants(cell.treatments).difference(cell.treatments)
+    unmoved = _terms(None, [name for name in cell.covariates if name not in moved])
+
+    def chances_of_given() -> Iterator[Evidence]:
+        yield [CONSISTENCY] * bool(cell.given)
+        if not cell.given:
+            return
+        if type(event := query_of(cell.given, cell.do)) is not Query:
+            for way in weighted_formulas(graph, arm_of(event))[0]:
+                yield [CONSISTENCY, _weighted(way, cell)]
+        # The conditions may leave every treatment as it was.
+        if all(type(term) is t.Fixed for term in cell.given):
+            yield [_by_formula(t.Prob(cell.given)) | {"way": WAYS[0]}]
+
+    for given in chances_of_given():
+        if effect.verdict == "undefined":
+            yield [], given
+            continue
         if isinstance(route, WeightedRoute) and route.name != "consistency":
-            own = _weighted(route.weighted, {x.name: x.value for x in route.extra.values()})
+            own = _weighted(route.weighted, cell, route.extra.values())
             yield [own] + [CONSISTENCY] * (route.name != "adjustment"), given
         yield [CONSISTENCY], given
+        if unmoved["held"]:
+            yield [unmoved], given
         if effect.formula and effect.verdict == "identified":
-            yield [_by_formula(effect.formula)], given
+            yield from (([_by_formula(effect.formula) | {"way": way}], given) for way in WAYS)
         for way in weighted_formulas(graph, arm_of(cell))[0]:
-            yield [_weighted(way, {})], given
+            yield [_weighted(way, cell)], given
 
 
-def _weighted(weighted: "Weighted", extra: Mapping[str, str]) -> dict[str, Any]:
+def _weighted(weighted: "Weighted", cell: Query, extra: Iterable[t.Fixed] = ()) -> dict[str, Any]:
     """The formula without the rules' weights, which the kernel multiplies in by itself.
 
     It calls a natural value `X`, and the value that a rule gives `X'`.
@@ -133,8 +145,12 @@ def _weighted(weighted: "Weighted", extra: Mapping[str, str]) -> dict[str, Any]:
     origin, kept = compiled.origin, {*compiled.joint.variables}
     summed = [t.Symbol(node) for node in weighted.summed if node not in kept]
     formula = t.sum_over(summed, t.product(weighted.factors))
-    stated = {n: v for n, v in compiled.values.items() if n in (*compiled.assigned, *weighted.held)}
-    stated |= {s.name: extra[s.name] for s in formula.free if s.name in extra.keys() - kept}
+    # The search takes a random assignment with one possible value for that value. The kernel sums.
+    drawn = {term.name for term in cell.do if type(term) is not t.Fixed}
+    fixed = {*weighted.held, *(node for node in compiled.assigned if origin[node] not in drawn)}
+    stated = {node: value for node, value in compiled.values.items() if node in fixed}
+    spare = {name: value for name, value in extra if name not in kept}
+    stated |= {symbol.name: spare[symbol.name] for symbol in formula.free if symbol.name in spare}
     formula = substitute(formula, {t.Symbol(n): t.Fixed(n, v) for n, v in stated.items()})
     new: dict[t.Term, Any] = {
         t.Symbol(n): t.Symbol(origin[n], int(n in compiled.assigned)) for n in kept - stated.keys()
@@ -145,14 +161,12 @@ def _weighted(weighted: "Weighted", extra: Mapping[str, str]) -> dict[str, Any]:
             new[term] = t.Fixed(name, term.value)
         elif term not in new:
             new[term] = next(s for n in count() if (s := t.Symbol(name, n)) not in new.values())
-    done: dict[t.Node, Any] = {}
-    for node in t.postorder(formula):
+
+    def renamed(node: t.Node, parts: list[Any]) -> Any:
         if isinstance(node, t.Prob):
-            done[node] = t.Prob(
-                *([new[term] for term in part] for part in (node.event, node.given))
-            )
-        elif isinstance(node, t.Sum):
-            done[node] = t.Sum([new[symbol] for symbol in node.symbols], done[node.body])
-        else:
-            done[node] = node.with_children([done[child] for child in node.children])
-    return _terms(done[formula], [origin[node] for node in weighted.held])
+            return t.Prob([new[term] for term in node.event], [new[term] for term in node.given])
+        if isinstance(node, t.Sum):
+            return t.Sum([new[symbol] for symbol in node.symbols], *parts)
+        return node.with_children(parts)
+
+    return _terms(fold(formula, renamed), [origin[node] for node in weighted.held])

@@ -33,9 +33,9 @@ def paired(keys: Iterable[T], values: Iterable[Any]) -> dict[T, Any]:
 def collected(terms: Iterable[tuple[T, Value]]) -> dict[T, Value]:
     """Like terms added up, less those that come to 0."""
     sums: dict[T, Value] = {}
-    for key, amount in terms:
+    for key, amount in (listed := list(terms)):
         sums[key] = sums.get(key, 0) + amount
-    METER.get()(3 + 2 * len(sums))
+    METER.get()(3 + len(listed) + len(sums))
     return {key: amount for key, amount in sums.items() if amount}
 
 

@@ -75,7 +75,6 @@ class Responses:
         return Event((self.listed[r], self.domains[self.listed[r][0]][v]) for r, v in event)
 
     def _chance(self, *worlds: World) -> Value:
-        """A district's part of an event is a number if the data fix it, and else an unknown."""
         needed, (event, do) = Worlds(self.graph, *worlds), worlds[0]
         require(not any(roots & needed.treated for roots in self.absorbed), "a root is set")
         name, value = max(event, key=lambda term: self.rank[term[0]], default=("", ""))
@@ -83,16 +82,16 @@ class Responses:
         if one_world and self.domains.get(name, [])[:-1] == [value]:  # One polynomial serves both.
             rest, other = event - {(name, value)}, (name, self.domains[name][1])
             return self.chance((rest, do)) + -1 * self.chance((rest | {other}, do))
-
-        def part(own: list[Json]) -> Value:
-            own.sort(key=lambda at: self.rank[next(iter(at))])
-            events = [*accumulate([ALWAYS, *(self.seen([*at][:1], at) for at in own)], Event.union)]
-            if len(dict(whole := events[-1])) < len(whole) or 0 in map(self.known.get, events):
-                return 0
-            return self.known[whole] if whole in self.known else polynomial([(whole, 1)])
-
-        trees = self.data.expansion(needed, self.groups, part)
+        trees = self.data.expansion(needed, self.groups, self.part)
         return self.data.summed(needed, trees, needed.symbols)
+
+    def part(self, own: list[tuple[str, Json]]) -> Value:
+        """A district's part of an event is a number if the data fix it, and else an unknown."""
+        steps = [self.seen([name], at) for name, at in sorted(own, key=lambda x: self.rank[x[0]])]
+        *_, whole = events = [*accumulate(steps, Event.union, initial=ALWAYS)]
+        if len(dict(whole)) < len(whole) or 0 in map(self.known.get, events):
+            return 0
+        return self.known[whole] if whole in self.known else polynomial([(whole, 1)])
 
     def limit(self, sign: int, top: Value, bottom: Value, end: Json) -> Value:
         """sign * top <= limit * bottom in every model, if no response type takes the difference

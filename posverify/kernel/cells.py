@@ -49,8 +49,8 @@ class Derivation:
             above = graph.ancestors(members)
             last = members in graph.districts(above) and graph.is_last(name, above)
             require(last, "a step applies Theorem 5.1 to a set or a node that it does not fit")
-            context = {other: at[other] for other in graph.with_parents(members) - {name}}
-            chances = [self.data.chance(context | more) for more in ({}, {name: at[name]})]
+            context = [(other, at[other]) for other in graph.with_parents(members) - {name}]
+            chances = self.data.chance(context), self.data.chance([*context, (name, at[name])])
             return polynomial([(whole, chances[0]), (rest, -chances[1])])
         if step["rule"] == "sum":  # Q[S - v] is the sum of Q[S] over v, if v has no child in S.
             require(graph.is_last(name, members), "a step sums over a node that has a child")
@@ -68,6 +68,10 @@ class Derivation:
         terms = terms_of(value)
         cells = {c: self.values.get(c, Polynomial({(c,): 1})) for term in terms for c in term}
         return sum(terms[term] * prod(cells[c] for c in term) for term in terms)
+
+    def c_factor(self, own: list[tuple[str, Values]]) -> Value:
+        values = {name: value for _, at in own for name, value in at.items()}
+        return self.known(polynomial([(self.cells(dict(own), values), 1)]))
 
     def absurd(self, step: Json) -> bool:
         """Whether the equation's terms that may not be 0 have one sign, and one is surely not 0."""
@@ -100,19 +104,26 @@ class Derivation:
             else:  # A node always takes some value.
                 clauses += [[atom(name, at | {name: v}, latents) for v in self.data.domains[name]]]
         lemmas: Json = [*step["lemmas"], []]
-        return all(_follows(lemma, clauses + lemmas[:place]) for place, lemma in enumerate(lemmas))
+        return all(self.follows(lemma, clauses + lemmas[:n]) for n, lemma in enumerate(lemmas))
+
+    def follows(self, lemma: list[int], clauses: list[list[int]]) -> bool:
+        """Whether unit propagation from the lemma's negation falsifies a clause."""
+        true, before = {-literal for literal in lemma}, -1
+        while before < len(true):
+            before = len(true)
+            METER.get()(len(clauses))
+            for possible in ({x for x in clause if -x not in true} for clause in clauses):
+                if not possible:
+                    return True
+                true |= possible if len(possible) == 1 else set()
+        return False
 
     def effect(self, cell: Question, evidence: Json) -> Fraction:
         """An effect, as its outcome's share of the mass (Eq. 9). With no condition, that is 1."""
-
-        def chance(own: list[Values]) -> Value:
-            values = {name: value for at in own for name, value in at.items()}
-            return self.known(polynomial([(self.cells([next(iter(at)) for at in own], values), 1)]))
-
         at, free = self.data.at(dict(cell.outcome)), {(n, 0) for n, _ in cell.outcome}
         worlds = Worlds(self.graph, (cell.given | free, cell.do))
-        trees = self.data.expansion(worlds, districts := cell.tied_districts(self.graph), chance)
-        summed = {(name, 0) for members in districts for name in members} & worlds.symbols - free
+        trees = self.data.expansion(worlds, parts := cell.tied_districts(self.graph), self.c_factor)
+        summed = {(name, 0) for members in parts for name in members} & worlds.symbols - free
         masses = self.data.summed(worlds, trees, summed)
         for step in evidence["collect"]:  # Take a multiple of 0 away from one outcome's mass.
             times = [c for members, values in step["times"] for c in self.cells(members, values)]
@@ -127,16 +138,3 @@ class Derivation:
         ratios = {Fraction(top.get(term, 0), bottom[term]) for term in bottom}
         require(len(ratios) == 1 and top.keys() <= bottom.keys(), "the effect rests on an unknown")
         return ratios.pop()
-
-
-def _follows(lemma: list[int], clauses: list[list[int]]) -> bool:
-    """Whether unit propagation from the lemma's negation falsifies a clause."""
-    true, before = {-literal for literal in lemma}, -1
-    while before < len(true):
-        before = len(true)
-        METER.get()(len(clauses))
-        for possible in ({x for x in clause if -x not in true} for clause in clauses):
-            if not possible:
-                return True
-            true |= possible if len(possible) == 1 else set()
-    return False

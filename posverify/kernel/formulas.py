@@ -4,26 +4,21 @@ from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
-from itertools import count
+from itertools import count, product
+from math import nan
 
-from . import Value, collected, reachable, require
+from . import Json, Value, collected, reachable, require
 from .language import COMPARISONS, Graph, Node, Term, Terms, Worlds, parse
 from .models import Source
-from .trees import Tree, is_zero, pointwise, sum_product, total, tree_of
+from .trees import Tree, is_zero, pointwise, sum_product, total
 
-#: The number of a shape, and the terms that it reads.
-Atom = tuple[int, tuple[Term, ...]]
-#: A product of atoms, each to a power.
-Form = dict[Atom, int]
+#: A product of atoms, each to a power. An atom is a shape, and the terms that it reads.
+Form = dict[tuple[Node, tuple[Term, ...]], int]
 
 
 def is_defined(value: Value) -> bool:
     """An undefined value is a NaN, which spreads through sums and products. Others are exact."""
     return not isinstance(value, float)
-
-
-def divide(top: Value, bottom: Value) -> Value:
-    return Fraction(top, bottom) if is_defined(top) and bottom > 0 else float("nan")
 
 
 class Evaluator:
@@ -34,13 +29,9 @@ class Evaluator:
     """
 
     def __init__(self, source: Source) -> None:
-        self.source, self.value, self._chance = source, cache(self._filled), cache(self._joint)
+        self.source, self.value, self._chance = source, cache(self._value), cache(source.chance)
 
-    def _filled(self, node: Node, fill: int | None = None) -> Tree:
-        tree, fills = self._value(node, fill), fill == 0 or (fill == 1 and node.kind == "P")
-        return pointwise(lambda x, _: x if is_defined(x) else fill, tree) if fills else tree
-
-    def _value(self, node: Node, fill: int | None) -> Tree:
+    def _value(self, node: Node, fill: Value = nan) -> Tree:
         # A sum takes its body's factors one by one, since their product may be too large to hold.
         opened = node.kind in ("Sum", "exists") and node.parts[0].kind in ("*", "and")
         parts = [self.value(part, fill) for part in (node.parts[0] if opened else node).parts]
@@ -48,15 +39,15 @@ class Evaluator:
         match node.kind:
             case "number":
                 return node.detail
-            case "P":
-                event, given, _ = node.detail
-                return pointwise(divide, self._chance(event | given), self._chance(given))
             case "defined":
                 return self.source.weight("", node)
             case "Sum" | "*" | "and":
                 return sum_product(parts, bound)
+            case "P":
+                event, given, _ = node.detail
+                return self._ratio(fill, self._chance(event | given), self._chance(given))
             case "/":
-                return pointwise(divide, parts[0], self.value(node.parts[1], None))
+                return self._ratio(nan if fill else 0, parts[0], self.value(node.parts[1], nan))
             case "+" | "-":
                 return total(parts) if node.kind == "+" else pointwise(lambda a, b: a - b, *parts)
             case "exists":
@@ -67,15 +58,8 @@ class Evaluator:
                 return is_zero(sum_product([parts[0], *map(is_zero, parts[1:])]))
         return pointwise(lambda a, b: int(is_defined(a) and COMPARISONS[node.kind](a, b)), *parts)
 
-    def _joint(self, terms: Terms) -> Tree:
-        """The joint distribution, with each variable tied to its stated value or to its symbol."""
-        trees, variables = self.source.factors(frozenset(dict(terms)))
-        ties = [self.source.weight(name, v) for name, v in terms if not isinstance(v, int)]
-        for name, primes in [term for term in terms if isinstance(term[1], int) and term[1]]:
-            ends = [self.source.variable((name, 0)), self.source.variable((name, primes))]
-            ties.append(tree_of(ends, {(v, v): 1 for v in self.source.domains[name]}))
-        free = {self.source.variable(term) for term in terms if term[1] == 0}
-        return sum_product([*trees, *ties], variables - free)
+    def _ratio(self, gap: Value, *sides: Tree) -> Tree:
+        return pointwise(lambda a, b: Fraction(a, b) if is_defined(a) and b > 0 else gap, *sides)
 
 
 class Algebra:
@@ -90,29 +74,39 @@ class Algebra:
     """
 
     def __init__(self, graph: Graph) -> None:
-        #: A shape is (members, None) for a c-factor, or (the names summed, factors) for a sum.
-        self._shapes, self._number, self._fresh = list[Value](), cache(self._new), count(-1, -1)
-        self.graph, self.form, self._marginal = graph, cache(self._form), cache(self._expanded)
-
-    def _new(self, *shape: Value) -> int:
-        self._shapes.append(shape)
-        return len(self._shapes) - 1
+        #: A shape is "Q" of some nodes, a "weight", or a "Sum" over some names of some factors.
+        self._shape, self._fresh = cache(lambda kind, x: Node(kind, detail=x)), count(-1, -1)
+        self.graph, self.form, self._cases = graph, cache(self._form), cache(self._expanded)
 
     def _form(self, node: Node) -> Form:
         parts = [self.form(part) for part in node.parts]
         if node.kind == "P":
             event, given, do = node.detail
-            parts = [self._marginal(event | given, do), self._marginal(given, do)]
+            parts = [*self._cases(event | given, do), *self._cases(given, do)]
         if node.kind == "Sum":
             return self._sum(parts[0], set(node.detail))
-        require(node.kind in ("P", "*", "/") or node.detail == 1, "a formula adds or scales")
+        if node.kind in ("number", "defined") and node.detail != 1:  # Only its text is known.
+            text, *terms = node.detail["test"] if node.kind == "defined" else [str(node.detail)]
+            return {(self._shape("weight", text), tuple(map(tuple, terms))): 1}
+        require(node.kind in ("P", "*", "/", "number"), "a formula subtracts, or adds in a term")
         powers = [1] * len(parts) if node.kind in ("*", "number") else [1, -1]
         return collected((a, x * p[a]) for p, x in zip(parts, powers, strict=True) for a in p)
 
-    def _expanded(self, event: Terms, do: Terms) -> Form:
-        needed = Worlds(self.graph, (event, do))  # Rule 1.
-        require(not needed.rules, "the formula of a rule or a range has no proof at all sizes")
-        return self._reduce(self._c_factors(needed.mechanisms), needed.symbols - event - do)
+    def _expanded(self, event: Terms, do: Terms, way: str | None = None) -> list[Form]:
+        """Rule 1, times the weights of rules and ranges. Their definitions write those as sums of
+        cases, in several ways. A case multiplies tests, and may settle a summed symbol at one term.
+        """
+        needed, forms = Worlds(self.graph, (event, do)), []
+        summed, rules = needed.symbols - event - do, needed.rules.items()
+        keys = {x: str([way, own, sorted(summed & {*own, *x.free})]) for x, own in rules}
+        for cases in product(*[rule.detail["cases"][key] for rule, key in keys.items()]):
+            pairs = [(tuple(old), tuple(new)) for case in cases for old, new in case["settles"]]
+            require(len(summed & (at := dict(pairs)).keys()) == len(pairs), "a case settles no sum")
+            form = self._c_factors([at.get(t, t) for t in terms] for terms in needed.mechanisms)
+            tests = [[x, *(at.get((*t,), t) for t in ts)] for c in cases for x, *ts in c["tests"]]
+            form |= self.form(Node("*", *[Node("defined", detail={"test": x}) for x in tests]))
+            forms.append(self._reduce(form, summed - at.keys()))
+        return forms
 
     def _c_factors(self, needed: Iterable[list[Term]]) -> Form:
         """Rule 2. A district is a c-factor only if it reads one value of each node."""
@@ -121,7 +115,7 @@ class Algebra:
             reads.setdefault(terms[0][0], set()).update(terms)
         read = {d: set[Term]().union(*[reads[n] for n in d]) for d in self.graph.districts(reads)}
         require(all(len(dict(ts)) == len(ts) for ts in read.values()), "a district has two worlds")
-        return {(self._number(d, None), tuple(sorted(read[d]))): 1 for d in read}
+        return {(self._shape("Q", d), tuple(sorted(read[d]))): 1 for d in read}
 
     def _sum(self, form: Form, summed: set[Term]) -> Form:
         """Sum first over what no divisor reads, since the result may cancel a divisor."""
@@ -135,8 +129,8 @@ class Algebra:
     def _merge_inner_sums(self, form: Form, summed: set[Term]) -> tuple[Form, set[Term]]:
         factors, wider = list(form.items()), set(summed)
         for (shape, terms), power in form.items():
-            names, inner = self._shapes[shape]
-            for _ in range(0 if inner is None or summed.isdisjoint(terms) else power):
+            for _ in range(power if shape.kind == "Sum" and summed.intersection(terms) else 0):
+                names, inner = shape.detail
                 wider.update(bound := [(name, next(self._fresh)) for name in names])
                 slots = [*terms, *bound]
                 factors += [((s, tuple([slots[i] for i in reads])), p) for (s, reads), p in inner]
@@ -147,12 +141,11 @@ class Algebra:
         """Rule 3, for the values that one c-factor alone reads, while it applies."""
         while True:
             readers = Counter(term for _, terms in form for term in terms if term in summed)
-            factors, before = list(form.items()), summed
+            factors, before, parents = list(form.items()), summed, self.graph.parents
             for (shape, terms), power in form.items():
-                members, inner = self._shapes[shape]
-                lone = [t for t in terms if readers[t] == power == 1 and inner is None]
-                if gone := {t for t in lone if self.graph.is_last(t[0], members)}:
-                    at, left, parents = dict(terms), members - dict(gone).keys(), self.graph.parents
+                lone = [t for t in terms if readers[t] == power == 1 and shape.kind == "Q"]
+                if gone := {t for t in lone if self.graph.is_last(t[0], shape.detail)}:
+                    at, left = dict(terms), shape.detail - dict(gone).keys()
                     rest = self._c_factors([(n, at[n]) for n in (m, *parents[m])] for m in left)
                     factors += [*rest.items(), ((shape, terms), -1)]
                     summed = summed - gone
@@ -168,33 +161,43 @@ class Algebra:
         while readers:
             tied = reachable([next(iter(readers))], ties.__getitem__)
             group = dict.fromkeys(a for term in sorted(tied, key=str) for a in readers.pop(term))
-            atoms = sorted(group, key=lambda atom: (atom[0], form[atom]))
+            atoms = sorted(group, key=lambda atom: (atom[0].serial, form[atom]))
             terms = dict.fromkeys([*(term for atom in atoms for term in atom[1]), *tied])
             free, bound = [t for t in terms if t not in tied], [t for t in terms if t in tied]
             slot = {term: place for place, term in enumerate(free + bound)}
             inner = tuple(((a[0], tuple(slot[t] for t in a[1])), form[a]) for a in atoms)
-            factors.append(((self._number(tuple(t[0] for t in bound), inner), tuple(free)), 1))
+            factors.append(((self._shape("Sum", (tuple(t[0] for t in bound), inner)), (*free,)), 1))
         return collected(factors)
 
-    def _divides(self, factors: Value) -> bool:
-        return any(p < 0 or self._divides(self._shapes[a[0]][1] or ()) for a, p in factors)
+    def _divides(self, form: Value) -> bool:
+        return any(p < 0 or (s.kind == "Sum" and self._divides(s.detail[1])) for (s, _), p in form)
 
     def is_bounded(self, node: Node) -> bool:
-        """No c-factor exceeds 1, and a form is at most its own sum over all that it reads."""
-        if self._divides((form := self.form(node)).items()):
+        """C-factors and weights are bounded. A form is at most its sum over all that it reads."""
+        if self._divides((form := {} if node.kind == "P" else self.form(node)).items()):
             form = self._sum(form, {term for _, terms in form for term in terms})
         return not self._divides(form.items())
 
-    def safe(self, formula: Node, effect: Node, dominating: Iterable[str] = ()) -> list[Node]:
+    def equal(self, formula: Node, way: Json, event: Terms, given: Terms, do: Terms) -> bool:
+        """Cross-multiply a ratio of two sums with the effect. Only that divisor may be 0."""
+        sides = formula.parts if formula.kind == "/" else (formula, Node("*"))
+        top, bottom = ([*map(self.form, x.parts if x.kind == "+" else [x])] for x in sides)
+        sums = (top, self._cases(given, do, way)), (bottom, self._cases(event | given, do, way))
+        left, right = ([collected([*x.items(), *y.items()]) for x, y in product(*s)] for s in sums)
+        return all(left.count(term) == right.count(term) for term in left + right)
+
+    def safe(self, formula: Node, effect: Node, way: Json, dominating: Json = ()) -> list[Node]:
         """Conditions under which the formula is right wherever it and the effect are defined.
 
         Every model is a limit of positive ones, and defined sums, products and quotients are
         continuous. So is a product in which a zero hides only bounded factors. If it hides others,
         the product still tends to 0 where it is at most a multiple of a probability that is 0.
         """
-        require(self.form(formula) == self.form(effect), "a formula does not reduce to its effect")
-        above, found = [node for node in map(parse, dominating) if node.kind == "P"], []
         nodes = sorted(reachable([formula], lambda node: node.parts), key=lambda node: node.serial)
+        inner = reachable([x.parts[1] for x in nodes[:-1] if x.kind == "/"], lambda x: x.parts)
+        require(all(x.parts or x.kind == "P" or x.detail == 1 for x in inner), "a weight divides")
+        require(self.equal(formula, way, *effect.detail), "a formula does not reduce to its effect")
+        above, found = [node for node in map(parse, dominating) if node.kind == "P"], []
         asked = effect.free.difference(*[node.detail for node in nodes if node.kind == "Sum"])
         for node in nodes:
             if node.kind == "*" and (risky := [f for f in node.parts if not self.is_bounded(f)]):

@@ -46,6 +46,9 @@ class Node:
         """A comparison with 0. So `>=` says that the formula is defined."""
         return Node(comparison, self, Node("number", detail=0))
 
+    def somewhere(self, comparison: str, effect: "Node") -> "Node":
+        return Node("exists", self.sign(comparison), detail=sorted(self.free - effect.free))
+
 
 def probability(event: Iterable[Term], given: Iterable[Term] = (), do: Iterable[Term] = ()) -> Node:
     return Node("P", detail=(parts := [*map(Terms, (event, given, do))]), reads=chain(*parts))
@@ -195,9 +198,9 @@ class Worlds:
         @cache
         def natural(name: str, world: World) -> Term:
             reads = [actual(parent, world) for parent in sorted(parents[name])]
-            value = dict(world[0]).get(name, 0 if world == worlds[0] else -1 - len(shared))
-            if type(value) is Node:  # A range.
-                self.rules[value], value = [(name, 0)], 0
+            value = dict(world[0]).get(name, 0 if world == worlds[0] else -2 - len(shared))
+            if type(value) is Node:  # A range is a weight on a symbol that nothing else has.
+                self.rules[value], value = [(name, -1)], -1
             if name in dict(world[0]) or (name, *reads) not in shared:
                 shared[name, *reads] = name, value
                 self.mechanisms.append([(name, value), *reads])
@@ -210,7 +213,7 @@ class Worlds:
                 return (name, value) if type(value) in (str, int) else natural(name, world)
             if other := value.detail.get("world"):
                 return natural(name, (Terms(), Terms(other.items())))
-            read = [n for n, primes in value.free if not primes]
+            read = [n for n, primes in value.detail["symbols"] if not primes]
             self.rules[value] = [(natural if n == name else actual)(n, world) for n in read]
             return name, 1
 

@@ -1,19 +1,19 @@
 """Where probabilities come from: a declared support, a table, or a structural causal model."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product
 from math import lcm
 from operator import eq
 
-from . import METER, Json, Value, collected, paired, reachable, require
+from . import Json, Value, collected, paired, reachable, require
 from .language import Graph, Names, Node, Question, Term, World, Worlds, number
 from .trees import Tree, Variable, is_zero, pointwise, restrict, scope, split, sum_product, tree_of
 
 Values = dict[str, str]
-#: Trees, and the variables over which their product is a distribution.
+#: Trees, and the variables over which their product is a distribution, or else a table's counts.
 Factors = tuple[list[Tree], set[Variable]]
 
 
@@ -41,11 +41,14 @@ class Source:
         return restrict(tree, {self.variables[t[0]]: self.variable(t) for t in terms} | stated)
 
     def weight(self, name: str, value: Value) -> Tree:
-        """1 where the variable has this value and 0 elsewhere, or else a definition's table."""
-        if type(value) is not Node:
-            return tree_of([*self.at({name: value})], {(value,): 1})
-        cells = {tuple(row): number(weight) for *row, weight in value.detail["rows"]}
-        return tree_of([*map(self.variable, value.detail["symbols"])], cells)
+        """A definition's table, or else 1 where the node has this value, or that of this symbol."""
+        if type(value) is Node:
+            cells = {tuple(row): number(weight) for *row, weight in value.detail["rows"]}
+            return tree_of([*map(self.variable, value.detail["symbols"])], cells)
+        if type(value) is int:
+            ends = self.variables[name], self.variable((name, value))
+            return tree_of(ends, {(v, v): 1 for v in self.domains[name]})
+        return tree_of([*self.at({name: value})], {(value,): 1})
 
     def event(self, terms: Iterable[Term]) -> Tree:
         return sum_product([self.weight(name, value) for name, value in terms])
@@ -61,32 +64,30 @@ class Source:
             zeros.setdefault(tuple(self.at(pattern)), {})[tuple(pattern.values())] = 0
         return [tree_of(variables, cells, 1) for variables, cells in zeros.items()]
 
-    def support(self) -> list[Tree]:
-        return self.factors(Names(self.graph.rank))[0]
-
     def factors(self, names: Names) -> Factors:
         variables = {self.variables[name] for name in names}.union(*map(scope, self.weights))
         return [*self.weights, Fraction(1, sum_product(self.weights, variables))], variables
 
-    def chance(self, values: Values, times: Tree = 1) -> Value:
-        """The chance of these values, with each cell weighted by `times`."""
-        read = scope(times).union(fixed := self.at(values))
-        trees, variables = self.factors(Names(n for n, v in self.variables.items() if v in read))
-        return sum_product([restrict(t, fixed) for t in (*trees, times)], variables - fixed.keys())
+    def chance(self, terms: Collection[Term], times: Tree = 1) -> Tree:
+        """The chance of these terms, or in a table their count. `times` weighs each cell."""
+        fixed = self.at({n: v for n, v in terms if type(v) is str and (n, 0) not in terms})
+        ties = [self.weight(n, v) for n, v in terms if v not in (0, fixed.get(self.variables[n]))]
+        read = scope(times).union(self.variables[name] for name, _ in terms)
+        trees, summed = self.factors(Names(n for n, v in self.variables.items() if v in read))
+        summed = summed.difference(fixed, [self.variables[n] for n, v in terms if v == 0])
+        return sum_product([restrict(tree, fixed) for tree in (*trees, times, *ties)], summed)
 
     def lies_within(self, support: Iterable[Tree]) -> bool:
-        return all(zeros == 0 or self.chance({}, zeros) == 0 for zeros in map(is_zero, support))
+        return all(zeros == 0 or self.chance((), zeros) == 0 for zeros in map(is_zero, support))
 
-    def expansion(self, worlds: Worlds, districts: Iterable[Names], chance: Value) -> list[Tree]:
-        """Districts are independent (Lemma 5.1). `chance` gets the values in one's mechanisms."""
-        trees = []
-        for own in ([ts for ts in worlds.mechanisms if ts[0][0] in names] for names in districts):
+    def expansion(self, worlds: Worlds, parts: Iterable[Names], chance: Value) -> Iterator[Tree]:
+        """Districts are independent (Lemma 5.1). `chance` gets one's nodes, with their values."""
+        for own in ([ts for ts in worlds.mechanisms if ts[0][0] in names] for names in parts):
             symbols, cells = sorted(worlds.symbols & {term for terms in own for term in terms}), {}
             for row in product(*[self.domains[name] for name, _ in symbols]):
                 at = paired(symbols, row)
-                cells[row] = chance([{t[0]: at.get(t, t[1]) for t in terms} for terms in own])
-            trees.append(tree_of([*map(self.variable, symbols)], cells))
-        return trees
+                cells[row] = chance([(ts[0][0], {t[0]: at.get(t, t[1]) for t in ts}) for ts in own])
+            yield tree_of([*map(self.variable, symbols)], cells)
 
 
 class Table(Source):
@@ -98,13 +99,12 @@ class Table(Source):
         require(all({*self.columns[n]} <= self.values[n] for n in domains), "a row is strange")
 
     def margin(self, names: Sequence[str]) -> Counter[Value]:
-        METER.get()(len(self.counts) * (1 + len(names) // 4))
         rows = zip(self.counts, *[self.columns[name] for name in names], strict=True)
         return Counter(collected([(row[1:], row[0]) for row in rows]))
 
     def factors(self, names: Names) -> Factors:
-        variables, counts = [self.variables[name] for name in names], self.margin([*names])
-        return [tree_of(variables, counts), Fraction(1, counts.total())], set(variables)
+        variables = [self.variables[name] for name in names]
+        return [tree_of(variables, self.margin([*names]))], set(variables)
 
 
 class Model(Source):
@@ -151,17 +151,13 @@ class Model(Source):
 
     def margin(self, names: Sequence[str]) -> Counter[Value]:
         settings = product(*map(self.domains.get, names))
-        return +Counter({row: self.chance(paired(names, row)) for row in settings})
+        return +Counter({row: self.chance(paired(names, row).items()) for row in settings})
 
     def c_factor(self, members: Names) -> Tree:
         """Q[members]: the chance of their values when every other node is set."""
         latents = {u for name in members for u in self.inputs[name] if u in self.latents}
         trees = [part for name in sorted(members | latents) for part in self.mechanisms[name]]
         return sum_product(trees, [self.variables[u] for u in latents])
-
-    def support(self) -> list[Tree]:
-        districts = dict.fromkeys(reachable([n], self.tied.__getitem__) for n in self.graph.rank)
-        return list(map(self.c_factor, districts))
 
     def chance_in(self, *worlds: World) -> Value:
         needed = Worlds(self.graph, *worlds, inputs=self.inputs)
@@ -189,9 +185,11 @@ class Model(Source):
         require(self.lies_within(self.without(empty)), "the pair fills a cell that must stay empty")
         if isinstance(data, Model):
             return require(data.agrees_with(self), "the pair lacks the network's distribution")
-        require(data.lies_within(own := self.support()), "the pair rules out a cell of the data")
-        exact = shown == "covers the rows" or self.lies_within(data.support())
-        require(exact, "the pair allows a cell that the data lack")
+        districts = dict.fromkeys(reachable([n], self.tied.__getitem__) for n in self.graph.rank)
+        own = list(map(self.c_factor, districts))
+        require(data.lies_within(own), "the pair rules out a cell of the data")
+        cells = [] if shown == "covers the rows" else data.factors(Names(self.graph.rank))[0]
+        require(self.lies_within(cells), "the pair allows a cell that the data lack")
         if shown == "same distribution":
-            same = pointwise(eq, sum_product(own), sum_product(data.support()))
+            same = pointwise(eq, sum_product([*own, data.chance(())]), sum_product(cells))
             require(same == 1, "the pair has another distribution than the table")

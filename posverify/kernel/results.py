@@ -61,31 +61,29 @@ def check_claim(proof: Json, entry: Json, implications: list[Value]) -> str:
     if verdict == "unsound":
         check_failure(Model(graph, entry["domains"], entry["model"]), asked, entry, defined)
     claimed = entry["condition"] or verdict in ("identified", "sound")
-    for text, implication in (check_formula(graph, asked, entry) if claimed else {}).items():
+    for text, implication in check_formula(graph, asked, entry, defined) if claimed else ():
         require(proof["implications"].get(text), f"no proof is stored that this suffices: {text}")
         implications.append((implication, proof["implications"][text]))
     return f"{verdict}{', given an implication that is left to cvc5' * bool(implications)}"
 
 
-def check_formula(graph: Graph, asked: Question, entry: Json) -> dict[str, Node]:
+def check_formula(graph: Graph, asked: Question, entry: Json, defined: Json) -> list[Value]:
     """The formula is right on positive models. Elsewhere that takes the implications returned."""
-
-    def somewhere(formula: Node, comparison: str) -> Node:
-        return Node("exists", formula.sign(comparison), detail=sorted(formula.free - effect.free))
-
-    algebra, formula, evidence = Algebra(graph), parse(entry["formula"]), entry["evidence"]
-    effect, given, do = probability(*asked[:3]), asked.given, asked.do
-    needs = algebra.safe(formula, effect, evidence.get("dominating", ()))
+    algebra, formula, evidence = Algebra(graph), parse(entry["formula"], defined), entry["evidence"]
+    effect, given, do, way = probability(*asked[:3]), asked.given, asked.do, evidence.get("way")
+    empty = entry["verdict"] == "sound" and evidence.get("vacuous") and [parse("false")]
+    needs = empty or algebra.safe(formula, effect, way, evidence.get("dominating", ()))
     if given:  # It is possible if it is seen with the treatments that reach it, or by a formula.
-        worlds, chances = Worlds(graph, (given, do)), [*map(parse, evidence["given"])]
-        seen = probability(worlds.terms - (worlds.symbols - given - do))
-        needs += [need for c in chances for need in algebra.safe(c, probability(given, do=do))]
-        needs.append(Node("or", *(somewhere(chance, ">") for chance in [seen, *chances])))
-    premises = {text: parse(text) for text in (entry["condition"], entry.get("assumed")) if text}
+        worlds, chances = Worlds(graph, (given, do)), [parse(x, defined) for x in evidence["given"]]
+        terms = worlds.terms - (worlds.symbols - given - do)
+        seen = Node("*", probability(terms.union(*[x.free for x in worlds.rules])), *worlds.rules)
+        needs += [x for c in chances for x in algebra.safe(c, probability(given, do=do), way)]
+        needs.append(Node("or", *(chance.somewhere(">", effect) for chance in [seen, *chances])))
+    premises = {x: parse(x, defined) for x in (entry["condition"], entry.get("assumed")) if x}
     if needs and entry["verdict"] == "sound" and not entry["assumed"]:
-        premises[IF_DEFINED] = somewhere(formula, ">=")
-    safe = Node("and", somewhere(formula, ">="), *needs)
-    return {text: Node("implies", premise, safe) for text, premise in premises.items()}
+        premises[IF_DEFINED] = formula.somewhere(">=", effect)
+    safe = Node("and", formula.somewhere(">=", effect), *needs)
+    return [(text, Node("implies", premise, safe)) for text, premise in premises.items()]
 
 
 def check_hedge(graph: Graph, asked: Question, hedge: Json) -> None:
@@ -123,7 +121,7 @@ class Check:
         self.is_declared = self.data is declared
         if self.is_declared and proof.get("random weights"):  # What they show, the support shows.
             cells = (paired(self.domains, row) for row in product(*self.domains.values()))
-            rows = [[*cell.values()] for cell in cells if declared.chance(cell)]
+            rows = [[*cell.values()] for cell in cells if declared.chance(cell.items())]
             table = {"rows": rows, "counts": [1 + getrandbits(64) for _ in rows]}
             self.data = Table(self.graph, self.domains, table | {"columns": self.domains})
         self.algebra, self.defined = Algebra(self.graph), defined_in(proof)
@@ -243,7 +241,7 @@ class Check:
 
     def proved(self, item: Json, effect: Node) -> Node:
         """A formula that is right on positive models is right where its value is their limit."""
-        guards = self.algebra.safe(formula := self.parse(item["formula"]), effect)
+        guards = self.algebra.safe(formula := self.parse(item["formula"]), effect, item.get("way"))
         require(self.value(Node("and", *guards)) == 1, "a zero hides an unbounded factor")
         return formula
 
@@ -258,7 +256,8 @@ class Check:
         """
         held = Terms(term for term in cell.given if term[0] in item["held"])
         before, beside = Worlds(self.graph, (held, cell.do)), cell.given - held
-        moved = before.rules or (before.terms - before.symbols - held and not item["formula"])
+        reached = {*before.terms, *before.rules} - {*before.symbols, *held, *dict(held).values()}
+        moved = before.rules if item["formula"] else reached
         require(not moved, "the chance of a condition that is held may depend on the treatment")
         free = {(name, 0) for name, _ in cell.outcome | beside}
         worlds = Worlds(self.graph, (held | free, cell.do))

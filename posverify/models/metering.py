@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from posverify import limits
 from posverify.deadline import Deadline
 from posverify.errors import TooLarge
-from posverify.kernel import METER
+from posverify.kernel import METER, Refused
+from posverify.kernel.results import DAMAGED
 
 #: Steps between two looks at the clock.
 _SLICE = 2_000
+#: What the kernel raises for evidence that it does not accept.
+FAULTS = (Refused, *DAMAGED)
 
 
 class _Spent(Exception):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
 
 from posverify.deadline import Deadline
-from posverify.errors import InputError
+from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, language, results
 from posverify.kernel import models as kernel
@@ -73,16 +73,12 @@ class Pair:
 
     @cached_property
     def _accepted(self) -> list[kernel.Model] | str:
+        pair, listed = self.written, definitions([self.query], [self.condition], self.domains)
+        defined = language.defined_in({"definitions": listed})
         try:
             with metered(self.models[0].deadline):
-                pair, listed = (
-                    self.written,
-                    definitions([self.query], [self.condition], self.domains),
-                )
-                defined = language.defined_in({"definitions": listed})
-                return results.check_pair(
-                    _kernel_graph(pair["graph"]), pair["domains"], pair, defined
-                )
+                graph = _kernel_graph(pair["graph"])
+                return results.check_pair(graph, pair["domains"], pair, defined)
         except Refused as fault:
             return str(fault)
 
@@ -123,6 +119,8 @@ class Pair:
             raise InputError(f"{place} has the format {found!r}, not {PAIR_FORMAT!r}")
         graph = Graph.parse(field_of(data, "graph", str, place))
         domains = as_domains(field_of(data, "domains", dict, place))
+        if lacking := [node for node in graph.nodes if node not in domains]:
+            raise InputError(f"{place} gives no domain for {listing(lacking)}")
         stated = field_of(data, "query", dict, place)
         parts = (field_of(stated, key, dict, "the query", {}) for key in ("outcome", "do", "given"))
         query = stored_query(list(parts), domains)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -261,8 +261,10 @@ class _Referee:
             # The result does not list the cells of this mean, so their evidence goes with it.
             order = {value: n for n, value in enumerate(self.result.domains[answer.mean or ""])}
             effects = sorted(_parts(answer), key=lambda e: order[e.outcome[answer.mean or ""]])
-            ways = (evidence_for(effect, self.graph, self.whole) for effect in effects)
-            for way in zip(*ways, strict=False):
+            ways = [evidence_for(effect, self.graph, self.whole) for effect in effects]
+            way: list[Any] = [None] * len(effects)
+            for latest in zip_longest(*ways):
+                way = [new or old for new, old in zip(latest, way, strict=True)]
                 cells = [
                     own + ([self._dual(effect)] if effect.ends else [])
                     for effect, (own, _) in zip(effects, way, strict=True)

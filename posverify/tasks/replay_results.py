@@ -9,7 +9,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from posverify.errors import InputError, listing
-from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, require
 from posverify.kernel.language import Question, parse
 from posverify.kernel.results import GROUPS, Check, findings
@@ -62,9 +61,8 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> EntryFind
     if implications:
         from posverify.claims.implications import implication_flaw
 
-        graph, domains = Graph.parse(proof["graph"]), as_domains(proof["domains"])
         for implication, script in implications:
-            if flaw := implication_flaw(implication, script, graph, domains, referee()):
+            if flaw := implication_flaw(implication, script, proof, referee()):
                 return EntryFinding(False, flaw, tuple(lines))
         lines.append("cvc5 proved that implication")
     lines += [_UNCOVERED] * is_check

@@ -210,7 +210,14 @@ def another_edge():
     return checked() | {"graph": BACKDOOR + "; X <-> Y"}
 
 
-@forgery("adds or scales")
+@forgery("subtracts, or adds in a term")
+def a_sum_in_place_of_a_quotient():
+    """It would be read as the quotient, which is the effect."""
+    whole = checked("X -> Y", (1, 1, 1, 1))
+    return identified(whole, 0.75, by_formula("(P(Y=1, X=1) + P(X=1)) * 1"))
+
+
+@forgery("does not reduce to its effect")
 def half_the_formula():
     whole = checked()
     return identified(whole, whole["effects"][0]["estimate"] / 2, by_formula(f"0.5 * {ADJUSTED}"))
@@ -226,6 +233,12 @@ def weighting_past_an_empty_stratum():
 @forgery("may depend on the treatment")
 def consistency_given_a_mediator():
     whole = checked("Z -> X; X -> Y; Z <-> X", query="P(Y=1 | do(Z=1), X=1)")
+    return stating(whole, evidence=[by_terms(None, "X")], **_OPEN)
+
+
+@forgery("may depend on the treatment")
+def consistency_given_a_range_of_a_mediator():
+    whole = checked("Z -> X; X -> Y; Z <-> X", query="P(Y=1 | do(Z=1), X >= 1)")
     return stating(whole, evidence=[by_terms(None, "X")], **_OPEN)
 
 
@@ -254,7 +267,8 @@ def an_impossible_event():
 
 def formula_for(graph, query, formula):
     claim = {"verdict": "identified", "formula": formula, "condition": None, "unproved": False}
-    return stating(proof("identify", graph, query), evidence={"given": []}, **claim)
+    whole = proof("identify", BOW, QUERY) | {"graph": graph, "query": query}
+    return stating(whole, evidence={"given": []}, **claim)
 
 
 @forgery("do not show do(")
@@ -262,9 +276,41 @@ def the_effect_as_its_own_formula():
     return formula_for(BOW, "P(Y | do(X))", "P(Y | do(X))")
 
 
-@forgery("a rule or a range")
+def for_the_rule(old="", new=""):
+    """The true proof, with one part of its formula replaced by another."""
+    whole = proof("identify", BACKDOOR, "P(Y | do(X := 1 if Z < 1 else 0))")
+    (entry,) = whole["effects"]
+    return stating(whole, formula=entry["formula"].replace(old, new))
+
+
+@forgery("does not reduce to its effect")
 def a_rule_without_its_weights():
-    return formula_for(BACKDOOR, "P(Y | do(X := Z))", "Sum[X', Z](P(Y | X', Z) * P(Z))")
+    return for_the_rule("[Z < 1]", "1")
+
+
+@forgery("does not reduce to its effect")
+def the_opposite_rule():
+    return for_the_rule("X=1", "X=0")
+
+
+@forgery("a weight divides")
+def a_test_that_cancels():
+    """It is 0 in place of 1 where the test fails."""
+    return for_the_rule("[Z >= 1]", "[Z >= 1] * [Z < 1] * (1 / [Z < 1])")
+
+
+@forgery("settles no sum")
+def a_case_that_settles_the_outcome():
+    whole = for_the_rule()
+    for case in next(iter(whole["definitions"][0]["cases"].values())):
+        case["settles"].append([["Y", 0], ["Y", "1"]])
+    return stating(whole, formula=whole["effects"][0]["formula"].replace("P(Y |", "P(Y=1 |"))
+
+
+@forgery("does not reduce to its effect")
+def a_formula_called_identified_because_no_model_counts():
+    whole = formula_for(BOW, QUERY, "P(Y=1 | X=1)") | {"implications": {"false": "unsat"}}
+    return stating(whole, condition="false", evidence={"vacuous": True})
 
 
 @forgery("a district has two worlds", alone=False)

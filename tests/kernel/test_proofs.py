@@ -7,14 +7,19 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from math import prod
 from pathlib import Path
 
 import pytest
 
-from posverify import InputError, audit, check, identify, kernel, limits, replay
+from posverify import InputError, Query, audit, check, identify, kernel, limits, replay
 from posverify.bounds import Bounds
 from posverify.decide.on_table import TableDecider
 from posverify.kernel.results import GROUPS
+from posverify.language.expressions import Expression
+from posverify.models.definitions import WAYS, definitions
 from posverify.tasks import check_proof
 from tests.kernel.forgeries import (
     ADJUSTED,
@@ -27,13 +32,16 @@ from tests.kernel.forgeries import (
     QUERY,
     TRIAL,
     checked,
+    for_the_rule,
     proof,
     stating,
     table,
 )
+from tests.queries.worlds import visits, when_low
 
 FOLDER, STORED = Path(kernel.__file__).parent, Path(__file__).with_name("stored-result-1.json")
 RULE = "P(Y=1 | do(X := 1 if Z == 0 else X))"
+RANGE = "P(Y=1 | do(X=1), Z >= 1)"
 
 
 def test_the_kernel_is_small_and_stands_alone():
@@ -109,6 +117,13 @@ CASES = {
     "a random assignment": on(BACKDOOR, "P(Y=1 | do(X ~ {0: 2/3, 1: 1/3}))", FULL),
     "a natural effect": on(MEDIATION, "P(Y=1 | do(Z, X := X[Z=0]))", GAP),
     "a range": on(BACKDOOR, "P(Y >= 1 | do(X), Z < 1)", GAP),
+    "a rule that its conditions settle": on(IV, RULE[:-1] + ", X=0, Z=1)", TRIAL),
+    "an assignment with one value": on(BACKDOOR, "P(Y | do(X ~ {0: 0, 1: 1}), Z=0)", FULL),
+    "a range that no one fails": on(BOW, "P(Y=1 | do(X=1), X >= 1)", (3, 1, 2, 4)),
+    "conditions that nobody meets": on(IV, "P(Y=1 | do(Z=0), Z=0, X=1)", TRIAL),
+    "a rule that gives the natural value": on(
+        BOW, "P(Y | do(X := max(X - 1, 0)), X=0)", (3, 1, 2, 4)
+    ),
     "missing outcomes": gaps(missing="bound"),
     "dropped rows": gaps(missing="drop"),
     "a network": lambda: check(NETWORK, "P(Y | do(X))"),
@@ -181,6 +196,17 @@ def test_no_estimate_or_sharp_bound_can_be_moved(name):
         lambda: identify("X -> W -> Y; X <-> W", "P(Y | do(X), W)"),
         lambda: identify("frontdoor", "P(Y | do(X=0), X=1)"),
         lambda: identify(MEDIATION, "P(Y | do(Z=1, X := X[Z=0]))"),
+        lambda: identify(BACKDOOR, RULE),
+        lambda: identify(BACKDOOR, "P(Y | do(X := max(X - 1, 0)))"),
+        lambda: identify("frontdoor", "P(Y | do(X ~ {0: 2/3, 1: 1/3}))"),
+        lambda: identify(BACKDOOR, "P(Y >= 1 | do(X), X >= 1)"),
+        lambda: identify("X -> M -> Y; X -> Y", "P(Y | do(X := X), M >= 1)"),
+        lambda: identify(visits(2), when_low(2)),
+        lambda: audit(BACKDOOR, RULE, identify(BACKDOOR, RULE).formula),
+        lambda: audit(
+            BACKDOOR, RANGE, identify(BACKDOOR, RANGE).formula, "forall Z: P(X=1, Z) > 0"
+        ),
+        lambda: audit(BOW, QUERY, "P(Y=1)", "P(X=1) > 0 and P(X=1) = 0"),
         lambda: audit(BACKDOOR, QUERY, ADJUSTED),
         lambda: audit(BACKDOOR, QUERY, "Sum[Z](P(Y=1, X=1, Z) / P(X=1 | Z))", "adj(X=1; Z)"),
         lambda: audit(BACKDOOR, QUERY, "Sum[Z](P(Y=1, X=1, Z) * (1 / P(X=1 | Z)))"),
@@ -192,10 +218,52 @@ def test_identify_and_audit_are_checked(result):
     assert (found := result()).checked and replay(found).valid
 
 
-def test_a_formula_for_a_rule_at_all_sizes_owns_to_having_no_proof():
-    found = identify(BACKDOOR, RULE)
-    assert found.identifiable and not found.checked
-    assert replay(found).certificates[0].valid is None
+@pytest.mark.parametrize("query", ["P(Y | do(X=0), X=1)", "P(Y | do(X ~ {0: 0.5, 1: 0.5}))"])
+def test_two_positive_models_show_that_a_counterfactual_has_no_formula(query):
+    found = identify("Z -> X -> Y; X <-> Y", query)
+    assert found.identifiable is False and replay(found).valid and found.checked
+
+
+def test_the_cases_of_a_rule_must_be_the_ones_that_its_text_gives():
+    whole = for_the_rule()
+    first, second = next(iter(whole["definitions"][0]["cases"].values()))
+    first["settles"], second["settles"] = second["settles"], first["settles"]
+    swapped = whole["effects"][0]["formula"].translate({ord("0"): "1", ord("1"): "0"})
+    stating(whole, formula=swapped.replace(" 0]", " 1]"))
+    assert "is not its own" in replay(whole).reason
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    "term",
+    [
+        "X := 1 if Z == 0 else X",
+        "X := (X if X == 1 else 0) if Z >= 1 else (2 if Z == 0 else 1)",
+        "X := Z if Z != 2 and X else max(X - 1, 0)",
+        "X := 0 if Z else (1 if Z == 1 else 2)",
+        "X ~ {0: 1/3, 1: 0, 2: 2/3}",
+        "X ~ {0: 0, 1: 1}",
+    ],
+)
+def test_the_cases_add_up_to_the_table(term, way):
+    """Whichever of the values that it reads are stated."""
+    domains = dict.fromkeys("XYZ", ("0", "1", "2"))
+    (own,) = definitions([Query.parse(f"P(Y | do({term}))")], [], domains)
+    symbols, rows = [*map(tuple, own["symbols"])], {(*r,): Fraction(p) for *r, p in own["rows"]}
+    for row in product("012", repeat=len(symbols)):
+        for stated in product([False, True], repeat=len(symbols) - 1):
+            reads = [(s[0], v) if x else s for s, v, x in zip(symbols, row, stated, strict=False)]
+            key = str([way, reads, sorted({*reads, symbols[-1]} & {*symbols})])
+            at = dict(zip(symbols, row, strict=True))
+            assert sum(weight(case, at) for case in own["cases"][key]) == rows.get(row, 0), key
+
+
+def weight(case, at):
+    def value(term):
+        return at.get(tuple(term), term[1])
+
+    tests = [Expression(text).at(map(value, terms)) for text, *terms in case["tests"]]
+    return prod(tests) * all(value(old) == value(new) for old, new in case["settles"])
 
 
 def test_the_stored_proof_of_a_condition_serves_no_other():

@@ -237,3 +237,8 @@ def test_a_misspelt_part_of_a_claim_is_not_skipped():
 def test_odd_sources_are_named(source):
     with pytest.raises(InputError):
         replay(source)
+
+
+def test_a_pair_whose_graph_has_a_node_with_no_domain(pair):
+    with pytest.raises(InputError, match="gives no domain for Q"):
+        replay(pair.to_dict() | {"graph": f"{pair.graph}; Q"})
