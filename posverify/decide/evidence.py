@@ -84,7 +84,9 @@ def is_complete(effect: Effect) -> bool:
     if effect.route in ("bounds", "term by term"):
         return False
     if type(effect.cell) is not Query:
-        return effect.source is not None
+        # The kernel does not cancel a district that has no formula.
+        weighted = getattr(effect.source, "weighted", None)
+        return weighted is not None and not weighted.scaled
     if effect.verdict == "undefined":
         return bool(effect.given_source or effect.evidence)
     known = isinstance(effect.source, Adjustment | Termwise | Consistency | Derived)
