@@ -117,6 +117,10 @@ def minimal_adjustment_sets(graph: Graph, query: Query) -> Iterator[tuple[str, .
     The first takes linear time. It is nearest the outcomes, where overlap is likeliest (D.1).
     """
     criterion = _Criterion(graph, query)
+    confounded = (node for x in query.treatments for node in graph.siblings[x])
+    if not (query.given or criterion.causal.isdisjoint(confounded)):
+        # Nothing blocks `X <-> M -> ... -> Y`, and that is the usual reason for having no set.
+        return
     moral = _MoralGraph(criterion)
 
     def branches(found: set[str], pinned: set[str]) -> Iterator[tuple[set[str], set[str]]]:

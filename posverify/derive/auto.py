@@ -8,7 +8,7 @@ from posverify.derive.front_door import front_door_formula, front_door_set
 from posverify.derive.plan import Hedge, Plan
 from posverify.derive.q_decomposition import Decomposer
 from posverify.derive.reduce import exchanges, without_idle_treatments
-from posverify.derive.short_formula import reduced_formula
+from posverify.derive.short_formula import with_free_symbols
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query
@@ -23,8 +23,8 @@ class Short(NamedTuple):
     through: tuple[str, ...] = ()
     #: For an adjustment, the query that it adjusts: the one asked, or one that equals it.
     adjusted: Query | None = None
-    #: Whether it is a product of c-factors whose sums nest only a few deep.
-    shallow: bool = False
+    #: For a product of c-factors whose sums nest only a few deep, its free symbols.
+    free: list[t.Symbol] | None = None
 
 
 def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) -> Short | Hedge:
@@ -45,7 +45,8 @@ def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) 
         return Short(front_door_formula(last, mediators), "front door", mediators)
     if not plan.is_shallow:
         return Short(Decomposer(plan).effect(last.outcomes), "c-factors")
-    return Short(reduced_formula(plan, last.outcomes), "c-factors", shallow=True)
+    formula, free = with_free_symbols(plan, last.outcomes)
+    return Short(formula, "c-factors", free=free)
 
 
 def _adjust(graph: Graph, query: Query) -> Short | None:

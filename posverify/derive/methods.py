@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -110,22 +110,24 @@ def _auto(graph: Graph, query: Query, deadline: Deadline) -> Solution | Hedge:
     found = short or short_formula(graph, query, deadline)
     if isinstance(found, Hedge):
         return found
-    formula, route, through, asked, shallow = found
+    formula, route, through, asked, free = found
     if asked and not query.given:
         condition: t.Condition = t.Comparison(t.Prob(asked.do), ">") if asked.do else t.TRUE
         if through and asked.do:
             condition = t.Adj(asked.do, map(t.Symbol, through))
         return Solution(formula, condition, route, through, notes)
-    primed = _primed(formula, query)
-    defined = _in_one_pass(primed, query, deadline) if shallow else None
+    primed = with_primes(formula, query.own_symbols, free or ())
+    defined = _in_one_pass(primed, free, query, deadline) if free else None
     defined = defined or _with_given(graph, query, expand(formula, ">="), deadline)
     return Solution(primed, defined, route, through, notes)
 
 
-def _in_one_pass(formula: t.Formula, query: Query, deadline: Deadline) -> t.Condition | None:
+def _in_one_pass(
+    formula: t.Formula, free: Iterable[t.Symbol], query: Query, deadline: Deadline
+) -> t.Condition | None:
     """The finished condition of a formula with no quotient, for a query with no condition."""
     defined = None if query.given else where_defined(formula, query.terms)
-    if defined is None or not (extra := formula.free.difference(query.terms)):
+    if defined is None or not (extra := set(free).difference(query.terms)):
         return defined
     # An `exists` cannot move past a `forall`, so there is nothing more to simplify.
     if type(defined) is t.Forall:
@@ -196,7 +198,7 @@ def _by_approach(
     effect = decomposer.effect(last.outcomes)
     formula = _primed(effect, query)
     if method == "identify+":
-        condition = _in_one_pass(formula, query, deadline) if plan.is_shallow else None
+        condition = _in_one_pass(formula, effect.free, query, deadline) if plan.is_shallow else None
         condition = condition or _with_given(graph, query, constraint_of(effect), deadline)
     elif method == "post-hoc":
         condition = _with_given(graph, query, expand(effect, ">="), deadline)

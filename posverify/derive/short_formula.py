@@ -27,11 +27,17 @@ class _Factor(NamedTuple):
 
 def reduced_formula(plan: Plan, outcomes: Collection[str]) -> t.Formula:
     """The plan's joint effect, given those of its outcomes that are not listed."""
+    return with_free_symbols(plan, outcomes)[0]
+
+
+def with_free_symbols(plan: Plan, outcomes: Collection[str]) -> tuple[t.Formula, list[t.Symbol]]:
+    """The same, and what is free in it, which is known here at no cost."""
     writer = _FormulaWriter(plan)
     factors = [factor for stage in plan.targets for factor in writer.c_factor(stage)]
     factors.sort(key=writer.place)
     given = set(plan.outcomes).difference(outcomes)
-    return writer.write(writer.conditional(factors, plan.sort(outcomes), given))
+    whole = writer.conditional(factors, plan.sort(outcomes), given)
+    return writer.write(whole), list(map(t.Symbol, whole.free))
 
 
 class _FormulaWriter:

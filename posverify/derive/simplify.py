@@ -20,7 +20,7 @@ def finished(condition: t.Condition, query: Query, deadline: Deadline | None = N
     return with_primes(simplify(closed, own, deadline), own)
 
 
-def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:
+def with_primes(root: N, reserved: Iterable[t.Symbol] = (), free: Iterable[t.Symbol] = ()) -> N:
     """Put primes on each bound symbol that hides another, unless the term is large."""
     nodes: list[t.Node] = [root]
     for node in nodes:
@@ -28,7 +28,7 @@ def with_primes(root: N, reserved: Iterable[t.Symbol] = ()) -> N:
             nodes += node.children
             if len(nodes) > limits.PRIMED_NODES:
                 return root
-    return cast(N, _prime(root, {}, root.free.union(reserved)))
+    return cast(N, _prime(root, {}, frozenset([*(free or root.free), *reserved])))
 
 
 def _prime(node: t.Node, names: dict[t.Term, Any], taken: frozenset[t.Term]) -> t.Node:
