@@ -111,16 +111,20 @@ def why_not_adjustment(graph: Graph, query: Query, adjust: Collection[str]) -> s
     return path and f"the non-causal path {path} is open"
 
 
-def minimal_adjustment_sets(graph: Graph, query: Query) -> Iterator[tuple[str, ...]]:
-    """Every minimal valid set, once each, with polynomial delay (Takata, 2010).
-
-    The first takes linear time. It is nearest the outcomes, where overlap is likeliest (D.1).
-    """
+def nearest_adjustment_set(graph: Graph, query: Query) -> tuple[str, ...] | None:
+    """In linear time, the minimal set nearest the outcomes, where overlap is likeliest (D.1)."""
     criterion = _Criterion(graph, query)
-    confounded = (node for x in query.treatments for node in graph.siblings[x])
-    if not (query.given or criterion.causal.isdisjoint(confounded)):
-        # Nothing blocks `X <-> M -> ... -> Y`, and that is the usual reason for having no set.
-        return
+    for treatment in () if query.given else criterion.treatments:
+        # Nothing blocks `X <-> M -> ... -> Y`, which is the usual reason for having no set.
+        if not criterion.causal.isdisjoint(graph.siblings[treatment]):
+            return None
+    found = _MoralGraph(criterion).nearest(criterion.outcomes)
+    return None if found is None else tuple(sorted(found))
+
+
+def minimal_adjustment_sets(graph: Graph, query: Query) -> Iterator[tuple[str, ...]]:
+    """Every minimal valid set, once each, with polynomial delay (Takata, 2010)."""
+    criterion = _Criterion(graph, query)
     moral = _MoralGraph(criterion)
 
     def branches(found: set[str], pinned: set[str]) -> Iterator[tuple[set[str], set[str]]]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from posverify.deadline import Deadline
-from posverify.derive.adjustment import adjustment_formula, minimal_adjustment_sets
+from posverify.derive.adjustment import adjustment_formula, nearest_adjustment_set
 from posverify.derive.front_door import front_door_formula, front_door_set
 from posverify.derive.plan import Hedge, Plan
 from posverify.derive.q_decomposition import Decomposer
@@ -50,7 +50,7 @@ def short_formula(graph: Graph, query: Query, deadline: Deadline | None = None) 
 
 
 def _adjust(graph: Graph, query: Query) -> Short | None:
-    found = next(minimal_adjustment_sets(graph, query), None)
+    found = nearest_adjustment_set(graph, query)
     return None if found is None else adjusted(query, found)
 
 

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any
 
 from posverify.deadline import Deadline
-from posverify.derive.adjustment import minimal_adjustment_sets
+from posverify.derive.adjustment import nearest_adjustment_set
 from posverify.derive.auto import Short, possible, short_formula
 from posverify.derive.methods import Solution
 from posverify.derive.plan import Hedge
@@ -195,7 +195,7 @@ def _confounders(compiled: Split, before: Sequence[str]) -> tuple[str, ...]:
     if len(others) == len(before) or not treatments.isdisjoint(compiled.outcome):
         return ()
     asked = Query(_symbols(compiled.outcome), _symbols(treatments), _symbols(others))
-    found = next(minimal_adjustment_sets(compiled.base, asked), ())
+    found = nearest_adjustment_set(compiled.base, asked) or ()
     return found if compiled.base.descendants(treatments).isdisjoint(found) else ()
 
 

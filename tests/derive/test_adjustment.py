@@ -5,7 +5,11 @@ from itertools import combinations, islice
 import pytest
 
 from posverify import Graph, Query
-from posverify.derive.adjustment import minimal_adjustment_sets, why_not_adjustment
+from posverify.derive.adjustment import (
+    minimal_adjustment_sets,
+    nearest_adjustment_set,
+    why_not_adjustment,
+)
 from posverify.language.terms import Symbol
 
 EFFECT = Query.parse("P(Y | do(X))")
@@ -30,6 +34,7 @@ def test_enumeration_agrees_with_trying_every_set():
         valid = [z for z in subsets if not why_not_adjustment(graph, query(x, y, given), z)]
         minimal = [z for z in valid if not any(set(other) < set(z) for other in valid)]
         assert sorted(minimal_adjustment_sets(graph, query(x, y, given))) == sorted(minimal)
+        assert nearest_adjustment_set(graph, query(x, y, given)) in (minimal or [None])
         several += len(minimal) > 1
     assert several > 20
 
