@@ -26,13 +26,12 @@ def resampled(
     so each counts with its lower bound towards the lower end, and its upper towards the upper.
     """
     effects = {a: [e for side in sides_of(a) for e in side.effects] for a in answers}
-    routes = {
-        e: e.source
-        for own in effects.values()
-        for e in own
-        if e.verdict == "identified" and e.source and not e.ends
-    }
-    if not (targets := [a for a in answers if all(e in routes for e in effects[a])]):
+    targets = [
+        answer
+        for answer, own in effects.items()
+        if all(e.verdict == "identified" and e.source and not e.ends for e in own)
+    ]
+    if not (routes := {e: e.source for a in targets for e in effects[a] if e.source}):
         return list(answers)
     cells = table.select(sorted({name for route in {*routes.values()} for name in route.variables}))
     rng = np.random.default_rng(seed)
