@@ -80,3 +80,10 @@ def test_a_lack_along_a_score_of_many_covariates_is_left_open():
     assert (
         0.05 < effect.modelled.open_share < 1.2 * high.mean() and "least likely" in result.notes[-1]
     )
+
+
+def test_a_large_table_is_searched_on_a_part_and_counted_in_full():
+    graph, data, box = planted(np.random.default_rng(0), 130_000, 3, "scaled", 2)
+    group = finding(graph, data).groups[0]
+    inside = members(group.where, data)
+    assert group.people == inside.sum() and (inside & box).sum() >= 0.9 * (inside | box).sum()

@@ -144,3 +144,59 @@ def test_a_continuous_covariate_may_keep_its_missing_values_as_a_level(people):
 def test_an_effect_that_no_model_serves_says_so(people):
     result = check("X -> L -> Y; X <-> Y", QUERY, people)
     assert not result.effects[0].modelled and "No model was fitted" in result.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"weighting": "exact", "bootstrap": 100}, "must be counts"),
+        ({"weighting": "exact"}, "no continuous columns"),
+        ({"weighting": "counts"}, "not whole numbers"),
+        ({"learner": (LogisticRegression(C=-1), LinearRegression())}, "could not be fitted"),
+    ],
+)
+def test_options_that_do_not_fit_the_table_are_refused(options, message, people):
+    with pytest.raises(InputError, match=message):
+        check(GRAPH, QUERY, people.assign(w=0.5), "w", **options)
+
+
+def test_a_bootstrap_that_cannot_serve_says_so(people):
+    result = check(GRAPH, QUERY, people, bootstrap=100, learner=False)
+    assert result.effects[0].interval.method == "score" and "bootstrap's" in result.notes[-1]
+
+
+@pytest.mark.parametrize("query", [QUERY, "P(Y | do(X))"])
+def test_a_named_formula_gets_the_interval_of_its_adjustment(query, people):
+    usual, named = (
+        check("backdoor", query, people, formula=formula)
+        for formula in (None, "Sum[Z](P(Y, X, Z) / P(X | Z))")
+    )
+    for ours, theirs in zip(
+        [*named.effects, *named.means], [*usual.effects, *usual.means], strict=True
+    ):
+        assert width(ours) == approx(width(theirs), rel=0.02)
+
+
+def test_a_mean_keeps_its_interval_where_dropping_leaves_few_values():
+    rng = np.random.default_rng(0)
+    data = {"Z": np.where(np.arange(300) < 80, rng.integers(0, 2, 300), np.nan)}
+    data |= {"X": rng.integers(0, 2, 300), "Y": rng.normal(size=300)}
+    kept = {name: column[:80] for name, column in data.items()}
+    dropped, alone = (
+        check("backdoor", "P(Y | do(X))", table, missing="drop", mean=True).mean_contrasts[0]
+        for table in (data, kept)
+    )
+    assert (dropped.estimate, width(dropped)) == approx((alone.estimate, width(alone)))
+
+
+def test_a_rule_on_a_continuous_column_is_contrasted_with_a_plain_level(people):
+    query = "P(Y=1 | do(X := 1 if L > 0 else 0))"
+    (contrast,) = check(GRAPH, query, people, versus="do(X=0)").contrasts
+    assert covers(contrast.modelled.interval, 0.1) and covers(contrast.interval, 0.1)
+
+
+def test_a_query_with_too_many_settings_gets_no_model():
+    rng = np.random.default_rng(0)
+    data = {"Z": rng.normal(size=400), "X": np.arange(400) % 80, "Y": rng.integers(0, 2, 400)}
+    result = check("backdoor", QUERY, data, domains={"X": 80})
+    assert not result.effects[0].modelled and "settings of its treatments" in result.notes[-1]

@@ -130,3 +130,11 @@ def test_an_effect_that_is_identified_term_by_term_has_a_useful_interval():
     data["n"] = [1580, 140, 520, 120, 230, 780]
     (effect,) = check("Z -> X -> Y; X <-> Y", "P(Y=1 | do(X=0), X=1)", data, "n").effects
     assert effect.interval.low < effect.estimate < effect.interval.high < effect.estimate + 0.1
+
+
+def test_a_range_of_natural_doses_is_modelled():
+    graph, _, data, _ = study("treated", np.random.default_rng(0), 2000)
+    by_range, by_value = (
+        check(graph, f"P(Y | do(A=0), {those})", data).means[0] for those in ("A > 1", "A=2")
+    )
+    assert by_range.modelled.estimate == approx(by_value.modelled.estimate)
