@@ -11,7 +11,7 @@ from posverify.bounds.realize import Parts, fraction
 from posverify.bounds.responses import District, Known
 from posverify.deadline import Deadline
 from posverify.graphs.graph import Graph
-from posverify.models.mechanism import Mechanism, Row, Setting, latent_names, picked_by
+from posverify.models.mechanism import latent_names, picked_by
 from posverify.models.model import Model
 
 #: Variables with one hidden cause and no parent but each other, and the others that it feeds.
@@ -45,23 +45,9 @@ def restored(parts: Parts, absorbed: Absorbed, known: Known) -> Model:
     names = latent_names({*latents, *mechanisms})
     for first, rest in absorbed.items():
         latent, chances = next(names), known.constraints(responses.sort(first))
-        cells = [responses.values(event) for event, _ in chances]
+        cells = [[responses.values(event)[name] for name in first] for event, _ in chances]
         latents[latent] = tuple(map(fraction, chances.values()))
-        rows = [[cell[name] for name in first] for cell in cells]
-        mechanisms |= picked_by(latent, rows, {n: responses.domains[n] for n in first}, Deadline())
+        mechanisms |= picked_by(latent, cells, {n: responses.domains[n] for n in first}, Deadline())
         for name in rest:
-            mechanisms[name] = _reading(mechanisms[name], latent, cells)
+            mechanisms[name] = mechanisms[name].through(latent, first, *zip(*cells, strict=True))
     return Model.completed(responses.domains, latents, mechanisms)
-
-
-def _reading(mechanism: Mechanism, latent: str, cells: list[dict[str, str]]) -> Mechanism:
-    """The mechanism with a latent, whose values stand for these cells, in their place."""
-    held = [mechanism.inputs.index(name) for name in cells[0]]
-    left = [place for place in range(len(mechanism.inputs)) if place not in held]
-    value: dict[Setting, int] = {tuple(cell.values()): u for u, cell in enumerate(cells)}
-    rows: dict[Setting, Row] = {}
-    for setting, row in mechanism.rows.items():
-        if (u := value.get(tuple(setting[place] for place in held))) is not None:
-            rows[*(setting[place] for place in left), u] = row
-    inputs = (*(mechanism.inputs[place] for place in left), latent)
-    return Mechanism(inputs, rows, mechanism.otherwise)

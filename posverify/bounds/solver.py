@@ -11,12 +11,11 @@ from flint import fmpq
 
 from posverify import limits
 from posverify.bounds.absorb import absorbed, restored
-from posverify.bounds.counterfactual import objective_of_cell
 from posverify.bounds.diagram import Event
 from posverify.bounds.ends import Ends, Programs, ProvedEnd
 from posverify.bounds.expansion import combined
 from posverify.bounds.fit import FittedTable, any_mixture, fitted
-from posverify.bounds.objective import Objective
+from posverify.bounds.objective import Objective, objective_of_cell
 from posverify.bounds.program import ALWAYS, Mixture
 from posverify.bounds.realize import Unwritten, fraction, realize, rows_in
 from posverify.bounds.responses import District, Known, Responses, defiers_of

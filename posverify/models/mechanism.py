@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import Any
 
 from posverify.deadline import Deadline
-from posverify.elimination import Lookup
+from posverify.elimination import Lookup, picker
 from posverify.remembering import remembered
 
 #: An observed variable's value is text. A latent's is 0, 1 and so on.
@@ -78,9 +78,10 @@ class Mechanism:
         """The mechanism that reads a latent in place of these inputs, which have these columns."""
         others = tuple([name for name in self.inputs if name not in read])
         rows_at = Lookup.of((self.inputs, self.rows), read)
+        settings = map(picker(read, rows_at.given), zip(*columns, strict=True))
         rows = {
             (number, *rest): row
-            for number, found in enumerate(map(rows_at.entries, zip(*columns, strict=True)))
+            for number, found in enumerate(map(rows_at.entries, settings))
             for rest, row in found or ()
         }
         return Mechanism((latent, *others), rows, self.otherwise)

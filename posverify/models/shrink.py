@@ -6,6 +6,7 @@ then fewer listed rows, then smaller denominators, and last more weight on the f
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 from math import lcm
@@ -37,7 +38,11 @@ def shrink(
     `tries` is a count, so that the result does not depend on the clock. With `positive`, no row
     gains a zero. Domains shrink only if `needed` says which values they must keep.
     """
-    shrinker = _Shrinker(models, fails, tries, positive, needed)
+    abridged = [
+        model.with_mechanisms({n: _abridged(model, m) for n, m in model.mechanisms.items()})
+        for model in models
+    ]
+    shrinker = _Shrinker(abridged, fails, tries, positive, needed)
     steps = shrinker.drop_values, shrinker.drop_inputs, shrinker.simplify_rows
     before = None
     with suppress(OutOfTime, _OutOfTries):
@@ -54,29 +59,21 @@ class _OutOfTries(Exception):
     pass
 
 
+@dataclass
 class _Shrinker:
-    def __init__(
-        self,
-        models: Sequence[Model],
-        fails: Callable[..., bool],
-        tries: int,
-        positive: bool,
-        needed: Domains | None,
-    ) -> None:
-        self.models = [
-            model.with_mechanisms({n: _abridged(model, m) for n, m in model.mechanisms.items()})
-            for model in models
-        ]
-        self.fails, self.tries, self.positive, self.needed = fails, tries, positive, needed
+    models: Sequence[Model]
+    fails: Callable[..., bool]
+    tries: int
+    positive: bool
+    needed: Domains | None
 
     def drop_values(self, name: str) -> None:
         own = self.models[0].values[name]
         if name in self.models[0].latents:
             spare = len(own) > 1 and all(len(m.values[name]) == len(own) for m in self.models)
         else:
-            spare = len(own) > 2 and own[-1] not in (
-                own if self.needed is None else self.needed.get(name, ())
-            )
+            needed = own if self.needed is None else self.needed.get(name, ())
+            spare = len(own) > 2 and own[-1] not in needed
         heirs = (None, *range(min(len(own) - 1, _FIRST_VALUES)))
         for dropped in reversed(range(len(own) if spare else 0)):
             if self._first(partial(_without_value, name, dropped, heir) for heir in heirs):
