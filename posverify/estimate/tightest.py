@@ -13,7 +13,6 @@ from posverify.decide.effect import Effect
 from posverify.decide.violations import tidy
 from posverify.errors import TooLarge
 from posverify.estimate.quantities import MorePairs, Population, Quantity, Side, are_ordinary
-from posverify.language.query import values_of
 from posverify.models.pair import Pair
 
 
@@ -46,37 +45,29 @@ def _in_each_population(whole: Quantity, bounds: Bounds) -> Quantity:
     return replace(tightened, treated=treated, overlap=overlap, compliers=compliers)
 
 
-def objective_of(sides: Sequence[Side], natural: dict[str, str] | None = None) -> Objective:
+def objective_for(
+    sides: Sequence[Side], bounds: Bounds, natural: dict[str, str] | None = None
+) -> Objective | None:
     """The first side less the second, among those whose treatment would have been `natural`."""
-    total = Objective()
-    for sign, side in zip((1, -1), sides, strict=False):
-        cell, terms = side.cell, Objective()
-        do, given = values_of(cell.do), values_of(cell.given) | (natural or {})
-        for effect in side.effects:
-            score = 1 if side.scores is None else Fraction(*effect.outcome.values())
-            terms += sign * score * Objective.chance((do, effect.outcome))
-        total += terms.among(Objective.chance((do, given)))
-    return total
-
-
-def objective_for(sides: Sequence[Side], bounds: Bounds) -> Objective | None:
-    if are_ordinary(sides):
-        return objective_of(sides)
     total = Objective()
     for sign, side in zip((1, -1), sides, strict=False):
         for effect in side.effects:
             if (own := bounds.objective(effect.cell)) is None:
                 return None
+            own = own.among(Objective.chance((effect.do, natural))) if natural else own
             total += sign * (1 if side.scores is None else Fraction(*effect.outcome.values())) * own
     return total
 
 
-def _tightened(quantity: Quantity, bounds: Bounds, objective: Objective | None = None) -> Quantity:
+def _tightened(quantity: Quantity, bounds: Bounds, people: Objective | None = None) -> Quantity:
+    """`people` are the compliers, if the quantity is among them."""
     if quantity.verdict not in ("unknown", "not identifiable"):
         return exactly(quantity)
     effects = [effect for side in quantity.sides for effect in side.effects]
-    cells = [] if objective else [e.cell for e in effects if e.verdict != "identified"]
-    objective = objective or objective_for(quantity.sides, bounds)
+    natural = quantity.do if quantity.population == "treated" else None
+    objective = objective_for(quantity.sides, bounds, natural)
+    objective = objective.among(people) if objective and people else objective
+    cells = [] if natural or people else [e.cell for e in effects if e.verdict != "identified"]
     adjusted = all(effect.adjustment is not None for effect in effects)
     found: Quantity = bounds.judge(quantity, objective, cells, adjusted)
     return found
@@ -106,7 +97,7 @@ def _treated(contrast: Quantity, bounds: Bounds) -> Quantity | None:
         if not (share and share.limits and share.limits[1]):
             return None
         treated = replace(_open(contrast, "treated"), share=tidy(float(share.limits[1])))
-    found = _tightened(treated, bounds, objective_of(contrast.sides, contrast.do))
+    found = _tightened(treated, bounds)
     if found.verdict == "unknown" and len(bounds.data.domains[name]) == 2:
         untreated = contrast.sides[1]
         pairs = (effect.certificate for effect in untreated.effects if effect.certificate)
@@ -130,4 +121,4 @@ def _compliers(contrast: Quantity, bounds: Bounds) -> Quantity | None:
     unknown = replace(
         _open(contrast, "compliers"), share=tidy(float(most)) if least == most else None
     )
-    return _tightened(unknown, bounds, objective_of(contrast.sides).among(people))
+    return _tightened(unknown, bounds, people)

@@ -16,7 +16,7 @@ from scipy.optimize import linprog
 
 import posverify
 from posverify import Graph, InputError, Model, Query, check
-from posverify.models.mechanism import Mechanism
+from posverify.models.mechanism import Mechanism, certain, uniform
 from tests.bounds import assumptions, cases
 from tests.bounds.cases import CHOLESTYRAMINE, INSTRUMENT, VITAMIN_A, counts
 from tests.cases import fault_in, run_case
@@ -86,12 +86,31 @@ def test_the_models_of_a_pair_are_ordinary_ones_once_read():
 
 
 def test_a_level_that_nobody_has_leaves_no_note_about_the_treated():
-    model = Model.from_equations("X = 0; Y = X ^ U", {"U": 0.25})
-    sure = [(Fraction(3, 4), Fraction(1, 4)), (Fraction(1, 4), Fraction(3, 4))]
-    outcome = Mechanism(("X",), {("0",): sure[0]}, sure[1])
-    network = Model(model.domains, {}, {**model.mechanisms, "Y": outcome})
+    rows = {("0",): (Fraction(3, 4), Fraction(1, 4)), ("1",): uniform(2)}
+    mechanisms = {"X": Mechanism(otherwise=certain(0, 2)), "Y": Mechanism(("X",), rows)}
+    network = Model(dict.fromkeys("XY", ("0", "1")), {}, mechanisms)
     result = check(network, "P(Y | do(X))", mean=True)
     assert all(contrast.sharp for contrast in result.mean_contrasts) and not result.notes
+
+
+@pytest.mark.parametrize("seed", [5, 19])
+def test_ends_that_only_improving_one_district_at_a_time_reaches(seed):
+    graph = Graph.parse("X -> A -> M -> Y; X -> M; A -> Y; X <-> M; A <-> Y")
+    sizes = dict.fromkeys(graph.nodes, 2)
+    data = counts(graph.nodes, cases.random_model(graph, sizes, random.Random(seed))({}))
+    result = check(graph, ARMS, data, "n", sizes, weighting="exact")
+    assert all(answer.sharp for answer in (*result.effects, *result.contrasts))
+    assert cases.unproved(result) is None
+
+
+def test_descendants_that_do_not_fit_are_left_out_of_the_programs(monkeypatch):
+    monkeypatch.setattr("posverify.limits.PROGRAM_CHANCES", 20)
+    data = {name: column * 6 for name, column in VITAMIN_A.items()}
+    data["W"] = [value for value in range(6) for _ in VITAMIN_A["n"]]
+    result = check(f"{INSTRUMENT}; Y -> W", ARMS, data, "n", weighting="exact")
+    contrast = treated_less_untreated(result)
+    assert contrast.bounds == approx((-0.194623, 0.005394), abs=1e-6) and not contrast.sharp
+    assert cases.unproved(result) is None
 
 
 def test_a_mean_and_its_contrast_have_programs_of_their_own():

@@ -5,7 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from posverify import Graph, Query
+from posverify import Graph, Query, check, counterexample
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.on_table import TableDecider
 from posverify.errors import TooLarge
@@ -75,6 +75,15 @@ def test_a_mechanism_is_not_written_out_over_parents_that_are_noise():
     (effect,) = refuted(graph, "P(Y=1 | do(X=1))", table)
     assert effect.verdict == "not identifiable"
     assert all(set(m.mechanisms["Y"].inputs) <= {"X", "Z"} for m in effect.certificate.models)
+
+
+def test_a_latent_never_takes_the_name_of_a_node_outside_the_search():
+    graph, cell = "Z -> X -> Y -> U1; X <-> Y", "P(Y=1 | do(X=1))"
+    sizes = dict.fromkeys(Graph.parse(graph).nodes, 2)
+    declared = check(graph, cell, domains=sizes, impossible="Z=0, X=1").effects[0]
+    conditional = counterexample("X -> W; Y -> W -> U1; X <-> W", "P(Y | do(X), W)", "P(X) > 0")
+    for pair in (declared.certificate, conditional.certificate):
+        assert pair.models[0].latents and "U1" in pair.domains and not pair.flaw()
 
 
 def test_a_mechanism_that_would_need_too_many_rows_is_refused_at_once():
