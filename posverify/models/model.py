@@ -10,7 +10,8 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, product
 from math import inf, prod
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from posverify.deadline import Deadline
 from posverify.elimination import Cell, summed_to
@@ -27,6 +28,18 @@ from posverify.remembering import remembered
 
 #: After this many passes for cells of one query, all its cells are computed in one.
 _MANY_ASKED, _MOST_CELLS_AT_ONCE = 8, 50_000
+
+
+class _Effects(NamedTuple):
+    """The chances of outcomes with conditions, and of the first `given` values alone."""
+
+    tops: Mapping[Cell, Fraction]
+    bottoms: Mapping[Cell, Fraction]
+    given: int
+
+    def at(self, cell: Cell) -> Fraction | None:
+        bottom = self.bottoms.get(cell[: self.given])
+        return self.tops.get(cell, Fraction(0)) / bottom if bottom else None
 
 
 class Model:
@@ -243,8 +256,8 @@ class Model:
         cells = prod(len(self.domains[name]) for name in names)
         if len(self._asked[shape]) >= _MANY_ASKED and cells <= _MOST_CELLS_AT_ONCE:
             with suppress(TooLarge):
-                return self._effects(*shape, ())(setting)
-        return self._effects(*shape, setting[:-1])(setting)
+                return self._effects(*shape, ()).at(setting)
+        return self._effects(*shape, setting[:-1]).at(setting[-1:])
 
     @cached_property
     def _asked(self) -> dict[object, set[Cell]]:
@@ -253,8 +266,8 @@ class Model:
     @remembered
     def _effects(
         self, names: tuple[str, ...], treatments: int, conditions: int, held: Cell
-    ) -> Callable[[Cell], Fraction | None]:
-        """The effect as a function of the values of a query, of which the first are `held`.
+    ) -> _Effects:
+        """The effects in the cells of a query whose first values are `held`.
 
         Its `names` are so many treatments, then so many conditions, and then the outcomes.
         """
@@ -267,13 +280,7 @@ class Model:
         tops, before = world.joint(free, event), tuple(n for n in free if n not in outcomes)
         given = {name: value for name, value in event.items() if name not in outcomes}
         bottoms = summed_to((free, tops), before) if given == event else world.joint(before, given)
-
-        def effect(setting: Cell) -> Fraction | None:
-            own = setting[len(held) :]
-            bottom = bottoms.get(own[: len(before)])
-            return tops.get(own, Fraction(0)) / bottom if bottom else None
-
-        return effect
+        return _Effects(tops, bottoms, len(before))
 
     def sample(self, size: int, seed: int = 0) -> dict[str, list[str]]:
         """Independent draws, as a dict of columns."""
@@ -334,8 +341,8 @@ class Model:
         return {name: str(value) for name, value in values.items()}
 
     def __eq__(self, other: object) -> bool:
-        fields = ("domains", "latents", "mechanisms")
-        return isinstance(other, Model) and all(vars(self)[f] == vars(other)[f] for f in fields)
+        parts = attrgetter("domains", "latents", "mechanisms")
+        return isinstance(other, Model) and parts(self) == parts(other)
 
     def __hash__(self) -> int:
         return hash(frozenset(self.domains.items()))

@@ -5,6 +5,7 @@ import gc
 import gzip
 import itertools
 import json
+import pickle
 import random
 from fractions import Fraction
 from pathlib import Path
@@ -81,7 +82,8 @@ def test_the_models_of_a_pair_are_ordinary_ones_once_read():
     cells = [Query.parse(f"P(Y={y} | do(X={x}))") for x, y in ("01", "11", "10")]
     unread, written = model(), Model.from_dict(model().to_dict(), model().domains)
     assert [unread.effect(cell) for cell in cells] == [written.effect(cell) for cell in cells]
-    assert type(copy.deepcopy(model())) is Model
+    assert type(copy.deepcopy(model())) is Model and model() == model()
+    assert pickle.loads(pickle.dumps(written)) == written
     assert model().intervene({"X": 1}).probability({"Y": 1}) == written.effect(cells[1])
 
 
