@@ -15,7 +15,7 @@ from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.choice import Choices, first_defined
 from posverify.decide.effect import Effect, Shown, undefined
 from posverify.decide.on_network import NetworkDecider
-from posverify.decide.on_table import LACKING, TableDecider, covering
+from posverify.decide.on_table import LACKING, ROUNDING, TableDecider, covering
 from posverify.decide.routes import ClosedForm
 from posverify.decide.violations import Setting, tidy
 from posverify.decide.weighted import (
@@ -145,40 +145,26 @@ class CounterfactualDecider:
         return [self._judged(query_of(event, cell.do)) for event in events]
 
     def _term_by_term(self, effect: Effect) -> Effect:
-        cell, sides = effect.cell, self._sides(effect.cell)
-        if isinstance(self.data, Table):
-            costly = len(sides[0]) * len(self.data.codes) > limits.JUDGED_RULE_ROWS
-            if costly or not any(map(_total, sides)):
-                return effect
-        formulas = [_total(side) for side in sides]
-        ends = [
-            [sum(x.weight * x.effect.bounds[n] for x in side) for n in (0, 1)] for side in sides
-        ]
-        (low, high), (least, most) = ends[0], ends[1] if cell.given else (1.0, 1.0)
-        if cell.given and formulas[1] and not most:
-            return undefined(cell)
-        if all(formulas) or (formulas[0] and not high and least):
-            top, *bottom = filter(None, formulas)
-            formula = t.Quotient(top, *bottom) if bottom else top
-            value, route = tidy(min(1.0, low / least)), None
-            if isinstance(self.data, Table):
-                route = ClosedForm(self.data, self.deadline, "term by term", formula)
-                ends_allowed = self._choices[cell].consistency.read(cell).bounds
-                if not ends_allowed[0] - 1e-6 <= value <= ends_allowed[1] + 1e-6:
-                    return effect
-            summed = Effect(cell, "unknown", formula=formula, route="term by term", source=route)
-            return summed.identified(value)
-        if isinstance(self.data, Table):
+        sides, data = self._sides(effect.cell), self.data
+        if isinstance(data, Model):
+            return _summed_on_network(effect, sides, data)
+        if len(sides[0]) * len(data.codes) > limits.JUDGED_RULE_ROWS:
             return effect
-        bounds = (
-            tidy(low / min(1.0, most) if most else 0.0),
-            tidy(min(1.0, high / least if least else 1.0)),
-        )
-        lacking = next((x.effect.violations for x in sides[0] if x.effect.violations.gaps), None)
-        unsplit = lacking and all(n in self.domains for gap in lacking.gaps for n in gap.scope)
-        return replace(
-            effect, bounds=bounds, violations=lacking if lacking and unsplit else effect.violations
-        )
+        cell, (top, *conditions) = effect.cell, map(_total, sides)
+        if conditions == [t.ZERO]:
+            return undefined(cell)
+        if top is t.ZERO and all(map(_has_a_chance, sides[1:])):
+            formula: t.Formula = top
+        elif top and all(conditions):
+            formula = t.Quotient(top, *filter(None, conditions)) if conditions else top
+        else:
+            return effect
+        route = ClosedForm(data, self.deadline, "term by term", formula)
+        reading, (least, most) = route.read(cell), self._choices[cell].consistency.read(cell).bounds
+        if not (reading.defined and least - ROUNDING <= reading.low <= most + ROUNDING):
+            return effect
+        summed = Effect(cell, "unknown", formula=formula, route=route.name, source=route)
+        return summed.identified(tidy(reading.low))
 
     def refute(self, effect: Effect) -> Effect:
         cell = effect.cell
@@ -246,13 +232,39 @@ class CounterfactualDecider:
             yield (first, second), fitting
 
 
+def _summed_on_network(effect: Effect, sides: Sequence[Sequence[_Term]], model: Model) -> Effect:
+    cell, terms = effect.cell, [term.effect for side in sides for term in side]
+    ends = [[sum(x.weight * x.effect.bounds[n] for x in side) for n in (0, 1)] for side in sides]
+    (low, high), (least, most) = ends[0], ends[1] if cell.given else (1.0, 1.0)
+    top, *conditions = map(_total, sides)
+    if all(conditions) and not most:
+        return undefined(cell)
+    if top and (all(conditions) or (not high and least)):
+        formula = t.Quotient(top, bottom) if (bottom := next(iter(conditions), None)) else top
+        summed = Effect(cell, "unknown", formula=formula, route="term by term")
+        # A term whose free rows cancel out says so, since its formula is undefined there.
+        reason = next((x.reason for x in terms if x.reason and x.verdict == "identified"), None)
+        return summed.identified(tidy(min(1.0, low / least)), reason)
+    bounds = low / min(1.0, most) if most else 0.0, min(1.0, high / least if least else 1.0)
+    lacking = next((x.effect.violations for x in sides[0] if x.effect.violations.gaps), None)
+    if lacking and all(name in model.domains for gap in lacking.gaps for name in gap.scope):
+        effect = replace(effect, violations=lacking)
+    return replace(effect, bounds=(tidy(bounds[0]), tidy(bounds[1])))
+
+
+def _has_a_chance(terms: Sequence[_Term]) -> bool:
+    return any(term.effect.bounds[0] for term in terms)
+
+
 def _total(terms: Sequence[_Term]) -> t.Formula | None:
     """The formula of a weighted sum, in the user's variables, if each term has one."""
     parts = []
     for term in terms:
-        if term.effect.verdict != "identified" or term.effect.formula is None:
+        effect = term.effect
+        if effect.verdict != "identified" or effect.formula is None:
             return None
-        (formula,) = in_users_terms([term.effect.formula], term.compiled)
-        if formula is not t.ZERO:
+        # A term of 0 may condition on two copies that differ, which would read as nonsense.
+        if not effect.source or effect.source.read(term.cell).positive:
+            (formula,) = in_users_terms([effect.formula], term.compiled)
             parts.append(formula if term.weight == 1 else t.Product([number(term.weight), formula]))
     return t.add(parts)

@@ -23,7 +23,7 @@ from posverify.witness.on_table import TablePairs
 LACKING = "the effect rests on cells that the data lack"
 _MOST_FORMULAS = 4
 #: Probabilities as people save them meet the graph's equalities no more closely than this.
-_ROUNDING = 1e-6
+ROUNDING = 1e-6
 
 
 class TableDecider:
@@ -164,7 +164,7 @@ class TableDecider:
 
     def _obeys_consistency(self, cell: Query, reading: Reading) -> bool:
         low, high = self._choice.consistency.read(cell).bounds
-        if low - _ROUNDING <= reading.low <= high + _ROUNDING:
+        if low - ROUNDING <= reading.low <= high + ROUNDING:
             return True
         self._obstacles[cell] = (
             f"taking every unseen cell for impossible would give {reading.low:.6g}, but every "

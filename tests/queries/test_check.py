@@ -41,3 +41,13 @@ def test_the_bounds_of_a_range_that_holds_the_first_value_are_proved():
     data["n"] = [9, 5, 2, 3, 2, 3, 6, 8]
     result = check("Z -> X -> Y; X <-> Y", "P(Y < 1 | do(X))", data, "n", monotone="Z -> X")
     assert not any(e.get("left out") or e.get("unproved") for e in result.proof()["effects"])
+
+
+def test_a_sum_of_terms_is_exact_and_leaves_out_those_that_are_zero():
+    # Y is 1 in everyone who has X=1, so that term needs no chance of M, which is confounded.
+    rows = {"X": [0, 0, 0, 0, 1, 1], "M": [0, 0, 1, 1, 0, 1], "Y": [0, 1, 0, 1, 1, 1]}
+    query = "P(Y=0 | do(X ~ {0: 0.7, 1: 0.3}), X=0)"
+    data = rows | {"n": [11, 2, 6, 1, 5, 9]}
+    (effect,) = posverify.check("X -> {M Y}; M -> Y; X <-> M", query, data, "n").effects
+    assert (effect.verdict, effect.estimate) == ("identified", 0.595)
+    assert "X=1" not in str(effect.formula)
