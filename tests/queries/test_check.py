@@ -48,6 +48,6 @@ def test_a_sum_of_terms_is_exact_and_leaves_out_those_that_are_zero():
     rows = {"X": [0, 0, 0, 0, 1, 1], "M": [0, 0, 1, 1, 0, 1], "Y": [0, 1, 0, 1, 1, 1]}
     query = "P(Y=0 | do(X ~ {0: 0.7, 1: 0.3}), X=0)"
     data = rows | {"n": [11, 2, 6, 1, 5, 9]}
-    (effect,) = posverify.check("X -> {M Y}; M -> Y; X <-> M", query, data, "n").effects
+    (effect,) = check("X -> {M Y}; M -> Y; X <-> M", query, data, "n").effects
     assert (effect.verdict, effect.estimate) == ("identified", 0.595)
     assert "X=1" not in str(effect.formula)
