@@ -165,7 +165,8 @@ class Bounds:
         is_small = isinstance(data, Table) and len(data.codes) <= _FEW_ROWS
         if effect.route == "term by term" and is_small:
             ends, self.obstacle = self.ends(self.objective(effect.cell)), obstacle
-            meet = ends and ends.possible and _rounded(ends.limits) == effect.bounds
+            limits = ends and ends.possible and _rounded(ends.limits)
+            meet = limits and all(abs(end - effect.bounds[0]) < 1e-10 for end in limits)
             effect = replace(effect, ends=ends) if meet and not self._misfit else effect
         return exactly(effect)
 

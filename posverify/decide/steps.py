@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from posverify.deadline import Deadline
 from posverify.errors import TooLarge
+from posverify.models.metering import TIME_LIMIT
 from posverify.models.table import Array
 from posverify.smt.sat import refutation
 
@@ -120,7 +122,7 @@ class _Refutation:
             if stride > 1 and stride >= len(seen):
                 continue
             premises = list(self._premises([*seen[::stride], self.supposed, *zeros]))
-            if found := refutation([self._clauses(p) for p in premises], self.district.deadline):
+            if found := refutation([*map(self._clauses, premises)], TIME_LIMIT.get(Deadline())):
                 kept = [premises[number] for number in found[0]]
                 self.used = [fact for fact, _ in kept if fact[0] != "value"]
                 return self._written(kept, found[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from posverify import limits
 from posverify.deadline import Deadline
@@ -13,6 +14,8 @@ from posverify.kernel.results import DAMAGED
 _SLICE = 2_000
 #: What the kernel raises for evidence that it does not accept.
 FAULTS = (Refused, *DAMAGED)
+#: The time limit of the check that is running. It binds the writing of evidence too.
+TIME_LIMIT: ContextVar[Deadline] = ContextVar("time limit")
 
 
 class _Spent(Exception):
@@ -33,7 +36,7 @@ def metered(deadline: Deadline, steps: int | None = None) -> Iterator[None]:
             if spent > limit:
                 raise _Spent
 
-    token = METER.set(spend)
+    tokens = METER.set(spend), TIME_LIMIT.set(deadline)
     try:
         yield
     except _Spent:
@@ -41,4 +44,5 @@ def metered(deadline: Deadline, steps: int | None = None) -> Iterator[None]:
     except RecursionError:
         raise TooLarge("it is nested too deeply for the kernel") from None
     finally:
-        METER.reset(token)
+        METER.reset(tokens[0])
+        TIME_LIMIT.reset(tokens[1])

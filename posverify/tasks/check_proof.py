@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, zip_longest
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,12 +21,12 @@ from posverify.errors import TooLarge
 from posverify.estimate.quantities import Quantity, are_ordinary, sides_of, stratifier
 from posverify.kernel import Refused, results
 from posverify.kernel.language import Question, Terms
-from posverify.kernel.results import DAMAGED, FORMAT, GROUPS
+from posverify.kernel.results import FORMAT, GROUPS
 from posverify.language.query import Query
 from posverify.models.definitions import definitions
-from posverify.models.metering import metered
+from posverify.models.metering import FAULTS, TIME_LIMIT, metered
 from posverify.models.pair import counted
-from posverify.tasks.proofs import ALLOWANCE
+from posverify.tasks.proofs import ALLOWANCE, stopped
 
 if TYPE_CHECKING:
     from posverify.tasks.check_result import Check
@@ -50,42 +51,46 @@ def passed(result: Check, deadline: Deadline) -> Check:
     answers = {group: list(getattr(result, group)) for group in GROUPS}
     steps = ALLOWANCE + _PER_ENTRY * sum(map(len, answers.values()))
     steps *= _WITH_PROGRAMS if any(a.ends for group in answers.values() for a in group) else 1
-    if result.table and result.table.codes.size > steps:
-        return result
-    with (
-        suppress(TooLarge, OutOfTime, Refused, *DAMAGED),
-        metered(Deadline(deadline.remaining + _GRACE), steps),
-    ):
-        referee = _Referee(result, whole=False)
-        for group in answers.values():
-            for place, answer in enumerate(group):
-                if answer.verdict in _DECIDED:
-                    group[place] = referee.judged(answer, _head(answer))
-    return _with(result, answers)
+    if not result.table or result.table.codes.size <= steps:
+        with (
+            suppress(TooLarge, OutOfTime, *FAULTS),
+            metered(Deadline(deadline.remaining + _GRACE), steps),
+        ):
+            referee = _Referee(result, whole=False)
+            for group in answers.values():
+                for place, answer in enumerate(group):
+                    if answer.verdict in _DECIDED:
+                        group[place] = referee.judged(answer, _head(answer))
+    return _with(result, answers, deadline=deadline)
 
 
-def proved(result: Check) -> tuple[Check, str]:
+def proved(result: Check, deadline: Deadline) -> tuple[Check, str]:
     """The result after the kernel has seen all of it, bounds included, and its proof as JSON."""
-    with metered(Deadline()):
-        referee = _Referee(result, whole=True)
-    written, answers = result.to_dict(), {group: list(getattr(result, group)) for group in GROUPS}
+    referee, written = _Referee(result, whole=True), result.to_dict()
+    answers = {group: list(getattr(result, group)) for group in GROUPS}
     entries = {g: [{k: e[k] for k in e if k in _KEPT} for e in written[g]] for g in GROUPS}
     referee.proof |= {"asked": result.asked, **entries}
     for name, group in answers.items():
         for place, entry in enumerate(entries[name]):
-            answer = replace(group[place], checked=False)
             entry |= {"evidence": [], "given_evidence": [], "unproved": True}
-            with suppress(TooLarge), metered(Deadline()):
-                answer = referee.judged(answer, entry)
-                referee.add_populations(answer, entry, written[name][place])
-            group[place] = answer
-            entry |= {key: getattr(answer, key) for key in ("verdict", "estimate", "checked")}
+            own = {part: written[name][place].get(part) for part in ("treated", "compliers")}
+            try:
+                with suppress(TooLarge), metered(deadline):
+                    deadline.check()
+                    group[place] = referee.judged(group[place], entry)
+                    referee.add_populations(group[place], entry, own)
+            except OutOfTime:
+                referee.proof |= stopped(deadline)
+            if lacking := [part for part in own if own[part] and part not in entry]:
+                entry["left out"] = [*entry.get("left out", ()), *lacking]
+            entry |= {"verdict": group[place].verdict, "estimate": group[place].estimate}
+            entry["checked"] = group[place].checked and "unproved" not in entry
     return _with(result, answers), json.dumps(referee.proof, default=_plain)
 
 
-def _with(result: Check, answers: dict[str, list[Any]]) -> Check:
+def _with(result: Check, answers: dict[str, list[Any]], **more: Any) -> Check:
     changed: Any = {group: answers[group] or getattr(result, group) for group in GROUPS}
-    return replace(result, **changed)
+    return replace(result, **changed, **more)
 
 
 def _plain(option: Any) -> Any:
@@ -147,9 +152,12 @@ class _Referee:
                 limits.RANDOM_WEIGHTS if whole else ALLOWANCE // 100
             )
         self._can_count = result.basis != "declared support" or self.proof.get("random weights")
-        self._kernel = results.Check(self.proof)
         #: The cells whose verdicts were accepted.
         self._accepted: set[object] = set()
+
+    @cached_property
+    def _kernel(self) -> results.Check:
+        return results.Check(self.proof)
 
     def judged(self, answer: A, entry: Entry) -> A:
         """The answer as the kernel leaves it. The entry gains its evidence."""
@@ -205,7 +213,7 @@ class _Referee:
         before = [(q, kernel.ranges.get(q), q in kernel.possible) for q in touched]
         try:
             kernel.entry(entry)
-        except (Refused, *DAMAGED) as fault:
+        except FAULTS as fault:
             kernel.reached.pop(question, None)
             for one, known, possible in before:
                 kernel.ranges.update({one: known}) if known else kernel.ranges.pop(one, None)
@@ -276,7 +284,7 @@ class _Referee:
         graph = self.graph.subgraph(self.graph.ancestors(effect.cell.variables))
         domains = {name: self.result.domains[name] for name in graph.nodes}
         patterns = [dict(cell) for cell in self.result.impossible if cell.keys() <= domains.keys()]
-        reasoner = CellByCell(graph, all_but(domains, patterns), Deadline())
+        reasoner = CellByCell(graph, all_but(domains, patterns), TIME_LIMIT.get())
         route = reasoner.identify(effect.cell)
         given = reasoner.given_is_possible(effect.cell) if effect.given else None
         yield from evidence_for(replace(effect, source=route, given_source=given), graph, False)
@@ -293,7 +301,7 @@ class _Referee:
 
     def add_populations(self, answer: Effect | Quantity, entry: Entry, written: Entry) -> None:
         """The contrast among the treated and among the compliers, each with its own question."""
-        for name in ("treated", "compliers"):
+        for name in written:
             if not (isinstance(answer, Quantity) and (part := getattr(answer, name))):
                 continue
             own = {key: entry[key] for key in ("do", "versus", "outcome", "mean", "given")}
@@ -310,9 +318,7 @@ class _Referee:
             refuted = _parts(answer) if part.verdict == "not identifiable" else ()
             pairs = ((effect.certificate, effect.shown) for effect in refuted if effect.certificate)
             others = (attempt | {"certificate": p.written, "shown": shown} for p, shown in pairs)
-            if self._settle(own, chain([attempt], others)):
-                entry["left out"] = [*entry.get("left out", ()), name]
-            else:
+            if not self._settle(own, chain([attempt], others)):
                 entry[name] = own
 
     def _by_strata(self, contrast: Quantity) -> list[Entry]:

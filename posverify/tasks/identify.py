@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline, OutOfTime
@@ -152,21 +153,22 @@ def identify(
     """
     deadline, causal = Deadline(timeout), as_graph(graph)
     asked = as_query(query, causal, counterfactual=True)
+    result = partial(Identification, causal, asked, method, deadline=deadline)
     try:
         found = solve(causal, asked, method, order, deadline)
     except OutOfTime as error:
-        return Identification(causal, asked, method, None, None, str(error), finished=False)
+        return result(None, None, str(error), finished=False)
     if isinstance(found, Solution):
-        return Identification(causal, asked, method, found, None)
+        return result(found, None)
     if isinstance(found, Hedge):
-        return Identification(causal, asked, method, None, found)
+        return result(None, found)
     if rule := _constrained_rule(asked):
         reason = (
             f"no formula was found, but the query's other terms may leave {rule} as it was. Write "
             "the rule as it acts on those who meet them, or use `check` with domains"
         )
-        return Identification(causal, asked, method, None, None, reason, finished=False)
-    return Identification(causal, asked, method, None, found.hedge, found.reason)
+        return result(None, None, reason, finished=False)
+    return result(None, found.hedge, found.reason)
 
 
 def _constrained_rule(query: Query) -> str | None:

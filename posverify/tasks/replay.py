@@ -115,7 +115,7 @@ def replay(
         raise InputError("give at least one certificate")
     entries = []
     for number, source in enumerate(certificates, 1):
-        for name, content, folder in _contents(source, f"certificate {number}"):
+        for name, content, folder in _contents(source, f"certificate {number}", replayer.deadline):
             try:
                 entries += list(replayer.check(name, content, folder))
             except InputError as error:
@@ -123,7 +123,9 @@ def replay(
     return ReplayResult(tuple(entries))
 
 
-def _contents(source: object, name: str) -> Iterator[tuple[str, object, Path | None]]:
+def _contents(
+    source: object, name: str, deadline: Deadline
+) -> Iterator[tuple[str, object, Path | None]]:
     """Each document's name, its JSON value or SMT-LIB text, and the folder that it lies in."""
     if isinstance(source, str) and source.lstrip("\ufeff \t\r\n")[:1] not in ("{", "[", ";", "("):
         if not os.path.exists(source):
@@ -147,7 +149,7 @@ def _contents(source: object, name: str) -> Iterator[tuple[str, object, Path | N
     elif isinstance(source, dict | list):
         yield name, source, None
     elif isinstance(source, Provable):
-        yield name, source.proof(), None
+        yield name, source.proof(deadline.remaining), None
     elif hasattr(source, "to_dict") and not isinstance(source, type):
         yield name, source.to_dict(), None
     else:

@@ -41,9 +41,10 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> EntryFind
     lines = [f"{place}: {text}" for place, valid, text in found if valid]
     if failed := [one for one in found if not one[1]]:
         place, valid, text = min(failed, key=lambda one: one[1] is None)
-        return EntryFinding(
-            valid, f"{place}{' is not proved' * (valid is None)}: {text}", tuple(lines)
-        )
+        if valid is None:
+            place += " is not proved"
+            text = f"{proof['stopped']} as the proof was written" if "stopped" in proof else text
+        return EntryFinding(valid, f"{place}: {text}", tuple(lines))
     if not found:
         raise InputError("it holds no claim")
     is_check, entries = proof["call"] == "check", _entries(proof)

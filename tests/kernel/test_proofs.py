@@ -16,6 +16,7 @@ import pytest
 
 from posverify import InputError, Query, audit, check, identify, kernel, limits, replay
 from posverify.bounds import Bounds
+from posverify.deadline import OutOfTime
 from posverify.decide.on_table import TableDecider
 from posverify.kernel.results import GROUPS
 from posverify.language.expressions import Expression
@@ -362,3 +363,31 @@ class TestTheJsonOfCheck:
 
     def test_an_edited_estimate(self, written):
         assert "contradict each other" in replay(stating(written, estimate=0.9)).reason
+
+
+class TestWhenTheTimeRunsOut:
+    @pytest.fixture(autouse=True)
+    def no_grace(self, monkeypatch):
+        monkeypatch.setattr("posverify.tasks.proofs.LEAST_SECONDS", 0)
+
+    @pytest.mark.parametrize("call", [CASES["a trial"], lambda: identify("napkin")])
+    def test_the_file_is_whole_and_owns_to_it(self, call, tmp_path):
+        result, path = call(), tmp_path / "proof.json"
+        with pytest.warns(RuntimeWarning, match="does not prove all of the result"):
+            result.write_proof(path, timeout=0)
+        (found,) = replay(path).certificates
+        assert found.valid is None and "time limit was reached as the proof" in found.reason
+        assert "stopped" not in result.proof(timeout=60)
+
+    def test_a_proof_has_the_timeout_of_its_result(self):
+        assert "stopped" in check(BACKDOOR, QUERY, table(FULL), "n", timeout=0).proof()
+
+    def test_what_was_proved_in_time_stays(self, monkeypatch):
+        def late(*_):
+            raise OutOfTime
+
+        result = CASES["every cell"]()
+        monkeypatch.setattr(check_proof._Referee, "_by_strata", late)
+        whole = result.proof()
+        assert whole["contrasts"][0]["left out"] == ["treated"]
+        assert replay(whole).valid and "leaves out the treated of contrasts" in replay(whole).reason
