@@ -150,6 +150,10 @@ class DefinedTerms(Route):
     def _exact(self) -> Evaluator:
         return Evaluator(self.table, self.deadline, False, self.most_terms)
 
+    @cached_property
+    def _lower(self) -> Evaluator:
+        return Evaluator(self.table, self.deadline, True, self.most_terms)
+
     @property
     def has_impossible_conditions(self) -> bool:
         """True if the conditions never occur, and it is plain that no intervention changes that."""
@@ -183,10 +187,12 @@ class DefinedTerms(Route):
         return Reading(_clip(low / whole), _clip((low + slack) / whole), sure, violations, low > 0)
 
     def _leftover(self, values: dict[str, str]) -> _Leftover:
+        # An evaluator gathers the gaps of all that it reads, so each setting needs its own.
         lower, masses = Evaluator(self.table, self.deadline, True, self.most_terms), self.masses
         known = lower.value(masses.given, values) or Fraction(0)
         gaps = gaps_among(self.table, [self._missing_last(event) for event in lower.gaps])
-        total, accounted = (lower.value(x, values) or 0 for x in (masses.total, masses.accounted))
+        shared = lower if masses.accounted is masses.given else self._lower
+        total, accounted = (shared.value(x, values) or 0 for x in (masses.total, masses.accounted))
         whole = known + (slack := Fraction(max(0, total - accounted)))
         violations = Violations.of(gaps, self.table)
         violations = violations.under(self.treatments, self.graph, float(slack / (whole or 1)))
