@@ -78,9 +78,7 @@ class Axis:
         if self.values is not None:
             codes = self.sample.codes[self.name].astype(np.int32)
         else:
-            codes = np.searchsorted(self.cuts, self.sample.numbers[self.name], "right").astype(
-                np.int16
-            )
+            codes = _placed(self.cuts, self.sample.numbers[self.name])
         return np.where(self.sample.missing(self.name), self.size, codes)
 
     def only(self, place: int) -> Array:
@@ -123,6 +121,20 @@ def is_scale(domain: Sequence[str]) -> bool:
         return len(domain) > _FEW_VALUES and bool(np.isfinite(list(map(float, domain))).all())
     except ValueError:
         return False
+
+
+def _placed(cuts: Array, numbers: Array) -> Array:
+    """How many cuts each number has reached. Only those in an even step with a cut are searched."""
+    steps, low, high = len(numbers) // 16, cuts[0], cuts[-1]
+    own, theirs = (
+        ((np.fmin(np.fmax(x, low), high) - low) / (high - low or 1) * steps).astype(np.int32)
+        for x in (cuts, numbers)
+    )
+    reached = np.searchsorted(own, np.arange(steps + 1)).astype(np.int16)
+    reached[own] = -1
+    near = (places := reached.take(theirs)) < 0
+    places[near] = np.searchsorted(cuts, numbers[near], "right")
+    return np.asarray(places)
 
 
 def _roundest(low: float, high: float) -> float:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from math import log, prod, sqrt
 from typing import NamedTuple
 
@@ -175,20 +174,16 @@ class _Inquiry:
     def _singles(self, search: BoxSearch, strict: Array) -> Iterator[tuple[Box, Array]]:
         """The rare boxes on one covariate, each with the scores that it is best for."""
         lenient = self.people * (1 - max(1 / _EDGE, 4 * self.total / self.with_level) * self.has)
-        options: list[list[tuple[Axis, Array, Array]]] = [
-            [(axis, axis.only(axis.size), strict)]
-            for axis in search.axes
-            if axis.name not in axis.sample.domains and axis.sample.missing(axis.name).any()
-        ]
-        options += [list(_sides(axis, search.codes[axis], strict, lenient)) for axis in search.axes]
-        for sides in options:
-            boxes = (
-                ({axis: side}, own)
-                for axis, side, own in sides
-                if side.sum() > 0 and not side[:-1].all()
-            )
-            rare = (one for one in boxes if self._judge(search, one[0], search.holds(one[0])))
-            yield from islice(rare, 1)
+        for axis in (axis for axis in search.axes if axis.name not in axis.sample.domains):
+            lacking: Box = {axis: axis.only(axis.size)}
+            if (mask := search.holds(lacking)).any() and self._judge(search, lacking, mask):
+                yield lacking, strict
+        for axis in search.axes:
+            for side, scores in _sides(axis, search.codes[axis], strict, lenient):
+                box, partial = {axis: side}, side.any() and not side[:-1].all()
+                if partial and self._judge(search, box, search.holds(box)):
+                    yield box, scores
+                    break
 
     def _judge(self, search: BoxSearch, box: Box, mask: Array) -> float | None:
         """The upper limit on the box's chance of the level, if it is rare and no accident."""
@@ -274,7 +269,7 @@ class _Inquiry:
 
 def _sides(
     axis: Axis, codes: Array, strict: Array, lenient: Array
-) -> Iterator[tuple[Axis, Array, Array]]:
+) -> Iterator[tuple[Array, Array]]:
     """The best sides on one covariate, widest first, each with the scores that it is best for."""
     loose, tight = (np.bincount(codes, scores, axis.size + 1) for scores in (lenient, strict))
     # A column of a few levels has no edge to move: each level is rare or is not.
@@ -285,8 +280,9 @@ def _sides(
             first, last = np.flatnonzero(side)[[0, -1]]
             for tail in (slice(0, first), slice(last + 1, axis.size)):
                 wider[tail] = loose[tail].sum() > 0
-        yield from [(axis, wider, lenient)] if (wider != side).any() else []
-        yield axis, side, scores
+        if (wider != side).any():
+            yield wider, lenient
+        yield side, scores
 
 
 def least_likely(need: Need, chances: Array, design: Design) -> Need | None:

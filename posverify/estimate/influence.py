@@ -62,11 +62,15 @@ class Influences:
         if side.scores is not None:
             (name,) = cell.outcomes
             return np.array(list(map(float, domains[name])))[codes[name]]
-        scores = np.ones(count)
-        for term in cell.outcome:
+        return self._meeting(cell.outcome, codes, count)
+
+    def _meeting(self, terms: Sequence[object], codes: Mapping[str, Array], count: int) -> Array:
+        """1 for the rows that have these values, of the variables that they show."""
+        found = np.ones(count)
+        for term in terms:
             if isinstance(term, t.Fixed) and term.name in codes:
-                scores *= codes[term.name] == domains[term.name].index(term.value)
-        return scores
+                found *= codes[term.name] == self.cells.domains[term.name].index(term.value)
+        return found
 
     def _scored(self, side: Side) -> tuple[Array, float]:
         """Each cell's score, and the variance of one person's."""
@@ -149,22 +153,23 @@ class Influences:
             masses, values = route.masses, route.values_at(side.cell)
             last = masses.bottom if defined else t.Difference(masses.total, masses.accounted)
             formulas = masses.cell, masses.given, last
-        # The cells of one arm come together, so they share a tape and only the latest is kept.
-        values = {name: value for name, value in values.items() if name not in side.cell.outcomes}
-        if (key := (*formulas, *values.items())) not in self._tapes:
+        # The cells of an intervention come together and share a tape, so only the latest is kept.
+        do = {name: value for name, value in values.items() if name in side.cell.treatments}
+        if (key := (*formulas, *do.items())) not in self._tapes:
             self._tapes.clear()
-            self._tapes[key] = Tape(formulas, values, self.cells, self.deadline)
+            self._tapes[key] = Tape(formulas, do, self.cells, self.deadline)
         tape = self._tapes[key]
-        top, (known, rest) = tape.results[0], (float(r.values.sum()) for r in tape.results[1:])
+        given = [self._meeting(side.cell.given, r.by_name, len(r.values)) for r in tape.results]
+        top, (known, rest) = tape.results[0], (tape.results[n].values @ given[n] for n in (1, 2))
         slack = 0.0 if defined or rest < _ROUNDING else rest
         if (whole := rest if defined else known + slack) < _ROUNDING:
             return None
-        scores, ends = self._score(side, top.by_name, len(top.values)), []
+        scores, ends = self._score(side, top.by_name, len(top.values)) * given[0], []
         # A named formula's own values add up to the chance of everything.
-        reach = tape.derivatives(isinstance(route, ClosedForm), 1 / whole, 0)
+        reach = tape.derivatives(given[0] * isinstance(route, ClosedForm), given[1] / whole, 0)
         for fill in side.possible if slack else side.possible[:1]:
-            value = (float(top.values @ scores) + slack * fill) / whole
-            seeds = scores, -value, (fill - value) * bool(slack)
+            value = float((top.values @ scores + slack * fill) / whole)
+            seeds = scores, -value * given[1], (fill - value) * bool(slack)
             slopes = tape.derivatives(*(seed / whole for seed in seeds))
             ends.append(self._from_tape(side, value, tape, slopes, reach))
         return ends[0], ends[-1]

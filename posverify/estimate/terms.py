@@ -46,7 +46,7 @@ class Terms:
             self._add(sample, treatment, name, rows)
         plain = _values(self._plain, rows)
         self._centres, self._scales = plain.mean(axis=1)[:, None], np.full((len(plain), 1), 0.5)
-        #: For each numeric column: some of its quantiles, and the angles to pi that they get.
+        #: For each numeric column: some quantiles, and how fast an angle rises to pi between them.
         self._angles = {}
         for place in (place for place, column in enumerate(self._plain) if column.level is None):
             self._scales[place] = plain[place].std() or 1
@@ -54,13 +54,12 @@ class Terms:
             if len(marks) > 1:
                 # Half by rank and half by value, so that neither a crowd nor a tail is lost.
                 turns = ranks / ranks[-1] + (marks - marks[0]) / (marks[-1] - marks[0])
-                self._angles[place] = marks, turns * np.pi / 2
+                self._angles[place] = marks, np.diff(turns * np.pi / 2) / np.diff(marks)
         self._waves = int(np.clip(_MOST_CURVES // max(1, len(self._angles)), 2, _MOST_WAVES))
         names = [column.name for column in self._plain]
         pairs = [(a, b) for a, b in combinations(range(len(names)), 2) if names[a] != names[b]]
-        self._pairs = [(a, a) for a in self._angles] + (
-            pairs if len(pairs) <= _MOST_PRODUCTS else []
-        )
+        self._pairs = [(a, a) for a in self._angles]
+        self._pairs += pairs if len(pairs) <= _MOST_PRODUCTS else []
         keys: list[object] = [()] * len(names)
         keys += [(names[place],) for place in self._angles for _ in range(self._waves)]
         keys += [(names[a], names[b]) for a, b in self._pairs]
@@ -75,17 +74,12 @@ class Terms:
         return self._computed(rows) if self._whole is None else self._whole[rows]
 
     def _add(self, sample: Sample, treatment: str, name: str, rows: Array) -> None:
-        if name not in sample.domains or (
-            name in sample.numbers and is_scale(sample.domains[name])
-        ):
-            column, absent = sample.numbers[name], np.isnan(sample.numbers[name])
-            filled = (
-                np.where(absent, np.nanmedian(column[:_BATCH]), column) if absent.any() else column
-            )
-            self._plain += [
-                _Column(name, filled),
-                *[_Column(name, absent, True)] * bool(absent.any()),
-            ]
+        if name in sample.numbers and (name not in sample.codes or is_scale(sample.domains[name])):
+            if (absent := np.isnan(column := sample.numbers[name])).any():
+                filled = np.where(absent, np.nanmedian(column[:_BATCH]), column)
+                self._plain += [_Column(name, filled), _Column(name, absent, True)]
+            else:
+                self._plain.append(_Column(name, column))
             rows = rows[~absent[rows]]
             coded = not (column[rows] % 1).any() and _jumps(sample, treatment, column, rows)
         else:
@@ -103,8 +97,10 @@ class Terms:
         raw, terms = _values(self._plain, rows), np.empty((len(self.blocks), len(rows)), np.float32)
         plain, rest = terms[: len(raw)], iter(terms[len(raw) :])
         plain[:] = ((raw - self._centres) / self._scales).clip(-6, 6)
-        for place, (marks, turns) in self._angles.items():
-            angle = np.interp(raw[place], marks, turns).astype(np.float32)
+        for place, (marks, slopes) in self._angles.items():
+            # A sum of ramps is several times as fast as np.interp.
+            ramps = raw[place].clip(marks[:-1, None], marks[1:, None])
+            angle = (slopes @ ramps - slopes @ marks[:-1]).astype(np.float32)
             for wave in range(1, self._waves + 1):
                 np.divide(np.cos(wave * angle), wave, out=next(rest))
         for first, second in self._pairs:
