@@ -43,7 +43,6 @@ class Obstacle:
     """Why no formula exists: a district that needs two values of one variable, or a hedge."""
 
     reason: str
-    district: tuple[str, ...]
     hedge: Hedge | None = None
 
 
@@ -72,9 +71,8 @@ class Weighted:
     def observed_condition(self) -> t.Formula | None:
         """The chance of the conditions, if no intervention can change it."""
         compiled = self.compiled
-        if self.scaled or not compiled.graph.descendants(compiled.assigned).isdisjoint(
-            compiled.given
-        ):
+        affected = compiled.graph.descendants(compiled.assigned)
+        if self.scaled or not affected.isdisjoint(compiled.given):
             return None
         ranged = [node for node in compiled.given if node in compiled.weights]
         if not (rest := [node for node in compiled.given if node not in self.held]):
@@ -254,14 +252,14 @@ def _c_factor(
     origin = compiled.origin
     members = tuple(dict.fromkeys(origin[node] for node in district))
     if copied := _copied(compiled, scope):
-        return Obstacle(_two_values(compiled, district, copied), members)
+        return Obstacle(_two_values(compiled, district, copied))
     outside = [origin[node] for node in scope if node not in district]
     if not compiled.base.siblings[members[0]]:
         return t.Prob(_symbols(district), _symbols(node for node in scope if node not in district))
     found = short_formula(compiled.base, Query(_symbols(members), _symbols(outside)), deadline)
     if isinstance(found, Hedge):
         reason = f"it needs the distribution of {listing(members)} under intervention"
-        return Obstacle(f"{reason}, which a hedge rules out", members, found)
+        return Obstacle(f"{reason}, which a hedge rules out", found)
     return substitute(found.formula, {t.Symbol(origin[node]): t.Symbol(node) for node in scope})
 
 

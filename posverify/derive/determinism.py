@@ -18,7 +18,7 @@ from posverify.language import terms as t
 from posverify.language.expressions import Bracket
 from posverify.language.query import Domains, Query
 from posverify.language.split import split
-from posverify.language.walk import fold, variables_of
+from posverify.language.walk import variables_of, with_probabilities
 from posverify.smt.problem import without
 from posverify.smt.search import Search
 
@@ -140,14 +140,12 @@ class Determinism:
             return formula
         bound = {symbol for node in nodes if isinstance(node, t.Sum) for symbol in node.symbols}
 
-        def rewrite(node: t.Formula, parts: list[t.Formula]) -> t.Formula:
-            if not isinstance(node, t.Prob):
-                return node.with_children(parts)
+        def rewrite(node: t.Prob) -> t.Formula:
             do = [x for x in self.query.do if x not in bound and self._is_sure(x, node, bound)]
             event, given = ([x for x in side if x not in do] for side in (node.event, node.given))
             return t.Prob(event, given, do) if event else t.ONE
 
-        return fold(formula, rewrite)
+        return with_probabilities(formula, rewrite)
 
     def _is_sure(self, treatment: t.Term, prob: t.Prob, bound: set[t.Symbol]) -> bool:
         affected = self.graph.descendants([treatment.name])

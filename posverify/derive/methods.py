@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from posverify.deadline import Deadline
 from posverify.derive.adjustment import why_not_adjustment
@@ -89,9 +89,15 @@ def solve(
     return replace(found, formula=formula, condition=condition)
 
 
-def identified(graph: Graph, query: Query, *options: Any, **more: Any) -> Solution:
+def identified(
+    graph: Graph,
+    query: Query,
+    method: str = "auto",
+    order: Sequence[str] | None = None,
+    deadline: Deadline | None = None,
+) -> Solution:
     """As `solve`, for a caller to whom it is an error if the query has no solution."""
-    if not isinstance(found := solve(graph, query, *options, **more), Solution):
+    if not isinstance(found := solve(graph, query, method, order, deadline), Solution):
         raise InputError(f"{query} is not identifiable in this graph, so it has no formula")
     return found
 
@@ -99,10 +105,6 @@ def identified(graph: Graph, query: Query, *options: Any, **more: Any) -> Soluti
 def at_values(node: N, query: Query) -> N:
     """Give the free symbols the values that the query states."""
     return substitute(node, {s: t.Fixed(s.name, value) for s, value in query.scope.items()})
-
-
-def _primed(formula: t.Formula, query: Query) -> t.Formula:
-    return with_primes(formula, map(t.Symbol, query.variables))
 
 
 def _auto(graph: Graph, query: Query, deadline: Deadline) -> Solution | Hedge:
@@ -167,7 +169,7 @@ def derived(
 
     query = derivation.query
     formula, condition = conclude(graph, query, steps, deadline or Deadline())
-    formula = _primed(at_values(formula, query), query)
+    formula = with_primes(at_values(formula, query), query.own_symbols)
     condition = finished(at_values(condition, query), query, deadline)
     return Solution(formula, condition, "do-calculus", derivation=derivation, steps=steps)
 
@@ -196,7 +198,7 @@ def _by_approach(
         return derived(graph, derivation, steps, deadline)
     decomposer = Decomposer(plan, effect_only=method != "q-decomposition")
     effect = decomposer.effect(last.outcomes)
-    formula = _primed(effect, query)
+    formula = with_primes(effect, query.own_symbols)
     if method == "identify+":
         condition = _in_one_pass(formula, effect.free, query, deadline) if plan.is_shallow else None
         condition = condition or _with_given(graph, query, constraint_of(effect), deadline)

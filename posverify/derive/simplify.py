@@ -21,7 +21,10 @@ def finished(condition: t.Condition, query: Query, deadline: Deadline | None = N
 
 
 def with_primes(root: N, reserved: Iterable[t.Symbol] = (), free: Iterable[t.Symbol] = ()) -> N:
-    """Put primes on each bound symbol that hides another, unless the term is large."""
+    """Put primes on each bound symbol that hides another, unless the term is large.
+
+    A caller that knows the `free` symbols saves a walk by giving them.
+    """
     nodes: list[t.Node] = [root]
     for node in nodes:
         if type(node) is not t.Prob:

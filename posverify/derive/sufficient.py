@@ -38,9 +38,8 @@ def sufficient_conditions(graph: Graph, query: Query, deadline: Deadline) -> Ite
         # Models also agree if the event is impossible in all, or if the joint effect is fixed.
         yield from by_c_factors(graph, Query(query.given, query.do), "=")
         outcomes = tuple(map(t.Symbol, query.outcomes))
-        for condition in sufficient_conditions(
-            graph, Query(outcomes + query.given, query.do), deadline
-        ):
+        joint = Query(outcomes + query.given, query.do)
+        for condition in sufficient_conditions(graph, joint, deadline):
             yield t.for_all(sorted(condition.free.intersection(outcomes)), condition)
         return
     do = without_idle_treatments(graph, query).do
@@ -71,9 +70,7 @@ def _for_a_counterfactual(graph: Graph, query: Query, deadline: Deadline) -> Ite
 
 def by_c_factors(graph: Graph, query: Query, sign: Sign) -> Iterator[t.Condition]:
     """That the effect's formula is defined or zero, if there is a formula of modest size."""
-    general = without_values(query)
     plan = Plan(graph, query.treatments, query.outcomes)
     if not plan.hedge and len(plan.relevant) <= _SMALL:
-        yield at_values(
-            finished(expand(reduced_formula(plan, query.outcomes), sign), general), query
-        )
+        condition = expand(reduced_formula(plan, query.outcomes), sign)
+        yield at_values(finished(condition, without_values(query)), query)
