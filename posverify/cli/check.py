@@ -110,7 +110,7 @@ def check(
     with progress_bar() as progress:
         result = posverify.check(progress=progress, **given)
     if proof:
-        result = result.proved_within(result.deadline.remaining)
+        result = result.proved
         result.write_proof(proof)
     if flags:
         result.write_flags(flags)

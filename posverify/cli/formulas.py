@@ -56,7 +56,7 @@ def identify(
         raise click.UsageError("choose one of --latex and --json")
     result = posverify.identify(as_graph(graph, which), **given)
     if proof:
-        result.write_proof(proof, result.deadline.remaining)
+        result.write_proof(proof)
     if save_derivation and result.derivation:
         write_text(save_derivation, result.derivation.to_toml(result.graph))
     elif save_derivation:
@@ -89,7 +89,7 @@ def audit(graph: str | Path, which: str | None, proof: Path | None, **given: Any
     """
     result = posverify.audit(as_graph(graph, which), **given)
     if proof:
-        result.write_proof(proof, result.deadline.remaining)
+        result.write_proof(proof)
     return result
 
 

@@ -1,6 +1,7 @@
 """The evidence that the kernel needs for an effect, from the route that gave it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 Evidence = list[dict[str, Any]]
 #: For an effect's value or bounds, and for the chance of its conditioning event.
 Both = tuple[Evidence, Evidence]
+#: An entry and its evidence both state the formula.
+text_of = lru_cache(maxsize=1)(str)
 
 
 def _terms(formula: t.Formula | None, held: Iterable[str] = ()) -> dict[str, Any]:
@@ -37,7 +40,7 @@ def defined_terms(query: Query, formula: t.Formula, cell: Query) -> dict[str, An
 
 
 def _by_formula(formula: t.Formula) -> dict[str, Any]:
-    return {"rule": "formula", "formula": str(formula)}
+    return {"rule": "formula", "formula": text_of(formula)}
 
 
 def _range_by(route: Route | None, cell: Query) -> Evidence:

@@ -141,7 +141,7 @@ def audit(
     require_suitable(asked, [audited, assumed or t.TRUE], stated)
     trial = Trial(diagram, asked, audited, assumed, stated, deadline)
     auditor = Auditor(trial, stated, deadline, pair_by_check)
-    return Audit(diagram, asked, audited, assumed, deadline=deadline, **vars(auditor.judge()))
+    return Audit(diagram, asked, audited, assumed, timeout=timeout, **vars(auditor.judge()))
 
 
 def _observational(node: N, place: str, graph: Graph, query: Query) -> N:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, tee, zip_longest
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,7 +15,7 @@ from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.cell_by_cell import CellByCell, Derived
 from posverify.decide.effect import Effect
-from posverify.decide.evidence import CONSISTENCY, among_treated, evidence_for, is_complete
+from posverify.decide.evidence import CONSISTENCY, among_treated, evidence_for, is_complete, text_of
 from posverify.decide.impossible import all_but
 from posverify.errors import TooLarge
 from posverify.estimate.quantities import Quantity, are_ordinary, sides_of, stratifier
@@ -26,7 +26,7 @@ from posverify.language.query import Query
 from posverify.models.definitions import definitions
 from posverify.models.metering import FAULTS, TIME_LIMIT, metered
 from posverify.models.pair import counted
-from posverify.tasks.proofs import ALLOWANCE, stopped
+from posverify.tasks.proofs import ALLOWANCE, STOPPED
 
 if TYPE_CHECKING:
     from posverify.tasks.check_result import Check
@@ -38,12 +38,15 @@ _DECIDED = ("identified", "not identifiable", "undefined")
 _KEPT = {"do", "outcome", "given", "mean", "versus", "verdict", "estimate", "bounds", "attained"}
 _KEPT |= {"sharp", "formula", "route", "reason", "violations", "certificate"}
 _NO_BOUNDS = {"bounds": [-inf, inf], "attained": None, "sharp": False}
+_WITHOUT: dict[str, Entry] = {"bounds": _NO_BOUNDS, "formula": {"formula": None}}
 #: What the allowance grows by for each entry, since the search's time does too.
 _PER_ENTRY = 100
 #: And the factor by which it grows where linear programs were solved.
 _WITH_PROGRAMS = 3
 #: Seconds that the kernel may take past the time limit, for what the searches finished.
 _GRACE = 0.25
+#: The share of a proof's time that is kept for verdicts alone, which cost far less than bounds.
+_FOR_VERDICTS = 0.25
 
 
 def passed(result: Check, deadline: Deadline) -> Check:
@@ -61,7 +64,7 @@ def passed(result: Check, deadline: Deadline) -> Check:
                 for place, answer in enumerate(group):
                     if answer.verdict in _DECIDED:
                         group[place] = referee.judged(answer, _head(answer))
-    return _with(result, answers, deadline=deadline)
+    return _with(result, answers, timeout=deadline.seconds)
 
 
 def proved(result: Check, deadline: Deadline) -> tuple[Check, str]:
@@ -72,19 +75,7 @@ def proved(result: Check, deadline: Deadline) -> tuple[Check, str]:
     referee.proof |= {"asked": result.asked, **entries}
     for name, group in answers.items():
         for place, entry in enumerate(entries[name]):
-            entry |= {"evidence": [], "given_evidence": [], "unproved": True}
-            own = {part: written[name][place].get(part) for part in ("treated", "compliers")}
-            try:
-                with suppress(TooLarge), metered(deadline):
-                    deadline.check()
-                    group[place] = referee.judged(group[place], entry)
-                    referee.add_populations(group[place], entry, own)
-            except OutOfTime:
-                referee.proof |= stopped(deadline)
-            if lacking := [part for part in own if own[part] and part not in entry]:
-                entry["left out"] = [*entry.get("left out", ()), *lacking]
-            entry |= {"verdict": group[place].verdict, "estimate": group[place].estimate}
-            entry["checked"] = group[place].checked and "unproved" not in entry
+            group[place] = referee.proved(group[place], entry, written[name][place], deadline)
     return _with(result, answers), json.dumps(referee.proof, default=_plain)
 
 
@@ -105,7 +96,7 @@ def _head(answer: Effect | Quantity) -> Entry:
     if isinstance(answer, Quantity):
         return entry | {"mean": answer.mean, "versus": answer.versus}
     cells = list(answer.violations.listed()) if answer.shown == "covers the rows" else []
-    formula = str(answer.formula) if answer.formula and answer.verdict == "identified" else None
+    formula = answer.formula and text_of(answer.formula) if answer.verdict == "identified" else None
     return entry | {"formula": formula, "violations": {"cells": cells}}
 
 
@@ -125,10 +116,10 @@ def _arms(result: Check, cells: Sequence[Query]) -> list[Query]:
 
 
 class _Referee:
-    """Puts entries to the kernel. With `whole`, it asks about their bounds too."""
+    """Puts entries to the kernel. With `whole`, they go into a file, with their bounds."""
 
     def __init__(self, result: Check, whole: bool) -> None:
-        self.result, self.whole = result, whole
+        self.result, self.whole, self.with_bounds = result, whole, whole
         # Where a formula needs a model, the table lacks some nodes.
         uncounted = set(result.graph.nodes).difference(result.domains)
         self.graph = result.graph.hide(uncounted) if uncounted else result.graph
@@ -147,10 +138,8 @@ class _Referee:
         formulas = [e.formula for e in unusual if e.formula and e.verdict == "identified"]
         self.proof["definitions"] = definitions([e.cell for e in unusual], formulas, result.domains)
         if result.basis == "declared support" and any(map(_needs_numbers, effects)):
-            cells_in_all = prod(map(len, result.domains.values()))
-            self.proof["random weights"] = cells_in_all <= (
-                limits.RANDOM_WEIGHTS if whole else ALLOWANCE // 100
-            )
+            most = limits.RANDOM_WEIGHTS if whole else ALLOWANCE // 100
+            self.proof["random weights"] = prod(map(len, result.domains.values())) <= most
         self._can_count = result.basis != "declared support" or self.proof.get("random weights")
         #: The cells whose verdicts were accepted.
         self._accepted: set[object] = set()
@@ -158,6 +147,31 @@ class _Referee:
     @cached_property
     def _kernel(self) -> results.Check:
         return results.Check(self.proof)
+
+    def proved(self, answer: A, entry: Entry, written: Entry, deadline: Deadline) -> A:
+        """Fill in an entry of the file. Once time is short, only its verdict is proved."""
+        entry |= {"evidence": [], "given_evidence": [], "unproved": True}
+        populations = [name for name in ("treated", "compliers") if written.get(name)]
+        early = (
+            deadline.less(_FOR_VERDICTS * deadline.seconds) if deadline.seconds < inf else deadline
+        )
+        for limit in [early, deadline] if self.with_bounds else [deadline]:
+            try:
+                with suppress(TooLarge), metered(limit):
+                    limit.check()
+                    answer = self.judged(answer, entry) if "unproved" in entry else answer
+                    for name in populations if self.with_bounds else ():
+                        self._add_population(answer, entry, name, written[name])
+                break
+            except OutOfTime:
+                self.with_bounds = False
+                self.proof |= STOPPED
+        for name in populations:
+            if name not in entry:
+                entry.setdefault("left out", []).append(name)
+        checked = answer.checked and "unproved" not in entry
+        entry |= {"verdict": answer.verdict, "estimate": answer.estimate, "checked": checked}
+        return answer
 
     def judged(self, answer: A, entry: Entry) -> A:
         """The answer as the kernel leaves it. The entry gains its evidence."""
@@ -176,50 +190,50 @@ class _Referee:
 
     def _settle(self, entry: Entry, attempts: Iterable[Entry]) -> Exception | None:
         """Keep the first evidence that proves all of the entry, or else the most of it."""
-        tried, faults = [], []
-        for attempt in attempts:
-            tried.append(attempt)
-            faults.append(self._fault(entry | attempt))
-            if not faults[-1]:
-                entry |= attempt
+        lacking: list[list[str]] = [[], *[["bounds"]] * self.whole]
+        lacking += [["formula", *parts] for parts in lacking if entry.get("formula")]
+        first = None
+        for parts, own in zip(lacking, tee(attempts, len(lacking)), strict=True):
+            less = {key: value for part in parts for key, value in _WITHOUT[part].items()}
+            for attempt in own:
+                if fault := self._fault(entry | attempt | less):
+                    first = first or fault
+                    continue
+                if "bounds" in parts:  # The stated bounds are widened to those that are proved.
+                    low, high = self._kernel.ranges[Question.of(entry, self._kernel.defined)]
+                    ends = [*entry["bounds"], float(low), float(high)]
+                    less["bounds"] = [min(ends), max(ends)]
+                entry |= attempt | less | ({"left out": [*parts]} if parts else {})
                 entry.pop("unproved", None)
                 return None
-        lacking = [["bounds"]] * self.whole
-        lacking += [["formula"], *[["formula", "bounds"]] * self.whole] * bool(entry.get("formula"))
-        for parts in lacking:
-            less: Entry = _NO_BOUNDS if "bounds" in parts else {}
-            less = less | ({"formula": None} if "formula" in parts else {})
-            for attempt in tried:
-                if not self._fault(entry | attempt | less):
-                    stated = entry["bounds"]
-                    entry |= attempt | less | {"left out": parts}
-                    if "bounds" in parts:
-                        entry["bounds"] = self._hull(entry, stated)
-                    entry.pop("unproved", None)
-                    return None
-        return faults[0]
-
-    def _hull(self, entry: Entry, stated: Sequence[float]) -> list[float]:
-        """The stated bounds, widened to those that are proved."""
-        low, high = self._kernel.ranges[Question.of(entry, self._kernel.defined)]
-        return [min(stated[0], float(low)), max(stated[1], float(high))]
+        return first
 
     def _fault(self, entry: Entry) -> Exception | None:
+        try:
+            with self._undone_on_failure(entry) if self.whole else nullcontext():
+                self._kernel.entry(entry)
+        except FAULTS as fault:
+            return fault
+        return None
+
+    @contextmanager
+    def _undone_on_failure(self, entry: Entry) -> Iterator[None]:
         """What a failed attempt proved on the way is forgotten, since the file will lack it."""
         kernel = self._kernel
         question = Question.of(entry, kernel.defined)
         events = [side._replace(outcome=side.given, given=Terms()) for side in question.sides()]
         touched = {question, *question.sides(), *question.cells(kernel.domains), *events}
-        before = [(q, kernel.ranges.get(q), q in kernel.possible) for q in touched]
+        ranges = {one: kernel.ranges[one] for one in touched if one in kernel.ranges}
+        unsure = touched - kernel.possible
         try:
-            kernel.entry(entry)
-        except FAULTS as fault:
+            yield
+        except BaseException:
+            for one in touched:
+                kernel.ranges.pop(one, None)
+            kernel.ranges |= ranges
+            kernel.possible -= unsure
             kernel.reached.pop(question, None)
-            for one, known, possible in before:
-                kernel.ranges.update({one: known}) if known else kernel.ranges.pop(one, None)
-                kernel.possible.difference_update([] if possible else [one])
-            return fault
-        return None
+            raise
 
     def _should_pass(self, answer: Effect | Quantity) -> bool:
         """Whether the kernel has a rule for all that the verdict rests on."""
@@ -236,20 +250,19 @@ class _Referee:
 
     def _attempts(self, answer: Effect | Quantity) -> Iterator[Entry]:
         """Evidence for all that the entry states, and then for its verdict alone."""
-        ends, pair = answer.ends, answer.certificate
-        shown: Entry = {
-            "shown": answer.shown if isinstance(answer, Effect) else self._shown(answer)
-        }
-        if not self.whole and answer.verdict == "not identifiable" and ends and ends.reached:
+        ends, pair, bounds = answer.ends, answer.certificate, self.with_bounds
+        shown = answer.shown if isinstance(answer, Effect) else self._shown(answer)
+        bare: Entry = {"evidence": [], "given_evidence": [], "shown": shown}
+        if not bounds and answer.verdict == "not identifiable" and ends and ends.reached:
             # The pair's own two models are far quicker to check in the form that the programs use.
-            yield {"evidence": [self._dual(answer, False)], "given_evidence": []}
-        shown |= {"certificate": pair.written} if pair and not self.whole else {}
-        needed = ends and (self.whole or self.result.monotone or not pair)
-        for duals in [[self._dual(answer)], []] if needed else [[]]:
+            yield bare | {"evidence": [self._dual(answer, False)]}
+        bare |= {"certificate": pair.written} if pair and not self.whole else {}
+        deciding = answer.verdict in _DECIDED and (self.result.monotone or not pair)
+        for duals in [[self._dual(answer)], []] if ends and (bounds or deciding) else [[]]:
             for own, given in self._evidence(answer):
-                yield {"evidence": own + duals, "given_evidence": given, **shown}
-        if self.whole and answer.verdict != "identified":
-            yield {"evidence": [], "given_evidence": [], **shown}
+                yield bare | {"evidence": own + duals, "given_evidence": given}
+        if bounds and answer.verdict != "identified":
+            yield bare
 
     def _dual(self, answer: Effect | Quantity, limits: bool = True) -> Entry:
         if "programs" not in self.proof:
@@ -260,7 +273,7 @@ class _Referee:
         if isinstance(answer, Effect) and answer.route == "by strata":
             yield from self._on_all_strata(answer) if self._can_count else [([], [])]
         elif isinstance(answer, Effect):
-            yield from evidence_for(answer, self.graph, self.whole)
+            yield from evidence_for(answer, self.graph, self.with_bounds)
         elif answer.forced:
             yield [{"rule": "equal sides"}], []
         elif self.result.effects or answer.versus:
@@ -269,7 +282,7 @@ class _Referee:
             # The result does not list the cells of this mean, so their evidence goes with it.
             order = {value: n for n, value in enumerate(self.result.domains[answer.mean or ""])}
             effects = sorted(_parts(answer), key=lambda e: order[e.outcome[answer.mean or ""]])
-            ways = [evidence_for(effect, self.graph, self.whole) for effect in effects]
+            ways = [evidence_for(effect, self.graph, self.with_bounds) for effect in effects]
             way: list[Any] = [None] * len(effects)
             for latest in zip_longest(*ways):
                 way = [new or old for new, old in zip(latest, way, strict=True)]
@@ -290,42 +303,31 @@ class _Referee:
         yield from evidence_for(replace(effect, source=route, given_source=given), graph, False)
 
     def _shown(self, quantity: Quantity) -> str:
-        if (
-            quantity.attained
-            and quantity.attained[0] < quantity.attained[1]
-            and not self.result.fit
-        ):
+        low, high = quantity.attained or (0, 0)
+        if low < high and not self.result.fit:
             return "same distribution"
         loose = any(effect.shown == "covers the rows" for effect in _parts(quantity))
         return "covers the rows" if loose else "same support"
 
-    def add_populations(self, answer: Effect | Quantity, entry: Entry, written: Entry) -> None:
-        """The contrast among the treated and among the compliers, each with its own question."""
-        for name in written:
-            if not (isinstance(answer, Quantity) and (part := getattr(answer, name))):
-                continue
-            own = {key: entry[key] for key in ("do", "versus", "outcome", "mean", "given")}
-            own |= {key: value for key, value in written[name].items() if key in _KEPT}
-            evidence = [self._dual(part)] if part.ends else []
-            if name == "compliers":
-                own["among"] = self._compliers(answer)
-            else:
-                own["given"] = answer.given | answer.do
-                evidence[:0] = self._by_strata(answer)
-            given = [CONSISTENCY] * (name == "treated")
-            attempt = {"evidence": evidence, "given_evidence": given}
-            # With no models of its own, it may be refuted by the pair of one of its cells.
-            refuted = _parts(answer) if part.verdict == "not identifiable" else ()
-            pairs = ((effect.certificate, effect.shown) for effect in refuted if effect.certificate)
-            others = (attempt | {"certificate": p.written, "shown": shown} for p, shown in pairs)
-            if not self._settle(own, chain([attempt], others)):
-                entry[name] = own
-
-    def _by_strata(self, contrast: Quantity) -> list[Entry]:
-        if not (route := stratifier(contrast.sides)):
-            return []
-        cells = [[among_treated(route, effect.cell, contrast.do)] for effect in _parts(contrast)]
-        return [{"rule": "parts", "cells": cells}]
+    def _add_population(self, contrast: Any, entry: Entry, name: str, written: Entry) -> None:
+        """The contrast among the treated or among the compliers, which has its own question."""
+        part, cells = getattr(contrast, name), _parts(contrast)
+        own = {key: entry[key] for key in ("do", "versus", "outcome", "mean", "given")}
+        own |= {key: value for key, value in written.items() if key in _KEPT}
+        attempt: Entry = {"evidence": [self._dual(part)] if part.ends else [], "given_evidence": []}
+        if name == "compliers":
+            own["among"] = self._compliers(contrast)
+        else:
+            own["given"], attempt["given_evidence"] = contrast.given | contrast.do, [CONSISTENCY]
+            if route := stratifier(contrast.sides):
+                items = [[among_treated(route, effect.cell, contrast.do)] for effect in cells]
+                attempt["evidence"].insert(0, {"rule": "parts", "cells": items})
+        # With no models of its own, it may be refuted by the pair of one of its cells.
+        refuted = cells if part.verdict == "not identifiable" else ()
+        pairs = ((effect.certificate, effect.shown) for effect in refuted if effect.certificate)
+        others = (attempt | {"certificate": p.written, "shown": shown} for p, shown in pairs)
+        if not self._settle(own, chain([attempt], others)):
+            entry[name] = own
 
     def _compliers(self, contrast: Quantity) -> list[list[dict[str, str]]]:
         from posverify.bounds.monotone import compliers

@@ -117,25 +117,16 @@ class Check(Provable):
     @cached_property
     def proved(self) -> "Check":
         """This result once the kernel has seen all of it, as far as its `timeout` allows."""
-        return self.proved_within(None)
-
-    def proved_within(self, timeout: float | None) -> "Check":
-        """The same with a time limit of its own. A proof that was finished is not made again."""
-        deadline = self._limit(timeout)
-        known: Check | None = vars(self).get("proved")
-        if not known or "stopped" in known.proof():
-            known, text = proved(self, deadline)
-            vars(known).update(proved=known, _proof=text)
-        vars(self)["proved"] = known
-        return known
+        result, text = proved(self, self._limit())
+        vars(result).update(proved=result, _proof=text)
+        return result
 
     @property
     def is_proved(self) -> bool:
         return "_proof" in vars(self)
 
-    def proof(self, timeout: float | None = None) -> dict[str, Any]:
-        result = self.proved if timeout is None else self.proved_within(timeout)
-        return dict(json.loads(vars(result)["_proof"]))
+    def proof(self) -> dict[str, Any]:
+        return dict(json.loads(vars(self.proved)["_proof"]))
 
     def write_violations(self, path: Path | str) -> None:
         """Save every violating stratum, or with continuous columns every rare group, as CSV."""

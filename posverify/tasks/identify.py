@@ -153,7 +153,7 @@ def identify(
     """
     deadline, causal = Deadline(timeout), as_graph(graph)
     asked = as_query(query, causal, counterfactual=True)
-    result = partial(Identification, causal, asked, method, deadline=deadline)
+    result = partial(Identification, causal, asked, method, timeout=timeout)
     try:
         found = solve(causal, asked, method, order, deadline)
     except OutOfTime as error:

@@ -7,7 +7,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -27,31 +27,31 @@ if TYPE_CHECKING:
 Proof = dict[str, Any]
 #: The kernel's steps that a result may take unasked, each of about a microsecond or two.
 ALLOWANCE = 30_000
-#: A proof has this long even if the search used up the time, since most need far less.
+#: A proof has this long however short the timeout was, since most need far less.
 LEAST_SECONDS = 0.5
+STOPPED = {"stopped": "the time limit was reached"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Provable(Result):
     """A result whose claims the kernel can check from one file."""
 
-    #: The time limit of the call that gave it.
-    deadline: Deadline = field(default=Deadline(DEFAULT_TIMEOUT), repr=False, compare=False)
+    #: The `timeout` of the call that gave it. A proof has as long again.
+    timeout: float | None = field(default=DEFAULT_TIMEOUT, repr=False, compare=False)
 
     @abstractmethod
-    def proof(self, timeout: float | None = None) -> Proof:
+    def proof(self) -> Proof:
         """The content of the proof file, which the kernel has seen. See `write_proof`."""
 
-    def write_proof(self, path: Path | str, timeout: float | None = None) -> None:
+    def write_proof(self, path: Path | str) -> None:
         """Save a proof of the result, which `replay` or a bare copy of the kernel can check.
 
-        The file stands alone, so a proof from a table holds that table's counted rows.
+        The file stands alone, so a proof from a table holds that table's counted rows. The
+        proof may take as long as the `timeout` that gave this result. If that runs out, the file is
+        still whole: it says what it lacks, and so does a warning.
 
         Args:
             path: The JSON file to write.
-            timeout: Seconds for the proof. By default, the `timeout` that gave this result. If they
-                run out, the file is still whole. It marks what is left as unproved, and a warning
-                says so.
 
         >>> import posverify, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
@@ -59,20 +59,14 @@ class Provable(Result):
         ...     posverify.replay(Path(folder, "proof.json")).valid
         True
         """
-        target, proof = as_path(path), self.proof(timeout)
+        target, proof = as_path(path), self.proof()
         write_text(target, json.dumps(proof, separators=(",", ":")) + "\n")
         if "stopped" in proof:
             lacks = f"{target} does not prove all of the result, since {proof['stopped']}"
             warnings.warn(f"{lacks}; give it a longer timeout", RuntimeWarning, stacklevel=2)
 
-    def _limit(self, timeout: float | None) -> Deadline:
-        seconds = (self.deadline if timeout is None else Deadline(timeout)).seconds
-        return Deadline(max(seconds, LEAST_SECONDS))
-
-
-def stopped(deadline: Deadline) -> Proof:
-    """What a proof that is not complete says of itself, if the time is the cause."""
-    return {} if deadline.remaining else {"stopped": "the time limit was reached"}
+    def _limit(self) -> Deadline:
+        return Deadline(max(Deadline(self.timeout).seconds, LEAST_SECONDS))
 
 
 class OneClaim(Provable):
@@ -138,14 +132,14 @@ class OneClaim(Provable):
         asked = self.graph, self.query, getattr(self, "stated", {}), Deadline(seconds)
         return {premise: stored_proof(one, *asked) for premise, one in implications.items()}
 
-    def proof(self, timeout: float | None = None) -> Proof:
-        proof, implications = self._put_to_kernel(None, deadline := self._limit(timeout))
+    def proof(self) -> Proof:
+        proof, implications = self._put_to_kernel(None, deadline := self._limit())
         stored, (entry,) = self._stored(implications, deadline.remaining), proof["effects"]
         proof |= {"domains": dict(getattr(self, "stated", {})), "implications": stored}
         if not (entry["checked"] and all(stored.values())):
             entry |= {"checked": False, "unproved": True}
             refuted = entry["verdict"] == "not identifiable" and self._on_full_support(deadline)
-            proof = refuted or proof | stopped(deadline)
+            proof = refuted or proof | ({} if deadline.remaining else STOPPED)
         if "stopped" not in proof:
             vars(self)["checked"] = "unproved" not in proof["effects"][0]
         return dict(json.loads(json.dumps(proof)))
@@ -160,7 +154,7 @@ class OneClaim(Provable):
                 domains = suitable_domains(self.graph.nodes, self.query, [], {}, size)
                 found = check(self.graph, self.query, domains=domains, timeout=deadline.remaining)
                 if any(effect.verdict == "not identifiable" for effect in found.effects):
-                    proof = found.proof(deadline.remaining)
+                    proof = replace(found, timeout=deadline.remaining).proof()
                     return None if any("unproved" in e for e in proof["effects"]) else proof
         return None
 

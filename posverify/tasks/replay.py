@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from posverify.models.fields import field_of
 from posverify.models.metering import metered
 from posverify.models.pair import Pair
 from posverify.tasks.proofs import Provable
-from posverify.tasks.replay_results import difference, in_json, in_proof, recounted
+from posverify.tasks.replay_results import Finding, in_json, in_proof, recounted
 from posverify.tasks.result import Result, Status
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def replay(
         raise InputError("give at least one certificate")
     entries = []
     for number, source in enumerate(certificates, 1):
-        for name, content, folder in _contents(source, f"certificate {number}", replayer.deadline):
+        for name, content, folder in _contents(source, f"certificate {number}"):
             try:
                 entries += list(replayer.check(name, content, folder))
             except InputError as error:
@@ -123,9 +123,7 @@ def replay(
     return ReplayResult(tuple(entries))
 
 
-def _contents(
-    source: object, name: str, deadline: Deadline
-) -> Iterator[tuple[str, object, Path | None]]:
+def _contents(source: object, name: str) -> Iterator[tuple[str, object, Path | None]]:
     """Each document's name, its JSON value or SMT-LIB text, and the folder that it lies in."""
     if isinstance(source, str) and source.lstrip("\ufeff \t\r\n")[:1] not in ("{", "[", ";", "("):
         if not os.path.exists(source):
@@ -149,7 +147,7 @@ def _contents(
     elif isinstance(source, dict | list):
         yield name, source, None
     elif isinstance(source, Provable):
-        yield name, source.proof(deadline.remaining), None
+        yield name, source.proof(), None
     elif hasattr(source, "to_dict") and not isinstance(source, type):
         yield name, source.to_dict(), None
     else:
@@ -203,9 +201,11 @@ def _is_result(data: dict[str, Any]) -> bool:
     return stated == FORMAT or (not stated and data.keys() >= {"effects", "query", "basis"})
 
 
+@dataclass
 class _Replayer:
-    def __init__(self, deadline: Deadline, data: object, reading: Mapping[str, Any]) -> None:
-        self.deadline, self.data, self.reading = deadline, data, reading
+    deadline: Deadline
+    data: object
+    reading: Mapping[str, Any]
 
     @cached_property
     def referee(self) -> Referee:
@@ -214,80 +214,58 @@ class _Replayer:
         return Referee(self.deadline)
 
     def check(self, name: str, content: object, folder: Path | None) -> Iterator[Replayed]:
-        held = _held(content)
-        if not held:
+        if not (held := _held(content)):
             raise InputError("it holds no certificate")
         for number, data in enumerate(held, 1):
             label = name if len(held) == 1 else f"{name}, number {number}"
-            if isinstance(data, dict) and _is_result(data):
-                yield self._result(label, data)
-            elif self.data is not None:
-                raise InputError("data were given, but this is no result of check")
-            elif isinstance(data, str):
-                yield self._proof(label, data)
-            elif isinstance(data, dict) and str(data.get("format")).startswith("posverify-claim/"):
-                yield self._claim(label, data, folder)
-            else:
-                yield self._pair(label, data)
+            claim, find = self._read(data, folder)
+            try:
+                self.deadline.check()
+                found = find()
+            except (OutOfTime, TooLarge, Unchecked) as error:
+                found = Finding(None, f"not checked: {error}")
+            own = found if isinstance(found, Finding) else Finding(found is None, found)
+            yield Replayed(label, claim, *own)
 
-    def _result(self, name: str, result: dict[str, Any]) -> Replayed:
-        claim = f"the result for {result.get('query')}"
+    def _read(self, data: Any, folder: Path | None) -> tuple[str, Callable[[], Any]]:
+        """What a certificate claims, and its check, which gives a finding, a flaw or `None`."""
+        if isinstance(data, dict) and _is_result(data):
+            return f"the result for {data.get('query')}", partial(self._result, data)
+        if self.data is not None:
+            raise InputError("data were given, but this is no result of check")
+        if isinstance(data, str):
+            from posverify.claims.proof import Obligation
+            from posverify.smt.answers import scope_of, scope_text
+
+            obligation = Obligation.from_text(data, "the proof")
+            scope = scope_text(scope_of(obligation.proof.domains))
+            claim = f"its premise implies its conclusion ({scope})"
+            return claim, partial(self.referee.flaw, obligation, data)
+        if isinstance(data, dict) and str(data.get("format")).startswith("posverify-claim/"):
+            from posverify.claims.certificate import Certificate
+            from posverify.smt.answers import scope_text
+
+            finding = (certificate := Certificate.from_dict(data, folder)).finding
+            claim = f"{certificate.claim.kind}: {finding.result}"
+            scope = scope_text(finding.scope or "")
+            return f"{claim} ({scope})", partial(certificate.flaw, self.referee)
+        pair = Pair.from_dict(data)
+        for model in pair.models:
+            model.deadline = self.deadline
+        given = "" if pair.condition is TRUE else f" given {pair.condition}"
+        return f"{pair.query} is not identifiable{given}", pair.flaw
+
+    def _result(self, result: dict[str, Any]) -> Finding:
         try:
             fresh = None if self.data is None else recounted(result, self.data, self.reading)
             with metered(self.deadline):
-                self.deadline.check()
                 if "format" not in result:
-                    return Replayed(name, claim, *in_json(result, fresh))
-                if fresh and (unlike := difference(result["table"], fresh)):
-                    return Replayed(name, claim, False, unlike)
-                valid, reason, checked = in_proof(result, lambda: self.referee)
+                    return in_json(result, fresh)
+                return in_proof(result, fresh, lambda: self.referee)
         except Refused as fault:
-            return Replayed(name, claim, False, str(fault))
-        except (OutOfTime, TooLarge, Unchecked) as error:
-            return Replayed(name, claim, None, f"not checked: {error}")
+            return Finding(False, str(fault))
         except InputError:
             raise
         except DAMAGED as error:
             lacks = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(f"the result is damaged: {lacks}") from None
-        if "table" in result:
-            source = (
-                "the data, counted again, give its table"
-                if fresh
-                else "its table was taken as given"
-            )
-            checked += (source,)
-        return Replayed(name, claim, valid, reason, checked)
-
-    def _pair(self, name: str, data: object) -> Replayed:
-        pair = Pair.from_dict(data)
-        for model in pair.models:
-            model.deadline = self.deadline
-        given = "" if pair.condition is TRUE else f" given {pair.condition}"
-        return self._judged(name, f"{pair.query} is not identifiable{given}", pair.flaw)
-
-    def _claim(self, name: str, data: dict[str, Any], folder: Path | None) -> Replayed:
-        from posverify.claims.certificate import Certificate
-        from posverify.smt.answers import scope_text
-
-        certificate = Certificate.from_dict(data, folder)
-        finding = certificate.finding
-        claim = f"{certificate.claim.kind}: {finding.result} ({scope_text(finding.scope or '')})"
-        return self._judged(name, claim, lambda: certificate.flaw(self.referee))
-
-    def _proof(self, name: str, text: str) -> Replayed:
-        from posverify.claims.proof import Obligation
-        from posverify.smt.answers import scope_of, scope_text
-
-        obligation = Obligation.from_text(text, "the proof")
-        scope = scope_text(scope_of(obligation.proof.domains))
-        claim = f"its premise implies its conclusion ({scope})"
-        return self._judged(name, claim, lambda: self.referee.flaw(obligation, text))
-
-    def _judged(self, name: str, claim: str, find_flaw: Callable[[], str | None]) -> Replayed:
-        try:
-            self.deadline.check()
-            flaw = find_flaw()
-        except (OutOfTime, TooLarge, Unchecked) as error:
-            return Replayed(name, claim, None, f"not checked: {error}")
-        return Replayed(name, claim, flaw is None, flaw)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,8 +17,6 @@ from posverify.language.query import as_domains
 from posverify.models.definitions import definitions, is_faithful
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from posverify.claims.proof import Referee
 
 _UNCOVERED = (
@@ -27,15 +25,21 @@ _UNCOVERED = (
 )
 
 
-class EntryFinding(NamedTuple):
+class Finding(NamedTuple):
     valid: bool | None
     #: Why it is not valid, or what a reader must not take to be checked.
     reason: str | None
     checked: tuple[str, ...] = ()
 
 
-def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> EntryFinding:
-    """What the kernel finds, and then what it takes as given: definitions and implications."""
+def in_proof(
+    proof: dict[str, Any], fresh: dict[str, Any] | None, referee: Callable[[], Referee]
+) -> Finding:
+    """What the kernel finds, and then what it takes as given: table, definitions, implications."""
+    if fresh and (unlike := _difference(proof["table"], fresh)):
+        return Finding(False, unlike)
+    table = "the data, counted again, give its table" if fresh else "its table was taken as given"
+    last = [table] * ("table" in proof)
     implications: list[Any] = []
     found = list(findings(proof, implications))
     lines = [f"{place}: {text}" for place, valid, text in found if valid]
@@ -44,7 +48,7 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> EntryFind
         if valid is None:
             place += " is not proved"
             text = f"{proof['stopped']} as the proof was written" if "stopped" in proof else text
-        return EntryFinding(valid, f"{place}: {text}", tuple(lines))
+        return Finding(valid, f"{place}: {text}", (*lines, *last))
     if not found:
         raise InputError("it holds no claim")
     is_check, entries = proof["call"] == "check", _entries(proof)
@@ -64,21 +68,21 @@ def in_proof(proof: dict[str, Any], referee: Callable[[], Referee]) -> EntryFind
 
         for implication, script in implications:
             if flaw := implication_flaw(implication, script, proof, referee()):
-                return EntryFinding(False, flaw, tuple(lines))
+                return Finding(False, flaw, tuple(lines))
         lines.append("cvc5 proved that implication")
     lines += [_UNCOVERED] * is_check
     lacking = [f"{part} of {place}" for place, e in entries for part in e.get("left out", ())]
     note = (
         f"the proof does not cover all that the result showed: it leaves out the {listing(lacking)}"
     )
-    return EntryFinding(True, note if lacking else None, tuple(lines))
+    return Finding(True, note if lacking else None, (*lines, *last))
 
 
 def _entries(result: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [(f"{g}[{n}]", entry) for g in GROUPS for n, entry in enumerate(result.get(g) or ())]
 
 
-def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> EntryFinding:
+def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
     """With no evidence, only pairs can be checked, each against its own entry's graph and query."""
     kernel = cache(lambda: _kernel_for(result, table))
     asked = cache(lambda: set(_asked(result, kernel())))
@@ -102,7 +106,7 @@ def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> EntryFindin
             tied = ", and fit the data" * bool(table)
             lines.append(f"{place}: its two models are the graph's, disagree on it{tied}")
         except Refused as fault:
-            return EntryFinding(False, f"{place}: {fault}", tuple(lines))
+            return Finding(False, f"{place}: {fault}", tuple(lines))
     unseen = "no other verdict, estimate or bound was checked"
     if not table:
         unseen = f"saw no table, so no pair was tied to the data, and {unseen}"
@@ -111,7 +115,7 @@ def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> EntryFindin
     unseen += ", nor that a pair is monotone" * bool(result.get("monotone"))
     note = f"{unseen}; --proof (write_proof) writes a file that holds the evidence"
     valid = bool(lines and not pairless)
-    return EntryFinding(valid or None, note if valid else f"not checked: {note}", tuple(lines))
+    return Finding(valid or None, note if valid else f"not checked: {note}", tuple(lines))
 
 
 def _kernel_for(result: dict[str, Any], table: dict[str, Any] | None) -> Check:
@@ -160,7 +164,7 @@ def recounted(proof: dict[str, Any], data: object, options: Mapping[str, Any]) -
     return counted(table)
 
 
-def difference(stored: dict[str, Any], fresh: dict[str, Any]) -> str | None:
+def _difference(stored: dict[str, Any], fresh: dict[str, Any]) -> str | None:
     """How two counts of one table differ. Weights that are not people may differ in scale."""
     names = sorted(stored["columns"])
     if missing := set(names).difference(fresh["columns"]):

@@ -18,6 +18,7 @@ from posverify import InputError, Query, audit, check, identify, kernel, limits,
 from posverify.bounds import Bounds
 from posverify.deadline import OutOfTime
 from posverify.decide.on_table import TableDecider
+from posverify.kernel.bounds import Responses
 from posverify.kernel.results import GROUPS
 from posverify.language.expressions import Expression
 from posverify.models.definitions import WAYS, definitions
@@ -372,22 +373,24 @@ class TestWhenTheTimeRunsOut:
 
     @pytest.mark.parametrize("call", [CASES["a trial"], lambda: identify("napkin")])
     def test_the_file_is_whole_and_owns_to_it(self, call, tmp_path):
-        result, path = call(), tmp_path / "proof.json"
         with pytest.warns(RuntimeWarning, match="does not prove all of the result"):
-            result.write_proof(path, timeout=0)
-        (found,) = replay(path).certificates
+            replace(call(), timeout=0).write_proof(tmp_path / "proof.json")
+        (found,) = replay(tmp_path / "proof.json").certificates
         assert found.valid is None and "time limit was reached as the proof" in found.reason
-        assert "stopped" not in result.proof(timeout=60)
 
     def test_a_proof_has_the_timeout_of_its_result(self):
         assert "stopped" in check(BACKDOOR, QUERY, table(FULL), "n", timeout=0).proof()
+        assert "stopped" not in check(BACKDOOR, QUERY, table(FULL), "n", timeout=None).proof()
 
-    def test_what_was_proved_in_time_stays(self, monkeypatch):
-        def late(*_):
-            raise OutOfTime
+    @pytest.mark.parametrize("name", ["an empty stratum", "a trial", "compliers", "means alone"])
+    def test_slow_bounds_leave_time_for_every_verdict(self, name, monkeypatch):
+        def slow(self, sign, top, bottom, end):
+            if end and end["limit"] and not stops:
+                stops.append(end)
+                raise OutOfTime
+            return true(self, sign, top, bottom, end)
 
-        result = CASES["every cell"]()
-        monkeypatch.setattr(check_proof._Referee, "_by_strata", late)
-        whole = result.proof()
-        assert whole["contrasts"][0]["left out"] == ["treated"]
-        assert replay(whole).valid and "leaves out the treated of contrasts" in replay(whole).reason
+        result, true, stops = CASES[name](), Responses.limit, []
+        monkeypatch.setattr(Responses, "limit", slow)
+        found = replay(result.proof())
+        assert found.valid and "it leaves out the" in found.reason
