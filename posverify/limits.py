@@ -1,4 +1,7 @@
-"""Every limit that a user can run into. The tables of docs/limits.md are made from this file."""
+"""The limits that a user can run into. The tables of docs/limits.md are made from this file.
+
+How a search spends its effort within them, in rounds, batches and tries, is set beside that search.
+"""
 
 # Sizes that are refused
 
@@ -46,6 +49,8 @@ CUT_POINTS = 1000
 WEIGHT_BITS = 20_000
 #: Rows, once those after an absorbing event are split among the treatments' values.
 SPLIT_ROWS = 20_000_000
+#: Resamples in a bootstrap.
+RESAMPLES = 100_000
 #: Bytes in a derivation file.
 DERIVATION_BYTES = 64 * 2**20
 #: Bytes in a claim file.
@@ -155,6 +160,22 @@ PROGRAM_ARCS = 2_000_000
 END_MODEL_ROWS = 60_000
 #: Rows of all such models for one query.
 ALL_END_MODEL_ROWS = 1_000_000
+#: Minimal adjustment sets that are tried on a table.
+ADJUSTMENT_SETS = 64
+#: Settings of a formula's extra variables, such as the napkin's R, that are tried on a table.
+EXTRA_SETTINGS = 64
+#: Entries that a network's observations leave free, where the effect is expanded in them.
+FREE_ENTRIES = 500
+#: Terms of that expansion.
+FREE_MONOMIALS = 50_000
+#: Depth of a district's diagram of response types.
+PROGRAM_DEPTH = 200
+#: Literals in the search for a pair that only covers a sample's rows.
+COVERING_LITERALS = 50_000
+#: Rows of a mechanism in a pair for a table with many columns.
+WIDENED_ROWS = 200_000
+#: Megabytes that Z3 may use.
+SOLVER_MEGABYTES = 2_048
 #: Settings of the treatments and conditions for which models are fitted.
 MODELLED_ARMS = 64
 #: Values of coded covariates, such as hospitals, that get a term of their own in a model.
@@ -188,6 +209,10 @@ WORD_LEVELS = 1000
 PRIMED_NODES = 150
 #: Mentions of variables, past which IDENTIFY's factors are conditioned as in `auto`.
 PREDECESSOR_MENTIONS = 1_000_000
+#: Characters of a formula of `check`, past which only the JSON has it, and it has no condition.
+SHOWN_FORMULA_LENGTH = 600
+#: Characters of such a formula's condition, past which it is left out.
+SHOWN_CONDITION_LENGTH = 300
 #: Bytes of JSON, past which a repeated pair or list of strata becomes `same_as`.
 FULL_JSON_BYTES = 10**6
 #: Characters of a formula, past which repeated subterms are named with `let`.

@@ -22,7 +22,7 @@ Event = frozenset[Literal]
 _Entry = tuple[int, tuple[Literal, ...]]
 _Open = tuple[_Entry, ...]
 
-_STEPS_FOR_AN_EVENT, _STEPS_FOR_AN_ARC, _DEEPEST = 100, 10, 200
+_STEPS_FOR_AN_EVENT, _STEPS_FOR_AN_ARC = 100, 10
 
 
 class Arc(NamedTuple):
@@ -79,7 +79,7 @@ class Diagram:
             else:
                 others.append(entry)
         self._steps_left -= len(group) + len(waiting) * (len(others) + _STEPS_FOR_AN_ARC)
-        if self._steps_left < 0 or depth > _DEEPEST:
+        if self._steps_left < 0 or depth > limits.PROGRAM_DEPTH:
             raise TooLarge("the linear program would be too large")
         choices = []
         for value, entries in enumerate(waiting):

@@ -30,8 +30,6 @@ from posverify.language.query import Query
 from posverify.language.split import split
 from posverify.models.table import Table
 
-MOST_SETS = 64
-
 
 def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, ...]]]:
     """The marked set, then the minimal ones by size and name, each with the query it adjusts."""
@@ -42,7 +40,10 @@ def adjustment_sets(graph: Graph, query: Query) -> list[tuple[Query, tuple[str, 
     found = [(general, marked.through)] if marked else []
     for own in dict.fromkeys((lean, general, last)):
         sets = minimal_adjustment_sets(graph, own)
-        found += [(own, z) for z in sorted(islice(sets, MOST_SETS), key=lambda z: (len(z), z))]
+        found += [
+            (own, z)
+            for z in sorted(islice(sets, limits.ADJUSTMENT_SETS), key=lambda z: (len(z), z))
+        ]
     return list(dict.fromkeys(found))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from posverify import limits
 from posverify.decide.effect import Effect
 from posverify.decide.routes import ClosedForm
 from posverify.derive.reduce import without_values
@@ -13,9 +14,6 @@ from posverify.language.printing import to_math
 from posverify.language.query import Query
 from posverify.language.signs import both, expand
 from posverify.language.walk import with_probabilities
-
-#: Characters. Past these, a formula's condition is not worked out, and a condition is not given.
-LONGEST_FORMULA, _LONGEST_CONDITION = 600, 300
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,10 @@ def _condition(effect: Effect, formula: t.Formula) -> t.Condition | None:
     if effect.route in ("consistency", "cell-by-cell"):
         return None
     subtracts = any(isinstance(node, t.Difference) for node in t.postorder(formula))
-    if subtracts or len(to_math(formula)) > LONGEST_FORMULA:
+    if subtracts or len(to_math(formula)) > limits.SHOWN_FORMULA_LENGTH:
         return None
     if type(effect.cell) is Query:
         condition = simplify(both([expand(formula, ">=")]))
     else:
         condition = simplify(where_reached(formula))
-    return condition if len(to_math(condition)) <= _LONGEST_CONDITION else None
+    return condition if len(to_math(condition)) <= limits.SHOWN_CONDITION_LENGTH else None

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from posverify import limits
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect, undefined
 from posverify.decide.evidence import Evidence, defined_terms
@@ -32,7 +33,6 @@ from posverify.models.table import Array, Table
 from posverify.witness.assemble import certify
 from posverify.witness.free_rows import differ_in_a_free_row, generic
 
-_MOST_MONOMIALS = 50_000
 _UNREACHED = "the intervention reaches rows that no observation does"
 _REGARDLESS = f"{_UNREACHED}, but they cancel out"
 
@@ -209,7 +209,10 @@ class NetworkDecider:
 
         network = self._network
         counts = [int(m.sum()) * (len(self.domains[name]) - 1) for name, m in self._free.items()]
-        if prod(count + 1 for count in counts) > _MOST_MONOMIALS or sum(counts) > 500:
+        if (
+            prod(count + 1 for count in counts) > limits.FREE_MONOMIALS
+            or sum(counts) > limits.FREE_ENTRIES
+        ):
             return None
         ring = fmpz_mpoly_ctx.get(("row", max(1, sum(counts))))
         unknowns = iter(ring.gens())

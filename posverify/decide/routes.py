@@ -22,8 +22,6 @@ from posverify.language.walk import substitute, variables_of
 from posverify.models.strata import gaps_among
 from posverify.models.table import Table
 
-_MOST_EXTRA_SETTINGS = 64
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -260,7 +258,7 @@ def extra_settings(
     extra = sorted(formula.free.difference(own))
     names = tuple(dict.fromkeys(symbol.name for symbol in extra))
     seen = table.marginal(names)
-    for row in sorted(seen, key=lambda row: -seen[row])[:_MOST_EXTRA_SETTINGS]:
+    for row in sorted(seen, key=lambda row: -seen[row])[: limits.EXTRA_SETTINGS]:
         yield {symbol: t.Fixed(symbol.name, row[names.index(symbol.name)]) for symbol in extra}
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from posverify import limits
 from posverify.decide.adjusting import Adjustment
-from posverify.decide.conditions import LONGEST_FORMULA, Stated
+from posverify.decide.conditions import Stated
 from posverify.decide.effect import Effect
 from posverify.decide.routes import ClosedForm
 from posverify.errors import listing
@@ -65,7 +66,9 @@ def formula_blocks(shown: Shown) -> Blocks:
 
 
 def _facts(stated: Stated, effect: Effect, shown: Shown) -> Iterator[tuple[str, str | t.Node]]:
-    short = len(to_math(stated.formula)) <= LONGEST_FORMULA and shown.allows_formula(stated.formula)
+    short = len(to_math(stated.formula)) <= limits.SHOWN_FORMULA_LENGTH and shown.allows_formula(
+        stated.formula
+    )
     yield "method", method_of(effect)
     if effect.route == "cell-by-cell":
         yield "cell", effect.cell.formula

@@ -10,11 +10,11 @@ import sys
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from posverify import limits
 from posverify.deadline import Deadline
 from posverify.smt.stopping import Child, within
 
 _LONGEST_IN_THREAD = 300_000
-_MEMORY_MEGABYTES = 2_048
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _serve() -> None:
         if solver == "z3":
             import z3
 
-            z3.set_param("memory_max_size", _MEMORY_MEGABYTES)
+            z3.set_param("memory_max_size", limits.SOLVER_MEGABYTES)
             effort, seed = options
             reply = _z3(script, effort, seed, z3.Context())
         else:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from posverify import limits
 from posverify.data.source import Source
 from posverify.deadline import Deadline, OutOfTime
 from posverify.decide.effect import Effect
@@ -26,7 +27,7 @@ from posverify.tasks.check_result import Check
 
 #: If the verdicts took all the time allowed, this stage still gets so many seconds.
 _GRACE = 0.4
-RESAMPLES = range(100, 100_001)
+_FEWEST_RESAMPLES = 100
 _ANSWERS = ("effects", "contrasts", "means", "mean_contrasts")
 _NOT_RESAMPLED = (
     "The intervals are not the bootstrap's, which resamples a table of plain counts: it does not "
@@ -50,9 +51,9 @@ class Options:
         if weighting is not None:
             require_choice(weighting, "weighting", get_args(Weighting))
         numbers = whole_number(bootstrap, "bootstrap", 0), whole_number(seed, "seed", 0)
-        if numbers[0] and numbers[0] not in RESAMPLES:
+        if numbers[0] and not _FEWEST_RESAMPLES <= numbers[0] <= limits.RESAMPLES:
             raise InputError(
-                f"bootstrap must be from {RESAMPLES[0]} to {RESAMPLES[-1]:,} resamples"
+                f"bootstrap must be from {_FEWEST_RESAMPLES} to {limits.RESAMPLES:,} resamples"
             )
         return cls(weighting, Learner.of(learner, numbers[1]), *numbers)  # type: ignore[arg-type]
 

@@ -28,7 +28,6 @@ _MOST_AXES = 60
 _CONFLICTS, _LEVELS, _GROWING_LITERALS = 3000, 10, 1_000_000
 #: After a first model is found, larger ones are tried only while they stay this cheap.
 _EXPLORING_LITERALS, _EXPLORING_ENTRIES = 150_000, 5_000
-_COVERING_LITERALS = 50_000
 
 Pattern = Mapping[str, Array]
 
@@ -58,7 +57,7 @@ class ModelSearch:
         self.graph, self.domains, self.deadline = graph, domains, deadline
         self.demands = demands_of(graph, domains, table, tight)
         size = sum(own.literals(dict.fromkeys(own.latents, 2)) for own in self.demands)
-        if tight is not None and size > _COVERING_LITERALS:
+        if tight is not None and size > limits.COVERING_LITERALS:
             raise TooLarge("the mechanisms are too large to search")
         self._smallest = [self._first_pattern(demand) for demand in self.demands]
 

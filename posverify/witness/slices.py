@@ -10,6 +10,7 @@ from math import prod
 
 import numpy as np
 
+from posverify import limits
 from posverify.derive.reduce import acting_nodes
 from posverify.elimination import picker
 from posverify.errors import TooLarge
@@ -24,8 +25,6 @@ from posverify.witness.assemble import Models
 from posverify.witness.free_rows import differ_in_a_free_row, random_rows
 
 _MOST_SLICES = 6
-#: The most rows that a mechanism may gain by reading more of its parents.
-_MOST_ROWS = 200_000
 
 
 def pairs_in_slices(
@@ -96,7 +95,7 @@ def _rows_over(inputs: tuple[str, ...], old: Mechanism, model: Model) -> Mapping
         return old.rows
     added = tuple(name for name in inputs if name not in old.inputs)
     values = [model.domains[name] for name in added]
-    if len(old.rows) * prod(map(len, values)) > _MOST_ROWS:
-        raise TooLarge(f"a mechanism would need more than {_MOST_ROWS:,} rows")
+    if len(old.rows) * prod(map(len, values)) > limits.WIDENED_ROWS:
+        raise TooLarge(f"a mechanism would need more than {limits.WIDENED_ROWS:,} rows")
     arrange = picker(old.inputs + added, inputs)
     return {arrange(s + more): row for s, row in old.rows.items() for more in product(*values)}
