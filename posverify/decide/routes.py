@@ -136,9 +136,9 @@ class DefinedTerms(Route):
     @abstractmethod
     def masses(self) -> Masses: ...
 
-    @property
-    @abstractmethod
-    def treatments(self) -> Collection[str]: ...
+    def treatments(self, cell: Query) -> Collection[str]:
+        """Those that the user set. A condition that the formula takes for one is none."""
+        return cell.treatments
 
     @abstractmethod
     def values_at(self, cell: Query) -> dict[str, str]:
@@ -176,7 +176,7 @@ class DefinedTerms(Route):
 
     def _bounds(self, cell: Query) -> Reading:
         if (arm := (cell.do, cell.given)) not in self._arms:
-            self._arms[arm] = self._leftover(self.values_at(cell))
+            self._arms[arm] = self._leftover(cell)
         lower, whole, slack, violations = self._arms[arm]
         if not whole:
             return NO_INFORMATION
@@ -184,22 +184,23 @@ class DefinedTerms(Route):
         sure = self.name == "consistency" and not slack
         return Reading(_clip(low / whole), _clip((low + slack) / whole), sure, violations, low > 0)
 
-    def _leftover(self, values: dict[str, str]) -> _Leftover:
+    def _leftover(self, cell: Query) -> _Leftover:
+        values, treatments = self.values_at(cell), self.treatments(cell)
         # An evaluator gathers the gaps of all that it reads, so each setting needs its own.
         lower, masses = Evaluator(self.table, self.deadline, True, self.most_terms), self.masses
         known = lower.value(masses.given, values) or Fraction(0)
-        gaps = gaps_among(self.table, [self._missing_last(event) for event in lower.gaps])
+        gaps = gaps_among(self.table, [self._missing_last(x, treatments) for x in lower.gaps])
         shared = lower if masses.accounted is masses.given else self._lower
         total, accounted = (shared.value(x, values) or 0 for x in (masses.total, masses.accounted))
         whole = known + (slack := Fraction(max(0, total - accounted)))
-        violations = Violations.of(gaps, self.table)
-        violations = violations.under(self.treatments, self.graph, float(slack / (whole or 1)))
+        share = float(slack if type(cell) is Query else slack / (whole or 1))
+        violations = Violations.of(gaps, self.table).under(treatments, self.graph, share)
         return _Leftover(lower, whole, slack, violations)
 
-    def _missing_last(self, event: Iterable[t.Fixed]) -> list[t.Fixed]:
+    def _missing_last(self, event: Iterable[t.Fixed], treatments: Collection[str]) -> list[t.Fixed]:
         """It is the last treatment that is missing, in the stratum of all the rest."""
         ordered = sorted(event, key=lambda term: self.graph.position[term.name])
-        last = [term for term in ordered if term.name in self.treatments][-1:]
+        last = [term for term in ordered if term.name in treatments][-1:]
         return [term for term in ordered if term not in last] + last
 
 
@@ -222,10 +223,6 @@ class Termwise(DefinedTerms):
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(sorted({*variables_of(self.joint), *self.query.variables}))
-
-    @property
-    def treatments(self) -> Collection[str]:
-        return self.query.treatments
 
     @cached_property
     def masses(self) -> Masses:

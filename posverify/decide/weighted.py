@@ -83,8 +83,7 @@ class WeightedRoute(DefinedTerms):
     def variables(self) -> tuple[str, ...]:
         return variables_of(*self._chances)
 
-    @cached_property
-    def treatments(self) -> Collection[str]:
+    def treatments(self, cell: Query) -> Collection[str]:
         return {self.weighted.compiled.origin[node] for node in self.weighted.compiled.assigned}
 
     @cached_property

@@ -154,7 +154,8 @@ class Influences:
             last = masses.bottom if defined else t.Difference(masses.total, masses.accounted)
             formulas = masses.cell, masses.given, last
         # The cells of an intervention come together and share a tape, so only the latest is kept.
-        do = {name: value for name, value in values.items() if name in side.cell.treatments}
+        setting = (name for name in side.cell.treatments if name not in side.cell.outcomes)
+        do = {name: values[name] for name in setting if name in values}
         if (key := (*formulas, *do.items())) not in self._tapes:
             self._tapes.clear()
             self._tapes[key] = Tape(formulas, do, self.cells, self.deadline)

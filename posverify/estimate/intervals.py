@@ -22,6 +22,7 @@ from posverify.estimate.quantities import Answer, Quantity, Side, difference, si
 from posverify.estimate.tightest import objective_for
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
+from posverify.language.terms import Symbol
 from posverify.models.table import Table
 
 #: The influence functions of at most this many numbers are kept for later contrasts.
@@ -52,7 +53,11 @@ class Sturdy:
         self._choices, self._programs = Choices(graph, table, deadline), cache(programs)
 
     def routes(self, side: Side) -> Sequence[Route]:
-        choice = self._choices[side.cell]
+        cell = side.cell
+        if side.scores is not None:
+            # The cells of a treatment's natural value each have their own formulas.
+            cell = replace(cell, outcome=tuple(map(Symbol, cell.outcomes)))
+        choice = self._choices[cell]
         return [*choice.adjustments[:1], *choice.formulas[:1], choice.consistency]
 
     def ends(self, side: Side) -> Any:

@@ -100,3 +100,10 @@ def test_the_headline_of_means_gives_their_verdict_and_not_that_of_their_cells()
 def test_only_one_whole_outcome_has_a_mean(outcome):
     with pytest.raises(InputError, match="a mean needs one outcome"):
         check(INSTRUMENT, f"P({outcome} | do(X))", table("Z X Y", "000 011 112 101"), mean=True)
+
+
+def test_a_condition_is_no_period_of_treatment_in_the_share_of_violations():
+    rows = " ".join(f"{n:04b}" for n in range(16) if f"{n:04b}"[:3] != "101")
+    graph = "Z -> A -> M -> Y; A <-> Y; Z -> {M Y}"
+    (effect,) = check(graph, "P(Y=1 | do(A=1), Z=1)", table("Z A M Y", rows)).effects
+    assert effect.violations.share == pytest.approx(2 / 14)

@@ -51,3 +51,13 @@ def test_a_sum_of_terms_is_exact_and_leaves_out_those_that_are_zero():
     (effect,) = check("X -> {M Y}; M -> Y; X <-> M", query, data, "n").effects
     assert (effect.verdict, effect.estimate) == ("identified", 0.595)
     assert "X=1" not in str(effect.formula)
+
+
+@pytest.mark.parametrize("mean", [False, True])
+def test_the_natural_value_of_a_treatment_has_a_mean_with_an_interval(mean):
+    rng = np.random.default_rng(0)
+    rows = {name: rng.integers(0, size, 500) for name, size in zip("ZTY", (2, 3, 2), strict=True)}
+    (found,) = check("Z -> {T Y}; T -> Y", "P(T | do(T := Z))", rows, mean=mean).means
+    assert found.estimate == pytest.approx(rows["T"].mean())
+    width = 2 * 1.96 * rows["T"].std() / 500**0.5
+    assert found.interval.high - found.interval.low == pytest.approx(width, rel=0.15)
