@@ -2,24 +2,37 @@
 
 python benchmarks/proofs.py ../shared/cases/supports.jsonl.gz
 python benchmarks/proofs.py --fresh 2000 --seed 1 --harsh
+python benchmarks/proofs.py --counterfactual --fresh 1000
 """
 
 import argparse
 import gzip
 import json
+import random
 import statistics
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import posverify
-from posverify.kernel.results import findings
+from posverify.kernel.results import GROUPS, findings
 from posverify.tasks.check_proof import passed
 from tests.cases import cells_of, fresh_cases, graph_of, query_of
+from tests.queries import worlds
+
+#: Parts of counterfactual queries, with many in which the conditions settle what a rule does.
+OUTCOMES = ["Y=1"] * 5 + ["Y >= 1", "Y=1, X={b}", "Y", "Y=0, M=1"]
+SETTINGS = [
+    *["X := {a} if Z == {b} else X", "X := {a} if Z < 1 else {b}", "X := max(X - 1, 0)"],
+    *["X ~ {{0: 0.7, 1: 0.3}}", "X ~ {{0: 0, 1: 1}}", "Z ~ {{0: 0.5, 1: 0.5}}, M := min(X, 1)"],
+    *["X := X, Z={b}", "X={a}, M := M[X={b}]", "X := min(Z, 1), M={b}", "X={a}"],
+]
+CONDITIONS = ["", "", "", ", X={b}", ", Z={b}", ", M={a}", ", Z >= 1", ", M >= 1", ", X={b}, Z={a}"]
 
 
 def timed(work):
@@ -33,6 +46,25 @@ def run(case):
     return posverify.check(graph_of(case), query_of(case), data, "p", case["sizes"])
 
 
+def counterfactual(seeds):
+    """How many results of `check` and `identify` have a verdict with no proof."""
+    counts = Counter()
+    for seed in seeds:
+        rng, (world, _) = random.Random(seed), worlds.case("rule", seed)
+        outcome, do, given = map(rng.choice, (OUTCOMES, SETTINGS, CONDITIONS))
+        query = f"P({outcome} | do({do}){given})".format(a=rng.randrange(2), b=rng.randrange(2))
+        for call, data in (("check", [world.distribution()]), ("identify", [])):
+            with suppress(posverify.InputError):
+                proof = getattr(posverify, call)(world.graph, query, *data).proof()
+                entries = [entry for group in GROUPS for entry in proof.get(group, ())]
+                counts[call, "results"] += 1
+                if any("unproved" in e and e["verdict"] != "unknown" for e in entries):
+                    counts[call, "unproved"] += 1
+                    print(f"{call}, seed {seed}: {query}")
+    for call in ("check", "identify"):
+        print(f"{call}: {counts[call, 'unproved']} of {counts[call, 'results']:,} are not proved")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", type=Path, help="cases as JSON lines, maybe gzipped")
@@ -40,7 +72,10 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--harsh", action="store_true", help="more confounding, more zeros")
     parser.add_argument("--every", type=int, default=1, help="take only every n-th case")
+    parser.add_argument("--counterfactual", action="store_true", help="rules, ranges and the like")
     options = parser.parse_args()
+    if options.counterfactual:
+        return counterfactual(range(options.seed, options.seed + options.fresh))
     if options.file:
         with (gzip.open if options.file.suffix == ".gz" else open)(options.file, "rt") as lines:
             cases = [json.loads(line) for line in lines]

@@ -118,9 +118,8 @@ def _counterfactual(effect: Effect, graph: Graph) -> Iterator[Both]:
         yield [CONSISTENCY] * bool(cell.given)
         if not cell.given:
             return
-        if type(event := query_of(cell.given, cell.do)) is not Query:
-            for way in weighted_formulas(graph, arm_of(event))[0]:
-                yield [CONSISTENCY, _weighted(way, cell)]
+        for way in weighted_formulas(graph, arm_of(query_of(cell.given, cell.do)))[0]:
+            yield [CONSISTENCY, _weighted(way, cell)]
         # The conditions may leave every treatment as it was.
         if all(type(term) is t.Fixed for term in cell.given):
             yield [_by_formula(t.Prob(cell.given)) | {"way": WAYS[0]}]
