@@ -68,7 +68,7 @@ def check_claim(proof: Json, entry: Json, implications: list[Value]) -> str:
 
 
 def check_formula(graph: Graph, asked: Question, entry: Json, defined: Json) -> list[Value]:
-    """The formula is right on positive models. Elsewhere that takes the implications returned."""
+    """The formula is right on positive models, or no model counts. Implications do the rest."""
     algebra, formula, evidence = Algebra(graph), parse(entry["formula"], defined), entry["evidence"]
     effect, given, do, way = probability(*asked[:3]), asked.given, asked.do, evidence.get("way")
     empty = entry["verdict"] == "sound" and evidence.get("vacuous") and [parse("false")]
