@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -20,6 +21,7 @@ from posverify.decide.routes import (
 )
 from posverify.derive.counterfactual import Obstacle, Weighted, by_districts, formulas
 from posverify.derive.weighted import by_cases, in_users_terms
+from posverify.errors import TooLarge
 from posverify.graphs.graph import Graph
 from posverify.language import terms as t
 from posverify.language.query import Query, values_of
@@ -61,7 +63,7 @@ def routes_for(
     most_terms = limits.FORMULA_TERMS
     for weighted in weighted_formulas(graph, arm_of(cell))[0]:
         route = WeightedRoute.of(table, deadline, weighted)
-        for extra in extra_settings(route.masses.cell, weighted.compiled.terms.values(), table):
+        for extra in extra_settings(route.chances[0], weighted.compiled.terms.values(), table):
             yield replace(route, extra=extra, most_terms=most_terms)
         most_terms = limits.SPARE_FORMULA_TERMS if weighted.route == "adjustment" else most_terms
 
@@ -81,13 +83,13 @@ class WeightedRoute(DefinedTerms):
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return variables_of(*self._chances)
+        return variables_of(*self.chances)
 
     def treatments(self, cell: Query) -> Collection[str]:
         return {self.weighted.compiled.origin[node] for node in self.weighted.compiled.assigned}
 
     @cached_property
-    def _chances(self) -> list[t.Formula]:
+    def chances(self) -> list[t.Formula]:
         """Of the cell, of its conditions and of anything; then the conditions' own two parts."""
         weighted, compiled = self.weighted, self.weighted.compiled
         loose = [*compiled.outcome, *(n for n in compiled.given if n not in weighted.held)]
@@ -97,16 +99,32 @@ class WeightedRoute(DefinedTerms):
         return [substitute(root, self.extra) for root in roots]
 
     @cached_property
+    def _misses_the_observed(self) -> bool:
+        """Whether the formula gives the conditions another chance than the table does.
+
+        It can on a sample. Only its own total then makes the outcomes' chances add up to 1.
+        """
+        _, given, _, observed, _ = self.chances
+        if observed is t.ONE or self.name == "consistency":
+            return False
+        with suppress(TooLarge):
+            if self.table.domains.keys() >= {*self.variables}:
+                return self._exact.value(given) not in (None, self._exact.value(observed))
+        return False
+
+    @cached_property
     def masses(self) -> Masses:
-        cell, given, anything, observed, _ = self._chances
-        if self.weighted.observed_condition is None:
+        cell, given, anything, observed, _ = self.chances
+        if self.weighted.observed_condition is None or self._misses_the_observed:
             return Masses(cell, given, anything, t.ONE, given)
         return Masses(cell, given, given, observed, observed)
 
     @cached_property
     def _readable(self) -> t.Formula:
-        compiled = self.weighted.compiled
-        whole = by_cases(self.weighted.formula, compiled, self.table.domains)
+        weighted, compiled = self.weighted, self.weighted.compiled
+        own = t.Quotient(weighted.chance(), weighted.chance(compiled.outcome))
+        whole = own if self._misses_the_observed else weighted.formula
+        whole = by_cases(whole, compiled, self.table.domains)
         named: t.Formula = in_users_terms([whole], compiled)[0]
         return substitute(named, self.extra)
 
@@ -120,7 +138,7 @@ class WeightedRoute(DefinedTerms):
     @cached_property
     def has_impossible_conditions(self) -> bool:
         observed = self.weighted.observed_condition is not None
-        return observed and self._exact.value(t.Product(self._chances[3:])) == 0
+        return observed and self._exact.value(t.Product(self.chances[3:])) == 0
 
     def value(self, cell: Query) -> Fraction | None:
         return None if self.has_impossible_conditions else super().value(cell)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -34,7 +35,7 @@ from posverify.language.counterfactual import query_of
 from posverify.language.query import Query
 from posverify.language.signs import either, expand
 from posverify.language.split import Split, split
-from posverify.language.walk import substitute
+from posverify.language.walk import substitute, with_probabilities
 from posverify.smt.simplifier import simplify
 
 
@@ -155,7 +156,29 @@ def formulas(compiled: Split, deadline: Deadline | None = None) -> Iterator[Weig
         yield found
     if joint := _ordinary(compiled, compiled.joint, deadline):
         route = "the g-formula" if joint.route == "c-factors" else joint.route
-        yield Weighted(compiled, [joint.formula], compiled.summed, route, joint.through)
+        formula = with_probabilities(joint.formula, partial(_in_time_order, compiled))
+        yield Weighted(compiled, [formula], compiled.summed, route, joint.through)
+
+
+def _in_time_order(compiled: Split, joint: t.Prob) -> t.Formula:
+    """Split off what rules and conditions read, and drop the treatments that tell nothing of it.
+
+    A sample meets such an independence only roughly. Left in, it would keep the outcome's chances
+    from adding up to 1, and would make a cell that is empty by chance look impossible.
+    """
+    graph, factors, later = compiled.graph, [], list(joint.event)
+    read = {*compiled.joint.outcomes}.difference(compiled.outcome)
+    for term in sorted(joint.event, key=lambda term: graph.position[term.name]):
+        given = whole = [*joint.given, *(x for x in joint.event if x not in later)]
+        for dose in (x for x in joint.given if x.name in compiled.assigned and term.name in read):
+            rest = [x for x in given if x != dose]
+            if separated(graph, [term.name], [dose.name], [x.name for x in rest]):
+                given = rest
+        if given != whole:
+            factors.append(t.Prob([term], given))
+            later.remove(term)
+    earlier = [x for x in joint.event if x not in later]
+    return t.product([t.Prob(later, [*earlier, *joint.given])] * bool(later) + factors[::-1])
 
 
 def _symbols(nodes: Iterable[str]) -> tuple[t.Symbol, ...]:

@@ -61,3 +61,38 @@ def test_the_natural_value_of_a_treatment_has_a_mean_with_an_interval(mean):
     assert found.estimate == pytest.approx(rows["T"].mean())
     width = 2 * 1.96 * rows["T"].std() / 500**0.5
     assert found.interval.high - found.interval.low == pytest.approx(width, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        ("Z -> L -> Y; Z -> Y; A -> Y", "P(Y | do(Z=1, A := L))"),
+        ("Z -> A -> Y; Z -> Y; L -> Y", "P(Y | do(A := L))"),
+        ("Z -> A -> Y; Z -> Y; L -> Y", "P(Y | do(A ~ {0: 0.5, 1: 0.5}), L=1)"),
+        ("Z -> A -> L -> Y; A <-> Y; Z -> Y", "P(Y | do(A=1), Z >= 1)"),
+        ("Z -> A; L -> A -> Y; Z <-> Y; L -> Y", "P(Y | do(A=1), A=0)"),
+    ],
+)
+def test_on_a_sample_the_chances_of_an_outcome_add_up_to_one(graph, query):
+    totals = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        rows = {name: rng.integers(0, 2, 20 + 15 * seed) for name in "ZLAY"}
+        effects = check(graph, query, rows, learner=False).effects
+        assert not any("fault" in (effect.reason or "") for effect in effects)
+        if all(effect.verdict == "identified" for effect in effects):
+            totals.append(sum(effect.estimate for effect in effects))
+    assert len(totals) > 3 and totals == pytest.approx([1] * len(totals))
+
+
+@pytest.mark.parametrize("more", [[], [(0, 1, 1, 1)]])
+def test_a_range_of_one_value_has_that_values_answer_where_a_cell_is_missing_by_chance(more):
+    rows = [(z, 0, a, y) for z in (0, 1) for a in (0, 1) for y in (0, 1)] * 20
+    rows += [(z, 1, 0, y) for z in (0, 1) for y in (0, 1)] + more
+    data = dict(zip("ZLAY", map(list, zip(*rows, strict=True)), strict=True))
+    ranged, stated = (
+        check("Z -> A -> Y; Z -> Y; L -> Y", f"P(Y=1 | do(A=1), {given})", data).effects[0]
+        for given in ("L >= 1", "L=1")
+    )
+    assert (ranged.verdict, ranged.bounds) == (stated.verdict, stated.bounds)
+    assert ranged.verdict == "unknown"
