@@ -161,8 +161,9 @@ class CounterfactualDecider:
             return effect
         route = ClosedForm(data, self.deadline, "term by term", formula)
         reading, (least, most) = route.read(cell), self._choices[cell].consistency.read(cell).bounds
-        # The two sides have formulas of their own, which agree only on a support that a model has.
-        if cell.given and self.has_no_model:
+        reads_more = any(len(term.cell.outcome) > len(cell.outcome) for term in sides[0])
+        # The terms' chances of what rules and conditions read agree only on a model's support.
+        if reads_more and self.has_no_model:
             return effect
         if not (reading.defined and least - ROUNDING <= reading.low <= most + ROUNDING):
             return effect

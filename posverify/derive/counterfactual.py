@@ -161,18 +161,19 @@ def formulas(compiled: Split, deadline: Deadline | None = None) -> Iterator[Weig
 
 
 def _in_time_order(compiled: Split, joint: t.Prob) -> t.Formula:
-    """Split off what rules and conditions read, and drop the treatments that tell nothing of it.
+    """Split off what rules and conditions read, and drop what comes later and tells nothing of it.
 
     A sample meets such an independence only roughly. Left in, it would keep the outcome's chances
     from adding up to 1, and would make a cell that is empty by chance look impossible.
     """
     graph, factors, later = compiled.graph, [], list(joint.event)
     read = {*compiled.joint.outcomes}.difference(compiled.outcome)
+    affected = graph.descendants(compiled.assigned)
     for term in sorted(joint.event, key=lambda term: graph.position[term.name]):
         given = whole = [*joint.given, *(x for x in joint.event if x not in later)]
-        for dose in (x for x in joint.given if x.name in compiled.assigned and term.name in read):
-            rest = [x for x in given if x != dose]
-            if separated(graph, [term.name], [dose.name], [x.name for x in rest]):
+        for spare in (x for x in joint.given if x.name in affected and term.name in read):
+            rest = [x for x in given if x != spare]
+            if separated(graph, [term.name], [spare.name], [x.name for x in rest]):
                 given = rest
         if given != whole:
             factors.append(t.Prob([term], given))

@@ -70,6 +70,7 @@ def test_the_natural_value_of_a_treatment_has_a_mean_with_an_interval(mean):
         ("Z -> A -> Y; Z -> Y; L -> Y", "P(Y | do(A := L))"),
         ("Z -> A -> Y; Z -> Y; L -> Y", "P(Y | do(A ~ {0: 0.5, 1: 0.5}), L=1)"),
         ("Z -> A -> L -> Y; A <-> Y; Z -> Y", "P(Y | do(A=1), Z >= 1)"),
+        ("Z -> A -> L -> Y; A <-> Y; Z -> Y", "P(Y | do(A := Z))"),
         ("Z -> A; L -> A -> Y; Z <-> Y; L -> Y", "P(Y | do(A=1), A=0)"),
     ],
 )
