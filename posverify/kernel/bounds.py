@@ -59,6 +59,7 @@ class Responses:
         # A table that no model gives is bounded through a fit, which moves a share of its people.
         rows = Counter[Value]() if isinstance(data, Model) else data.margin(list(self.rank))
         self.groups, total, self.model = {*self.district.values()}, rows.total(), cache(self._model)
+        self.telling = {*graph.rank} if rows else reachable(self.rank, graph.siblings.__getitem__)
         cells = [paired(self.rank, row) for row in rows]
         fit = [prod(self.known[self.seen(group, at)] for group in self.groups) for at in cells]
         self.moved = sum(max(0, Fraction(rows[r], total) - p) for r, p in paired(rows, fit).items())
@@ -66,10 +67,9 @@ class Responses:
         stated = (proof["fit"] or {"distance": 0})["distance"] * (1 + 1e-9)
         require(self.moved <= stated and (rows or not moved), "the fit is not that near")
 
-    def seen(self, names: Value, at: Json) -> Event:
-        METER.get()(4 * len(names))
-        parents = self.graph.parents
-        return Event(((n, *sorted((p, at[p]) for p in parents[n])), at[n]) for n in names)
+    def seen(self, own: Value, at: Json) -> Event:
+        METER.get()(4 * len(own))
+        return Event(((n, *sorted((p, at[p]) for p in self.graph.parents[n])), at[n]) for n in own)
 
     def read(self, event: Json) -> Event:
         return Event((self.listed[r], self.domains[self.listed[r][0]][v]) for r, v in event)
@@ -154,8 +154,7 @@ class Responses:
             top = prod([sum(map(weights[u].__getitem__, types[u])) for u in types])
             return Fraction(top, prod([sum(weights[u]) for u in types]))
 
-        whole = isinstance(self.data, Model) or len(self.rank) == len(self.graph.rank)
-        fits = whole and all(chance(event) == p for event, p in self.known.items())
+        fits = self.telling <= {*self.rank} and all(chance(x) == p for x, p in self.known.items())
         require(fits and not any(map(chance, self.never)), "a model does not give the data")
         return chance
 

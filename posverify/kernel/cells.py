@@ -2,6 +2,7 @@
 
 Each step names an equation that holds in every model, and draws from it the sign or the value of
 one cell. No cell is negative. The effect is then a polynomial in the cells that stay unknown.
+A value is solved for in one term alone, since two could cancel in all but a sample's misfit.
 """
 
 from fractions import Fraction
@@ -23,9 +24,10 @@ class Derivation:
         for step in steps:
             (cell,), zero = self.cells(step["cell"], step["at"]), step["shows"] == "zero"
             if step["shows"] == "value":
-                left = terms_of(self.known(self.equation(step)))
-                require(slope := left.pop((cell,), 0), "a step does not fix the value of its cell")
-                self.values[cell] = polynomial(left.items()) * Fraction(-1, slope)
+                terms = [self.known(Polynomial([x])) for x in terms_of(self.equation(step)).items()]
+                slopes = [slope for term in terms if (slope := terms_of(term).get((cell,)))]
+                require(len(slopes) == 1, "a step does not fix the value of its cell")
+                self.values[cell] = sum(terms) * Fraction(-1, slopes[0]) + Polynomial({(cell,): 1})
                 continue
             if not (zero and self.values.get(cell) == 0):
                 self.positive[cell] = zero  # Suppose the opposite.

@@ -73,8 +73,7 @@ class Reader:
         return found
 
     def word(self) -> str:
-        word = self.tokens.pop()
-        return re.sub(r'\\(["\\])', r"\1", word[1:-1]) if word[0] == '"' else word
+        return re.sub(r'^"|"$|\\(["\\])', r"\1", self.tokens.pop())
 
     def term(self) -> Term:
         if defined := self.labels.get(self.take(*self.labels)):
@@ -145,11 +144,10 @@ class Graph:
         self.rank = {name: place for place, name in enumerate(order) if name not in latent}
         #: Each observed node, with the latent nodes that reach it through latent nodes alone.
         self._behind = {n: reachable([n], lambda node: causes[node] & latent) for n in self.rank}
-        self.parents, self._feeds = dict[str, Names](), defaultdict[str, set[str]](set)
-        for name, behind in self._behind.items():
-            self.parents[name] = frozenset().union(*[causes[node] for node in behind]) - latent
-            for node in behind:
-                self._feeds[node].add(name)
+        behind, self._feeds = self._behind.items(), defaultdict[str, set[str]](set)
+        self.parents = {n: Names(p for u in own for p in causes[u]) - latent for n, own in behind}
+        for name, node in [(n, u) for n, own in behind for u in own]:
+            self._feeds[node].add(name)
         near = {n: [w for u in self._behind[n] for w in (u, *self._joined[u])] for n in self.rank}
         self.siblings = {name: {v for u in near[name] for v in self._feeds[u]} for name in near}
 
@@ -249,8 +247,8 @@ class Question(NamedTuple):
         return self._replace(outcome=outcome, given=given, do=do)
 
     def sides(self) -> list["Question"]:
-        levels = [self.do, self.versus] if self.versus else [self.do]
-        return [self._replace(do=level, versus=Terms()) for level in levels]
+        own = self._replace(versus=Terms())
+        return [own, own._replace(do=self.versus)] if self.versus else [own]
 
     def cells(self, domains: Json) -> list["Question"]:
         """Each side, at each setting of its symbols."""

@@ -77,6 +77,10 @@ class Source:
         summed = summed.difference(fixed, [self.variables[n] for n, v in terms if v == 0])
         return sum_product([restrict(tree, fixed) for tree in (*trees, times, *ties)], summed)
 
+    def margin(self, names: Sequence[str]) -> Counter[Value]:
+        settings = product(*map(self.domains.get, names))
+        return +Counter({row: self.chance(paired(names, row).items()) for row in settings})
+
     def lies_within(self, support: Iterable[Tree]) -> bool:
         return all(zeros == 0 or self.chance((), zeros) == 0 for zeros in map(is_zero, support))
 
@@ -94,7 +98,7 @@ class Table(Source):
     def __init__(self, graph: Graph, domains: Json, data: Json) -> None:
         super().__init__(graph, domains)
         self.counts, vars(self)["factors"] = data["counts"], cache(self.factors)
-        self.columns = paired(data["columns"], zip(*data["rows"], strict=True))
+        self.columns = paired(dict.fromkeys(data["columns"]), zip(*data["rows"], strict=True))
         require(all(type(n) is int and n > 0 for n in self.counts), "a count is not positive")
         require(all({*self.columns[n]} <= self.values[n] for n in domains), "a row is strange")
 
@@ -148,10 +152,6 @@ class Model(Source):
     def factors(self, names: Names) -> Factors:
         needed = sorted(reachable(names, self.inputs.__getitem__))
         return [t for n in needed for t in self.mechanisms[n]], {self.variables[n] for n in needed}
-
-    def margin(self, names: Sequence[str]) -> Counter[Value]:
-        settings = product(*map(self.domains.get, names))
-        return +Counter({row: self.chance(paired(names, row).items()) for row in settings})
 
     def c_factor(self, members: Names) -> Tree:
         """Q[members]: the chance of their values when every other node is set."""

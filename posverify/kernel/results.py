@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import product
 from math import inf
 from random import getrandbits
 
-from . import Json, Refused, Value, paired, reachable, require
+from . import Json, Refused, Value, reachable, require
 from .bounds import Responses
 from .cells import Derivation
 from .formulas import Algebra, Evaluator, is_defined
@@ -22,6 +21,7 @@ VERDICTS["check"] = [*VERDICTS["identify"], "undefined", "unknown", "needs a mod
 #: The errors that text or JSON of the wrong shape leads to.
 DAMAGED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 Range = tuple[Value, Value]
+HAIR = Fraction(1, 10**15)  # Ranges that a sample sets at odds keep this width, and fix no value.
 
 
 def findings(proof: Json, implications: list[Value]) -> Iterator[tuple[str, bool | None, str]]:
@@ -120,8 +120,7 @@ class Check:
         require(self.data.lies_within(declared.weights), "a declared cell occurs in the data")
         self.is_declared = self.data is declared
         if self.is_declared and proof.get("random weights"):  # What they show, the support shows.
-            cells = (paired(self.domains, row) for row in product(*self.domains.values()))
-            rows = [[*cell.values()] for cell in cells if declared.chance(cell.items())]
+            rows = [*declared.margin([*self.domains])]
             table = {"rows": rows, "counts": [1 + getrandbits(64) for _ in rows]}
             self.data = Table(self.graph, self.domains, table | {"columns": self.domains})
         self.algebra, self.defined = Algebra(self.graph), defined_in(proof)
@@ -156,10 +155,10 @@ class Check:
                 require(right and type(self.data) is not Source, "the formula is not proved")
         require(verdict != "undefined" or (0, 0) in chances, "the condition may be possible")
         text = verdict + (self.refuted(question, entry) if verdict == "not identifiable" else "")
-        if self.is_declared and items != [{"rule": "equal sides"}]:
-            low, high = 1 - len(events), 1  # A support alone gives no number.
+        if self.is_declared and items != [{"rule": "equal sides"}]:  # A support gives no number.
+            low, high = (-inf, inf) if entry.get("mean") else (1 - len(events), 1)
         text += f", and its {self.numbers(question, entry, low, high)}"
-        if any(item["rule"] == "dual" for item in items) and (moved := self.responses().moved):
+        if self.responses.cache_info().currsize and (moved := self.responses().moved):
             text += f", on a fit that moves {float(moved):.2g} of the table"
         others = [f"{n}: {self.entry(entry[n])}" for n in ("treated", "compliers") if entry.get(n)]
         return "; ".join([text, *others])
@@ -208,16 +207,19 @@ class Check:
         return first
 
     def applied(self, question: Question, evidence: Json) -> list[Range]:
-        rules = {item["rule"] for item in evidence} - {"parts", "dual"}
-        fits = rules <= {"equal sides"} or question.cells(self.domains) == [question]
-        require(fits and not (rules and question.among), "a rule is for another kind of question")
+        rules = {item["rule"] for item in evidence} - {"parts"}
+        weighed = type(self.data) is not Source or rules.isdisjoint(["cell by cell", "dual"])
+        require(weighed, "a derivation needs random weights on a support")
+        fits = rules <= {"equal sides", "dual"} or question.cells(self.domains) == [question]
+        require(rules <= {"dual"} or (fits and not question.among), "a rule is for another kind")
         return [getattr(self, "by_" + x["rule"].replace(" ", "_"))(question, x) for x in evidence]
 
     def range(self, question: Question, evidence: Json) -> Range:
         """Where all the ranges meet. On a sample they may not, and then the later ones prevail."""
         found, low, high = self.applied(question, evidence), -inf, inf
         for least, most in [*found, self.ranges.get(question) or self.by_parts(question, {})]:
-            low, high = (min(max(end, least), most) for end in (low, high))
+            width, low = HAIR * (low < high and least < most), min(max(low, least), most)
+            high = max(min(high, most), low + width)  # Only a point gives a point.
         self.ranges[question] = low, high
         self.possible |= {question} if low > 0 else set()
         return low, high
@@ -237,7 +239,7 @@ class Check:
             for score, low, high in order:
                 mean, spare = mean + score * min(low + spare, high), max(0, spare - (high - low))
             ends.append(mean)
-        return ends[0], ends[1]
+        return ends[0], ends[1] + HAIR * (sum(low < high for _, low, high in ranked) > 1)
 
     def proved(self, item: Json, effect: Node) -> Node:
         """A formula that is right on positive models is right where its value is their limit."""
@@ -268,18 +270,17 @@ class Check:
         formula = self.proved(item, effect) if item["formula"] else seen
         least, most = self.value(formula, 0), self.value(formula, 1) if item["formula"] else 1
         hit, met = self.data.event(cell.outcome), self.data.event(beside)
-        spare = max(0, 1 - self.data.summed(worlds, [least], free))
+        spare = max(left := 1 - self.data.summed(worlds, [least], free), -HAIR * left)
         parts = [[tree, met, outcome] for tree in (least, most) for outcome in (hit, is_zero(hit))]
         masses = (self.data.summed(worlds, trees, free) for trees in parts)
         own, rest, own_most, rest_most = (x if is_defined(x) else 1 + spare for x in masses)
         towards, away = min(spare, own_most - own), min(spare, rest_most - rest)
         if not beside:
-            return own + min(spare - away, towards), own + towards
+            return own + min(spare - away, towards * (1 - HAIR * bool(away))), own + towards
         low = Fraction(own, own + rest + away) if own + rest + away else 1
         return low, Fraction(own + towards, own + rest + towards) if own + towards else 0
 
     def by_cell_by_cell(self, cell: Question, item: Json) -> Range:
-        require(type(self.data) is not Source, "a derivation needs random weights on a support")
         steps = Derivation(self.data, item["steps"])
         if item["as"] != "positive":
             return (value := steps.effect(cell, item)), value

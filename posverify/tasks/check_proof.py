@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, tee, zip_longest
@@ -210,7 +210,7 @@ class _Referee:
 
     def _fault(self, entry: Entry) -> Exception | None:
         try:
-            with self._undone_on_failure(entry) if self.whole else nullcontext():
+            with self._undone_on_failure(entry):
                 self._kernel.entry(entry)
         except FAULTS as fault:
             return fault
@@ -218,7 +218,7 @@ class _Referee:
 
     @contextmanager
     def _undone_on_failure(self, entry: Entry) -> Iterator[None]:
-        """What a failed attempt proved on the way is forgotten, since the file will lack it."""
+        """What a failed attempt proved on the way is forgotten: the next may give another value."""
         kernel = self._kernel
         question = Question.of(entry, kernel.defined)
         events = [side._replace(outcome=side.given, given=Terms()) for side in question.sides()]

@@ -9,7 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from posverify.errors import InputError, listing
-from posverify.kernel import Refused, require
+from posverify.graphs.graph import Graph
+from posverify.kernel import Refused, language, require
 from posverify.kernel.language import Question, parse
 from posverify.kernel.results import GROUPS, Check, findings
 from posverify.language.counterfactual import stored_query
@@ -52,7 +53,7 @@ def in_proof(
     if not found:
         raise InputError("it holds no claim")
     is_check, entries = proof["call"] == "check", _entries(proof)
-    domains = as_domains(proof["domains"] if is_check else proof["effects"][0].get("domains"))
+    domains = as_domains(_require_shape(proof))
     for stated in proof["definitions"]:
         require(is_faithful(stated, domains), f"the definition of {stated['text']} is not its own")
     for place, entry in entries:
@@ -61,6 +62,7 @@ def in_proof(
             same = all(
                 entry[name][k] == own[k] for k in ("do", "versus", "outcome", "mean", "given")
             )
+            same = same and bool(entry[name].get("among")) == (name == "compliers")
             require(same, f"{place}: its part for the {name} is about another contrast")
     lines += ["each definition is the one that its text gives"] * bool(proof["definitions"])
     if implications:
@@ -69,13 +71,41 @@ def in_proof(
         for implication, script in implications:
             if flaw := implication_flaw(implication, script, proof, referee()):
                 return Finding(False, flaw, tuple(lines))
-        lines.append("cvc5 proved that implication")
+        sizes = [f"{name} = {{{', '.join(own)}}}" for name, own in proof["domains"].items()]
+        lines.append("cvc5 proved that implication" + f", for {listing(sizes)}" * bool(sizes))
+    if unseen := [place for place, entry in entries if _shows_no_model(entry)]:
+        lines.append(f"{listing(unseen)} would hold vacuously if no model gave the table")
     lines += [_UNCOVERED] * is_check
     lacking = [f"{part} of {place}" for place, e in entries for part in e.get("left out", ())]
     note = (
         f"the proof does not cover all that the result showed: it leaves out the {listing(lacking)}"
     )
     return Finding(True, note if lacking else None, (*lines, *last))
+
+
+def _require_shape(proof: dict[str, Any]) -> Any:
+    """Refuse what a reader would take otherwise than the kernel. Gives the definitions' domains."""
+    nodes = language.Graph(proof["graph"]).rank.keys()
+    require(nodes == set(Graph.parse(proof["graph"]).nodes), "the graph has a mark of its own")
+    for place, entry in _entries(proof):
+        kind = bool(entry.get("versus")), bool(entry.get("mean"))
+        usual = kind == ("contrasts" in place, "mean" in place) and not entry.get("among")
+        require(usual, f"{place} is of another kind")
+    if proof["call"] == "check":
+        return proof["domains"]
+    (_, entry), *others = _entries(proof)
+    require(not others, "a result of identify or audit has one entry")
+    for_all_sizes = proof["call"] == "audit" or not proof["domains"]
+    stated = entry["condition"] or entry["verdict"] != "identified"
+    require(for_all_sizes and stated, "a formula of identify needs a condition, at all sizes")
+    # Only a model has domains. A claim about every model must not rest on them.
+    return entry["domains"] if entry["verdict"] == "unsound" and not entry["condition"] else {}
+
+
+def _shows_no_model(entry: dict[str, Any]) -> bool:
+    """Where no model gives a table, a dual solution proves any value."""
+    duals = [x for x in entry["evidence"] if isinstance(x, dict) and x["rule"] == "dual"]
+    return entry["verdict"] == "identified" and any(not x["high"]["model"] for x in duals)
 
 
 def _entries(result: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -101,9 +131,10 @@ def in_json(result: dict[str, Any], table: dict[str, Any] | None) -> Finding:
             own = question.cells(result["domains"])
             require(asked().issuperset(own), "it is not a cell of the query")
             model = kernel().pair(question, entry)
+            shown, tied = entry.get("shown") or "covers the rows", ""
             if table:
-                model.require_fits(kernel().data, entry.get("shown") or "covers the rows", ())
-            tied = ", and fit the data" * bool(table)
+                model.require_fits(kernel().data, shown, ())
+                tied = f", and {'cover' if shown == 'covers the rows' else 'fit'} the data"
             lines.append(f"{place}: its two models are the graph's, disagree on it{tied}")
         except Refused as fault:
             return Finding(False, f"{place}: {fault}", tuple(lines))

@@ -181,7 +181,7 @@ def a_contrast_called_zero():
     return identified(whole, 0, {"rule": "equal sides"}, group="contrasts", treated=None)
 
 
-@forgery("another kind of question")
+@forgery("another kind")
 def a_contrast_by_the_formula_of_one_side():
     whole = checked(query="P(Y=1 | do(X))")
     effect = whole["effects"][0]
@@ -701,3 +701,64 @@ def a_treatment_in_place_of_a_latent():
     whole, _ = trial(BOW, (3, 1, 2, 4))
     whole["programs"]["absorbed"] = [["X"]]
     return whole
+
+
+# A sample may contradict its graph. That must identify nothing.
+
+APART = "W -> X; W -> Y; X -> Y; Z"
+UNEVEN = (20, 20, 30, 10, 20, 20, 10, 30, 5, 5, 0, 0, 5, 5, 0, 0)
+
+
+@forgery("leaves the effect open")
+def two_ranges_that_do_not_meet():
+    items = [by_terms(f"Sum[W](P(Y | X=1, W, Z={z}) * P(W))") for z in "01"]
+    return identified(checked(APART, UNEVEN), 2 / 3, *items)
+
+
+@forgery("leaves the effect open")
+def terms_that_add_up_to_more_than_one():
+    more = by_terms("Sum[W](P(Y | X=1, W) * P(W)) * (P(Z=0 | W=0) / P(Z=0 | W=1))")
+    counts = (20, 20, 30, 10, 10, 10, 10, 10, *UNEVEN[8:])
+    return identified(checked(APART, counts), None, more, bounds=[0, 1])
+
+
+@forgery("leaves the effect open")
+def one_end_in_each_of_two_duals():
+    whole = a_point_from_a_fit()
+    (dual,), no_limit = whole["effects"][0]["evidence"], {"limit": None, "model": None}
+    return identified(whole, 0.75, *(dual | {end: no_limit} for end in ("low", "high")))
+
+
+@forgery("does not fix the value", alone=False)
+def a_slope_that_is_only_a_misfit():
+    """Q[X] has one value by Theorem 5.1 and another as a sum, and Q[Y] multiplies both."""
+    at, steps = {"W": "0", "Z": "0", "X": "0", "Y": "1"}, []
+    for z in "01":
+        steps += [step("Theorem 5.1", own, own[-1], own, at=at | {"Z": z}) for own in ("Z", "ZX")]
+    steps += [step("Theorem 5.1", "X", "X", "X", at=at), step("sum", "ZXY", "Z", "Y", at=at)]
+    whole = checked() | {"graph": "W -> Z; Z <-> X; Y", "domains": {n: ["0", "1"] for n in "WZXY"}}
+    whole["table"] = _counted((3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3))
+    item = {"rule": "cell by cell", "steps": steps, "collect": [], "as": "sum"}
+    return identified(whole, 0, item)
+
+
+def _counted(counts):
+    *columns, _ = table(counts).values()
+    return {"columns": "WZXY", "rows": list(zip(*columns, strict=True)), "counts": counts}
+
+
+@forgery("gives only the bounds")
+def a_mean_from_a_support_alone():
+    whole = proof("check", BACKDOOR, "P(Y | do(X=1))", impossible="X=0, Z=1")
+    mean = whole["effects"][0] | {"mean": "Y", "outcome": None, "evidence": [], **_OPEN}
+    return whole | {"means": [mean]}
+
+
+@forgery("does not give the data")
+def a_network_with_its_instrument_left_out():
+    whole = stating(checked(BOW, (30, 20, 10, 40)), certificate=None)
+    copy = {"inputs": ["U"], "rows": [{"when": [1], "p": ["0", "1"]}], "otherwise": ["1", "0"]}
+    own = {"W": copy, "X": copy, "Y": mechanism(["3/5", "2/5"], ["X"], _1=["1/5", "4/5"])}
+    del whole["table"]
+    whole["domains"]["W"], whole["graph"] = ["0", "1"], f"{BOW}; W <-> X"
+    return whole | {"network": {"latents": {"U": ["1/2", "1/2"]}, "mechanisms": own}}

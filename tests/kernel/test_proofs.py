@@ -3,6 +3,7 @@
 import ast
 import copy
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -35,6 +36,7 @@ from tests.kernel.forgeries import (
     TRIAL,
     checked,
     for_the_rule,
+    identified,
     proof,
     stating,
     table,
@@ -394,3 +396,38 @@ class TestWhenTheTimeRunsOut:
         monkeypatch.setattr(Responses, "limit", slow)
         found = replay(result.proof())
         assert found.valid and "it leaves out the" in found.reason
+
+
+def test_an_estimate_that_was_moved_into_the_consistency_bounds_is_checked():
+    """The bare formula is tried first, and its other value must not be remembered."""
+    for seed in range(8):
+        rng, chances = random.Random(seed), zip("WRXY", (0.5, 0.25, 0.85, 0.15), strict=True)
+        data = {name: [int(rng.random() < p) for _ in range(30)] for name, p in chances}
+        for effect in check("napkin", "P(Y | do(X))", data, learner=False).effects:
+            assert effect.checked or effect.verdict == "unknown"
+            assert "a fault in posverify" not in (effect.reason or "")
+
+
+@pytest.mark.parametrize(
+    ("forged", "reason"),
+    [
+        (lambda: checked() | {"graph": f"Z [unobserved]; {BACKDOOR}"}, "a mark of its own"),
+        (
+            lambda: identified(checked(), 0, {"rule": "equal sides"}, versus={"X": "1"}),
+            "of another kind",
+        ),
+        (lambda: stating(for_the_rule(), condition=None), "needs a condition"),
+        (lambda: for_the_rule() | {"domains": {"X": ["0"]}}, "at all sizes"),
+        (lambda: for_the_rule() | {"effects": for_the_rule()["effects"] * 2}, "has one entry"),
+    ],
+)
+def test_a_file_must_say_to_a_reader_what_it_says_to_the_kernel(forged, reason):
+    assert reason in replay(forged()).reason
+
+
+def test_a_column_may_not_come_twice():
+    whole = checked()
+    whole["table"]["columns"].append("Y")
+    whole["table"]["rows"] = [[*row, "0"] for row in whole["table"]["rows"]]
+    with pytest.raises(InputError, match="damaged"):
+        replay(whole)
