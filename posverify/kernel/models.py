@@ -22,7 +22,7 @@ class Source:
 
     def __init__(self, graph: Graph, domains: Json, impossible: Sequence[Values] = ()) -> None:
         self.graph, self.domains = graph, domains
-        self.values = {name: {v for v in domains[name] if type(v) is str} for name in domains}
+        self.values = {name: {v for v in domains[name] if isinstance(v, str)} for name in domains}
         self.variables = {n: Variable(r, 0, len(domains[n])) for n, r in graph.rank.items()}
         require(all(len(domains[n]) == len(self.values[n]) > 0 for n in domains), "a domain is odd")
         #: Trees that are all positive at exactly the possible cells. Their product weighs a cell.
@@ -70,7 +70,7 @@ class Source:
 
     def chance(self, terms: Collection[Term], times: Tree = 1) -> Tree:
         """The chance of these terms, or in a table their count. `times` weighs each cell."""
-        fixed = self.at({n: v for n, v in terms if type(v) is str and (n, 0) not in terms})
+        fixed = self.at({n: v for n, v in terms if isinstance(v, str) and (n, 0) not in terms})
         ties = [self.weight(n, v) for n, v in terms if v not in (0, fixed.get(self.variables[n]))]
         read = scope(times).union(self.variables[name] for name, _ in terms)
         trees, summed = self.factors(Names(n for n, v in self.variables.items() if v in read))

@@ -45,7 +45,7 @@ def check_pair(graph: Graph, domains: Json, pair: Json, defined: Json) -> list[M
         require(effect == (text and number(text)), f"the effect in model {n} is not {text}")
     require(effects[0] != effects[1], "the two models agree on the effect")
     require(first.agrees_with(second), "the two models disagree on the observations")
-    cell = first.at({name: v for part in asked[:3] for name, v in part if type(v) is str})
+    cell = first.at({name: v for part in asked[:3] for name, v in part if isinstance(v, str)})
     met = Evaluator(first).value(parse(condition := pair.get("condition", "true"), defined))
     require(restrict(met, cell) == 1, f"the observations do not meet the condition {condition}")
     return models

@@ -13,7 +13,7 @@ import pyarrow.parquet
 import pyreadstat
 import pytest
 
-from posverify import InputError, check
+from posverify import InputError, check, replay
 from posverify.data import database
 from posverify.data.loading import match_value, open_table
 
@@ -171,6 +171,16 @@ def test_a_code_or_its_label_names_a_value_and_means_use_the_codes(labelled):
     ):
         assert check("X -> Y", query, path, domains=domains).effects[0].estimate == 0.5
     assert [m.estimate for m in check("X -> Y", "P(Y | do(X))", path, mean=True).means] == [2, 7]
+
+
+@pytest.mark.parametrize("query", ["P(Y | do(X))", "P(Y | do(X=no), X=yes)", "P(Y | do(X := X))"])
+def test_labelled_values_pass_the_kernel(labelled, tmp_path, query):
+    frame = pandas.DataFrame({"X": [0, 0, 1, 1], "Y": [0, 4, 10, 4]})
+    path = labelled(frame, {"X": {0: "no", 1: "yes"}, "Y": {0: "no pain", 10: "worst"}})
+    result = check("X -> Y", query, path)
+    assert {(effect.verdict, effect.checked) for effect in result.effects} == {("identified", True)}
+    result.write_proof(tmp_path / "proof.json")
+    assert replay(tmp_path / "proof.json", data=path).valid
 
 
 def test_many_labels_are_levels_and_a_few_among_many_numbers_are_not(labelled):
