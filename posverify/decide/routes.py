@@ -22,6 +22,9 @@ from posverify.language.walk import substitute, variables_of
 from posverify.models.strata import gaps_among
 from posverify.models.table import Table
 
+#: The routes that take every empty cell for impossible.
+BY_CELLS = ("cell-by-cell", "term by term")
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -12,7 +12,7 @@ import numpy as np
 from posverify.bounds import Bounds as Programs
 from posverify.deadline import Deadline
 from posverify.decide.choice import Choices
-from posverify.decide.routes import Route
+from posverify.decide.routes import BY_CELLS, Route
 from posverify.decide.sampled import Estimate, Interval
 from posverify.decide.violations import Setting
 from posverify.derive.reduce import without_values
@@ -27,7 +27,6 @@ from posverify.models.table import Table
 
 #: The influence functions of at most this many numbers are kept for later contrasts.
 _REMEMBERED = 20_000_000
-_BY_CELLS = ("cell-by-cell", "term by term")
 _FORCED_RATIO = Estimate(1.0, (1.0, 1.0), Interval(1.0, 1.0))
 
 
@@ -94,7 +93,7 @@ class Intervals:
 
     def _options(self, side: Side, answer: Answer | None) -> Iterator[Ends]:
         first, *others = {effect.source for effect in side.effects}
-        if not others and not (first and first.name in _BY_CELLS):
+        if not others and not (first and first.name in BY_CELLS):
             yield self.influences.ends(side, first)
             return
         yield from (self.influences.ends(side, route) for route in self.sturdy.routes(side))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from posverify.decide.adjusting import THIN
 from posverify.decide.effect import Effect
+from posverify.decide.routes import BY_CELLS
 from posverify.decide.violations import count_text, percent, spelled
 from posverify.errors import listing, values_listing
 from posverify.language.query import values_of
@@ -20,6 +21,10 @@ MOST_DETAILS = 8
 _MOST_VALUES = 8
 #: Variables with the same values share a line, while their names take no more room than this.
 _LABEL_WIDTH = 24
+_ZEROS_BY_CHANCE = (
+    "the estimate takes every empty cell for impossible, though a sample may lack one by chance. "
+    "The interval allows for that"
+)
 
 #: What the two models of a pair share with the data.
 SHOWN = {
@@ -113,6 +118,8 @@ def _facts(effect: Effect, shown: Shown) -> Iterator[tuple[str, str]]:
     reason = (effect.reason or "").partition(";")[0] if effect.shown else effect.reason
     if reason and not (effect.shown and violations.strata) and shown.allows_text(reason):
         yield "why", reason.partition(": two models")[0]
+    if effect.verdict == "identified" and effect.route in BY_CELLS and effect.interval:
+        yield "caution", _ZEROS_BY_CHANCE
     if effect.shown:
         yield "proof", f"two models {SHOWN[effect.shown]} and disagree on the effect"
     yield from remedies.facts(effect, shown)

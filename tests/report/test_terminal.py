@@ -154,3 +154,11 @@ def test_a_long_regime_is_spelled_once():
 def test_the_levels_of_a_query_with_a_range_share_one_formula():
     shown = str(study(query="P(stroke | do(pressure), dose >= 10)"))
     assert shown.count("Formula for") == 1
+
+
+@pytest.mark.parametrize(("weighting", "warned"), [("counts", True), ("exact", False)])
+def test_an_estimate_from_a_samples_zeros_says_that_they_may_be_chance(weighting, warned):
+    counts = {"000": 1, "001": 2, "100": 20, "101": 25, "110": 22, "111": 30}
+    result = on_counts(TRIAL, "P(Y=1 | do(X=0))", "ZXY", counts, weighting=weighting)
+    assert result.effects[0].route == "cell-by-cell"
+    assert ("a sample may lack one by chance" in " ".join(rows(result))) == warned
