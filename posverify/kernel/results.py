@@ -15,7 +15,7 @@ from .models import Model, Source, Table
 from .trees import is_zero, pointwise, restrict
 
 FORMAT, IF_DEFINED = "posverify-result/1", "the formula is defined"
-GROUPS = ("effects", "contrasts", "means", "mean_contrasts")
+GROUPS, AMONG = ("effects", "contrasts", "means", "mean_contrasts"), ("treated", "compliers")
 VERDICTS = {"identify": ["identified", "not identifiable"], "audit": ["sound", "unsound"]}
 VERDICTS["check"] = [*VERDICTS["identify"], "undefined", "unknown", "needs a model"]
 #: The errors that text or JSON of the wrong shape leads to.
@@ -158,10 +158,10 @@ class Check:
         if self.is_declared and items != [{"rule": "equal sides"}]:  # A support gives no number.
             low, high = (-inf, inf) if entry.get("mean") else (1 - len(events), 1)
         text += f", and its {self.numbers(question, entry, low, high)}"
-        if self.responses.cache_info().currsize and (moved := self.responses().moved):
+        parts = {question, *events, *question.sides(), *question.cells(self.domains)}
+        if parts & self.reached.keys() and (moved := self.responses().moved):  # One has a dual.
             text += f", on a fit that moves {float(moved):.2g} of the table"
-        others = [f"{n}: {self.entry(entry[n])}" for n in ("treated", "compliers") if entry.get(n)]
-        return "; ".join([text, *others])
+        return text + "".join(f"; {n}: {self.entry(entry[n])}" for n in AMONG if entry.get(n))
 
     def numbers(self, question: Question, entry: Json, low: Value, high: Value) -> str:
         """The stated floats may be off by a billionth of the largest outcome."""
@@ -177,14 +177,14 @@ class Check:
         require(attained == [least, most] or not entry.get("sharp"), "the bounds may not be sharp")
         return "sharp " * bool(entry.get("sharp")) + "bounds" if estimate is None else "estimate"
 
-    def refuted(self, question: Question, entry: Json) -> Value:
+    def refuted(self, question: Question, entry: Json) -> str:
         """By a pair, which need not be monotone, or by the models at the ends of the bounds."""
         if self.proof["monotone"] or not entry.get("certificate"):
             differ = len({*self.reached.get(question, ())}) > 1
             require(differ and self.responses().has_support, "no two models disagree")
         if not entry.get("certificate"):
             return ""
-        covers = entry["shown"] == "covers the rows"
+        covers: bool = entry["shown"] == "covers the rows"
         strata = self.find(entry, lambda x: x.get("violations", {}).get("cells", ())) * covers
         empty = [*self.proof["impossible"], *(row["at"] | row["missing"] for row in strata)]
         self.pair(question, entry).require_fits(self.data, entry["shown"], empty)

@@ -21,7 +21,7 @@ from posverify.errors import TooLarge
 from posverify.estimate.quantities import Quantity, are_ordinary, sides_of, stratifier
 from posverify.kernel import Refused, results
 from posverify.kernel.language import Question, Terms
-from posverify.kernel.results import FORMAT, GROUPS
+from posverify.kernel.results import AMONG, FORMAT, GROUPS
 from posverify.language.query import Query
 from posverify.models.definitions import definitions
 from posverify.models.metering import FAULTS, TIME_LIMIT, metered
@@ -151,7 +151,7 @@ class _Referee:
     def proved(self, answer: A, entry: Entry, written: Entry, deadline: Deadline) -> A:
         """Fill in an entry of the file. Once time is short, only its verdict is proved."""
         entry |= {"evidence": [], "given_evidence": [], "unproved": True}
-        populations = [name for name in ("treated", "compliers") if written.get(name)]
+        populations = [name for name in AMONG if written.get(name)]
         early = (
             deadline.less(_FOR_VERDICTS * deadline.seconds) if deadline.seconds < inf else deadline
         )

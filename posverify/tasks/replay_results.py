@@ -12,7 +12,7 @@ from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, language, require
 from posverify.kernel.language import Question, parse
-from posverify.kernel.results import GROUPS, Check, findings
+from posverify.kernel.results import AMONG, GROUPS, Check, findings
 from posverify.language.counterfactual import stored_query
 from posverify.language.query import as_domains
 from posverify.models.definitions import definitions, is_faithful
@@ -57,7 +57,7 @@ def in_proof(
     for stated in proof["definitions"]:
         require(is_faithful(stated, domains), f"the definition of {stated['text']} is not its own")
     for place, entry in entries:
-        for name in filter(entry.get, ("treated", "compliers")):
+        for name in filter(entry.get, AMONG):
             own = entry | {"given": entry["given"] | (entry["do"] if name == "treated" else {})}
             same = all(
                 entry[name][k] == own[k] for k in ("do", "versus", "outcome", "mean", "given")

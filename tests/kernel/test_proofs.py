@@ -20,7 +20,7 @@ from posverify.bounds import Bounds
 from posverify.deadline import OutOfTime
 from posverify.decide.on_table import TableDecider
 from posverify.kernel.bounds import Responses
-from posverify.kernel.results import GROUPS
+from posverify.kernel.results import GROUPS, findings
 from posverify.language.expressions import Expression
 from posverify.models.definitions import WAYS, definitions
 from posverify.tasks import check_proof
@@ -97,6 +97,15 @@ def gaps(**options):
     data = rows("ZXY", "000", "001", "010", "011", "100", "101", "110", "111", "110")
     data["Y"][-1] = None
     return lambda: check(BACKDOOR, "P(Y | do(X))", data, learner=False, **options)
+
+
+def test_only_entries_that_rest_on_a_fit_are_said_to():
+    counts = (30, 10, 10, 30, 5, 15, 24, 16, 3, 1, 9, 20, 25, 35, 0, 0)
+    whole = checked("W -> X; W -> Y; " + BACKDOOR, counts, "P(Y=1 | do(X))")
+    whole["effects"].reverse()  # The entry with a dual solution comes first.
+    texts = {place: text for place, _, text in findings(whole, [])}
+    assert texts["effects[1]"] == "identified, and its estimate"
+    assert all("on a fit" in texts[place] for place in ("effects[0]", "contrasts[0]"))
 
 
 MEDIATION = "Z -> X; X -> Y; Z -> Y"
