@@ -8,6 +8,7 @@ from posverify.claims.proof import Obligation, Referee
 from posverify.deadline import Deadline, OutOfTime
 from posverify.errors import InputError
 from posverify.graphs.graph import Graph
+from posverify.kernel import require
 from posverify.kernel.language import COMPARISONS, Node
 from posverify.language import terms as t
 from posverify.language.domains import closure
@@ -21,6 +22,13 @@ from posverify.smt.search import Search
 _JOINED = {"*": t.product, "+": t.add, "and": t.all_of, "or": t.any_of}
 _BINDING = {"Sum": t.sum_over, "forall": t.for_all, "exists": t.exists}
 _FIXED = {"/": t.Quotient, "-": t.Difference, "not": t.Not, "implies": t.Implies}
+
+
+def _bound(node: Node) -> Any:
+    if node.kind == "/":
+        return _bound(node.parts[0]) / _bound(node.parts[1])
+    require(node.kind == "number", "a condition compares with something that is no number")
+    return node.detail
 
 
 def _sides(implication: Node) -> tuple[t.Condition, t.Condition]:
@@ -40,10 +48,8 @@ def _sides(implication: Node) -> tuple[t.Condition, t.Condition]:
         if node.kind == "P":
             return t.Prob(*map(terms, node.detail))
         if node.kind in COMPARISONS:
-            top, *divisors = [part.detail for part in node.parts[1].parts or node.parts[1:]]
             operator: Any = node.kind
-            bound = top / divisors[0] if divisors else top
-            return t.Comparison(term(node.parts[0], False), operator, bound)
+            return t.Comparison(term(node.parts[0], False), operator, _bound(node.parts[1]))
         parts = [term(part, is_condition) for part in node.parts]
         build: Any = (_JOINED | _BINDING | _FIXED)[node.kind]
         if node.kind in _BINDING:

@@ -161,7 +161,7 @@ class Check:
         parts = {question, *events, *question.sides(), *question.cells(self.domains)}
         if parts & self.reached.keys() and (moved := self.responses().moved):  # One has a dual.
             text += f", on a fit that moves {float(moved):.2g} of the table"
-        return text + "".join(f"; {n}: {self.entry(entry[n])}" for n in AMONG if entry.get(n))
+        return "; ".join([text, *(f"{n}: {self.entry(entry[n])}" for n in AMONG if entry.get(n))])
 
     def numbers(self, question: Question, entry: Json, low: Value, high: Value) -> str:
         """The stated floats may be off by a billionth of the largest outcome."""
@@ -177,14 +177,14 @@ class Check:
         require(attained == [least, most] or not entry.get("sharp"), "the bounds may not be sharp")
         return "sharp " * bool(entry.get("sharp")) + "bounds" if estimate is None else "estimate"
 
-    def refuted(self, question: Question, entry: Json) -> str:
+    def refuted(self, question: Question, entry: Json) -> Value:
         """By a pair, which need not be monotone, or by the models at the ends of the bounds."""
         if self.proof["monotone"] or not entry.get("certificate"):
             differ = len({*self.reached.get(question, ())}) > 1
             require(differ and self.responses().has_support, "no two models disagree")
         if not entry.get("certificate"):
             return ""
-        covers: bool = entry["shown"] == "covers the rows"
+        covers = entry["shown"] == "covers the rows"
         strata = self.find(entry, lambda x: x.get("violations", {}).get("cells", ())) * covers
         empty = [*self.proof["impossible"], *(row["at"] | row["missing"] for row in strata)]
         self.pair(question, entry).require_fits(self.data, entry["shown"], empty)

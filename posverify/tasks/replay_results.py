@@ -14,7 +14,7 @@ from posverify.kernel import Refused, language, require
 from posverify.kernel.language import Question, parse
 from posverify.kernel.results import AMONG, GROUPS, Check, findings
 from posverify.language.counterfactual import stored_query
-from posverify.language.query import as_domains
+from posverify.language.query import Query, as_domains
 from posverify.models.definitions import definitions, is_faithful
 
 if TYPE_CHECKING:
@@ -87,6 +87,10 @@ def _require_shape(proof: dict[str, Any]) -> Any:
     """Refuse what a reader would take otherwise than the kernel. Gives the definitions' domains."""
     nodes = language.Graph(proof["graph"]).rank.keys()
     require(nodes == set(Graph.parse(proof["graph"]).nodes), "the graph has a mark of its own")
+    defined = language.defined_in(proof)
+    for text in (proof["query"], *proof.get("arms", ())):
+        own, printed = (parse(x, defined, True).detail for x in (text, str(Query.parse(text))))
+        require(own == printed, f"{text} must be written as {Query.parse(text)}")
     for place, entry in _entries(proof):
         kind = bool(entry.get("versus")), bool(entry.get("mean"))
         usual = kind == ("contrasts" in place, "mean" in place) and not entry.get("among")
@@ -98,6 +102,8 @@ def _require_shape(proof: dict[str, Any]) -> Any:
     for_all_sizes = proof["call"] == "audit" or not proof["domains"]
     stated = entry["condition"] or entry["verdict"] != "identified"
     require(for_all_sizes and stated, "a formula of identify needs a condition, at all sizes")
+    for name, values in proof["domains"].items() if entry["verdict"] == "unsound" else ():
+        require({*entry["domains"][name]} == {*values}, f"the model gives {name} other values")
     # Only a model has domains. A claim about every model must not rest on them.
     return entry["domains"] if entry["verdict"] == "unsound" and not entry["condition"] else {}
 

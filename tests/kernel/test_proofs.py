@@ -20,7 +20,7 @@ from posverify.bounds import Bounds
 from posverify.deadline import OutOfTime
 from posverify.decide.on_table import TableDecider
 from posverify.kernel.bounds import Responses
-from posverify.kernel.results import GROUPS, findings
+from posverify.kernel.results import GROUPS, IF_DEFINED, findings
 from posverify.language.expressions import Expression
 from posverify.models.definitions import WAYS, definitions
 from posverify.tasks import check_proof
@@ -417,6 +417,23 @@ def test_an_estimate_that_was_moved_into_the_consistency_bounds_is_checked():
             assert "a fault in posverify" not in (effect.reason or "")
 
 
+_COMPLEMENT, _BINARY = "1 - Sum[Z](P(Y=0 | X=1, Z) * P(Z))", {"domains": {"Y": ["0", "1"]}}
+
+
+def _without_its_prime():
+    """If both X were one value, the effect would be P(Y | X)."""
+    whole = proof("audit", BACKDOOR, "P(Y | do(X))", "Sum[Z](P(Y | X, Z) * P(Z))")
+    whole["effects"][0]["evidence"]["given"] = []
+    whole |= {"query": "P(Y | do(X), X)", "implications": {IF_DEFINED: "a proof"}}
+    return stating(whole, formula="P(Y | X)", condition=None)
+
+
+def _assuming(condition):
+    whole = proof("audit", BACKDOOR, "P(Y | do(X))", "P(Y | X)", "P(X) > 0 and P(X) = 0")
+    (stored,) = whole["implications"].values()
+    return stating(whole | {"implications": {condition: stored}}, assumed=condition)
+
+
 @pytest.mark.parametrize(
     ("forged", "reason"),
     [
@@ -428,6 +445,9 @@ def test_an_estimate_that_was_moved_into_the_consistency_bounds_is_checked():
         (lambda: stating(for_the_rule(), condition=None), "needs a condition"),
         (lambda: for_the_rule() | {"domains": {"X": ["0"]}}, "at all sizes"),
         (lambda: for_the_rule() | {"effects": for_the_rule()["effects"] * 2}, "has one entry"),
+        (_without_its_prime, "must be written as P(Y | do(X), X')"),
+        (lambda: proof("audit", BACKDOOR, QUERY, _COMPLEMENT) | _BINARY, "gives Y other values"),
+        (lambda: _assuming("P(X) > 1 - 0.5"), "something that is no number"),
     ],
 )
 def test_a_file_must_say_to_a_reader_what_it_says_to_the_kernel(forged, reason):
