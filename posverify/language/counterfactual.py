@@ -199,11 +199,16 @@ class Counterfactual(Query):
         A variable with no domain here is continuous, and may have any number.
         """
         for term in self.terms:
+            if isinstance(term, Rule | Draw):
+                _require_apart(term, term.name, domains.get(term.name, ()))
             if not isinstance(term, Rule | Range):
                 continue
             for name, test, value in term.expression.compared():
                 in_words = isinstance(meaning(value), str)
                 by_name = isinstance(test, ast.Eq | ast.NotEq | ast.In | ast.NotIn)
+                if by_name:
+                    passing = [v for v in domains.get(name, ()) if meaning(v) == meaning(value)]
+                    _require_apart(term, name, passing)
                 if name in domains and by_name and (in_words or _in_words(domains[name])):
                     value_among(name, value, domains, f"`{term}` tests for")
             names = term.expression.names
@@ -218,6 +223,17 @@ class Counterfactual(Query):
                 few = prod(len(domains.get(name, ())) for name in names) <= 10_000
                 if few and all(name in domains for name in names):
                     tabulated(term, domains)
+
+
+def _require_apart(term: Rule | Draw | Range, name: str, values: Sequence[str]) -> None:
+    """Expressions compare by meaning, so codes such as 250.1 and 250.10 would count as one."""
+    first: dict[Any, str] = {}
+    for value in values:
+        if (other := first.setdefault(meaning(value), value)) != value:
+            raise InputError(
+                f"`{term}` cannot tell {name}={other} from {name}={value}, since they are one "
+                "number. Give these values names that are no numbers."
+            )
 
 
 def _in_words(values: Sequence[str]) -> bool:
