@@ -87,9 +87,11 @@ def is_complete(effect: Effect) -> bool:
     if effect.route in ("bounds", "term by term"):
         return False
     if type(effect.cell) is not Query:
-        # The kernel does not cancel a district that has no formula.
+        from posverify.language.split import is_narrowed
+
+        # The kernel does not cancel a district that has no formula, and reads each rule whole.
         weighted = getattr(effect.source, "weighted", None)
-        return weighted is not None and not weighted.scaled
+        return weighted is not None and not weighted.scaled and not is_narrowed(effect.cell)
     if effect.verdict == "undefined":
         return bool(effect.given_source or effect.evidence)
     known = isinstance(effect.source, Adjustment | Termwise | Consistency | Derived)
@@ -131,6 +133,8 @@ def _counterfactual(effect: Effect, graph: Graph) -> Iterator[Both]:
         if isinstance(route, WeightedRoute) and route.name != "consistency":
             own = _weighted(route.weighted, cell, route.extra.values())
             yield [own] + [CONSISTENCY] * (route.name != "adjustment"), given
+            if unmoved["held"]:  # A sample's estimate may have been cut back to these bounds.
+                yield [own, unmoved], given
         yield [CONSISTENCY], given
         if unmoved["held"]:
             yield [unmoved], given

@@ -207,6 +207,11 @@ def split(graph: Graph, query: Query) -> Split:
     )
 
 
+def is_narrowed(query: Query) -> bool:
+    """Whether the query's own terms drop an intervention, or settle a rule's tests."""
+    return tuple(_settings(query).values()) != query.do
+
+
 def _settings(query: Query) -> dict[str, Any]:
     """The interventions, less those that change nothing for anyone who meets the conditions."""
     sure = {term.name: term for term in query.given or query.outcome if type(term) is t.Fixed}

@@ -1,9 +1,11 @@
 """`check` on each kind of query, against the oracle. benchmarks/queries.py runs many more."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
-from posverify import check
+from posverify import InputError, check
 from tests.queries.checking import KINDS, judged
 
 
@@ -34,6 +36,34 @@ def test_a_rule_over_many_periods_is_refuted_from_one_of_its_terms():
 def test_a_query_that_its_own_terms_narrow_is_identified(query):
     data = {"Z": [0] * 4 + [1] * 4, "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4}
     assert check("backdoor", query, data).effects[0].verdict == "identified"
+
+
+def test_a_rule_that_the_conditions_leave_idle_may_be_read_by_another():
+    rows = list(product(range(3), repeat=4))
+    data = dict(zip("LABY", map(list, zip(*rows, strict=True)), strict=True))
+    data["n"] = [1 + (7 * i * i + 3 * i) % 11 for i in range(len(rows))]
+    graph = "L -> {A B Y}; A -> {B Y}; B -> Y"
+    own, same = (
+        check(graph, f"P(Y=1 | do({do}), A=1)", data, "n").effects[0]
+        for do in ("A := 1 if A == 0 else A, B := A", "B=1")
+    )
+    assert own.verdict == "identified" and own.estimate == pytest.approx(same.estimate)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        'P(Y | do(X := "01" if Z > 0 else X))',
+        'P(Y | do(X ~ {"01": 1}))',
+        'P(Y | do(X="01"), Z in ("2.10", 3))',
+    ],
+)
+def test_codes_that_spell_one_number_are_never_counted_as_one(query):
+    rows = product(["2.1", "2.10", "3"], ["1", "01"], "01")
+    data = dict(zip("ZXY", map(list, zip(*rows, strict=True)), strict=True))
+    with pytest.raises(InputError, match="they are one number"):
+        check("backdoor", query, data)
+    assert check("backdoor", 'P(Y=1 | do(X="01"), Z < 3)', data).effects[0].estimate == 0.5
 
 
 def test_the_bounds_of_a_range_that_holds_the_first_value_are_proved():
