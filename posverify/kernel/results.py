@@ -270,7 +270,7 @@ class Check:
         formula = self.proved(item, effect) if item["formula"] else seen
         least, most = self.value(formula, 0), self.value(formula, 1) if item["formula"] else 1
         hit, met = self.data.event(cell.outcome), self.data.event(beside)
-        spare = max(left := 1 - self.data.summed(worlds, [least], free), -HAIR * left)
+        spare = max(1 - self.data.summed(worlds, [least], free), HAIR * bool(item["formula"]))
         parts = [[tree, met, outcome] for tree in (least, most) for outcome in (hit, is_zero(hit))]
         masses = (self.data.summed(worlds, trees, free) for trees in parts)
         own, rest, own_most, rest_most = (x if is_defined(x) else 1 + spare for x in masses)

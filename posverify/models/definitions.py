@@ -18,7 +18,7 @@ from posverify.language.counterfactual import tabulated
 from posverify.language.expressions import Bracket, Expression, meaning, stated
 from posverify.language.numbers import number_text, ratio_text
 from posverify.language.parser import parse_formula
-from posverify.language.query import Domains, Query
+from posverify.language.query import Domains, Query, require_value
 from posverify.language.regimes import Draw, Range, Rule, Under, read_query, read_settings
 
 _OPPOSITE = {ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.In: ast.NotIn}
@@ -94,6 +94,8 @@ def _weights(part: Rule | Draw | Range | Bracket, domains: Domains) -> Iterator[
     if isinstance(part, Rule):
         return (((*read, given), 1) for read, given in tabulated(part, domains).items())
     if isinstance(part, Draw):
+        for value, _ in part.chances if part.name in domains else ():
+            require_value(part.name, value, domains)
         return (((value,), chance) for value, chance in part.chances)
     symbols, values = part.expression.symbols, [domains[n] for n in part.expression.names]
     if prod(map(len, values)) > limits.SETTINGS_READ:

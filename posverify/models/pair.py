@@ -20,6 +20,7 @@ from posverify.language.numbers import parse_number, ratio_text
 from posverify.language.parser import parse_condition
 from posverify.language.query import Domains, Query, as_domains
 from posverify.language.terms import TRUE, Condition, Prob, postorder
+from posverify.language.walk import variables_of
 from posverify.models.definitions import definitions
 from posverify.models.fields import field_of
 from posverify.models.metering import metered
@@ -81,6 +82,10 @@ class Pair:
                 return results.check_pair(graph, pair["domains"], pair, defined)
         except Refused as fault:
             return str(fault)
+        except InputError:
+            raise
+        except results.DAMAGED as fault:
+            return f"it is malformed ({fault!r})"
 
     def flaw(self) -> str | None:
         """Why the pair does not show its claim, or `None` if it does."""
@@ -121,9 +126,12 @@ class Pair:
         domains = as_domains(field_of(data, "domains", dict, place))
         if lacking := [node for node in graph.nodes if node not in domains]:
             raise InputError(f"{place} gives no domain for {listing(lacking)}")
+        graph.require(domains, f"the list of domains in {place}")
         stated = field_of(data, "query", dict, place)
         parts = (field_of(stated, key, dict, "the query", {}) for key in ("outcome", "do", "given"))
         query = stored_query(list(parts), domains)
+        query.require_fit(graph)
+        query.require_values(domains)
         models, effects = (field_of(data, key, list, place) for key in ("models", "effects"))
         if len(models) != 2 or len(effects) != 2:
             raise InputError(f"{place} must hold two models and two effects")
@@ -132,4 +140,5 @@ class Pair:
         condition = parse_condition(field_of(data, "condition", str, place, "true"))
         if any(isinstance(node, Prob) and node.do for node in postorder(condition)):
             raise InputError("a condition speaks of the observations, so it cannot hold do(...)")
+        graph.require(variables_of(condition), "the condition")
         return cls(graph, query, (first, second), (one, other), condition)

@@ -723,6 +723,14 @@ def terms_that_add_up_to_more_than_one():
 
 
 @forgery("leaves the effect open")
+def terms_that_add_up_to_one_by_a_misfit():
+    """The ratio is 1 on every model. Here it is 2, which makes up for the undefined half."""
+    doubled = by_terms("Sum[W](P(Y | X=1, W) * P(W)) * (P(Z=0 | W=0) / P(Z=0 | W=1))")
+    counts = (20, 20, 10, 10, 5, 5, 5, 5, 15, 15, 0, 0, 25, 25, 0, 0)
+    return identified(checked(APART, counts), 0.5, doubled)
+
+
+@forgery("leaves the effect open")
 def one_end_in_each_of_two_duals():
     whole = a_point_from_a_fit()
     (dual,), no_limit = whole["effects"][0]["evidence"], {"limit": None, "model": None}

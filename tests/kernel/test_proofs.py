@@ -22,6 +22,8 @@ from posverify.decide.on_table import TableDecider
 from posverify.kernel.bounds import Responses
 from posverify.kernel.results import GROUPS, IF_DEFINED, findings
 from posverify.language.expressions import Expression
+from posverify.language.parser import parse_formula
+from posverify.language.query import as_domains
 from posverify.models.definitions import WAYS, definitions
 from posverify.tasks import check_proof
 from tests.kernel.forgeries import (
@@ -452,6 +454,17 @@ def _assuming(condition):
 )
 def test_a_file_must_say_to_a_reader_what_it_says_to_the_kernel(forged, reason):
     assert reason in replay(forged()).reason
+
+
+def test_a_model_must_have_each_value_that_a_random_assignment_gives():
+    query = "P(Y | do(X ~ {0: 0.7, 1: 0.3}))"
+    whole = proof("audit", "X -> Y", query, "P(Y)")
+    whole["effects"][0]["domains"]["X"] = ["0", "2"]
+    whole["effects"][0]["model"]["mechanisms"]["Y"]["rows"] = []
+    right = parse_formula("Sum[X](P(Y | X) * [0.7 if X == 0 else 0.3 if X == 1 else 0])")
+    domains = as_domains(whole["effects"][0]["domains"])
+    whole["definitions"] = definitions([Query.parse(query)], [right], domains)
+    assert replay(json.loads(json.dumps(stating(whole, formula=str(right))))).valid is False
 
 
 def test_a_column_may_not_come_twice():

@@ -242,3 +242,21 @@ def test_odd_sources_are_named(source):
 def test_a_pair_whose_graph_has_a_node_with_no_domain(pair):
     with pytest.raises(InputError, match="gives no domain for Q"):
         replay(pair.to_dict() | {"graph": f"{pair.graph}; Q"})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"graph": "X -> Y"}, "names Z, which is not in the graph"),
+        ({"condition": "P(K=0) > 0"}, "the condition names K"),
+        ({"query": {"outcome": {"Y": "1"}, "do": {"Z": ":= K"}}}, "the rule for Z names K"),
+        ({"query": {"outcome": {"Y": "1"}, "do": {"Z": ":= X + 5"}}}, "outside the domain"),
+    ],
+)
+def test_the_parts_of_a_pair_must_belong_together(pair, change, message):
+    with pytest.raises(InputError, match=message):
+        replay(pair.to_dict() | change)
+
+
+def test_a_pair_with_a_weight_that_has_no_value_is_invalid(pair):
+    assert "malformed" in replay(pair.to_dict() | {"condition": "[X - 1] >= 0"}).reason
