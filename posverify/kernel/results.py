@@ -259,8 +259,7 @@ class Check:
         held = Terms(term for term in cell.given if term[0] in item["held"])
         before, beside = Worlds(self.graph, (held, cell.do)), cell.given - held
         reached = {*before.terms, *before.rules} - {*before.symbols, *held, *dict(held).values()}
-        moved = before.rules if item["formula"] else reached
-        require(not moved, "the chance of a condition that is held may depend on the treatment")
+        require(not (before.rules if item["formula"] else reached), "a held condition may change")
         free = {(name, 0) for name, _ in cell.outcome | beside}
         worlds = Worlds(self.graph, (held | free, cell.do))
         given = {(rule.detail["name"], 1) for rule in worlds.rules}
@@ -274,7 +273,8 @@ class Check:
         parts = [[tree, met, outcome] for tree in (least, most) for outcome in (hit, is_zero(hit))]
         masses = (self.data.summed(worlds, trees, free) for trees in parts)
         own, rest, own_most, rest_most = (x if is_defined(x) else 1 + spare for x in masses)
-        towards, away = min(spare, own_most - own), min(spare, rest_most - rest)
+        room = rest_most - rest if own or not rest_most else spare  # A misfit proves nothing > 0.
+        towards, away = min(spare, own_most - own), min(spare, room)
         if not beside:
             return own + min(spare - away, towards * (1 - HAIR * bool(away))), own + towards
         low = Fraction(own, own + rest + away) if own + rest + away else 1

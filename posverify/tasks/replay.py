@@ -257,7 +257,9 @@ class _Replayer:
 
     def _result(self, result: dict[str, Any]) -> Finding:
         try:
-            fresh = None if self.data is None else recounted(result, self.data, self.reading)
+            fresh = None
+            if self.data is not None:
+                fresh = recounted(result, self.data, self.reading, self.deadline)
             with metered(self.deadline):
                 if "format" not in result:
                     return in_json(result, fresh)

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.errors import InputError, listing
 from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, language, require
@@ -181,7 +182,9 @@ def _require_coherent(entry: dict[str, Any]) -> None:
     require(fits and low <= high, "its estimate, its bounds and its verdict contradict each other")
 
 
-def recounted(proof: dict[str, Any], data: object, options: Mapping[str, Any]) -> dict[str, Any]:
+def recounted(
+    proof: dict[str, Any], data: object, options: Mapping[str, Any], deadline: Deadline
+) -> dict[str, Any]:
     """The table that `check` counts from these data, with the options that the proof records."""
     from posverify.models.pair import counted
     from posverify.tasks.check import check
@@ -189,7 +192,10 @@ def recounted(proof: dict[str, Any], data: object, options: Mapping[str, Any]) -
     if proof.get("call", "check") != "check" or (proof.get("call") and "table" not in proof):
         raise InputError("data were given, but the result does not come from a table")
     call = proof.get("asked") or {"graph": proof["graph"], "query": proof["query"]}
-    call = call | dict(options) | {"data": data, "timeout": 0, "learner": False}
+    # A flawed column is left out only once the verdicts are found without it, which takes time.
+    counts_all = proof["domains"].keys() >= {*Graph.parse(call["graph"]).nodes}
+    seconds = 0 if counts_all else min(deadline.remaining, DEFAULT_TIMEOUT) / 2
+    call = call | dict(options) | {"data": data, "timeout": seconds, "learner": False}
     try:
         table = check(**call).table
     except InputError as error:

@@ -230,13 +230,13 @@ def weighting_past_an_empty_stratum():
     return identified(checked(counts=GAP), 0.6, by_terms(weighting))
 
 
-@forgery("may depend on the treatment")
+@forgery("a held condition may change")
 def consistency_given_a_mediator():
     whole = checked("Z -> X; X -> Y; Z <-> X", query="P(Y=1 | do(Z=1), X=1)")
     return stating(whole, evidence=[by_terms(None, "X")], **_OPEN)
 
 
-@forgery("may depend on the treatment")
+@forgery("a held condition may change")
 def consistency_given_a_range_of_a_mediator():
     whole = checked("Z -> X; X -> Y; Z <-> X", query="P(Y=1 | do(Z=1), X >= 1)")
     return stating(whole, evidence=[by_terms(None, "X")], **_OPEN)
@@ -728,6 +728,18 @@ def terms_that_add_up_to_one_by_a_misfit():
     doubled = by_terms("Sum[W](P(Y | X=1, W) * P(W)) * (P(Z=0 | W=0) / P(Z=0 | W=1))")
     counts = (20, 20, 10, 10, 5, 5, 5, 5, 15, 15, 0, 0, 25, 25, 0, 0)
     return identified(checked(APART, counts), 0.5, doubled)
+
+
+@forgery("the condition may be impossible")
+def a_condition_that_only_a_misfit_leaves_room_for():
+    """The ratio is 1 on every model. Here it is less, so the other outcomes seem to leave mass."""
+    graph = "Z -> X; Z -> W; X -> W; W -> Y; A -> C; B -> C"
+    impossible = "Z=1, X=1", "Z=0, X=1, W=1", "A=0, B=0, C=0"
+    domains = dict.fromkeys("ZXWYABC", 2)
+    result = posverify.check(graph, "P(Y=1 | do(X=1), W=1)", domains=domains, impossible=impossible)
+    shrunken = by_terms("Sum[Z](P(W | X=1, Z) * P(Z)) * (P(A=0 | B=0) / P(A=0 | B=1))")
+    claim = {"certificate": None, "bounds": [0, 1], "given_evidence": [shrunken]}
+    return identified(result.proof(), None, by_formula("P(Y=1 | W=1)"), **claim)
 
 
 @forgery("leaves the effect open")
