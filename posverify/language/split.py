@@ -208,8 +208,10 @@ def split(graph: Graph, query: Query) -> Split:
 
 
 def is_narrowed(query: Query) -> bool:
-    """Whether the query's own terms drop an intervention, or settle a rule's tests."""
-    return tuple(_settings(query).values()) != query.do
+    """Whether its own terms drop an intervention, settle a rule's tests, or join two worlds."""
+    worlds = {other for term in query.do for other in getattr(term, "world", ())}
+    joined = not worlds.isdisjoint(query.outcome + query.given)
+    return joined or tuple(_settings(query).values()) != query.do
 
 
 def _settings(query: Query) -> dict[str, Any]:

@@ -93,6 +93,7 @@ def _hiding(job: Job, nodes: Set[str]) -> Graph:
 def _begun(job: Job, source: Source, graph: Graph, counted: Table) -> Check:
     """A result with no effects yet, whose query and declared cells are spelled as in the table."""
     table, notes = _with_room_to_vary(counted, graph, job.query)
+    _require_numbers(job.arms, table.domains)
     query = _among_seen(job.query, table)
     patterns = declared.matched(job.patterns, table.domains)
     declared.require_absent(table, patterns)
@@ -218,3 +219,18 @@ def _with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table,
         for name in lone
     ]
     return replace(table, domains={**table.domains, **widened}) if lone else table, notes
+
+
+def _require_numbers(arms: Arms, domains: Domains) -> None:
+    """A rule or a range may test whether a variable is `OTHER`, but cannot compute with that."""
+    expressions = (getattr(x, "expression", None) for query in arms.queries for x in query.terms)
+    for expression in filter(None, expressions):
+        last = {name: domains.get(name, "0")[-1] for name in expression.names}
+        if lone := [name for name, value in last.items() if value == OTHER]:
+            try:
+                expression.at(list(last.values()))
+            except InputError:
+                raise InputError(
+                    f"{lone[0]} was seen with only one value, and the query computes with it. "
+                    "Declare all that it could have with --domain."
+                ) from None

@@ -467,6 +467,13 @@ def test_a_model_must_have_each_value_that_a_random_assignment_gives():
     assert replay(json.loads(json.dumps(stating(whole, formula=str(right))))).valid is False
 
 
+@pytest.mark.parametrize("missing", ["stop", "drop"])
+def test_a_flawed_column_that_check_left_out_is_left_out_of_the_recount(missing):
+    data = {name: [*own, None if name == "Z" else own[0]] for name, own in table(FULL).items()}
+    result = check("Z -> X -> Y", "P(Y >= 1 | do(X))", data, "n", missing=missing)
+    assert "Z" not in result.domains and replay(result.proof(), data=data).valid
+
+
 def test_a_column_may_not_come_twice():
     whole = checked()
     whole["table"]["columns"].append("Y")

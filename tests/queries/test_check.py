@@ -66,6 +66,37 @@ def test_codes_that_spell_one_number_are_never_counted_as_one(query):
     assert check("backdoor", 'P(Y=1 | do(X="01"), Z < 3)', data).effects[0].estimate == 0.5
 
 
+def test_a_range_on_a_variable_with_one_value_asks_for_its_domain():
+    data, query = {"X": [0, 1], "Y": [0, 0]}, "P(Y < 1 | do(X=1))"
+    with pytest.raises(InputError, match="Y was seen with only one value"):
+        check("X -> Y", query, data)
+    assert check("X -> Y", query, data, domains={"Y": 2}).effects[0].estimate == 1
+    assert check("X -> Y", "P(Y != 0 | do(X=1))", data).effects[0].estimate == 0
+
+
+def test_a_world_may_agree_with_a_condition():
+    rows = [
+        "10200",
+        "00102",
+        "11010",
+        "10010",
+        "11011",
+        "11012",
+        "00210",
+        "11101",
+        "11001",
+        "10102",
+        "10000",
+        "01002",
+    ]
+    data = dict(zip("ZWXMY", map(list, zip(*rows, strict=True)), strict=True))
+    data["n"] = [1, 2, 1, 1, 1, 1, 2, 2, 1, 1, 1, 1]
+    graph = "Z -> X; W -> {X M Y}; X -> M -> Y"
+    do = "W := W[Z=1], X := X[W=1], M ~ {0: 0.5, 1: 0.5}"
+    effects = check(graph, f"P(Y != 1, M | do({do}), Z=0, W)", data, "n").effects
+    assert {effect.verdict for effect in effects} == {"identified"}
+
+
 def test_the_bounds_of_a_range_that_holds_the_first_value_are_proved():
     data = {"Z": [0] * 4 + [1] * 4, "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4}
     data["n"] = [9, 5, 2, 3, 2, 3, 6, 8]
