@@ -61,8 +61,8 @@ def defined_in(proof: Json) -> dict[str, Node]:
 
 class Reader:
     def __init__(self, text: str, labels: dict[str, Node] | None = None) -> None:
-        self.labels = dict(labels or {})
-        words = [*map(re.escape, sorted(self.labels, key=len, reverse=True)), _TOKEN]
+        self.labels = dict(labels or {})  # `[Z]` may be one, but not in `Sum[Z]`.
+        words = [*("(?<!Sum)" + re.escape(x) for x in sorted(self.labels, key=len)[::-1]), _TOKEN]
         self.tokens = ["", *reversed(re.findall("|".join(words), text, re.S))]
 
     def take(self, *wanted: str) -> str:

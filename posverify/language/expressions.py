@@ -71,6 +71,12 @@ def meaning(value: Any) -> Any:
     return _from_text(value) if isinstance(value, str) else value
 
 
+def unrounded(token: re.Match[str]) -> str:
+    """Python reads a decimal as a float. One with more digits than that stays exact in quotes."""
+    is_decimal = re.fullmatch(NUMBER, text := token[0]) and not text.isdigit()
+    return repr(text) if is_decimal and meaning(repr(float(text))) != meaning(text) else text
+
+
 def spelled(result: Any) -> str:
     """What an expression gave, as a value."""
     return number_text(result) if isinstance(result, int | Fraction) else str(result)
@@ -154,7 +160,7 @@ class Expression(NamedTuple):
             if token[0] in "'\"":  # It closes on another line, if at all.
                 raise SyntaxError
             if not (name := token["name"] or (token["quoted"] or "").replace("``", "`")):
-                return _SIGNS.get(token[0], token[0])
+                return _SIGNS.get(token[0]) or unrounded(token)
             # Without the spaces, `2X` would become Python's `2_0`, which is twenty.
             return f" _{symbols.setdefault(t.Symbol(name, len(token['primes'])), len(symbols))} "
 
@@ -323,7 +329,11 @@ class Bracket(t.Formula):
     def at(self, scope: Mapping[Any, str]) -> Fraction:
         found = meaning(self.expression.at([scope[symbol] for symbol in self.arguments.event]))
         if isinstance(found, str) or found < 0:
-            raise InputError(f"[{self.expression}] gives {found}, and not a number of 0 or more")
+            where = ", ".join(f"{symbol.name}={scope[symbol]}" for symbol in self.arguments.event)
+            raise InputError(
+                f"[{self.expression}] gives {found}{' at ' * bool(where)}{where}, "
+                "and not a number of 0 or more"
+            )
         return Fraction(found)
 
 

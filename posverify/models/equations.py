@@ -10,7 +10,7 @@ from typing import Any
 from posverify import limits
 from posverify.errors import InputError
 from posverify.graphs.graph import topological_order
-from posverify.language.expressions import compute, spelled
+from posverify.language.expressions import TOKEN, compute, spelled, unrounded
 from posverify.language.query import Domains, padded, require_value
 from posverify.models.mechanism import Mechanism, Row, certain
 
@@ -68,7 +68,8 @@ def _parse(text: str, place: str) -> list[ast.stmt]:
             f"{place}: a line is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters"
         )
     try:
-        return ast.parse("\n".join(line.strip() for line in text.splitlines())).body
+        lines = [TOKEN.sub(unrounded, line.strip()) for line in text.splitlines()]
+        return ast.parse("\n".join(lines)).body
     except SyntaxError as error:
         raise InputError(f"syntax error in {place} at line {error.lineno}: {error.msg}") from None
     except (RecursionError, MemoryError, ValueError):

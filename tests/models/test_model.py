@@ -47,6 +47,11 @@ def test_equations_as_functions():
     assert model.marginal(("A",)) == {("lo",): F(1, 4), ("hi",): F(3, 4)}
 
 
+def test_an_equation_keeps_every_digit_of_a_decimal():
+    model = Model.from_equations("A = 1 if U < 1.00000000000000000001 else 0", {"U": 0.5})
+    assert model.marginal(("A",)) == {("1",): 1}
+
+
 @pytest.mark.parametrize(
     ("equations", "message"),
     [

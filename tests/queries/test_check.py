@@ -66,6 +66,17 @@ def test_codes_that_spell_one_number_are_never_counted_as_one(query):
     assert check("backdoor", 'P(Y=1 | do(X="01"), Z < 3)', data).effects[0].estimate == 0.5
 
 
+@pytest.mark.parametrize("test", ["Z <= LOW", "Z == LOW", "-Z >= -LOW", "Z in (LOW, 7)"])
+def test_a_decimal_with_more_digits_than_a_float_is_read_exactly(test):
+    low = "0.10000000000000001"  # A tenth, written to 17 digits.
+    data = {"Z": [low] * 4 + ["0.5"] * 4, "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4}
+    data["n"] = [9, 1, 1, 9, 7, 3, 4, 6]
+    query = f"P(Y=1 | do(X := 1 if {test.replace('LOW', low)} else 0))"
+    assert check("backdoor", query, data, "n").effects[0].estimate == pytest.approx(0.6)
+    query = f"P(Y=1 | do(X=1), Z <= {low})"
+    assert check("backdoor", query, data, "n").effects[0].estimate == pytest.approx(0.9)
+
+
 def test_a_range_on_a_variable_with_one_value_asks_for_its_domain():
     data, query = {"X": [0, 1], "Y": [0, 0]}, "P(Y < 1 | do(X=1))"
     with pytest.raises(InputError, match="Y was seen with only one value"):
@@ -75,21 +86,8 @@ def test_a_range_on_a_variable_with_one_value_asks_for_its_domain():
 
 
 def test_a_world_may_agree_with_a_condition():
-    rows = [
-        "10200",
-        "00102",
-        "11010",
-        "10010",
-        "11011",
-        "11012",
-        "00210",
-        "11101",
-        "11001",
-        "10102",
-        "10000",
-        "01002",
-    ]
-    data = dict(zip("ZWXMY", map(list, zip(*rows, strict=True)), strict=True))
+    data = {"Z": "101111011110", "W": "001011011001", "X": "210000210100", "M": "001111100000"}
+    data = {name: list(column) for name, column in {**data, "Y": "020012011202"}.items()}
     data["n"] = [1, 2, 1, 1, 1, 1, 2, 2, 1, 1, 1, 1]
     graph = "Z -> X; W -> {X M Y}; X -> M -> Y"
     do = "W := W[Z=1], X := X[W=1], M ~ {0: 0.5, 1: 0.5}"

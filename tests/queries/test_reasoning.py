@@ -66,6 +66,13 @@ def test_a_test_that_can_fail_is_never_cancelled(factor):
     assert audit("backdoor", "P(Y | do(X))", formula, domains={"Z": 2}).verdict == "unsound"
 
 
+def test_a_variable_as_a_weight_is_told_from_the_bracket_of_its_sum():
+    result = audit("backdoor", "P(Y | do(X))", "Sum[Z](P(Y | X, Z) * P(Z) * [Z])")
+    assert result.verdict == "unsound" and result.checked and replay(result.proof()).valid
+    with pytest.raises(InputError, match="gives -1 at Z=2"):
+        audit("backdoor", "P(Y | do(X))", "Sum[Z](P(Y | X, Z) * [1 - Z])", domains={"Z": 3})
+
+
 def test_weighting_is_proved_for_a_rule_over_several_periods():
     names = ["L0", "A0", "L1", "A1", "L2", "A2"]
     chances = " * ".join(f"P({names[n]} | {', '.join(names[:n])})" for n in (1, 3, 5))
