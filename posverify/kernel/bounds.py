@@ -77,6 +77,7 @@ class Responses:
     def _chance(self, *worlds: World) -> Value:
         needed, (event, do) = Worlds(self.graph, *worlds), worlds[0]
         require(not any(roots & needed.treated for roots in self.absorbed), "a root is set")
+        require(all(own[0] in self.rank for own, *_ in needed.mechanisms), "the order lacks a node")
         name, value = max(event, key=lambda term: self.rank[term[0]], default=("", ""))
         one_world = not worlds[1:] and all("world" not in getattr(x, "detail", ()) for _, x in do)
         if one_world and self.domains.get(name, [])[:-1] == [value]:  # One polynomial serves both.

@@ -111,8 +111,7 @@ class Derivation:
     def follows(self, lemma: list[int], clauses: list[list[int]]) -> bool:
         """Whether unit propagation from the lemma's negation falsifies a clause."""
         true, before = {-literal for literal in lemma}, -1
-        while before < len(true):
-            before = len(true)
+        while before < (before := len(true)):
             METER.get()(len(clauses))
             for possible in ({x for x in clause if -x not in true} for clause in clauses):
                 if not possible:
@@ -127,9 +126,9 @@ class Derivation:
         trees = self.data.expansion(worlds, parts := cell.tied_districts(self.graph), self.c_factor)
         summed = {(name, 0) for members in parts for name in members} & worlds.symbols - free
         masses = self.data.summed(worlds, trees, summed)
-        for step in evidence["collect"]:  # Take a multiple of 0 away from one outcome's mass.
+        for step in [x | {"rule": "sum"} for x in evidence["collect"]]:  # A sum for its terms.
             times = [c for members, values in step["times"] for c in self.cells(members, values)]
-            term = tuple(sorted(times + self.cells(step["members"], step["at"])))
+            term = tuple(sorted(times + self.cells({*step["members"], step["v"]}, step["at"])))
             factor = terms_of(restrict(masses, place := self.data.at(step["outcome"]))).get(term, 0)
             change = polynomial([(times, -factor)]) * self.known(self.equation(step))
             masses = total([masses, tree_of([*place], {tuple(place.values()): change})])

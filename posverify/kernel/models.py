@@ -124,9 +124,8 @@ class Model(Source):
             self.stated[name] = {"inputs": [], "rows": [], "otherwise": row}
         self.inputs = {name: stated["inputs"] for name, stated in self.stated.items()}
         self.feeds = {u: {n for n in graph.rank if u in self.inputs[n]} for u in self.latents}
-        for name in graph.rank:
-            for other in set(self.inputs[name]) - graph.parents[name]:
-                require(other in self.latents, f"the graph has no edge {other} -> {name}")
+        for name, other in [(n, x) for n in domains for x in {*self.inputs[n]} - graph.parents[n]]:
+            require(other in self.latents, f"the graph has no edge {other} -> {name}")
         for name, fed in self.feeds.items():
             shared = len(fed) < 2 or graph.hidden_causes(fed) == [fed]
             require(shared, f"{name} feeds {', '.join(sorted(fed))}, which share no hidden cause")
@@ -190,6 +189,6 @@ class Model(Source):
         require(data.lies_within(own), "the pair rules out a cell of the data")
         cells = [] if shown == "covers the rows" else data.factors(Names(self.graph.rank))[0]
         require(self.lies_within(cells), "the pair allows a cell that the data lack")
-        if shown == "same distribution":
+        if shown not in ("covers the rows", "same support"):
             same = pointwise(eq, sum_product([*own, data.chance(())]), sum_product(cells))
             require(same == 1, "the pair has another distribution than the table")

@@ -159,8 +159,9 @@ class Check:
             low, high = (-inf, inf) if entry.get("mean") else (1 - len(events), 1)
         text += f", and its {self.numbers(question, entry, low, high)}"
         parts = {question, *events, *question.sides(), *question.cells(self.domains)}
-        if parts & self.reached.keys() and (moved := self.responses().moved):  # One has a dual.
+        if (has_dual := bool(parts & self.reached.keys())) and (moved := self.responses().moved):
             text += f", on a fit that moves {float(moved):.2g} of the table"
+        text += ", if any model gives the table" * (has_dual and not any(self.reached.values()))
         return "; ".join([text, *(f"{n}: {self.entry(entry[n])}" for n in AMONG if entry.get(n))])
 
     def numbers(self, question: Question, entry: Json, low: Value, high: Value) -> str:
@@ -207,7 +208,7 @@ class Check:
         return first
 
     def applied(self, question: Question, evidence: Json) -> list[Range]:
-        rules = {item["rule"] for item in evidence} - {"parts"}
+        rules = {item["rule"].replace("_", " ") for item in evidence} - {"parts"}
         weighed = type(self.data) is not Source or rules.isdisjoint(["cell by cell", "dual"])
         require(weighed, "a derivation needs random weights on a support")
         fits = rules <= {"equal sides", "dual"} or question.cells(self.domains) == [question]

@@ -703,6 +703,28 @@ def a_treatment_in_place_of_a_latent():
     return whole
 
 
+@forgery("the order lacks a node")
+def a_rule_that_reads_a_node_outside_the_programs():
+    whole = checked("Z; X -> Y", (8, 2, 7, 3) * 2, "P(Y=1 | do(X := Z))")
+    whole["programs"] = {"order": ["X", "Y"], "absorbed": [], "responses": [], "fit": []}
+    ends = {"low": "-1/2", "high": "1/2", "possible": "-1"}
+    dual = {end: {"limit": limit, "dual": [], "model": None} for end, limit in ends.items()}
+    return identified(whole, 0.5, {"rule": "dual", **dual})
+
+
+@forgery("needs random weights", alone=False)
+def a_rule_spelled_with_underscores():
+    whole = proof("check", BACKDOOR, QUERY, impossible="X=0, Z=1")
+    item = {"rule": "cell_by_cell", "steps": [], "collect": [], "as": "sum"}
+    return stating(whole | {"random weights": False}, evidence=[item], formula=None)
+
+
+@forgery("another distribution than the table")
+def a_pair_of_another_table_under_a_loose_spelling():
+    other = checked(counts=(1, 50, 7, 2, 90, 3, 0, 0))["effects"][0]["certificate"]
+    return stating(checked(counts=GAP), certificate=other, shown="Same distribution")
+
+
 # A sample may contradict its graph. That must identify nothing.
 
 APART = "W -> X; W -> Y; X -> Y; Z"
@@ -782,3 +804,23 @@ def a_network_with_its_instrument_left_out():
     del whole["table"]
     whole["domains"]["W"], whole["graph"] = ["0", "1"], f"{BOW}; W <-> X"
     return whole | {"network": {"latents": {"U": ["1/2", "1/2"]}, "mechanisms": own}}
+
+
+@forgery("rests on an unknown", alone=False)
+def a_misfit_collected_as_if_it_were_zero():
+    def value(rule, members, name, cell, **at):
+        at = {node: str(x) for node, x in at.items()}
+        return {"rule": rule, "members": [*members], "v": name, "cell": [*cell], "at": at}
+
+    # X=1 never occurs with W=1. Z is independent of W, but for one person.
+    whole = checked("W -> {X Y}; X -> Y; Z <-> X", (10,) * 8 + (6, 5, 0, 0, 5, 4, 0, 0))
+    rule = "Theorem 5.1"
+    steps = [value(rule, "W", "W", "W", W=w) for w in (0, 1)]
+    steps += [value(rule, "Y", "Y", "Y", W=0, X=1, Y=1)]
+    steps += [value(rule, "X", "X", "X", W=0, X=x) for x in (0, 1)]
+    steps += [value(rule, "ZX", "Z", "ZX", W=0, X=x, Z=1) for x in (0, 1)]
+    steps += [value("sum", "ZX", "X", "Z", W=0, X=0, Z=1)]
+    unknown = [["Y"], {"W": "1", "X": "1", "Y": "1"}]
+    collect = value(rule, "", "Z", "", Z=1) | {"times": [unknown], "outcome": {"Y": "1"}}
+    item = {"rule": "cell by cell", "collect": [collect], "as": "sum"}
+    return identified(whole, 0.4, item | {"steps": [x | {"shows": "value"} for x in steps]})
