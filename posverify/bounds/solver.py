@@ -203,7 +203,7 @@ def on_table(
         fit = fit_of(responses, graph.districts(ancestors))
         return Solver(drawn, Programs(fit, first, brief), None)
     around = graph.with_parents(graph.district(query.outcomes))
-    if table.person and around != graph.with_parents(query.outcomes):
+    if table.has_only_means and around != graph.with_parents(query.outcomes):
         return Solver(drawn, outer, None, obstacle=_ONLY_MEANS)
     with suppress(TooLarge):
         if not is_exact and (inner := fit_of(responses, _cliques(graph, query))).fit is None:

@@ -15,6 +15,7 @@ import numpy as np
 
 from posverify import limits
 from posverify.errors import InputError, listing
+from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.models.sample import Sample
 from posverify.models.table import Array
@@ -33,6 +34,8 @@ class Fill:
     treatments: Mapping[str, str | None] = field(default_factory=dict)
     #: Values that a constant should not be, since they are part of an impossible cell.
     shunned: Collection[tuple[str, str]] = ()
+    #: These are the same in all the rows, so the event is taken to fix them.
+    settled: frozenset[str] = frozenset()
 
     def rows(self, sample: Sample) -> Array:
         marked = sample.having(self.marker, self.value)
@@ -50,9 +53,38 @@ class Fill:
         sample = replace(sample, exempt={**sample.exempt, **exempt})
         return _split(sample, rows, free) if free else sample
 
-    def arrows(self, graph: Graph) -> set[tuple[str, str]]:
-        changed = {*self.unread, *self.treatments}
-        return {(self.marker, end) for name in changed for end in (name, *graph.children[name])}
+    @property
+    def _changed(self) -> set[str]:
+        return {*self.unread, *self.treatments}
+
+    def _hidden_causes(self, graph: Graph) -> dict[str, frozenset[str]]:
+        """For each variable that goes on varying in these rows, the unread ones that act on it."""
+        readers = {child for name in self.unread for child in graph.children[name]}
+        return {
+            name: self.unread.intersection(graph.ancestors([name], self.unread | {name}))
+            for name in readers - self._changed - self.settled
+        }
+
+    def applied_to(self, graph: Graph) -> Graph:
+        """The graph of the filled table. A constant passes nothing on, so edges go round it."""
+        arrows = {(self.marker, end) for n in self._changed for end in (n, *graph.children[n])}
+        arcs, hidden = set[Edge](), self._hidden_causes(graph)
+        for name, own in hidden.items():
+            causes = {a for a, b in graph.drawn_directed if b in own} - self._changed
+            arrows |= {(cause, name) for cause in causes}
+            shared = {n for arc in graph.drawn_bidirected if own.intersection(arc) for n in arc}
+            shared |= {other for other in hidden if own & hidden[other]}
+            arcs |= {(min(name, other), max(name, other)) for other in shared - {name}}
+        arcs = {arc for arc in arcs if {arc, arc[::-1]}.isdisjoint(graph.drawn_bidirected)}
+        return with_arrows(_redrawn(graph, (), arcs) if arcs else graph, arrows)
+
+    def breaks(self, edge: Edge, graph: Graph) -> bool:
+        """Whether the filled table's model may fall along an edge that is truly monotone."""
+        parent, child = edge
+        if child in self._changed:
+            return parent == self.marker
+        hidden = self._hidden_causes(graph).get(child, ())
+        return bool(hidden) and parent in {self.marker, *graph.with_parents(hidden)} - self._changed
 
 
 def censoring(
@@ -96,7 +128,10 @@ def absorbed(
     following = {name: value for name, value in treatments.items() if name in later}
     if numeric := sorted(following.keys() - sample.codes.keys()):
         raise InputError(f"{listing(numeric)} has too many values for a treatment. Use --bin.")
-    return Fill(*event, True, frozenset(gone.difference(treatments, asked)), following)
+    whole = (name for name in names if not sample.missing(name)[rows].any())
+    settled = frozenset(name for name in whole if not varies(sample, name, rows))
+    unread = frozenset(gone.difference(treatments, asked))
+    return Fill(*event, True, unread, following, settled=settled)
 
 
 def varies(sample: Sample, name: str, rows: Array) -> bool:
@@ -106,7 +141,7 @@ def varies(sample: Sample, name: str, rows: Array) -> bool:
     return bool((recorded != recorded[:1]).any())
 
 
-def with_arrows(graph: Graph, arrows: Iterable[tuple[str, str]]) -> Graph:
+def with_arrows(graph: Graph, arrows: Iterable[Edge]) -> Graph:
     added = set(arrows).difference(graph.directed)
     return _redrawn(graph, added) if added else graph
 

@@ -201,7 +201,7 @@ class TableDecider:
         return self._pairs.exact(effect.cell, effect.violations.gaps, doubtful)
 
     def other_pairs(self, effect: Effect) -> Iterator[Pair]:
-        if effect.shown == "same support":
+        if effect.shown != "covers the rows":
             return self._exact_pairs(effect)
         return self._pairs.covering(effect.cell, effect.violations.gaps + self._declared)
 

@@ -198,17 +198,13 @@ class Counterfactual(Query):
 
         A variable with no domain here is continuous, and may have any number.
         """
+        self.require_codes_apart(domains)
         for term in self.terms:
-            if isinstance(term, Rule | Draw):
-                _require_apart(term, term.name, domains.get(term.name, ()))
             if not isinstance(term, Rule | Range):
                 continue
             for name, test, value in term.expression.compared():
                 in_words = isinstance(meaning(value), str)
                 by_name = isinstance(test, ast.Eq | ast.NotEq | ast.In | ast.NotIn)
-                if by_name:
-                    passing = [v for v in domains.get(name, ()) if meaning(v) == meaning(value)]
-                    _require_apart(term, name, passing)
                 if name in domains and by_name and (in_words or _in_words(domains[name])):
                     value_among(name, value, domains, f"`{term}` tests for")
             names = term.expression.names
@@ -223,6 +219,18 @@ class Counterfactual(Query):
                 few = prod(len(domains.get(name, ())) for name in names) <= 10_000
                 if few and all(name in domains for name in names):
                     tabulated(term, domains)
+
+    def require_codes_apart(self, domains: Domains) -> None:
+        """Raise `InputError` if a term sets or picks out one of two codes that spell one number."""
+        for term in self.terms:
+            if isinstance(term, Rule | Draw):
+                _require_apart(term, term.name, domains.get(term.name, ()))
+            if not isinstance(term, Rule | Range):
+                continue
+            for name, value in term.expression.equated():
+                own = domains.get(name, ())
+                passing = [v for v in own if value is None or meaning(v) == meaning(value)]
+                _require_apart(term, name, passing)
 
 
 def _require_apart(term: Rule | Draw | Range, name: str, values: Sequence[str]) -> None:

@@ -233,6 +233,16 @@ class Expression(NamedTuple):
                 if isinstance(left, ast.Name) and (value := stated(part)) is not None:
                     yield self.names[int(left.id[1:])], test, value
 
+    def equated(self) -> Iterator[tuple[str, str | None]]:
+        """Each variable in a test of equality, with the value that it must have, if stated."""
+        for left, test, right in self._tests():
+            for other in () if isinstance(test, ORDERS) else getattr(right, "elts", [right]):
+                for own, beside in ((left, other), (other, left)):
+                    value = stated(beside) if isinstance(own, ast.Name) else None
+                    for part in ast.walk(own):
+                        if isinstance(part, ast.Name) and part.id not in _FUNCTIONS:
+                            yield self.names[int(part.id[1:])], value
+
     def ordered_words(self, domains: Mapping[str, Sequence[str]]) -> Iterator[str]:
         """The words that its tests of order would take alphabetically. That suits only dates."""
 

@@ -34,6 +34,8 @@ class Table:
     counted: bool = True
     #: The weight of one person, where people were split between cells and so are not `counted`.
     person: int | None = None
+    #: Whether a continuous outcome was split between its two ends, so that only its means are kept.
+    has_only_means: bool = False
     #: The evaluator of formulas keeps here what it has made of the marginals.
     indexes: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -75,7 +77,7 @@ class Table:
         domains = {name: self.domains[name] for name in variables}
         codes, weights = tally(self.columns(variables), [*map(len, domains.values())], self.weights)
         declared = self.declared.intersection(variables)
-        return Table(domains, codes, weights, declared, self.counted, self.person)
+        return replace(self, domains=domains, codes=codes, weights=weights, declared=declared)
 
     def where(self, kept: Array) -> Table:
         """The table of the rows that a mask or a list of positions picks."""

@@ -41,7 +41,6 @@ def two_point(
     split = np.column_stack([totals * (_PARTS - parts), totals * parts]).ravel()
     both = np.column_stack([codes[places].repeat(2, axis=0), np.tile([0, 1], len(places))])
     spelled = tuple(f"{Decimal(repr(end + 0.0)).normalize():f}" for end in (low, high))
-    table = Table(
-        {**domains, outcome: spelled}, both, split, counted=False, person=_PARTS * counted or None
-    )
+    whole, person = {**domains, outcome: spelled}, _PARTS * counted or None
+    table = Table(whole, both, split, counted=False, person=person, has_only_means=True)
     return table.where(split > 0).select(sorted(table.domains))

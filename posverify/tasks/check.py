@@ -150,7 +150,8 @@ def check(
         source = opened(domains=domains, bins={**(bins or {}), **cut.bins})
         job = replace(job, graph=cut.graph, arms=cut.arms)
     events = absorbing_events(absorbing, causal, asked)
-    source = Completed(source, job.graph, job.arms, events, patterns, cut.notes if cut else ())
+    remarks = cut.notes if cut else ()
+    source = Completed(source, job.graph, job.arms, events, patterns, remarks, job.monotone)
     if source.graph is not causal:
         named = Named.of(source.graph, source.query, adjust, formula, timeout)
         job = replace(job, graph=source.graph, query=source.query, named=named)

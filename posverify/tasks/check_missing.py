@@ -15,6 +15,7 @@ from posverify.decide.missing import Fill
 from posverify.decide.violations import spelled
 from posverify.derive.methods import Solution, solve
 from posverify.errors import InputError, listing
+from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
 from posverify.language.regimes import Under
@@ -55,10 +56,12 @@ class Completed(Source):
         absorbing: Sequence[tuple[str, str]] = (),
         impossible: Sequence[Pattern] = (),
         remarks: Sequence[str] = (),
+        monotone: Sequence[Edge] = (),
     ) -> None:
         vars(self).update(vars(source))
+        self._monotone = monotone
         query = arms.roles
-        self.graph, self.query, self._drawn = graph, query, graph
+        self.graph, self.query = graph, query
         self.absorbing = [spelled({name: value}) for name, value in absorbing]
         self._fills: list[Fill] = []
         #: For each outcome that is bounded, the variable that says whether it is recorded.
@@ -66,6 +69,7 @@ class Completed(Source):
         #: Treatments whose values, for some whom the query is about, are filled in and not had.
         self.made_up: set[str] = set()
         self._remarks = list(remarks)
+        self._gained: list[str] = []
         fixed = {term.name: term.value for term in query.do if isinstance(term, Fixed)}
         markers = {*fixed, *(name for name, _ in absorbing)}
         usable = {*self.nodes} - self.unusable
@@ -120,10 +124,12 @@ class Completed(Source):
         for partly in (True, False):
             if not (fill := missing.censoring(sample, self.graph, treatment, level, partly)):
                 return None
+            if partly and self._broken_edges(fill):
+                continue
             rows, known = fill.rows(sample), fill.unread & {*sample.codes, *sample.numbers}
             if known == fill.unread and not any(missing.varies(sample, n, rows) for n in known):
                 return fill
-            graph = missing.with_arrows(self.graph, fill.arrows(self.graph))
+            graph = fill.applied_to(self.graph)
             query = self.query
             parts = query.outcomes, query.treatments, {*query.covariates} - {*query.treatments}
             plain = Query(*(tuple(map(Symbol, sorted(part))) for part in parts))
@@ -133,11 +139,24 @@ class Completed(Source):
                 return fill
         return None
 
+    def _broken_edges(self, fill: Fill) -> list[Edge]:
+        return [edge for edge in self._monotone if fill.breaks(edge, self.graph)]
+
     def _add(self, fill: Fill, sample: Sample) -> Sample:
+        event = spelled({fill.marker: fill.value})
+        for parent, child in self._broken_edges(fill):
+            lacking = self.graph.ancestors([child]) & {*fill.unread, *fill.treatments}
+            raise InputError(
+                f"monotone cannot be used on {parent} -> {child}, since those "
+                f"{'with' if fill.absorbing else 'without'} {event} have no "
+                f"{listing(self.graph.sort(lacking))} of their own. Leave that edge out."
+            )
         self._fills.append(fill)
-        self.graph = missing.with_arrows(self.graph, fill.arrows(self.graph))
-        rows = rows_text(round(sample.rows[fill.rows(sample)].sum()))
-        event, order = spelled({fill.marker: fill.value}), self.graph.sort
+        before, self.graph = self.graph, fill.applied_to(self.graph)
+        arrows = {*self.graph.drawn_directed} - {*before.drawn_directed}
+        arcs = {*self.graph.drawn_bidirected} - {*before.drawn_bidirected}
+        self._gained += [*map(" -> ".join, sorted(arrows)), *map(" <-> ".join, sorted(arcs))]
+        rows, order = rows_text(round(sample.rows[fill.rows(sample)].sum())), self.graph.sort
         if fill.absorbing:
             later = listing(order(fill.treatments)) or "none"
             self._remarks.append(
@@ -152,9 +171,11 @@ class Completed(Source):
         return fill(sample)
 
     def _bound(self, outcome: str, sample: Sample) -> Sample:
-        if later := self.graph.descendants([outcome]) & {*self.query.variables} - {outcome}:
+        named = {*self.query.variables}.union(*self._monotone)
+        if later := self.graph.descendants([outcome]) & named - {outcome}:
+            where = "a query that" if later & {*self.query.variables} else "a run whose monotone"
             raise InputError(
-                f"{outcome} has missing values, and cannot be bounded in a query that also names "
+                f"{outcome} has missing values, and cannot be bounded in {where} also names "
                 f"what it causes ({listing(sorted(later))})"
             )
         name = f"{outcome}_recorded"
@@ -182,14 +203,8 @@ class Completed(Source):
         return sample
 
     def notes(self, variables: Iterable[str], numeric: Collection[str] = ()) -> list[str]:
-        drawn = {*self._drawn.directed}
-        added = [
-            f"{a} -> {b}"
-            for fill in self._fills
-            for a, b in sorted(fill.arrows(self._drawn) - drawn)
-        ]
-        note = f"Since it decides what is recorded, the graph gained {listing(added)}."
-        return [*super().notes(variables, numeric), *self._remarks, *[note] * bool(added)]
+        note = f"To allow for what is not recorded, the graph gained {listing(self._gained)}."
+        return [*super().notes(variables, numeric), *self._remarks, *[note] * bool(self._gained)]
 
     def complete(self, sample: Sample, names: Sequence[str]) -> Sample:
         if self.missing == "level":

@@ -100,9 +100,13 @@ def _head(answer: Effect | Quantity) -> Entry:
     return entry | {"formula": formula, "violations": {"cells": cells}}
 
 
-def _arms(result: Check, cells: Sequence[Query]) -> list[Query]:
-    """Queries whose cells are exactly these. With `versus`, the result's own query is not one."""
-    query, levels = result.query, dict.fromkeys(cell.do for cell in cells)
+def _effects(result: Check) -> Sequence[Effect]:
+    return result.effects or [effect for mean in result.means for effect in _parts(mean)]
+
+
+def queries_of(result: Check) -> list[Query]:
+    """Queries with exactly the result's cells. With `versus`, its own query is not enough."""
+    query, levels = result.query, dict.fromkeys(effect.cell.do for effect in _effects(result))
     if type(query) is Query and not query.ranging and len(levels) == 1:
         return [query]
     own = {cell.do for cell in query.cells(result.domains)}
@@ -123,10 +127,10 @@ class _Referee:
         # Where a formula needs a model, the table lacks some nodes.
         uncounted = set(result.graph.nodes).difference(result.domains)
         self.graph = result.graph.hide(uncounted) if uncounted else result.graph
-        effects = result.effects or [effect for mean in result.means for effect in _parts(mean)]
+        effects = _effects(result)
         self.proof: Entry = {"format": FORMAT, "call": "check", "graph": str(self.graph)}
         if whole:
-            query, *arms = map(str, _arms(result, [effect.cell for effect in effects]))
+            query, *arms = map(str, queries_of(result))
             self.proof |= {"query": query, "arms": arms}
         self.proof |= {"domains": {name: list(values) for name, values in result.domains.items()}}
         self.proof |= {"impossible": list(map(dict, result.impossible))}

@@ -115,11 +115,14 @@ class _Closer(ast.NodeTransformer):
             sides = list(pair)
             for place, side in enumerate(pair):
                 seen = self.numbers.get(side.id) if isinstance(side, ast.Name) else None
-                if seen is not None and type(sign) in _CLOSED[place]:
-                    cut = float(meaning(stated(pair[1 - place])))
-                    if (seen == cut).any():
-                        cut = float(seen[seen > cut].min()) if (seen > cut).any() else cut + 1
+                if seen is None:
+                    continue
+                exact = meaning(stated(pair[1 - place]))
+                cut, is_open = float(exact), type(sign) in _CLOSED[place]
+                if is_open and (seen == cut).any():
+                    cut = float(seen[seen > cut].min()) if (seen > cut).any() else cut + 1
+                if is_open or meaning(repr(cut)) != exact:  # The column is read as floats.
                     sides[1 - place] = ast.Constant(int(cut) if cut.is_integer() else cut)
-                    sign, changed = _CLOSED[place][type(sign)], True
+                    sign, changed = _CLOSED[place].get(type(sign), sign), True
             tests.append(ast.Compare(sides[0], [sign], sides[1:]))
         return node if not changed else ast.BoolOp(ast.And(), tests) if tests[1:] else tests[0]

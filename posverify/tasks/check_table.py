@@ -94,6 +94,7 @@ def _begun(job: Job, source: Source, graph: Graph, counted: Table) -> Check:
     """A result with no effects yet, whose query and declared cells are spelled as in the table."""
     table, notes = _with_room_to_vary(counted, graph, job.query)
     _require_numbers(job.arms, table.domains)
+    _require_order(job, source, graph, table)
     query = _among_seen(job.query, table)
     patterns = declared.matched(job.patterns, table.domains)
     declared.require_absent(table, patterns)
@@ -234,3 +235,25 @@ def _require_numbers(arms: Arms, domains: Domains) -> None:
                     f"{lone[0]} was seen with only one value, and the query computes with it. "
                     "Declare all that it could have with --domain."
                 ) from None
+
+
+def _require_order(job: Job, source: Source, graph: Graph, table: Table) -> None:
+    """Monotonicity needs an edge between two variables whose values all have a rank."""
+    for parent, child in job.monotone:
+        start = f"monotone cannot be used on {parent} -> {child}, since"
+        if parent not in graph.parents[child]:
+            raise InputError(
+                f"{start} the query cuts a continuous column that it names. Leave that edge out."
+            )
+        for name in sorted({parent, child} - table.declared):
+            if table.domains.get(name, "0")[-1] == OTHER:
+                raise InputError(
+                    f"{start} {name} was seen with only one value. State all that it could have, "
+                    "from lowest to highest, with --domain."
+                )
+        for name in (parent, child) if source.missing == "level" else ():
+            if {"missing", "(missing)"}.intersection(table.domains.get(name, ())):
+                raise InputError(
+                    f"{start} a missing {name} is neither higher nor lower than its other values. "
+                    "Leave that edge out."
+                )

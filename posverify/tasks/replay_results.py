@@ -14,12 +14,13 @@ from posverify.graphs.graph import Graph
 from posverify.kernel import Refused, language, require
 from posverify.kernel.language import Question, parse
 from posverify.kernel.results import AMONG, GROUPS, Check, findings
-from posverify.language.counterfactual import stored_query
+from posverify.language.counterfactual import Counterfactual, stored_query
 from posverify.language.query import Query, as_domains
 from posverify.models.definitions import definitions, is_faithful
 
 if TYPE_CHECKING:
     from posverify.claims.proof import Referee
+    from posverify.tasks.check_result import Check as CheckResult
 
 _UNCOVERED = (
     "no proof covers violations, nor what a result adds to a proof: intervals, groups, modelled "
@@ -55,6 +56,12 @@ def in_proof(
         raise InputError("it holds no claim")
     is_check, entries = proof["call"] == "check", _entries(proof)
     domains = as_domains(_require_shape(proof))
+    for text in (proof["query"], *proof.get("arms", ())):
+        if isinstance(query := Query.parse(text), Counterfactual):
+            try:
+                query.require_codes_apart(domains)
+            except InputError as error:
+                raise Refused(str(error)) from None
     for stated in proof["definitions"]:
         require(is_faithful(stated, domains), f"the definition of {stated['text']} is not its own")
     for place, entry in entries:
@@ -74,8 +81,6 @@ def in_proof(
                 return Finding(False, flaw, tuple(lines))
         sizes = [f"{name} = {{{', '.join(own)}}}" for name, own in proof["domains"].items()]
         lines.append("cvc5 proved that implication" + f", for {listing(sizes)}" * bool(sizes))
-    if unseen := [place for place, entry in entries if _shows_no_model(entry)]:
-        lines.append(f"{listing(unseen)} would hold vacuously if no model gave the table")
     lines += [_UNCOVERED] * is_check
     lacking = [f"{part} of {place}" for place, e in entries for part in e.get("left out", ())]
     note = (
@@ -107,12 +112,6 @@ def _require_shape(proof: dict[str, Any]) -> Any:
         require({*entry["domains"][name]} == {*values}, f"the model gives {name} other values")
     # Only a model has domains. A claim about every model must not rest on them.
     return entry["domains"] if entry["verdict"] == "unsound" and not entry["condition"] else {}
-
-
-def _shows_no_model(entry: dict[str, Any]) -> bool:
-    """Where no model gives a table, a dual solution proves any value."""
-    duals = [x for x in entry["evidence"] if isinstance(x, dict) and x["rule"] == "dual"]
-    return entry["verdict"] == "identified" and any(not x["high"]["model"] for x in duals)
 
 
 def _entries(result: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -196,15 +195,29 @@ def recounted(
     counts_all = proof["domains"].keys() >= {*Graph.parse(call["graph"]).nodes}
     seconds = 0 if counts_all else min(deadline.remaining, DEFAULT_TIMEOUT) / 2
     call = call | dict(options) | {"data": data, "timeout": seconds, "learner": False}
+    call |= {"monotone": [str(Graph([edge])) for edge in proof.get("monotone", ())]}
     try:
-        table = check(**call).table
+        result = check(**call)
     except InputError as error:
         if "format" in proof or not {"missing", "absorbing", "bins"}.isdisjoint(options):
             raise
         how = "this JSON does not say how the table was read, as a file from --proof would"
         raise InputError(f"{how}, and the data could not be counted: {error}") from None
-    assert table
-    return counted(table)
+    assert result.table
+    if "format" in proof:
+        _require_same_question(proof, result)
+    return counted(result.table)
+
+
+def _require_same_question(proof: dict[str, Any], fresh: CheckResult) -> None:
+    """Missing values are filled in for one query, and add edges. The table serves no other."""
+    from posverify.tasks.check_proof import queries_of
+
+    graphs = Graph.parse(proof["graph"]), fresh.graph
+    ours, theirs = (({*g.drawn_directed}, {*map(frozenset, g.drawn_bidirected)}) for g in graphs)
+    require(ours == theirs, f"the data, counted again, go with another graph: {fresh.graph}")
+    stated, asked = {*map(Query.parse, (proof["query"], *proof["arms"]))}, queries_of(fresh)
+    require(stated == {*asked}, f"the data were counted for another query: {asked[0]}")
 
 
 def _difference(stored: dict[str, Any], fresh: dict[str, Any]) -> str | None:

@@ -427,3 +427,21 @@ class TestInequalities:
             posverify.compare("forall X, Y: P(X, Y) > 0", claim, graph, sizes).relation
             == "equivalent"
         )
+
+
+def test_a_contrast_that_needs_a_pair_of_its_own_gets_one_with_the_tables_support():
+    rows = {"Z": "11100010111010", "X": "11022000022000", "Y": "01101111010000"}
+    data = {name: list(column) for name, column in {**rows, "L": "11111100111100"}.items()}
+    data["n"] = [22, 22, 4, 60, 36, 27, 12, 81, 1, 8, 8, 9, 3, 27]
+    graph = "X -> {L Y}; Z -> X; X <-> Y; Z <-> L; Z <-> X"
+    result = check(graph, "P(Y=1 | do(X), L=0)", data, "n")
+    assert {(c.verdict, c.checked) for c in result.contrasts} == {("not identifiable", True)}
+
+
+@pytest.mark.parametrize("weighting", ["counts", "survey", "exact"])
+def test_the_means_of_a_continuous_outcome_do_not_close_an_instruments_bounds(weighting):
+    data = {"Z": [n % 2 for n in range(400)], "Y": [n * 37 % 401 / 7 for n in range(400)]}
+    data |= {"X": [int(n % 5 < 1 + 2 * (n % 2)) for n in range(400)], "n": [2] * 400}
+    result = check("Z -> X -> Y; X <-> Y", "P(Y | do(X))", data, "n", weighting=weighting)
+    assert not any(mean.sharp for mean in result.means)
+    assert "cut the outcome with --bin" in " ".join(result.notes)

@@ -21,6 +21,7 @@ from posverify.deadline import OutOfTime
 from posverify.decide.on_table import TableDecider
 from posverify.kernel.bounds import Responses
 from posverify.kernel.results import GROUPS, IF_DEFINED, findings
+from posverify.language.counterfactual import Counterfactual
 from posverify.language.expressions import Expression
 from posverify.language.parser import parse_formula
 from posverify.language.query import as_domains
@@ -42,6 +43,7 @@ from tests.kernel.forgeries import (
     proof,
     stating,
     table,
+    trial,
 )
 from tests.queries.worlds import visits, when_low
 
@@ -480,3 +482,29 @@ def test_a_column_may_not_come_twice():
     whole["table"]["rows"] = [[*row, "0"] for row in whole["table"]["rows"]]
     with pytest.raises(InputError, match="damaged"):
         replay(whole)
+
+
+def test_an_entry_says_when_it_would_hold_of_a_table_that_no_model_gives():
+    # The instrument lowers X here, so a dual solution proves any value for monotone models.
+    counts = 24, 24, 26, 26, 26, 26, 24, 24
+    whole = checked(IV, counts, monotone="Z -> X") | {"fit": None}
+    responses = [["X", {"Z": z}] for z in "01"]
+    whole["programs"] = {"order": [*"ZXY"], "absorbed": [], "fit": [], "responses": responses}
+    terms = [["-1000", [[0, 1]], []], ["1000", [[1, 1]], []]]
+    ends = {"low": "-9/10", "high": "9/10", "possible": "-1/2"}
+    dual = {end: {"limit": limit, "dual": terms, "model": None} for end, limit in ends.items()}
+    inside = {"rule": "parts", "cells": [[{"rule": "dual", **dual}]]}
+    found = replay(identified(whole, 0.9, inside))
+    assert found.certificates[0].checked[0].endswith("if any model gives the table")
+    honest = replay(trial()[0])
+    assert honest.valid and "if any model" not in str(honest)
+
+
+def test_a_proof_may_not_count_two_codes_of_one_number_as_one(monkeypatch):
+    rows = product("01", ["1", "01", "2"], "01")
+    data = dict(zip("ZXY", map(list, zip(*rows, strict=True)), strict=True))
+    with monkeypatch.context() as careless:
+        careless.setattr(Counterfactual, "require_codes_apart", lambda *_: None)
+        proof = check("backdoor", "P(Y=1 | do(X := 1 if Z == 1 else 2))", data).proof()
+        assert replay(proof).valid
+    assert not (found := replay(proof)).valid and "they are one number" in found.reason

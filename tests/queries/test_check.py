@@ -66,6 +66,14 @@ def test_codes_that_spell_one_number_are_never_counted_as_one(query):
     assert check("backdoor", 'P(Y=1 | do(X="01"), Z < 3)', data).effects[0].estimate == 0.5
 
 
+@pytest.mark.parametrize("test", ['Z == ("01" if X else 7)', '(Z if X else 7) == "01"', "Z == X"])
+def test_such_codes_are_refused_inside_a_larger_test(test):
+    rows = product(["1", "01"], "01", "01")
+    data = dict(zip("ZXY", map(list, zip(*rows, strict=True)), strict=True))
+    with pytest.raises(InputError, match="they are one number"):
+        check("backdoor", f"P(Y | do(X := 1 if {test} else 0))", data)
+
+
 @pytest.mark.parametrize("test", ["Z <= LOW", "Z == LOW", "-Z >= -LOW", "Z in (LOW, 7)"])
 def test_a_decimal_with_more_digits_than_a_float_is_read_exactly(test):
     low = "0.10000000000000001"  # A tenth, written to 17 digits.
@@ -75,6 +83,13 @@ def test_a_decimal_with_more_digits_than_a_float_is_read_exactly(test):
     assert check("backdoor", query, data, "n").effects[0].estimate == pytest.approx(0.6)
     query = f"P(Y=1 | do(X=1), Z <= {low})"
     assert check("backdoor", query, data, "n").effects[0].estimate == pytest.approx(0.9)
+
+
+def test_a_long_decimal_cuts_a_continuous_column_where_its_float_does():
+    rng = np.random.default_rng(0)
+    data = {"X": rng.integers(2, size=400), "Y": rng.random(400)}
+    short, long = (check("X -> Y", f"P(Y >= {y} | do(X=1))", data) for y in (0.1, f"{0.1:.17f}"))
+    assert short.effects[0].estimate == long.effects[0].estimate > 0.8
 
 
 def test_a_range_on_a_variable_with_one_value_asks_for_its_domain():

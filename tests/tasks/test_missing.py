@@ -180,3 +180,84 @@ def test_the_dead_lend_no_mediator_to_another_world():
     graph, query = "X -> {D M Y}; D -> {M Y}; M -> Y", "P(Y=1 | do(X=1, M := M[X=0]))"
     with pytest.raises(InputError, match="M would have had, and after D=1 it has none"):
         check(graph, query, data, absorbing="D=1")
+
+
+def _dead_with_an_unrecorded_cause():
+    """L and A1 each copy their cause 3 times in 4, and Y is L. The dead lack L and A1."""
+    rows = [
+        [a0, d, *([None] * 2 if d else [own, a1]), own, (3 if own == a0 else 1) * (1 + (a1 == own))]
+        for a0, d, own, a1 in itertools.product((0, 1), repeat=4)
+    ]
+    return table(["A0", "D", "L", "A1", "Y"], rows)
+
+
+@pytest.mark.parametrize(
+    ("edges", "gained"),
+    [
+        ("A0 -> L", "A0 -> Y"),
+        ("U [latent]; A0 -> U -> L", "U -> Y"),
+        ("A0 -> L; A0 <-> L", "A0 <-> Y"),
+    ],
+)
+def test_what_the_dead_lack_may_still_act_on_their_outcome(edges, gained):
+    graph = f"{edges}; A0 -> D; L -> {{A1 Y}}; D -> {{A1 Y}}; A1 -> Y"
+    data, query = _dead_with_an_unrecorded_cause(), "P(Y=1 | do(A0=1, A1=1))"
+    result = check(graph, query, data, "n", absorbing="D=1", weighting="counts")
+    low, high = result.effects[0].bounds
+    assert low <= 0.75 <= high and (low == high) == ("<->" not in edges)
+    assert any(gained in note for note in result.notes)
+
+
+UNTREATED = table("XY", [[0, 0, 30], [0, 1, 20], [1, None, 50]])
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "data", "options", "message"),
+    [
+        ("X -> Y; X <-> Y", "P(Y=1 | do(X=0))", UNTREATED, {}, "without X=0 have no Y"),
+        (DEATH, "P(Y | do(A0, A1))", DIED, {"absorbing": "D=1"}, "with D=1 have no A1"),
+        (
+            "A0 -> {D L Y}; L -> {A1 Y}; D -> {A1 Y}; A1 -> Y",
+            "P(Y | do(A0, A1))",
+            _dead_with_an_unrecorded_cause(),
+            {"absorbing": "D=1", "monotone": "A0 -> Y"},
+            "with D=1 have no L",
+        ),
+        ("X -> Y", "P(Y | do(X))", table("XY", [[0, 1, 5], [1, 1, 5]]), {}, "only one value"),
+        (
+            "X -> Y",
+            "P(Y | do(X=0))",
+            table("XY", [[0, 0, 5], [1, 1, 5], [None, 1, 5]]),
+            {"missing": "level"},
+            "a missing X is neither higher nor lower",
+        ),
+        (
+            "X -> Y -> D",
+            "P(Y | do(X))",
+            table("XYD", [[0, 1, 1, 5], [0, None, 0, 5], [1, None, 1, 5], [1, 0, 0, 5]]),
+            {"missing": "bound", "monotone": "Y -> D"},
+            "monotone also names what it causes",
+        ),
+    ],
+)
+def test_a_value_that_was_filled_in_is_never_ranked(graph, query, data, options, message):
+    with pytest.raises(InputError, match=message):
+        edge = "D -> A1" if graph == DEATH else "X -> Y"
+        check(graph, query, data, "n", **{"monotone": edge, **options})
+
+
+def test_a_monotone_edge_keeps_the_outcomes_that_were_recorded():
+    data = table("XY", [[0, 0, 30], [0, 1, 20], [1, 0, 10], [1, None, 40]])
+    options = {"monotone": "X -> Y", "missing": "bound"}
+    result = check("X -> Y; X <-> Y", "P(Y=1 | do(X=0))", data, "n", **options)
+    assert result.effects[0].bounds == (0.2, 0.6)
+    assert replay(result.proof(), data=data).valid
+
+
+def test_a_table_that_was_filled_for_one_question_proves_no_other():
+    proof = check(FOLLOWED, "P(Y=1 | do(A=1, C=0))", LOST, "n").proof()
+    assert replay(proof, data=LOST).valid
+    asked = proof | {"query": "P(Y=1 | do(A=1, C=1))"}
+    assert "counted for another query" in replay(asked, data=LOST).reason
+    drawn = proof | {"graph": proof["graph"].replace("; C -> Y", "")}
+    assert "go with another graph" in replay(drawn, data=LOST).reason
