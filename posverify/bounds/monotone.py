@@ -1,6 +1,6 @@
 """The assumption that raising a parent never lowers its child, and the compliers it defines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from posverify.bounds.objective import Objective
 from posverify.errors import InputError, kind_of
@@ -28,6 +28,17 @@ def monotone_edges(source: object, graph: Graph) -> tuple[Edge, ...]:
         if parent not in graph.parents[child]:
             raise InputError(f"monotone names {parent} -> {child}, which is no edge of the graph")
     return tuple(sorted(edges))
+
+
+def require_direct(monotone: Sequence[Edge], graph: Graph, hidden: Set[str]) -> None:
+    """An edge is monotone with the other parents held fixed. Hiding one on a path lets it move."""
+    for parent, child in monotone:
+        reached = graph.descendants([parent], {parent, *hidden})
+        if through := sorted(reached.intersection(graph.parents[child], hidden)):
+            raise InputError(
+                f"monotone cannot be used on {parent} -> {child} without the exact value of "
+                f"{through[0]}, which is continuous. Leave that edge out."
+            )
 
 
 def compliers(

@@ -34,8 +34,8 @@ from posverify.models.table import Table
 from posverify.remembering import remembered
 
 _ONLY_MEANS = (
-    "they use only the outcome's means, and an instrument can show more; for sharp bounds and a "
-    "verdict, cut the outcome with --bin"
+    "they use only the outcome's means, and an instrument or monotone edges can show more; for "
+    "sharp bounds and a verdict, cut the outcome with --bin"
 )
 
 
@@ -203,7 +203,8 @@ def on_table(
         fit = fit_of(responses, graph.districts(ancestors))
         return Solver(drawn, Programs(fit, first, brief), None)
     around = graph.with_parents(graph.district(query.outcomes))
-    if table.has_only_means and around != graph.with_parents(query.outcomes):
+    ranked = sum(child in query.outcomes for _, child in monotone) > 1
+    if table.has_only_means and (ranked or around != graph.with_parents(query.outcomes)):
         return Solver(drawn, outer, None, obstacle=_ONLY_MEANS)
     with suppress(TooLarge):
         if not is_exact and (inner := fit_of(responses, _cliques(graph, query))).fit is None:

@@ -1,5 +1,7 @@
 """A table that has been opened once, and can be counted on any of its variables."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -117,6 +119,11 @@ class Source:
             return sample.complete(names)
         advice = "No row is complete." if absent.all() else self.advice(names)
         raise InputError(f"values are missing in {self.describe_missing(sample, names)} {advice}")
+
+    @property
+    def as_recorded(self) -> Source:
+        """The table before any value was filled in."""
+        return self
 
     def _with_levels(self, sample: Sample, names: Iterable[str]) -> Sample:
         for name in sample.codes.keys() & names if self.missing == "level" else ():

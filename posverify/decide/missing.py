@@ -7,7 +7,7 @@ and all that holds for complete tables applies to it.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 
@@ -67,13 +67,17 @@ class Fill:
 
     def applied_to(self, graph: Graph) -> Graph:
         """The graph of the filled table. A constant passes nothing on, so edges go round it."""
-        arrows = {(self.marker, end) for n in self._changed for end in (n, *graph.children[n])}
-        arcs, hidden = set[Edge](), self._hidden_causes(graph)
+        changed, hidden, arcs = self._changed, self._hidden_causes(graph), set[Edge]()
+        arrows = {(self.marker, end) for name in changed for end in (name, *graph.children[name])}
         for name, own in hidden.items():
-            causes = {a for a, b in graph.drawn_directed if b in own} - self._changed
-            arrows |= {(cause, name) for cause in causes}
-            shared = {n for arc in graph.drawn_bidirected if own.intersection(arc) for n in arc}
-            shared |= {other for other in hidden if own & hidden[other]}
+            arrows |= {(cause, name) for cause in graph.with_parents(own) if cause not in changed}
+            near = own.union(*(graph.siblings[cause] for cause in own))
+            shared = {other for other in hidden if near & hidden[other]}
+            # A latent that acts only on constants here confounds nothing.
+            if exposed := {n for n in own if {*graph.siblings[n]} - changed - {name}}:
+                drawn = (a for a, b in graph.drawn_directed if b in exposed and a in graph.latent)
+                arrows |= {(latent, name) for latent in drawn}
+                shared.update(*(arc for arc in graph.drawn_bidirected if exposed & {*arc}))
             arcs |= {(min(name, other), max(name, other)) for other in shared - {name}}
         arcs = {arc for arc in arcs if {arc, arc[::-1]}.isdisjoint(graph.drawn_bidirected)}
         return with_arrows(_redrawn(graph, (), arcs) if arcs else graph, arrows)
@@ -113,6 +117,7 @@ def absorbed(
     event: tuple[str, str],
     treatments: Mapping[str, str | None],
     asked: Collection[str],
+    earlier: Sequence[Fill],
 ) -> Fill:
     """After the event, later treatments are whatever the intervention says, and change nothing.
 
@@ -120,10 +125,14 @@ def absorbed(
     """
     rows, names = sample.having(*event), {*sample.codes, *sample.numbers}
     after = names - graph.ancestors(event[:1])
-    gone = {name for name in after if rows.any() and sample.missing(name)[rows].all()}
+    # An event may be carried forward from an earlier one, whose rows are filled in by now.
+    new = rows & ~np.any([fill.rows(sample) for fill in earlier], axis=0)
+    gone = {name for name in after if new.any() and sample.missing(name)[new].all()}
     later = graph.descendants({event[0], *gone}) & after
     # A value that only some have may have acted on their outcome, unless all fare alike.
-    if not any(varies(sample, name, rows) for name in later.intersection(asked)):
+    if any(varies(sample, name, rows) for name in later.intersection(asked)):
+        later &= graph.descendants(event[:1]) | gone
+    else:
         gone |= {name for name in later if sample.missing(name)[rows].any()}
     following = {name: value for name, value in treatments.items() if name in later}
     if numeric := sorted(following.keys() - sample.codes.keys()):
@@ -187,7 +196,11 @@ def _constant(
     recorded = ~sample.missing(name)
     if not recorded.any():
         return sample
-    if (recorded & rows).any() and not varies(sample, name, rows):
+    if varies(sample, name, rows):
+        lost = sample.numbers[name][recorded & rows] if name in sample.numbers else ()
+        lost = np.concatenate([sample.set_aside.get(name, ()), lost])
+        sample = replace(sample, set_aside={**sample.set_aside, name: lost})
+    elif (recorded & rows).any():
         recorded &= rows
     if name not in sample.codes:
         numbers = np.where(rows, sample.numbers[name][recorded].min(), sample.numbers[name])

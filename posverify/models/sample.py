@@ -42,6 +42,8 @@ class Sample:
     declared: frozenset[str] = frozenset()
     #: For a treatment, a mask of the rows to which it does not apply, such as those of the dead.
     exempt: Mapping[str, Array] = field(default_factory=dict)
+    #: The variables that lost recorded values to a constant, each with any numbers that it lost.
+    set_aside: Mapping[str, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,7 +91,7 @@ class Sample:
     def complete(self, names: Sequence[str]) -> Sample:
         """The rows that have all these variables, and the values that they show or are declared."""
         sample = self.where(~self.lacking(names))
-        for name in (sample.domains.keys() & names) - self.declared:
+        for name in (sample.domains.keys() & names) - self.declared - self.set_aside.keys():
             codes, domain = sample.codes[name], sample.domains[name]
             seen = np.bincount(codes, minlength=len(domain)) > 0
             kept = tuple(value for value, stays in zip(domain, seen, strict=True) if stays)
@@ -104,9 +106,15 @@ class Sample:
         sample = self.with_codes(name, domain, np.where(codes < 0, domain.index(level), codes))
         return replace(sample, numbers={n: x for n, x in self.numbers.items() if n != name})
 
+    def _ever_seen(self, name: str) -> Array:
+        """A variable's numbers, and then those set aside, which still show what it can be."""
+        own = self.numbers[name]
+        return np.concatenate([own, self.set_aside[name]]) if name in self.set_aside else own
+
     def by_number(self, name: str) -> Sample:
         """The sample in which a variable's values are its numbers."""
-        distinct, codes = np.unique(self.numbers[name], return_inverse=True)
+        distinct, codes = np.unique(self._ever_seen(name), return_inverse=True)
+        codes = codes[: len(self)]
         distinct = distinct[~np.isnan(distinct)].tolist()
         domain = tuple(f"{Decimal(repr(x + 0.0)).normalize():f}" for x in distinct)
         return self.with_codes(name, domain, np.where(codes < len(domain), codes, -1))
@@ -116,7 +124,7 @@ class Sample:
         assert self.exact is not None
         sample, split = self, None
         for name in (name for name in names if name not in self.codes):
-            parts = self.numbers[name][:1000], self.numbers[name]
+            parts = (seen := self._ever_seen(name))[:1000], seen
             if split is None and any(len(np.unique(part)) > MANY_VALUES for part in parts):
                 split = name
             else:
@@ -125,7 +133,8 @@ class Sample:
         cells = sample.columns(domains)
         declared = self.declared.intersection(domains)
         if split:
-            table = two_point(domains, cells, self.exact, split, self.numbers[split])
+            ends = float((seen := self._ever_seen(split)).min()), float(seen.max())
+            table = two_point(domains, cells, self.exact, split, self.numbers[split], ends=ends)
             person = self.person and table.person and self.person * table.person
             return replace(table, declared=declared, person=person)
         cells, weights = tally(cells, [len(values) for values in domains.values()], self.exact)

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from posverify.bounds.monotone import monotone_edges
+from posverify.bounds.monotone import monotone_edges, require_direct
 from posverify.data.loading import Missing, open_table
 from posverify.deadline import DEFAULT_TIMEOUT, Deadline
 from posverify.decide import impossible as declared
@@ -147,6 +147,7 @@ def check(
     if coded := coded_strata(job, source, weighting):
         source = opened(domains=(domains := {**domains, **coded}))
     if cut := Thresholds.of(source, causal, arms):
+        require_direct(job.monotone, causal, cut.bins.keys())
         source = opened(domains=domains, bins={**(bins or {}), **cut.bins})
         job = replace(job, graph=cut.graph, arms=cut.arms)
     events = absorbing_events(absorbing, causal, asked)
@@ -157,9 +158,9 @@ def check(
         job = replace(job, graph=source.graph, query=source.query, named=named)
     job = replace(job, means_only=mean or has_continuous_outcome(arms.queries[0], source))
     job = replace(job, on_sample=(weighting or source.weighting) != "exact")
-    job = replace(job, has_treated=not source.made_up)
+    job = replace(job, has_treated=not source.made_up, patterns=source.impossible)
     result = on_table(job, source)
-    result = check_sample.on_sample(result, options, patterns, job.limit, job.progress)
+    result = check_sample.on_sample(result, options, job.patterns, job.limit, job.progress)
     # What `replay` needs to count the table again.
     counting = {"graph": causal, "query": arms.queries[0], "domains": domains}
     counting |= {"mean": mean} | ({"versus": versus} if versus else {})

@@ -1,6 +1,6 @@
 """A table as one query reads it: a value is needed only where the effect depends on it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -18,9 +18,10 @@ from posverify.errors import InputError, listing
 from posverify.graphs.drawing import Edge
 from posverify.graphs.graph import Graph
 from posverify.language.query import Query
-from posverify.language.regimes import Under
+from posverify.language.regimes import Rule, Under
 from posverify.language.terms import Fixed, Symbol
 from posverify.models.sample import Sample
+from posverify.models.table import Array
 from posverify.tasks.check_arms import Arms
 from posverify.tasks.check_inputs import node_named
 
@@ -45,6 +46,36 @@ def _differs(term: object, value: str) -> bool:
     return isinstance(term, Fixed) and find_value(term.value, (value,)) is None
 
 
+def _require_readable(fill: Fill, arms: Arms, varying: Set[str], graph: Graph) -> None:
+    """A rule that still applies after an event cannot read what those people lack."""
+    rules: list[Any] = [x for query in arms.queries for x in query.do if isinstance(x, Rule)]
+    for rule in rules:
+        matters = rule.name not in fill.treatments and varying & graph.descendants([rule.name])
+        if matters and (lacking := fill.unread.intersection(rule.expression.names)):
+            raise InputError(
+                f"the rule for {rule.name} reads {min(lacking)}, which those with "
+                f"{spelled({fill.marker: fill.value})} lack, and {rule.name} is no later treatment"
+            )
+
+
+def _having(sample: Sample, cell: Pattern, or_lacking: bool = False) -> Array:
+    """A mask of the rows with these values."""
+    rows = np.ones(len(sample), bool)
+    for name, text in cell.items():
+        value = find_value(text, sample.domains.get(name, ()))
+        absent = name not in sample.codes or sample.missing(name)
+        rows &= (sample.having(name, value) if value else False) | (or_lacking and absent)
+    return rows
+
+
+def _where_recorded(cell: Pattern, fill: Fill, sample: Sample, filled: Sample) -> list[Pattern]:
+    """A declared cell that only filled-in values have is left to hold of the other people."""
+    if _having(sample, cell).any() or not _having(filled, cell).any():
+        return [cell]
+    others = [v for v in sample.domains[fill.marker] if (v == fill.value) != fill.absorbing]
+    return [] if fill.marker in cell else [{**cell, fill.marker: value} for value in others]
+
+
 class Completed(Source):
     """The same table, with the graph and the query that go with its filled rows."""
 
@@ -59,7 +90,9 @@ class Completed(Source):
         monotone: Sequence[Edge] = (),
     ) -> None:
         vars(self).update(vars(source))
-        self._monotone = monotone
+        self._monotone, self._unfilled = monotone, source
+        #: The declared cells, as they apply to the filled table.
+        self.impossible = list(impossible)
         query = arms.roles
         self.graph, self.query = graph, query
         self.absorbing = [spelled({name: value}) for name, value in absorbing]
@@ -90,13 +123,14 @@ class Completed(Source):
             event = name, match_value(name, value, sample.domains.get(name, ()))
             treatments = {name: levels.get(name) for name in query.treatments}
             asked = {*arms.queries[0].outcomes, *arms.queries[0].covariates}
-            fill = missing.absorbed(sample, self.graph, event, treatments, asked)
+            fill = missing.absorbed(sample, self.graph, event, treatments, asked, self._fills)
             sample = self._add(replace(fill, shunned=shunned), sample)
             if lacking := twofold & {*fill.treatments, *fill.unread} - worlds:
                 raise InputError(
                     f"the natural effect needs the value that {min(lacking)} would have had, and "
                     f"after {spelled(dict([event]))} it has none"
                 )
+            _require_readable(fill, arms, asked - fill.settled, self.graph)
             own = arms.queries[0]
             if not any(x.name == name and _differs(x, event[1]) for x in own.given):
                 self.made_up.update(fill.treatments)
@@ -106,13 +140,19 @@ class Completed(Source):
                     f"To ask about the others, give another value of {name} as a condition."
                 )
         for name in graph.sort(levels.keys() - twofold):
-            if (level := levels[name]) and (found := self._censoring(sample, name, level)):
+            level = levels[name]
+            found = self._censoring(sample, name, level) if level else None
+            if found and twofold.isdisjoint(found.unread):
                 sample = self._add(found, sample)
         for name in query.outcomes if self.missing in ("bound", "level") else ():
             if name in names and sample.missing(name).any():
                 sample = self._bound(name, sample)
         whole = {name for name in names - self.continuous if not sample.missing(name).any()}
         self.flawed = {n: why for n, why in self.flawed.items() if n not in whole}
+
+    @property
+    def as_recorded(self) -> Source:
+        return self._unfilled
 
     @property
     def kept_levels(self) -> set[str] | None:
@@ -168,7 +208,11 @@ class Completed(Source):
                 f"Under do({event}), the {rows} with another {fill.marker} count only for what "
                 f"came before, and need no {listing(order(fill.unread))}."
             )
-        return fill(sample)
+        filled = fill(sample)
+        self.impossible = [
+            own for cell in self.impossible for own in _where_recorded(cell, fill, sample, filled)
+        ]
+        return filled
 
     def _bound(self, outcome: str, sample: Sample) -> Sample:
         named = {*self.query.variables}.union(*self._monotone)
@@ -178,6 +222,13 @@ class Completed(Source):
                 f"{outcome} has missing values, and cannot be bounded in {where} also names "
                 f"what it causes ({listing(sorted(later))})"
             )
+        for cell in (cell for cell in self.impossible if outcome in cell):
+            others = {name: value for name, value in cell.items() if name != outcome}
+            if (_having(sample, others, or_lacking=True) & sample.missing(outcome)).any():
+                raise InputError(
+                    f"{spelled(cell)} is declared impossible, and bounds for a missing {outcome} "
+                    "cannot use that. Fill in the outcomes that it settles, or leave it out."
+                )
         name = f"{outcome}_recorded"
         while name in (*self.graph.nodes, *self.graph.latent):
             name += "_"

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from posverify import limits
+from posverify.bounds.monotone import require_direct
 from posverify.data.cells import match_value
 from posverify.data.source import Source
 from posverify.decide import impossible as declared
@@ -38,7 +39,9 @@ def on_table(job: Job, source: Completed) -> Check:
     # The split of a continuous outcome keeps the graph only if nothing observed reads it.
     later = job.graph.descendants(source.continuous.intersection(numeric)) - job.needed
     left_out: frozenset[str] = frozenset()
-    choices = _column_choices(job.graph, job.query, source, job.needed)
+    between = (job.graph.descendants([a]) & job.graph.ancestors([b]) for a, b in job.monotone)
+    kept = job.needed.union(*(names - source.continuous for names in between))
+    choices = _column_choices(job.graph, job.query, source, kept)
     if not job.arms.are_ordinary:
         choices = chain(choices, [source.flawed.keys() - job.graph.ancestors(job.needed)])
     for hidden in dict.fromkeys(map(frozenset, choices)):
@@ -94,7 +97,8 @@ def _begun(job: Job, source: Source, graph: Graph, counted: Table) -> Check:
     """A result with no effects yet, whose query and declared cells are spelled as in the table."""
     table, notes = _with_room_to_vary(counted, graph, job.query)
     _require_numbers(job.arms, table.domains)
-    _require_order(job, source, graph, table)
+    require_direct(job.monotone, job.graph, {*graph.latent} - {*job.graph.latent})
+    _require_order(job, source, table)
     query = _among_seen(job.query, table)
     patterns = declared.matched(job.patterns, table.domains)
     declared.require_absent(table, patterns)
@@ -237,14 +241,10 @@ def _require_numbers(arms: Arms, domains: Domains) -> None:
                 ) from None
 
 
-def _require_order(job: Job, source: Source, graph: Graph, table: Table) -> None:
-    """Monotonicity needs an edge between two variables whose values all have a rank."""
+def _require_order(job: Job, source: Source, table: Table) -> None:
+    """Monotonicity needs every value of its variables to have a rank."""
     for parent, child in job.monotone:
         start = f"monotone cannot be used on {parent} -> {child}, since"
-        if parent not in graph.parents[child]:
-            raise InputError(
-                f"{start} the query cuts a continuous column that it names. Leave that edge out."
-            )
         for name in sorted({parent, child} - table.declared):
             if table.domains.get(name, "0")[-1] == OTHER:
                 raise InputError(

@@ -336,7 +336,7 @@ class Disclosure:
         """Each row's number in a column, where it has one, and the people in that row."""
         if not (source := self.whole.source) or name not in source.nodes:
             return np.zeros(0), np.zeros(0)
-        sample = source.sample([name])
+        sample = source.as_recorded.sample([name])
         numbers = sample.numbers.get(name, np.full(len(sample), np.nan))
         known = ~np.isnan(numbers)
         return numbers[known], self._people(sample)[known]

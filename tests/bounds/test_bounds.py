@@ -445,3 +445,11 @@ def test_the_means_of_a_continuous_outcome_do_not_close_an_instruments_bounds(we
     result = check("Z -> X -> Y; X <-> Y", "P(Y | do(X))", data, "n", weighting=weighting)
     assert not any(mean.sharp for mean in result.means)
     assert "cut the outcome with --bin" in " ".join(result.notes)
+
+
+def test_means_alone_do_not_close_the_bounds_under_two_monotone_edges():
+    # Y(1, 1) is at least the larger of Y(1, 0) and Y(0, 1), whose mean is near 7.5.
+    rows = [row for e in range(200) for row in [(0, 0, 0), (1, 0, 5 + e / 1e4), (0, 1, e % 2 * 10)]]
+    data = dict(zip("ABY", map(list, zip(*rows, strict=True)), strict=True))
+    result = check("A -> {B Y}; B -> Y", "P(Y | do(A=1, B=1))", data, monotone=["A -> Y", "B -> Y"])
+    assert result.means[0].bounds[0] < 7.5 and not result.means[0].sharp

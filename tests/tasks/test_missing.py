@@ -1,6 +1,7 @@
 """A missing value is needed only where it is read, and no advice leads to a wrong number."""
 
 import itertools
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -192,19 +193,20 @@ def _dead_with_an_unrecorded_cause():
 
 
 @pytest.mark.parametrize(
-    ("edges", "gained"),
+    ("edges", "gained", "truth"),
     [
-        ("A0 -> L", "A0 -> Y"),
-        ("U [latent]; A0 -> U -> L", "U -> Y"),
-        ("A0 -> L; A0 <-> L", "A0 <-> Y"),
+        ("A0 -> L", "A0 -> Y", 0.75),
+        ("U [latent]; A0 -> U -> L", "A0 -> Y", 0.75),
+        ("U [latent]; U -> {A0 L}", "U -> Y", 0.5),
+        ("A0 -> L; A0 <-> L", "A0 <-> Y", 0.75),
     ],
 )
-def test_what_the_dead_lack_may_still_act_on_their_outcome(edges, gained):
+def test_what_the_dead_lack_may_still_act_on_their_outcome(edges, gained, truth):
     graph = f"{edges}; A0 -> D; L -> {{A1 Y}}; D -> {{A1 Y}}; A1 -> Y"
     data, query = _dead_with_an_unrecorded_cause(), "P(Y=1 | do(A0=1, A1=1))"
     result = check(graph, query, data, "n", absorbing="D=1", weighting="counts")
     low, high = result.effects[0].bounds
-    assert low <= 0.75 <= high and (low == high) == ("<->" not in edges)
+    assert low <= truth <= high and (low == high) == ("<->" not in edges)
     assert any(gained in note for note in result.notes)
 
 
@@ -261,3 +263,95 @@ def test_a_table_that_was_filled_for_one_question_proves_no_other():
     assert "counted for another query" in replay(asked, data=LOST).reason
     drawn = proof | {"graph": proof["graph"].replace("; C -> Y", "")}
     assert "go with another graph" in replay(drawn, data=LOST).reason
+
+
+def counted(names, rows):
+    return table(names, [[*row, n] for row, n in Counter(map(tuple, rows)).items()])
+
+
+def _through_a_mediator(written):
+    """Y does not read X, so it is monotone in X with M held fixed. X lowers M, and M raises Y."""
+    people = enumerate(itertools.product((0, 1), (0, 1), range(100)))
+    rows = [(z, x * (1 - z), i, e % 2) for i, (z, x, e) in people]
+    return counted("ZXMY", [(z, x, written(1 - x, i), 1 - x if z else y) for z, x, i, y in rows])
+
+
+@pytest.mark.parametrize(
+    ("written", "query", "message"),
+    [
+        (lambda m, i: m if i else None, "P(Y=1 | do(X=1))", "M is missing in 1 row"),
+        (lambda m, i: m + i / 1000, "P(Y=1 | do(X=1))", "without the exact value of M"),
+        (lambda m, i: m + i / 1000, "P(Y=1 | do(X=1), M < 1)", "without the exact value of M"),
+    ],
+)
+def test_a_monotone_edge_never_comes_to_cover_a_path_through_a_hidden_column(
+    written, query, message
+):
+    graph, options = "Z -> {X Y}; X -> {M Y}; M -> Y", {"monotone": "X -> Y", "weighting": "counts"}
+    whole = check(graph, "P(Y=1 | do(X=1))", _through_a_mediator(lambda m, _: m), "n", **options)
+    assert whole.effects[0].bounds == (0.25, 0.75)
+    with pytest.raises(InputError, match=message):
+        check(graph, query, _through_a_mediator(written), "n", **options)
+
+
+def test_the_mediator_of_a_natural_effect_is_not_filled_in_for_the_censored():
+    cells = itertools.product((0, 1), repeat=4)
+    data = counted("XCMY", [(x, c, *([None] * 2 if c else [m, y])) for x, c, m, y in cells])
+    with pytest.raises(InputError, match="M is missing in 2 rows"):
+        check("X -> {M Y C}; M -> Y; C -> Y", "P(Y=1 | do(X=1, C=0, M := M[X=0]))", data, "n")
+
+
+@pytest.mark.parametrize("levels", [200, 2])
+def test_outcomes_that_are_set_aside_still_show_the_range(levels):
+    rows = [
+        row
+        for n in range(200)
+        for y in [n % levels]
+        for row in [(0, 0, y / 100), (0, 1, 1 + y / 100), (1, 0, 90 + y / 20), (1, 0, 95)]
+    ]
+    found = [
+        check("backdoor", "P(Y | do(X=1))", counted("ZXY", own), "n", mean=True).means[0].bounds
+        for own in (rows, [*rows[:-1], (1, 0, None)])
+    ]
+    assert found[0] == pytest.approx(found[1]) and found[1][1] > 45
+
+
+@pytest.mark.parametrize("hidden", ["L <-> A", "U [latent]; U -> {L A}"])
+def test_a_latent_that_the_dead_cannot_pass_on_confounds_nothing(hidden):
+    rows = []
+    for d, u, own, a, y in itertools.product((0, 1), (0, 1), range(4), range(4), range(10)):
+        own, a = u ^ (own == 0), u ^ (a == 0)
+        rows.append((d, *([None] * 2 if d else [own, a]), int(y < 1 + 4 * own + 3 * a * (1 - d))))
+    graph, data = f"{hidden}; D -> {{L A Y}}; L -> Y; A -> Y", counted("DLAY", rows)
+    assert estimates(check(graph, "P(Y=1 | do(A=1))", data, "n", absorbing="D=1")) == [0.45]
+
+
+def test_a_treatment_that_the_dead_did_have_keeps_its_effect():
+    cells = itertools.product((0, 1), repeat=3)
+    data = counted("DLAY", [(d, None if d else own, a, a) for d, own, a in cells])
+    graph = "L -> A -> Y; D -> Y"
+    assert estimates(check(graph, "P(Y=1 | do(A=1))", data, "n", absorbing="D=1")) == [1]
+    with pytest.raises(InputError, match="the rule for A reads L, which those with D=1 lack"):
+        check(graph, "P(Y=1 | do(A := L))", data, "n", absorbing="D=1")
+
+
+def test_a_declared_cell_is_about_recorded_values():
+    query, options = "P(Y=1 | do(A0=1, A1=1))", {"absorbing": "D=1", "impossible": "D=1, A1=1"}
+    result = check(DEATH, query, DIED, "n", **options)
+    assert estimates(result) == [0.4] and replay(result.proof(), data=DIED).valid
+    data = table("XY", [[0, 0, 80], [0, None, 20], [1, 0, 50], [1, 1, 50]])
+    with pytest.raises(InputError, match="Fill in the outcomes that it settles"):
+        check("X -> Y", "P(Y | do(X))", data, "n", missing="bound", impossible="X=0, Y=1")
+
+
+@pytest.mark.parametrize("carried", [None, 1])
+def test_an_event_may_be_carried_forward_where_the_outcome_varies(carried):
+    names = ["D1", "A1", "D2", "L2", "A2", "Y"]
+    rows = []
+    for d1, a1, d2, l2, a2, y in itertools.product((0, 1), repeat=6):
+        later = [1, None, None, 1] if d2 else [0, l2, a2, 2 + y]
+        rows.append([1, None, carried, None, None, 0] if d1 else [0, a1, *later])
+    graph = "; ".join(map(" -> ".join, itertools.combinations(names, 2)))
+    options = {"absorbing": "D1=1, D2=1", "mean": True}
+    result = check(graph, "P(Y | do(A1=1, A2=1))", counted(names, rows), "n", **options)
+    assert estimates(result) == [0.875]
