@@ -122,8 +122,11 @@ class WeightedRoute(DefinedTerms):
     @cached_property
     def _readable(self) -> t.Formula:
         weighted, compiled = self.weighted, self.weighted.compiled
-        own = t.Quotient(weighted.chance(), weighted.chance(compiled.outcome))
-        whole = own if self._misses_the_observed else weighted.formula
+        whole = (
+            t.Quotient(weighted.chance(), weighted.chance(compiled.outcome))
+            if self._misses_the_observed
+            else weighted.formula
+        )
         whole = by_cases(whole, compiled, self.table.domains)
         named: t.Formula = in_users_terms([whole], compiled)[0]
         return substitute(named, self.extra)

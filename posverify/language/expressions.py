@@ -212,9 +212,13 @@ class Expression(NamedTuple):
         try:
             return compute(_tree(self.template), scope)
         except (TypeError, ArithmeticError) as error:
-            where = ", ".join(f"{n}={v}" for n, v in zip(self.names, scope.values(), strict=True))
             cause = "it divides by zero" if isinstance(error, ZeroDivisionError) else error
-            raise InputError(f"`{self}` fails{' at ' * bool(where)}{where}: {cause}") from None
+            raise InputError(f"`{self}` fails{self.where(scope.values())}: {cause}") from None
+
+    def where(self, values: Iterable[Any]) -> str:
+        """For an error: ` at Z=2`, or nothing if it reads no variable."""
+        settings = [f"{name}={value}" for name, value in zip(self.names, values, strict=True)]
+        return f" at {', '.join(settings)}" if settings else ""
 
     def _tests(self) -> Iterator[tuple[ast.expr, ast.cmpop, ast.expr]]:
         """Each comparison of two sides. `0 < X < 5` has two."""
@@ -337,13 +341,11 @@ class Bracket(t.Formula):
         return Bracket.of(Expression.of(self.template, next(iter(children)).event))
 
     def at(self, scope: Mapping[Any, str]) -> Fraction:
-        found = meaning(self.expression.at([scope[symbol] for symbol in self.arguments.event]))
+        own, values = self.expression, [scope[symbol] for symbol in self.arguments.event]
+        found = meaning(own.at(values))
         if isinstance(found, str) or found < 0:
-            where = ", ".join(f"{symbol.name}={scope[symbol]}" for symbol in self.arguments.event)
-            raise InputError(
-                f"[{self.expression}] gives {found}{' at ' * bool(where)}{where}, "
-                "and not a number of 0 or more"
-            )
+            where = own.where(values)
+            raise InputError(f"[{own}] gives {found}{where}, and not a number of 0 or more")
         return Fraction(found)
 
 

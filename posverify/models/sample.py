@@ -134,7 +134,7 @@ class Sample:
         declared = self.declared.intersection(domains)
         if split:
             ends = float((seen := self._ever_seen(split)).min()), float(seen.max())
-            table = two_point(domains, cells, self.exact, split, self.numbers[split], ends=ends)
+            table = two_point(domains, cells, self.exact, split, self.numbers[split], ends)
             person = self.person and table.person and self.person * table.person
             return replace(table, declared=declared, person=person)
         cells, weights = tally(cells, [len(values) for values in domains.values()], self.exact)

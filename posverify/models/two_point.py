@@ -23,11 +23,10 @@ def two_point(
     weights: Array,
     outcome: str,
     values: Array,
-    counted: bool = True,
-    ends: tuple[float, float] | None = None,
+    ends: tuple[float, float],
 ) -> Table:
     """The table of some rows: their `codes` in `domains`, whole `weights`, and outcome `values`."""
-    low, high = ends or (float(values.min()), float(values.max()))
+    low, high = ends
     places, cell = group(codes, [len(domain) for domain in domains.values()])
     totals = add_up(cell, weights, len(places))
     within = (weights / totals[cell]).astype(float)
@@ -41,6 +40,6 @@ def two_point(
     split = np.column_stack([totals * (_PARTS - parts), totals * parts]).ravel()
     both = np.column_stack([codes[places].repeat(2, axis=0), np.tile([0, 1], len(places))])
     spelled = tuple(f"{Decimal(repr(end + 0.0)).normalize():f}" for end in (low, high))
-    whole, person = {**domains, outcome: spelled}, _PARTS * counted or None
-    table = Table(whole, both, split, counted=False, person=person, has_only_means=True)
+    whole = {**domains, outcome: spelled}
+    table = Table(whole, both, split, counted=False, person=_PARTS, has_only_means=True)
     return table.where(split > 0).select(sorted(table.domains))

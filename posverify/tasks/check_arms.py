@@ -11,7 +11,7 @@ from posverify.graphs.graph import Graph
 from posverify.language.counterfactual import query_of
 from posverify.language.expressions import Expression
 from posverify.language.query import Domains, Query, values_of
-from posverify.language.regimes import Rule, Under, read_settings
+from posverify.language.regimes import Range, Rule, Under, read_settings
 from posverify.language.terms import Fixed, Prob, Symbol
 from posverify.tasks.check_inputs import in_spelling_of, node_named
 
@@ -69,6 +69,12 @@ class Arms:
     def mentioned(self) -> list[Prob]:
         """The values that the arms name, from which domains are assumed where there are no data."""
         return [query.mentioned for query in self.queries]
+
+    @property
+    def expressions(self) -> list[Expression]:
+        """Those of the rules and the ranges."""
+        terms: list[Any] = [term for query in self.queries for term in query.terms]
+        return [term.expression for term in terms if isinstance(term, Rule | Range)]
 
     def spelled(self, roles: Query, domains: Domains) -> list[Query]:
         """The arms as the data spell them, with any treatment that missing values have added."""

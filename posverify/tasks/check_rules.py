@@ -38,10 +38,10 @@ class Thresholds:
     def of(cls, source: Source, graph: Graph, arms: Arms) -> Thresholds | None:
         """A bin leaves a confounder free to confound, so such a column is kept for a model."""
         names = source.continuous.intersection(arms.roles.variables) - needing_levels(arms)
-        for test in _expressions(arms):
+        for test in arms.expressions:
             names -= set(test.names) - only_compared(test)
             names -= {name for name, sign, _ in test.compared() if not isinstance(sign, _ORDER)}
-        names &= {name for test in _expressions(arms) for name in test.names}
+        names &= {name for test in arms.expressions for name in test.names}
         if covariates := names.difference(arms.roles.outcomes):
             others = source.continuous - names - needing_levels(arms)
             coarse = _coarsened(graph, covariates).hide(others.difference(arms.roles.variables))
@@ -53,7 +53,7 @@ class Thresholds:
         parts = ((query.outcome, query.do, query.given) for query in arms.queries)
         closed = (query_of(*([_closed(x, numbers) for x in xs] for xs in part)) for part in parts)
         arms = Arms(tuple(closed))
-        cuts = {(name, value) for test in _expressions(arms) for name, _, value in test.compared()}
+        cuts = {(name, value) for test in arms.expressions for name, _, value in test.compared()}
         bins = {name: sorted({float(meaning(v)) for n, v in cuts if n == name}) for name in names}
         return cls(bins, _coarsened(graph, names), arms)
 
@@ -64,11 +64,6 @@ class Thresholds:
             "those bins, and take its exact value for unobserved."
             for name in sorted(self.bins)
         ]
-
-
-def _expressions(arms: Arms) -> list[Expression]:
-    terms: list[Any] = [term for query in arms.queries for term in query.terms]
-    return [term.expression for term in terms if isinstance(term, Rule | Range)]
 
 
 def _coarsened(graph: Graph, names: Collection[str]) -> Graph:

@@ -228,8 +228,7 @@ def _with_room_to_vary(table: Table, graph: Graph, query: Query) -> tuple[Table,
 
 def _require_numbers(arms: Arms, domains: Domains) -> None:
     """A rule or a range may test whether a variable is `OTHER`, but cannot compute with that."""
-    expressions = (getattr(x, "expression", None) for query in arms.queries for x in query.terms)
-    for expression in filter(None, expressions):
+    for expression in arms.expressions:
         last = {name: domains.get(name, "0")[-1] for name in expression.names}
         if lone := [name for name, value in last.items() if value == OTHER]:
             try:

@@ -55,9 +55,10 @@ def in_proof(
     if not found:
         raise InputError("it holds no claim")
     is_check, entries = proof["call"] == "check", _entries(proof)
-    domains = as_domains(_require_shape(proof))
-    for text in (proof["query"], *proof.get("arms", ())):
-        if isinstance(query := Query.parse(text), Counterfactual):
+    queries = {text: Query.parse(text) for text in (proof["query"], *proof.get("arms", ()))}
+    domains = as_domains(_require_shape(proof, queries))
+    for query in queries.values():
+        if isinstance(query, Counterfactual):
             try:
                 query.require_codes_apart(domains)
             except InputError as error:
@@ -89,14 +90,14 @@ def in_proof(
     return Finding(True, note if lacking else None, (*lines, *last))
 
 
-def _require_shape(proof: dict[str, Any]) -> Any:
+def _require_shape(proof: dict[str, Any], queries: Mapping[str, Query]) -> Any:
     """Refuse what a reader would take otherwise than the kernel. Gives the definitions' domains."""
     nodes = language.Graph(proof["graph"]).rank.keys()
     require(nodes == set(Graph.parse(proof["graph"]).nodes), "the graph has a mark of its own")
     defined = language.defined_in(proof)
-    for text in (proof["query"], *proof.get("arms", ())):
-        own, printed = (parse(x, defined, True).detail for x in (text, str(Query.parse(text))))
-        require(own == printed, f"{text} must be written as {Query.parse(text)}")
+    for text, query in queries.items():
+        own, printed = (parse(x, defined, True).detail for x in (text, str(query)))
+        require(own == printed, f"{text} must be written as {query}")
     for place, entry in _entries(proof):
         kind = bool(entry.get("versus")), bool(entry.get("mean"))
         usual = kind == ("contrasts" in place, "mean" in place) and not entry.get("among")

@@ -31,7 +31,8 @@ def test_large_json_writes_each_pair_and_each_list_of_strata_once():
 def test_a_two_point_table_keeps_each_cells_mean_and_its_people(scale):
     values, codes = np.array([-2.5, 7.5, 1.0, 7.5, -2.5]), np.array([[0], [0], [1], [2], [3]])
     weights = np.array([1, 3, 2, 1, 1], dtype=object if scale > 1 else np.int64) * scale
-    table = two_point({"Z": ("a", "b", "c", "d")}, codes, weights, "Y", values)
+    ends = float(values.min()), float(values.max())
+    table = two_point({"Z": ("a", "b", "c", "d")}, codes, weights, "Y", values, ends)
     assert table.domains["Y"] == ("-2.5", "7.5")
     assert table.people(table.total) == pytest.approx(8 * scale)
     cells, strata = table.marginal(("Z", "Y")), table.marginal(("Z",))

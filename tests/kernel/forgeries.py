@@ -809,8 +809,7 @@ def a_network_with_its_instrument_left_out():
 @forgery("rests on an unknown", alone=False)
 def a_misfit_collected_as_if_it_were_zero():
     def value(rule, members, name, cell, **at):
-        at = {node: str(x) for node, x in at.items()}
-        return {"rule": rule, "members": [*members], "v": name, "cell": [*cell], "at": at}
+        return step(rule, members, name, cell, at={node: str(x) for node, x in at.items()})
 
     # X=1 never occurs with W=1. Z is independent of W, but for one person.
     whole = checked("W -> {X Y}; X -> Y; Z <-> X", (10,) * 8 + (6, 5, 0, 0, 5, 4, 0, 0))
@@ -822,5 +821,5 @@ def a_misfit_collected_as_if_it_were_zero():
     steps += [value("sum", "ZX", "X", "Z", W=0, X=0, Z=1)]
     unknown = [["Y"], {"W": "1", "X": "1", "Y": "1"}]
     collect = value(rule, "", "Z", "", Z=1) | {"times": [unknown], "outcome": {"Y": "1"}}
-    item = {"rule": "cell by cell", "collect": [collect], "as": "sum"}
-    return identified(whole, 0.4, item | {"steps": [x | {"shows": "value"} for x in steps]})
+    item = {"rule": "cell by cell", "steps": steps, "collect": [collect], "as": "sum"}
+    return identified(whole, 0.4, item)
